@@ -1,0 +1,6 @@
+"""`python -m fastgen`."""
+
+from fastgen.cli.app import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Checking perft counts against suites of known ones."""

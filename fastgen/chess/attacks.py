@@ -1,0 +1,79 @@
+"""What one piece attacks, and which pieces attack one square."""
+
+import numpy as np
+
+from fastgen.chess import tables
+from fastgen.chess.position import Pieces, Position, pieces_of
+from fastgen.chess.squares import FILE_A, FILE_B, FILES
+from fastgen.chess.tables import (
+    ACROSS_ATTACKS,
+    ANTIDIAGONALS,
+    AS_BISHOP,
+    AS_ROOK,
+    BLOCKERS,
+    DIAGONALS,
+    FILE_ATTACKS,
+    INNER_BITS,
+    KING_ATTACKS,
+    KNIGHT_ATTACKS,
+    OFFSETS,
+    PAWN_ATTACKS,
+    RANK_LINES,
+)
+from fastgen.compiler import FAST_PEXT, Bitboard, by_pext, inline, linked_table, lowest, pext, signed, unsigned
+
+_slider_table = linked_table("chess_sliders", tables.pext_attacks() if FAST_PEXT else np.zeros(0, np.uint64))
+
+# A product with one of these collects the six inner squares of a line in its top bits:
+# by file for a rank or a diagonal, by rank for the a-file.
+_COLLECT_FILES = FILE_B
+_COLLECT_RANKS = Bitboard(sum(1 << 64 - INNER_BITS + rank - 1 - FILES * rank for rank in range(1, 7)))
+_COLLECTED = 64 - INNER_BITS
+
+
+@inline
+def _look_up(slider: int, square: int, occupied: Bitboard) -> Bitboard:
+    return _slider_table(pext(occupied, Bitboard(BLOCKERS[slider, square])) + OFFSETS[slider, square])
+
+
+@inline
+def _across(line: Bitboard, square: int, occupied: Bitboard) -> Bitboard:
+    return line & ACROSS_ATTACKS[square & 7, unsigned((occupied & line) * _COLLECT_FILES >> _COLLECTED)]
+
+
+@inline
+def _multiply(slider: int, square: int, occupied: Bitboard) -> Bitboard:
+    if slider == AS_BISHOP:
+        diagonal = _across(Bitboard(DIAGONALS[square]), square, occupied)
+        return diagonal | _across(Bitboard(ANTIDIAGONALS[square]), square, occupied)
+    file = square & 7
+    blockers = unsigned((occupied >> file & FILE_A) * _COLLECT_RANKS >> _COLLECTED)
+    return Bitboard(FILE_ATTACKS[square >> 3, blockers]) << file | _across(
+        Bitboard(RANK_LINES[square]), square, occupied
+    )
+
+
+slider_attacks = by_pext(_look_up, _multiply)
+
+
+@inline
+def bit(square: int) -> Bitboard:
+    return Bitboard(1) << square
+
+
+@inline
+def attackers(pieces: Pieces, side: int, square: int, occupied: Bitboard) -> Bitboard:
+    """The pieces of `them` that attack a square. `side` is ours; pieces not in `occupied` are gone."""
+    return (
+        pieces.pawns & PAWN_ATTACKS[side, square]
+        | pieces.knights & KNIGHT_ATTACKS[square]
+        | pieces.kings & KING_ATTACKS[square]
+        | pieces.diagonal & slider_attacks(AS_BISHOP, square, occupied)
+        | pieces.straight & slider_attacks(AS_ROOK, square, occupied)
+    ) & (pieces.them & occupied)
+
+
+@inline
+def checkers(position: Position) -> Bitboard:
+    pieces = pieces_of(position)
+    return attackers(pieces, signed(position.turn), lowest(pieces.kings & pieces.us), pieces.us | pieces.them)

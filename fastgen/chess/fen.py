@@ -1,0 +1,143 @@
+"""FEN in and out. X-FEN and Shredder-FEN castling are read; X-FEN is written."""
+
+from fastgen.chess.attacks import bit
+from fastgen.chess.keys import full_key, legal_passant
+from fastgen.chess.play import offer_passant
+from fastgen.chess.position import NO_PASSANT, Position, back_rank, pawn_step, pieces_of
+from fastgen.chess.squares import FILE_A, FILE_E, FILE_H, FILES, KINDS, RANK_3, RANK_6, RANKS
+from fastgen.chess.validate import position_faults
+from fastgen.common import faults
+from fastgen.common.fen_reading import (
+    DASH,
+    LOWER_CASE,
+    SPACE,
+    Field,
+    Text,
+    byte_at,
+    is_dash,
+    is_left_out,
+    next_field,
+    piece_codes,
+    read_clocks,
+    read_placement,
+    read_turn,
+)
+from fastgen.common.fen_writing import piece_letters, write_byte, write_clocks, write_placement_and_turn
+from fastgen.common.planes import BLACK, WHITE
+from fastgen.compiler import Bitboard, count, inline, kernel, lowest, lowest_bit, signed, unsigned
+
+_CODES, _LETTERS = piece_codes(KINDS), piece_letters(KINDS)
+_WHITE_LETTERS = tuple(b"w")
+_SHORT, _LONG, _FIRST_FILE, _LAST_FILE, _FIRST_RANK, _THIRD_RANK, _SIXTH_RANK = b"kqah136"
+
+
+@inline
+def _rooks_on_wing(position: Position, side: int, is_short: bool) -> Bitboard:
+    """The side's rooks on one side of its king, if they and the king are on their back rank."""
+    pieces = pieces_of(position)
+    at_home = back_rank(side) & (pieces.us if side == position.turn else pieces.them)
+    king, rooks = pieces.kings & at_home, pieces.straight & ~pieces.diagonal & at_home
+    if not king or not (position.chess960 or king & FILE_E):
+        return Bitboard(0)
+    return rooks & (~(king - 1) if is_short else king - 1)
+
+
+@inline
+def _outermost(rooks: Bitboard, is_short: bool) -> Bitboard:
+    while is_short and rooks & rooks - 1:
+        rooks &= rooks - 1
+    return lowest_bit(rooks)
+
+
+@inline
+def _read_castling(position: Position, text: Text, field: Field) -> int:
+    """Keep the rights whose king and rook are in place."""
+    for at in range(field.start, field.stop):
+        letter = byte_at(text, at) | LOWER_CASE
+        if _FIRST_FILE <= letter <= _LAST_FILE:
+            position.chess960 = True
+        elif letter != _SHORT and letter != _LONG:
+            return faults.BAD_CASTLING
+    rights = Bitboard(0)
+    for at in range(field.start, field.stop):
+        letter, side = byte_at(text, at) | LOWER_CASE, BLACK if byte_at(text, at) & LOWER_CASE else WHITE
+        for is_short in (True, False):
+            rooks = _rooks_on_wing(position, side, is_short)
+            if letter <= _LAST_FILE:
+                rights |= rooks & FILE_A << letter - _FIRST_FILE
+            elif is_short == (letter == _SHORT):
+                rights |= _outermost(rooks, is_short) if position.chess960 else rooks & (FILE_A | FILE_H)
+            if count(rights & rooks) > 1:
+                return faults.DOUBLE_CASTLING
+    position.castling = unsigned(rights)
+    return faults.NO_FAULT
+
+
+@inline
+def _read_passant(position: Position, text: Text, field: Field) -> int:
+    """Keep the square if a pawn can just have skipped it."""
+    file, rank = byte_at(text, field.start) | LOWER_CASE, byte_at(text, field.start + 1)
+    if field.stop - field.start != 2 or not _FIRST_FILE <= file <= _LAST_FILE or rank not in (_THIRD_RANK, _SIXTH_RANK):
+        return faults.BAD_EN_PASSANT
+    pieces, step = pieces_of(position), pawn_step(signed(position.turn))
+    square = FILES * (rank - _FIRST_RANK) + file - _FIRST_FILE
+    if (
+        bit(square) & (RANK_3 if position.turn == BLACK else RANK_6)
+        and bit(square - step) & pieces.pawns & pieces.them
+        and not (bit(square) | bit(square + step)) & (pieces.us | pieces.them)
+    ):
+        offer_passant(position, square)
+    return faults.NO_FAULT
+
+
+@kernel
+def read_fen(position: Position, text: Text, chess960: bool) -> tuple[int, int]:
+    """Fill the record from UTF-8 text of any length. Use the record only if there is no fault.
+
+    Returns the faults, and where they lie: an offset if the text is malformed, else a square.
+    """
+    position.castling, position.passant, position.chess960 = 0, NO_PASSANT, chess960
+    fault, at = read_placement(position.planes, text, next_field(text, 0), _CODES, FILES, RANKS)
+    if not fault:
+        fault, at = read_turn(position, text, at, _WHITE_LETTERS)
+    for is_castling in (True, False):
+        field = next_field(text, at)
+        if fault or is_left_out(text, field):
+            break
+        if not is_dash(text, field):
+            fault = _read_castling(position, text, field) if is_castling else _read_passant(position, text, field)
+        at = field.start if fault else field.stop
+    if not fault:
+        fault, at = read_clocks(position, text, at)
+    if fault:
+        return fault, at
+    position.key = unsigned(full_key(position))
+    return position_faults(position)
+
+
+@inline
+def _write_castling(position: Position, text: Text, at: int) -> int:
+    if not position.castling:
+        return write_byte(text, at, DASH)
+    for side in (WHITE, BLACK):
+        for is_short in (True, False):
+            rooks = _rooks_on_wing(position, side, is_short)
+            rook = rooks & position.castling
+            if rook:
+                wing = _SHORT if is_short else _LONG
+                letter = wing if rook == _outermost(rooks, is_short) else _FIRST_FILE + lowest(rook) % FILES
+                at = write_byte(text, at, letter if side == BLACK else letter - LOWER_CASE)
+    return at
+
+
+@kernel
+def write_fen(position: Position, text: Text) -> int:
+    """Fill `text`, which has room for MAX_FEN_BYTES, and return the length."""
+    at = write_byte(text, write_placement_and_turn(position, text, _LETTERS, FILES, RANKS), SPACE)
+    at = write_byte(text, _write_castling(position, text, at), SPACE)
+    square = legal_passant(position)
+    if square == NO_PASSANT:
+        at = write_byte(text, at, DASH)
+    else:
+        at = write_byte(text, write_byte(text, at, _FIRST_FILE + square % FILES), _FIRST_RANK + square // FILES)
+    return write_clocks(position, text, at)

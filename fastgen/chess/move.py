@@ -1,0 +1,42 @@
+"""Move codes: origin in bits 0-5, target in bits 6-11, and a flag in bits 12-15.
+
+Castling is coded as the king taking its own rook, which is unambiguous in Chess960 too.
+"""
+
+from fastgen.chess.squares import C1, FILES, G1, KINDS
+from fastgen.compiler import inline
+
+# Enough for any placement that the parser accepts. With n pieces to move, k of them knights, the
+# other 64 - n squares are each reached along at most 8 lines, and the knights add at most 8k
+# moves: 512, less 8 for each piece that is no knight. The king's 8 cover castling. A pawn's 8
+# cover its extra promotions, with the 3 lines that a square on the last rank lacks.
+MAX_MOVES = 512
+
+NORMAL, DOUBLE_PUSH, EN_PASSANT, CASTLING = range(4)
+PROMOTION = 8  # plus the new piece's kind
+TARGET_SHIFT, FLAG_SHIFT = 6, 12
+_SQUARE_MASK = (1 << TARGET_SHIFT) - 1
+_PROMOTION_LETTERS = {PROMOTION + kind: letter for letter, kind in KINDS.items()}
+
+
+@inline
+def encode(origin: int, target: int, flag: int) -> int:
+    return origin | target << TARGET_SHIFT | flag << FLAG_SHIFT
+
+
+@inline
+def decode(move: int) -> tuple[int, int, int]:
+    """Origin, target and flag."""
+    return move & _SQUARE_MASK, move >> TARGET_SHIFT & _SQUARE_MASK, move >> FLAG_SHIFT
+
+
+def square_name(square: int) -> str:
+    return f"{'abcdefgh'[square % FILES]}{square // FILES + 1}"
+
+
+def move_text(move: int, chess960: bool) -> str:
+    """UCI coordinates. Castling names the rook's square in Chess960, else the king's."""
+    origin, target, flag = move & _SQUARE_MASK, move >> TARGET_SHIFT & _SQUARE_MASK, move >> FLAG_SHIFT
+    if flag == CASTLING and not chess960:
+        target = origin - origin % FILES + (G1 if target > origin else C1)
+    return square_name(origin) + square_name(target) + _PROMOTION_LETTERS.get(flag, "")

@@ -1,0 +1,165 @@
+"""The legal moves of one position, as a list of codes."""
+
+from fastgen.chess.attacks import attackers, bit, slider_attacks
+from fastgen.chess.move import CASTLING, DOUBLE_PUSH, EN_PASSANT, NORMAL, PROMOTION, encode
+from fastgen.chess.position import NO_PASSANT, Pieces, Position, back_rank, pawn_step, pieces_of
+from fastgen.chess.squares import (
+    BISHOP,
+    C1,
+    D1,
+    F1,
+    FILE_A,
+    FILE_H,
+    G1,
+    KNIGHT,
+    QUEEN,
+    RANK_1,
+    RANK_3,
+    RANK_6,
+    RANK_8,
+    ROOK,
+)
+from fastgen.chess.tables import (
+    AS_BISHOP,
+    AS_ROOK,
+    BISHOP_LINES,
+    KING_ATTACKS,
+    KNIGHT_ATTACKS,
+    PAWN_ATTACKS,
+    ROOK_LINES,
+)
+from fastgen.common.planes import BLACK
+from fastgen.common.record import Moves
+from fastgen.compiler import Bitboard, inline, kernel, lowest, rotate, signed, unsigned
+
+
+@inline
+def _add(moves: Moves, size: int, move: int) -> int:
+    moves[unsigned(size)] = move
+    return size + 1
+
+
+@inline
+def _add_targets(moves: Moves, size: int, origin: int, targets: Bitboard) -> int:
+    for target in targets:
+        size = _add(moves, size, encode(origin, target, NORMAL))
+    return size
+
+
+@inline
+def _add_pawn_targets(moves: Moves, size: int, step: int, targets: Bitboard) -> int:
+    for target in targets & ~(RANK_1 | RANK_8):
+        size = _add(moves, size, encode(target - step, target, NORMAL))
+    for target in targets & (RANK_1 | RANK_8):
+        for kind in (QUEEN, ROOK, BISHOP, KNIGHT):
+            size = _add(moves, size, encode(target - step, target, PROMOTION + kind))
+    return size
+
+
+@inline
+def _add_pawns(moves: Moves, size: int, pieces: Pieces, side: int, pawns: Bitboard, allowed: Bitboard) -> int:
+    step, empty, victims = pawn_step(side), ~(pieces.us | pieces.them), pieces.them & allowed
+    pushed = rotate(pawns, step) & empty
+    for target in rotate(pushed & (RANK_6 if side == BLACK else RANK_3), step) & empty & allowed:
+        size = _add(moves, size, encode(target - 2 * step, target, DOUBLE_PUSH))
+    size = _add_pawn_targets(moves, size, step, pushed & allowed)
+    size = _add_pawn_targets(moves, size, step - 1, rotate(pawns & ~FILE_A, step - 1) & victims)
+    return _add_pawn_targets(moves, size, step + 1, rotate(pawns & ~FILE_H, step + 1) & victims)
+
+
+@inline
+def _between(slider: int, first: int, second: int) -> Bitboard:
+    """The squares between two that share a line of that slider."""
+    return slider_attacks(slider, first, bit(second)) & slider_attacks(slider, second, bit(first))
+
+
+@inline
+def passant_capturers(position: Position, pieces: Pieces) -> Bitboard:
+    """The pawns that may legally take en passant."""
+    legal = Bitboard(0)
+    if position.passant != NO_PASSANT:
+        side, target, king = signed(position.turn), signed(position.passant), lowest(pieces.kings & pieces.us)
+        # Two pawns leave their squares at once, so try the capture rather than reason about pins.
+        occupied = (pieces.us | pieces.them) ^ bit(target) ^ bit(target - pawn_step(side))
+        for origin in pieces.pawns & pieces.us & PAWN_ATTACKS[side ^ 1, target]:
+            if not attackers(pieces, side, king, occupied ^ bit(origin)):
+                legal |= bit(origin)
+    return legal
+
+
+@inline
+def castled_squares(king: int, rook: int) -> tuple[int, int]:
+    """Where king and rook stand after castling."""
+    corner = king & ~7
+    return (corner + G1, corner + F1) if rook > king else (corner + C1, corner + D1)
+
+
+@inline
+def span(first: Bitboard, last: Bitboard) -> Bitboard:
+    """Two squares of one rank, in either order, and those between them."""
+    return (first - 1) ^ (last - 1) | first | last
+
+
+@inline
+def _can_castle(pieces: Pieces, side: int, king: int, rook: int) -> bool:
+    king_target, rook_target = castled_squares(king, rook)
+    king_path = span(bit(king), bit(king_target))
+    # Both are lifted: in Chess960 the rook may have been shielding the king's target.
+    others = (pieces.us | pieces.them) ^ bit(king) ^ bit(rook)
+    if others & (king_path | span(bit(rook), bit(rook_target))):
+        return False
+    for square in king_path:  # noqa: SIM110 - kernels have no generators
+        if attackers(pieces, side, square, others):
+            return False
+    return True
+
+
+@kernel
+def legal_moves(position: Position, moves: Moves) -> int:
+    """Fill `moves`, which has room for MAX_MOVES, and return their number."""
+    pieces, side = pieces_of(position), signed(position.turn)
+    us, them = pieces.us, pieces.them
+    occupied, king, size = us | them, lowest(pieces.kings & us), 0
+
+    for target in ~us & KING_ATTACKS[king]:
+        _add(moves, size, encode(king, target, NORMAL))
+        size += not attackers(pieces, side, target, occupied ^ bit(king))
+    for origin in passant_capturers(position, pieces):
+        size = _add(moves, size, encode(origin, signed(position.passant), EN_PASSANT))
+
+    checkers = attackers(pieces, side, king, occupied)
+    if checkers & checkers - 1:
+        return size
+    allowed = ~us
+    if checkers:
+        checker = lowest(checkers)
+        allowed = checkers
+        if checkers & (ROOK_LINES[king] | BISHOP_LINES[king]):
+            allowed |= _between(AS_ROOK if checkers & ROOK_LINES[king] else AS_BISHOP, king, checker)
+    else:
+        for rook in back_rank(side) & position.castling:
+            if _can_castle(pieces, side, king, rook):
+                size = _add(moves, size, encode(king, rook, CASTLING))
+
+    # A pinned piece moves between its king and the pinner, if it can move that way at all.
+    free = us
+    for pinner in them & (pieces.straight & ROOK_LINES[king] | pieces.diagonal & BISHOP_LINES[king]):
+        slider = AS_ROOK if bit(pinner) & ROOK_LINES[king] else AS_BISHOP
+        line = _between(slider, king, pinner)
+        shield = line & occupied
+        if shield & us and not shield & shield - 1:
+            free ^= shield
+            line = (line | bit(pinner)) & allowed
+            if shield & pieces.pawns:
+                size = _add_pawns(moves, size, pieces, side, shield, line)
+            elif shield & (pieces.straight if slider == AS_ROOK else pieces.diagonal):
+                size = _add_targets(moves, size, lowest(shield), line)
+
+    size = _add_pawns(moves, size, pieces, side, pieces.pawns & free, allowed)
+    for origin in pieces.knights & free:
+        size = _add_targets(moves, size, origin, allowed & KNIGHT_ATTACKS[origin])
+    for origin in pieces.diagonal & free:
+        size = _add_targets(moves, size, origin, allowed & slider_attacks(AS_BISHOP, origin, occupied))
+    for origin in pieces.straight & free:
+        size = _add_targets(moves, size, origin, allowed & slider_attacks(AS_ROOK, origin, occupied))
+    return size

@@ -1,0 +1,27 @@
+"""Which placements the rules can work with.
+
+Unreachable ones are fine: any number of pieces, any number of checkers.
+"""
+
+from fastgen.chess.attacks import attackers
+from fastgen.chess.position import Position, pieces_of, split_planes
+from fastgen.chess.squares import RANK_1, RANK_8
+from fastgen.common import faults
+from fastgen.common.fen_reading import king_faults
+from fastgen.compiler import Bitboard, count, inline, lowest, signed
+
+
+@inline
+def position_faults(position: Position) -> tuple[int, int]:
+    """The faults, and the square of a misplaced piece if that is one of them."""
+    pieces, planes = pieces_of(position), position.planes
+    black, misplaced = Bitboard(planes[3]), pieces.pawns & (RANK_1 | RANK_8)
+    found = king_faults(count(pieces.kings & ~black), count(pieces.kings & black))
+    if found == faults.NO_FAULT:
+        waiting = split_planes(pieces.them, Bitboard(planes[0]), Bitboard(planes[1]), Bitboard(planes[2]))
+        king = lowest(pieces.kings & pieces.them)
+        checkers = attackers(waiting, signed(position.turn ^ 1), king, pieces.us | pieces.them)
+        found = faults.KINGS_MEET * bool(checkers & pieces.kings) | faults.OPPONENT_IN_CHECK * bool(
+            checkers & ~pieces.kings
+        )
+    return (found | faults.MISPLACED_PIECE, lowest(misplaced)) if misplaced else (found, 0)

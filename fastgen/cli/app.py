@@ -1,0 +1,63 @@
+"""The `fastgen` command and its exit statuses."""
+
+import os
+import sys
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from fastgen.cli.perft import PerftCommand, perft
+from fastgen.cli.terminal import say
+from fastgen.cli.verify import verify
+from fastgen.cli.warmup import warmup
+from fastgen.errors import FastgenError
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+# Plain help: formatting it with rich would double the start-up time.
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command(cls=PerftCommand)(perft)
+app.command()(verify)
+app.command()(warmup)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"fastgen {version('fastgen')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _overview(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """A JIT-compiled move generator for chess and xiangqi."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="fastgen")
+    except FastgenError as error:
+        say(f"fastgen: {error}")
+        sys.exit(BAD_INPUT)
+    except OSError as error:  # such as a full disk behind standard output
+        say(f"fastgen: {error}")
+        os._exit(BAD_INPUT)
+    except SystemExit as stop:
+        if stop.code != INTERRUPTED:
+            raise
+        with suppress(OSError):
+            sys.stdout.flush()
+        say("fastgen: interrupted")
+        os._exit(INTERRUPTED)  # a normal exit would wait for a thread that is still compiling

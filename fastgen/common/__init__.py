@@ -1,0 +1,1 @@
+"""Compiled parts that chess and xiangqi share."""

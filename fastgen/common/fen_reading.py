@@ -1,0 +1,162 @@
+"""Reading the FEN fields that both games have, from UTF-8 bytes.
+
+Readers return a fault and an offset: where the fault lies, or else where to read on.
+"""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastgen.common import faults
+from fastgen.common.planes import BLACK, BLACK_PIECE, NO_PIECE, WHITE, set_piece
+from fastgen.common.record import MAX_CLOCK, Record
+from fastgen.compiler import Words, inline, signed
+
+Text: TypeAlias = NDArray[np.uint8]
+
+SPACE, SLASH, DASH, UNDERSCORE, BRACKET, ZERO, NINE, LOWER_B = b" /-_[09b"
+LOWER_CASE = ord("a") - ord("A")
+_TAB, _RETURN = b"\t\r"  # the line ends and form feed lie between these
+_FIRST_MULTIBYTE = 0x80
+
+
+def _packed(character: str) -> int:
+    return int.from_bytes(character.encode().ljust(3, b"\0"))
+
+
+# What pasting from web pages, documents and Chinese text leaves in place of ASCII.
+_NO_BREAK_SPACE = _packed("\N{NO-BREAK SPACE}") >> 8
+_FIRST_SPACE, _LAST_SPACE = _packed("\N{EN QUAD}"), _packed("\N{ZERO WIDTH SPACE}")
+_OTHER_SPACES = tuple(map(_packed, "\N{NARROW NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}\N{BYTE ORDER MARK}"))
+_FIRST_DASH, _LAST_DASH, _MINUS = map(_packed, "\N{HYPHEN}\N{HORIZONTAL BAR}\N{MINUS SIGN}")
+
+
+class Field(NamedTuple):
+    """The bytes `start` to `stop` of a text. Past the last field it is empty."""
+
+    start: int
+    stop: int
+
+
+def piece_codes(kinds: dict[str, int]) -> Text:
+    """The piece of each byte, from the kinds of the lower-case letters."""
+    codes = np.full(256, NO_PIECE, np.uint8)
+    for letter, kind in kinds.items():
+        codes[ord(letter.upper())], codes[ord(letter)] = kind, kind | BLACK_PIECE
+    return codes
+
+
+@inline
+def byte_at(text: Text, at: int) -> int:
+    """Zero past the end."""
+    return signed(text[at]) if at < len(text) else 0
+
+
+@inline
+def _three_bytes(text: Text, at: int) -> int:
+    return byte_at(text, at) << 16 | byte_at(text, at + 1) << 8 | byte_at(text, at + 2)
+
+
+@inline
+def _space_length(text: Text, at: int) -> int:
+    """The bytes of the separator that starts here, or 0. URLs spell a space as an underscore."""
+    byte = byte_at(text, at)
+    if byte < _FIRST_MULTIBYTE:
+        return 1 if byte in (SPACE, UNDERSCORE) or _TAB <= byte <= _RETURN else 0
+    packed = _three_bytes(text, at)
+    if packed >> 8 == _NO_BREAK_SPACE:
+        return 2
+    return 3 if _FIRST_SPACE <= packed <= _LAST_SPACE or packed in _OTHER_SPACES else 0
+
+
+@inline
+def next_field(text: Text, at: int) -> Field:
+    while _space_length(text, at):
+        at += _space_length(text, at)
+    stop = at
+    while stop < len(text) and not _space_length(text, stop):
+        stop += 1
+    return Field(at, stop)
+
+
+@inline
+def is_dash(text: Text, field: Field) -> bool:
+    if field.stop - field.start == 3:
+        packed = _three_bytes(text, field.start)
+        return _FIRST_DASH <= packed <= _LAST_DASH or packed == _MINUS
+    return field.stop - field.start == 1 and byte_at(text, field.start) == DASH
+
+
+@inline
+def is_left_out(text: Text, field: Field) -> bool:
+    """Whether the text ends, or skips to the clocks, where castling or en passant would stand."""
+    return field.start == field.stop or ZERO <= byte_at(text, field.start) <= NINE
+
+
+@inline
+def read_placement(planes: Words, text: Text, field: Field, codes: Text, files: int, ranks: int) -> tuple[int, int]:
+    if field.start == field.stop:
+        return faults.EMPTY_TEXT, field.start
+    planes.fill(0)
+    rank, file, rank_start = ranks - 1, 0, field.start
+    for at in range(field.start, field.stop):
+        byte = byte_at(text, at)
+        if byte == SLASH:
+            if file < files:
+                return faults.RANK_TOO_SHORT, rank_start
+            if rank == 0:
+                return faults.RANK_COUNT, at
+            rank, file, rank_start = rank - 1, 0, at + 1
+            continue
+        piece = signed(codes[byte])
+        if piece == NO_PIECE and not ZERO < byte <= NINE:
+            return faults.PIECES_IN_HAND if byte == BRACKET else faults.UNKNOWN_PIECE, at
+        file += byte - ZERO if piece == NO_PIECE else 1
+        if file > files:
+            return faults.RANK_TOO_LONG, rank_start
+        if piece != NO_PIECE:
+            set_piece(planes, rank * files + file - 1, piece)
+    if rank > 0:
+        return faults.RANK_COUNT, field.stop
+    return (faults.RANK_TOO_SHORT, rank_start) if file < files else (faults.NO_FAULT, field.stop)
+
+
+@inline
+def read_turn(position: Record, text: Text, at: int, white_letters: tuple[int, ...]) -> tuple[int, int]:
+    """White is to move if the text ends here."""
+    field = next_field(text, at)
+    letter = byte_at(text, field.start) | LOWER_CASE
+    position.turn = BLACK if letter == LOWER_B else WHITE
+    is_side = field.stop - field.start == 1 and (letter == LOWER_B or letter in white_letters)
+    return (faults.NO_FAULT, field.stop) if is_side or field.start == field.stop else (faults.UNKNOWN_SIDE, field.start)
+
+
+@inline
+def read_clocks(position: Record, text: Text, at: int) -> tuple[int, int]:
+    """The last two fields, and the end of the text. Missing clocks are 0 and 1."""
+    for is_move_number in (False, True):
+        field, number = next_field(text, at), 0
+        for index in range(field.start, field.stop):
+            if not ZERO <= byte_at(text, index) <= NINE:
+                return faults.BAD_CLOCK, field.start
+            number = 10 * number + byte_at(text, index) - ZERO
+            if number > MAX_CLOCK:
+                return faults.CLOCK_TOO_LARGE, field.start
+        if is_move_number:
+            position.fullmove_number = max(number, 1)
+        else:
+            position.halfmove_clock = number
+        at = field.stop
+    rest = next_field(text, at)
+    return faults.NO_FAULT if rest.start == rest.stop else faults.EXTRA_TEXT, rest.start
+
+
+@inline
+def king_faults(white_kings: int, black_kings: int) -> int:
+    return (
+        faults.NO_WHITE_KING * (white_kings == 0)
+        | faults.NO_BLACK_KING * (black_kings == 0)
+        | faults.SEVERAL_WHITE_KINGS * (white_kings > 1)
+        | faults.SEVERAL_BLACK_KINGS * (black_kings > 1)
+    )

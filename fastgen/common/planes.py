@@ -1,0 +1,60 @@
+"""Piece placement as four bit planes.
+
+A piece is four bits: its kind (1 to 7, numbered by each game) and BLACK_PIECE. Plane i is the mask
+of the squares whose piece has bit i. In memory, four words hold the planes of squares 0 to 63, and
+four more those of any further squares, so one vector operation reads or writes a whole piece.
+"""
+
+import numpy as np
+
+from fastgen.compiler import Bitboard, Words, inline, lane_flags, load_quad, store_quad
+
+WHITE, BLACK = 0, 1  # Red counts as White
+NO_PIECE = 0
+KIND_BITS = 3
+KIND_MASK = (1 << KIND_BITS) - 1
+BLACK_PIECE = 1 << KIND_BITS
+PLANES = KIND_BITS + 1
+PIECE_CODES = 1 << PLANES
+
+# For each piece, a word of ones in each plane that it belongs to.
+_MEMBERSHIP = np.array([-(piece >> plane & 1) for piece in range(PIECE_CODES) for plane in range(PLANES)]).view(
+    np.uint64
+)
+
+
+@inline
+def piece_of(kind: int, side: int) -> int:
+    return kind | side << KIND_BITS
+
+
+@inline
+def piece_at(planes: Words, square: int) -> int:
+    return lane_flags(load_quad(planes, (square >> 6) * PLANES) & Bitboard(1) << square)
+
+
+@inline
+def set_piece(planes: Words, square: int, piece: int) -> None:
+    """Replace whatever is on the square; NO_PIECE clears it."""
+    start, bit = (square >> 6) * PLANES, Bitboard(1) << square
+    store_quad(planes, start, load_quad(planes, start) & ~bit | load_quad(_MEMBERSHIP, piece * PLANES) & bit)
+
+
+@inline
+def copy_planes(source: Words, target: Words) -> None:
+    for start in range(0, len(source), PLANES):
+        store_quad(target, start, load_quad(source, start))
+
+
+@inline
+def same_planes(first: Words, second: Words) -> bool:
+    differences = 0
+    for start in range(0, len(first), PLANES):
+        differences |= lane_flags(load_quad(first, start) ^ load_quad(second, start))
+    return differences == 0
+
+
+@inline
+def plane_bit(kind: int, plane: int) -> Bitboard:
+    """A word of ones if pieces of this kind belong to the plane, else zero."""
+    return Bitboard(-(kind >> plane & 1))

@@ -1,0 +1,49 @@
+"""Everything that touches llvmlite or numba's internals. The rest of fastgen imports from here."""
+
+from fastgen.compiler.bitboard import AnyMask, Bitboard, Mask, WideBitboard, wordwise
+from fastgen.compiler.bits import count, flip, if_any, lowest, lowest_bit, pext, rotate, signed, unsigned
+from fastgen.compiler.cache import cache_directory, cache_problem
+from fastgen.compiler.decorators import inline, kernel, on_compile
+from fastgen.compiler.lanes import append, lane_flags, load, load_quad, store_quad, total
+from fastgen.compiler.memory import Words, atomic_add, atomic_load, keep_stores, linked_table, local_array
+from fastgen.compiler.switch import by_pext, by_type
+from fastgen.compiler.target import BACKEND, FAST_PEXT, LANES
+
+__all__ = [
+    "BACKEND",
+    "FAST_PEXT",
+    "LANES",
+    "AnyMask",
+    "Bitboard",
+    "Mask",
+    "WideBitboard",
+    "Words",
+    "append",
+    "atomic_add",
+    "atomic_load",
+    "by_pext",
+    "by_type",
+    "cache_directory",
+    "cache_problem",
+    "count",
+    "flip",
+    "if_any",
+    "inline",
+    "keep_stores",
+    "kernel",
+    "lane_flags",
+    "linked_table",
+    "load",
+    "load_quad",
+    "local_array",
+    "lowest",
+    "lowest_bit",
+    "on_compile",
+    "pext",
+    "rotate",
+    "signed",
+    "store_quad",
+    "total",
+    "unsigned",
+    "wordwise",
+]

@@ -1,0 +1,143 @@
+"""Bit operations that Python has no operator for. Those on masks work lane by lane."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any, SupportsInt
+
+from numba.core import types
+
+from fastgen.compiler.bitboard import (
+    WORD,
+    WORD_BITS,
+    AnyMask,
+    Bitboard,
+    BitboardType,
+    Mask,
+    common_type,
+    constant,
+    is_wordwise,
+    resize,
+    words_of,
+)
+from fastgen.compiler.operators import lowest_index, merged_words
+from fastgen.compiler.primitive import I64, Definition, call_llvm, primitive, suffix
+
+
+def _is_scalar(kind: Any) -> bool:
+    return isinstance(kind, BitboardType) and kind.lanes == 1
+
+
+def _all_ones_if_any(builder: Any, value: Any) -> Any:
+    return builder.sext(builder.icmp_unsigned("!=", value, value.type(None)), value.type)
+
+
+def _count(mask: Any) -> Definition:
+    if (kind := common_type(mask)) is None:
+        return None
+
+    def emit(context: Any, builder: Any, value: Any) -> Any:
+        name = f"llvm.ctpop.{suffix(kind.llvm)}"
+        counts = [call_llvm(builder, name, kind.llvm, part) for part in words_of(builder, value, mask, kind)]
+        result = reduce(builder.add, counts)
+        return result if kind.lanes > 1 else resize(builder, result, WORD_BITS)
+
+    return kind if kind.lanes > 1 else types.int64, emit
+
+
+@primitive(_count)
+def count(mask: Mask) -> int:
+    """The number of set bits. A vector of masks gives a vector of counts."""
+
+
+def _if_any(mask: Any) -> Definition:
+    if (kind := common_type(mask)) is None:
+        return None
+    return kind, lambda context, builder, value: _all_ones_if_any(builder, merged_words(builder, value, mask))
+
+
+@primitive(_if_any)
+def if_any(mask: Mask) -> Bitboard:
+    """A word of ones where the mask has any bit, else zero: an `if` that needs no branch."""
+
+
+def _lowest_bit(mask: Any) -> Definition:
+    if (kind := common_type(mask)) is None:
+        return None
+
+    def emit(context: Any, builder: Any, value: Any) -> Any:
+        zero, still_looking, parts = constant(kind, 0), constant(kind, -1), []
+        for part in words_of(builder, value, mask, kind):
+            parts.append(builder.and_(builder.and_(part, builder.sub(zero, part)), still_looking))
+            still_looking = builder.select(builder.icmp_unsigned("==", part, zero), still_looking, zero)
+        return context.make_tuple(builder, mask, parts) if is_wordwise(mask) else parts[0]
+
+    return mask, emit
+
+
+@primitive(_lowest_bit)
+def lowest_bit(mask: AnyMask) -> AnyMask:
+    """The mask with only its first set bit left."""
+
+
+def _lowest(mask: Any) -> Definition:
+    return (types.int64, lambda context, builder, value: lowest_index(builder, value)) if _is_scalar(mask) else None
+
+
+@primitive(_lowest)
+def lowest(mask: Mask) -> int:
+    """The index of the first set bit of a single, non-empty bitboard."""
+
+
+def _flip(mask: Any) -> Definition:
+    if not isinstance(mask, BitboardType):
+        return None
+    return mask, lambda context, builder, value: call_llvm(builder, f"llvm.bswap.{suffix(mask.llvm)}", mask.llvm, value)
+
+
+@primitive(_flip)
+def flip(mask: Bitboard) -> Bitboard:
+    """The bytes in reverse order: a chess board seen from the other side."""
+
+
+def _rotate(mask: Any, places: Any) -> Definition:
+    if (mask, places) != (WORD, types.int64):
+        return None
+    return WORD, lambda context, builder, value, by: call_llvm(builder, "llvm.fshl.i64", I64, value, value, by)
+
+
+@primitive(_rotate)
+def rotate(mask: Bitboard, places: int) -> Bitboard:
+    """Shift a single bitboard left, or right if `places` is negative; bits that leave come round."""
+
+
+def _pext(value: Any, selection: Any) -> Definition:
+    if (value, selection) != (WORD, WORD):
+        return None
+    return WORD, lambda context, builder, *values: call_llvm(builder, "llvm.x86.bmi.pext.64", I64, *values)
+
+
+@primitive(_pext)
+def pext(value: Bitboard, selection: Bitboard) -> Bitboard:
+    """The selected bits, packed together. Reach it through `by_pext` only: elsewhere LLVM aborts."""
+
+
+def _as_integer(result: Any) -> Callable[[Any], Definition]:
+    def define(kind: Any) -> Definition:
+        if isinstance(kind, types.Integer):
+            return result, lambda context, builder, value: context.cast(builder, value, kind, result)
+        return (result, lambda context, builder, value: resize(builder, value, WORD_BITS)) if _is_scalar(kind) else None
+
+    return define
+
+
+@primitive(_as_integer(types.int64))
+def signed(value: SupportsInt) -> int:
+    """As an int64. Read small fields through this: numba would do their arithmetic unsigned."""
+
+
+@primitive(_as_integer(types.uint64))
+def unsigned(value: SupportsInt) -> int:
+    """The low 64 bits as a uint64: to store, or to index without numba's test for a negative index.
+
+    Do no arithmetic on it.
+    """

@@ -1,0 +1,93 @@
+"""`@kernel` and `@inline`: the one place that sets compile options."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn, TypeVar, cast
+
+from numba.core import event, types
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.registry import CPUDispatcher
+
+from fastgen.compiler.cache import KernelCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Without the runtime there are no reference counts, which cost up to 20 times in a tree walk,
+# and no allocation. NumPy's error model drops the test for zero before each division.
+_OPTIONS = {"nopython": True, "nogil": True, "_nrt": False, "error_model": "numpy"}
+
+
+class _Kernel(CPUDispatcher):
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """One version for each type, where numba would compile one for each constant argument."""
+        return super().get_call_template(
+            tuple(types.unliteral(kind) for kind in args), {name: types.unliteral(kind) for name, kind in kws.items()}
+        )
+
+
+class _InlineLibrary(JITCodeLibrary):
+    """Holds LLVM code for callers to link. They optimise it and make the machine code, once."""
+
+    def _optimize_functions(self, ll_module: Any) -> None:
+        ll_module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _InlineCompiler(Compiler):
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        flags = self.state.flags
+        flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+        self.state.library = _InlineLibrary(self.state.targetctx.codegen(), "inline")
+
+
+class _Inline(_Kernel):
+    def add_overload(self, cres: Any) -> None:
+        # There is no machine code to enter; numba only needs the entry point as a key.
+        cres = cres._replace(entry_point=object())
+        self.targetctx.insert_user_function(cres.entry_point, cres.fndesc, [cres.library])
+        self.overloads[tuple(cres.signature.args)] = cres
+
+    def __call__(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise TypeError(f"{self.py_func.__name__} is @inline: only compiled code can call it")
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use and keep the result on disk. Python and other kernels can call it.
+
+    A kernel runs without the GIL, cannot allocate, and checks no bounds.
+    """
+    compiled = _Kernel(function, targetoptions=dict(_OPTIONS))
+    compiled._cache = KernelCache(function)
+    return cast(Function, compiled)
+
+
+def inline(function: Function) -> Function:
+    """A part of a kernel: compiled into each caller, and not callable from Python."""
+    options = {**_OPTIONS, "forceinline": True}
+    return cast(Function, _Inline(function, targetoptions=options, pipeline_class=_InlineCompiler))
+
+
+class _FirstCompile(event.Listener):
+    def __init__(self, notify: Callable[[], None]) -> None:
+        self._pending = [notify]
+
+    def on_start(self, event: Any) -> None:
+        if self._pending:
+            self._pending.pop()()
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+@contextmanager
+def on_compile(notify: Callable[[], None]) -> Iterator[None]:
+    """Call `notify` once if the block has to compile anything, as that starts."""
+    with event.install_listener("numba:compile", _FirstCompile(notify)):
+        yield

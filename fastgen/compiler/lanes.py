@@ -1,0 +1,194 @@
+"""Moving bitboards between memory and vector lanes.
+
+A tuple of bitboards lies in memory as one column of a two-dimensional uint64 array, a row to each
+word, so that neighbouring columns load as one vector a word.
+"""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from llvmlite import ir
+from numba.core import cgutils, types
+
+from fastgen.compiler.bitboard import WORD, WORD_BITS, Bitboard, BitboardType, convert
+from fastgen.compiler.memory import Words
+from fastgen.compiler.primitive import I32, I64, Definition, call_llvm, primitive, suffix
+from fastgen.compiler.target import FEATURES, LANES
+
+Value = TypeVar("Value")
+VECTOR = BitboardType(WORD_BITS, LANES)
+QUAD = BitboardType(WORD_BITS, 4)
+
+
+def _is_words(kind: Any, dimensions: int) -> bool:
+    return isinstance(kind, types.Array) and (kind.dtype, kind.ndim, kind.layout) == (types.uint64, dimensions, "C")
+
+
+def _pointer(context: Any, builder: Any, kind: Any, array: Any, indices: list[Any], target: BitboardType) -> Any:
+    """The address of `target.lanes` neighbouring words, checked if numba checks bounds."""
+    view = context.make_array(kind)(context, builder, array)
+    if context.enable_boundscheck:
+        shape = cgutils.unpack_tuple(builder, view.shape)
+        last = builder.add(indices[-1], I64(target.lanes - 1))
+        for index, size in (*zip(indices, shape, strict=True), (last, shape[-1])):
+            cgutils.do_boundscheck(context, builder, index, size)
+    pointer = cgutils.get_item_pointer(context, builder, kind, view, indices)
+    return builder.bitcast(pointer, target.llvm.as_pointer())
+
+
+def _across_lanes(kind: Any) -> Any:
+    if isinstance(kind, BitboardType):
+        return VECTOR
+    return types.BaseTuple.from_types([_across_lanes(part) for part in kind], kind.instance_class)
+
+
+def _leaves(builder: Any, value: Any, kind: Any) -> Iterator[tuple[Any, BitboardType]]:
+    if isinstance(kind, BitboardType):
+        yield value, kind
+    else:
+        for index, part in enumerate(kind):
+            yield from _leaves(builder, builder.extract_value(value, index), part)
+
+
+def _nonzero_lanes(builder: Any, value: Any) -> Any:
+    """One bit a lane, as an int64."""
+    flags = builder.icmp_unsigned("!=", value, value.type(None))
+    if isinstance(value.type, ir.VectorType):
+        flags = builder.bitcast(flags, ir.IntType(value.type.count))
+    return builder.zext(flags, I64)
+
+
+def _packing_orders(module: Any) -> Any:
+    """For each choice among four lanes, the order of 32-bit halves that moves those to the front."""
+    name, row = "fastgen_packing_orders", ir.VectorType(I32, 2 * QUAD.lanes)
+    if name not in module.globals:
+        rows = []
+        for choice in range(1 << QUAD.lanes):
+            order = sorted(range(QUAD.lanes), key=lambda lane: not choice >> lane & 1)
+            rows.append(row([2 * lane + half for lane in order for half in (0, 1)]))
+        table = ir.GlobalVariable(module, ir.ArrayType(row, len(rows)), name)
+        table.linkage, table.global_constant, table.initializer = "internal", True, table.value_type(rows)
+    return module.globals[name]
+
+
+def _pack(builder: Any, value: Any, keep: Any, kind: BitboardType) -> Any:
+    """The lanes of `value` in which `keep` is not zero, moved to the front."""
+    if kind.lanes == 1:
+        return value
+    if kind == QUAD and "avx2" in FEATURES:  # LLVM would go through memory, a lane at a time
+        order = builder.load(builder.gep(_packing_orders(builder.module), [I32(0), _nonzero_lanes(builder, keep)]))
+        packed = call_llvm(builder, "llvm.x86.avx2.permd", order.type, builder.bitcast(value, order.type), order)
+        return builder.bitcast(packed, kind.llvm)
+    flags = builder.icmp_unsigned("!=", keep, keep.type(None))
+    name = f"llvm.experimental.vector.compress.{suffix(kind.llvm)}"
+    return call_llvm(builder, name, kind.llvm, value, flags, kind.llvm(None))
+
+
+def _append(rows: Any, size: Any, item: Any, keep: Any) -> Definition:
+    if not (_is_words(rows, 2) and size == types.int64 and keep in (WORD, VECTOR)):
+        return None
+
+    def emit(context: Any, builder: Any, array: Any, column: Any, value: Any, kept: Any) -> Any:
+        for row, (leaf, kind) in enumerate(_leaves(builder, value, item)):
+            packed = _pack(builder, convert(builder, leaf, kind, keep), kept, keep)
+            builder.store(packed, _pointer(context, builder, rows, array, [I64(row), column], keep), align=8)
+        return builder.add(column, call_llvm(builder, "llvm.ctpop.i64", I64, _nonzero_lanes(builder, kept)))
+
+    return types.int64, emit
+
+
+@primitive(_append)
+def append(rows: Words, size: int, item: Any, keep: Bitboard) -> int:
+    """Store the lanes in which `keep` is not zero from column `size` on, and return the new size.
+
+    It writes as many columns as `keep` has lanes, so `rows` needs that much room.
+    """
+
+
+def _load(rows: Any, column: Any, size: Any, like: Any) -> Definition:
+    if not (_is_words(rows, 2) and column == size == types.int64):
+        return None
+    result = _across_lanes(like)
+
+    def emit(context: Any, builder: Any, array: Any, start: Any, filled: Any, _: Any) -> Any:
+        numbers = VECTOR.llvm(list(range(LANES)) if LANES > 1 else 0)
+        in_use = builder.icmp_signed("<", numbers, convert(builder, filled, size, VECTOR))
+        row_numbers = itertools.count()
+
+        def build(kind: Any) -> Any:
+            if not isinstance(kind, BitboardType):
+                return context.make_tuple(builder, kind, [build(part) for part in kind])
+            pointer = _pointer(context, builder, rows, array, [I64(next(row_numbers)), start], VECTOR)
+            return builder.select(in_use, builder.load(pointer, align=8), VECTOR.llvm(None))
+
+        return build(result)
+
+    return result, emit
+
+
+@primitive(_load)
+def load(rows: Words, column: int, size: int, like: Value) -> Value:
+    """A tuple shaped as `like`, with a column in each of the first `size` lanes and zero in the rest.
+
+    It reads LANES columns whatever `size` is.
+    """
+
+
+def _total(counts: Any) -> Definition:
+    if not isinstance(counts, BitboardType | types.Integer):
+        return None
+
+    def emit(context: Any, builder: Any, value: Any) -> Any:
+        if not isinstance(value.type, ir.VectorType):
+            return value
+        return call_llvm(builder, f"llvm.vector.reduce.add.{suffix(value.type)}", I64, value)
+
+    return types.int64, emit
+
+
+@primitive(_total)
+def total(counts: int) -> int:
+    """The sum over all lanes."""
+
+
+def _lane_flags(mask: Any) -> Definition:
+    if not isinstance(mask, BitboardType):
+        return None
+    return types.int64, lambda context, builder, value: _nonzero_lanes(builder, value)
+
+
+@primitive(_lane_flags)
+def lane_flags(mask: Bitboard) -> int:
+    """A number whose bit i is set if lane i is not zero."""
+
+
+def _load_quad(words: Any, start: Any) -> Definition:
+    if not (_is_words(words, 1) and start == types.int64):
+        return None
+
+    def emit(context: Any, builder: Any, array: Any, index: Any) -> Any:
+        return builder.load(_pointer(context, builder, words, array, [index], QUAD), align=8)
+
+    return QUAD, emit
+
+
+@primitive(_load_quad)
+def load_quad(words: Words, start: int) -> Bitboard:
+    """Four neighbouring words as four lanes, on every target."""
+
+
+def _store_quad(words: Any, start: Any, quad: Any) -> Definition:
+    if not (_is_words(words, 1) and start == types.int64 and quad == QUAD):
+        return None
+
+    def emit(context: Any, builder: Any, array: Any, index: Any, value: Any) -> Any:
+        builder.store(value, _pointer(context, builder, words, array, [index], QUAD), align=8)
+        return context.get_dummy_value()
+
+    return types.none, emit
+
+
+@primitive(_store_quad)
+def store_quad(words: Words, start: int, quad: Bitboard) -> None:
+    """The reverse of `load_quad`."""

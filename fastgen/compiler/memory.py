@@ -1,0 +1,104 @@
+"""Memory that kernels reach without allocating: the stack, linked tables, and atomics."""
+
+from collections.abc import Callable, MutableSequence
+from typing import Any, TypeAlias, TypeVar
+
+import llvmlite.binding as llvm
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numpy.typing import NDArray
+
+from fastgen.compiler.bitboard import WORD, Bitboard
+from fastgen.compiler.primitive import I64, Definition, primitive
+
+Item = TypeVar("Item")
+Words: TypeAlias = NDArray[np.uint64]
+_COUNTER = types.int64[::1]
+_LINKED: dict[str, Words] = {}  # machine code holds their addresses, so they must never be freed
+
+
+def _local_array(like: Any, size: Any) -> Definition:
+    if not isinstance(size, types.IntegerLiteral):
+        return None
+    kind = types.Array(types.unliteral(like), 1, "C")
+
+    def emit(context: Any, builder: Any, *_: Any) -> Any:
+        item = context.get_data_type(kind.dtype)
+        stride = I64(context.get_abi_sizeof(item))
+        array = context.make_array(kind)(context, builder)
+        data = cgutils.alloca_once(builder, item, size=size.literal_value)
+        shape = [I64(size.literal_value)]
+        context.populate_array(array, data=data, shape=shape, strides=[stride], itemsize=stride, meminfo=None)
+        return array._getvalue()
+
+    return kind, emit
+
+
+@primitive(_local_array)
+def local_array(like: Item, size: int) -> MutableSequence[Item]:
+    """An unfilled array on the stack, for items of the type of `like`. `size` is a constant."""
+
+
+def linked_table(name: str, table: Words) -> Callable[[int], Bitboard]:
+    """A look-up in a table too large to freeze into the code. It works on the CPU only.
+
+    The code refers to the table by name, so it can be cached though the address changes.
+    """
+    symbol = f"fastgen_{name}"
+    if not np.array_equal(_LINKED.setdefault(symbol, np.ascontiguousarray(table, np.uint64)), table):
+        raise ValueError(f"another table is linked as {name}")
+    llvm.add_symbol(symbol, _LINKED[symbol].ctypes.data)
+
+    def emit(context: Any, builder: Any, index: Any) -> Any:
+        if context.enable_boundscheck:
+            cgutils.do_boundscheck(context, builder, index, I64(len(table)))
+        start = builder.module.globals.get(symbol) or ir.GlobalVariable(builder.module, I64, symbol)
+        return builder.load(builder.gep(start, [index]))
+
+    @primitive(lambda index: (WORD, emit) if index in (WORD, types.int64) else None)
+    def look_up(index: int) -> Bitboard:
+        """The entry at `index`."""
+
+    return look_up
+
+
+def _first_item(context: Any, builder: Any, array: Any) -> Any:
+    return context.make_array(_COUNTER)(context, builder, array).data
+
+
+def _atomic_load(counter: Any) -> Definition:
+    def emit(context: Any, builder: Any, array: Any) -> Any:
+        return builder.load_atomic(_first_item(context, builder, array), "monotonic", 8)
+
+    return (types.int64, emit) if counter == _COUNTER else None
+
+
+@primitive(_atomic_load)
+def atomic_load(counter: NDArray[np.int64]) -> int:
+    """`counter[0]`, read afresh. A plain read is moved out of its loop and never sees a change."""
+
+
+def _atomic_add(counter: Any, amount: Any) -> Definition:
+    def emit(context: Any, builder: Any, array: Any, value: Any) -> Any:
+        return builder.atomic_rmw("add", _first_item(context, builder, array), value, "acq_rel")
+
+    return (types.int64, emit) if (counter, amount) == (_COUNTER, types.int64) else None
+
+
+@primitive(_atomic_add)
+def atomic_add(counter: NDArray[np.int64], amount: int) -> int:
+    """Add to `counter[0]` in one step that no other thread can split; return the old value."""
+
+
+def _keep_stores() -> Definition:
+    def emit(context: Any, builder: Any) -> Any:
+        builder.fence("seq_cst", "singlethread")
+        return context.get_dummy_value()
+
+    return types.none, emit
+
+
+@primitive(_keep_stores)
+def keep_stores() -> None:
+    """Stop the optimiser from dropping the stores so far as dead. It emits no instruction."""

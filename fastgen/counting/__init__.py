@@ -1,0 +1,1 @@
+"""Perft: work units, the tree walks, and the threads that run them."""

@@ -1,0 +1,58 @@
+"""Perft as an engine would walk the tree: every move, the last ply's too, is listed and played."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastgen.board.game import Game
+from fastgen.common.record import Moves, Record, Records
+from fastgen.compiler import Bitboard, Words, atomic_load, inline, keep_stores, unsigned
+from fastgen.rules import legal_moves, play
+
+
+class ScalarSpace(NamedTuple):
+    """One thread's memory. The first three are indexed by the number of plies to go."""
+
+    positions: Records
+    moves: Moves
+    unplayed: NDArray[np.int64]
+    key_sum: Words  # over all leaves: the evidence that each was really played
+
+
+def scalar_space(game: Game, depth: int) -> ScalarSpace:
+    moves = np.empty((depth + 1, game.max_moves), np.uint16)
+    return ScalarSpace(np.zeros(depth + 1, game.dtype), moves, np.zeros(depth + 1, np.int64), np.zeros(1, np.uint64))
+
+
+@inline
+def _play_leaves(parent: Record, moves: Moves, size: int, leaf: Record) -> Bitboard:
+    key_sum = Bitboard(0)
+    for index in range(size):
+        play(parent, moves[index], leaf)
+        keep_stores()  # the next leaf overwrites this one, which would make it dead code
+        key_sum += leaf.key
+    return key_sum
+
+
+@inline
+def walk_each_move(space: ScalarSpace, root: Record, depth: int, stop: NDArray[np.int64]) -> int:
+    """Perft for a depth of at least 1. The result means nothing once `stop[0]` is set."""
+    positions, moves, unplayed, _ = space
+    positions[depth] = root
+    unplayed[depth] = legal_moves(root, moves[depth])
+    nodes, plies, key_sum = 0, depth, Bitboard(space.key_sum[0])
+    while plies <= depth and not atomic_load(stop):
+        if plies == 1:
+            key_sum += _play_leaves(positions[1], moves[1], unplayed[1], positions[0])
+            nodes += unplayed[1]
+            plies += 1
+        elif unplayed[plies] == 0:
+            plies += 1
+        else:
+            unplayed[plies] -= 1
+            play(positions[plies], moves[plies, unplayed[plies]], positions[plies - 1])
+            plies -= 1
+            unplayed[plies] = legal_moves(positions[plies], moves[plies])
+    space.key_sum[0] = unsigned(key_sum)
+    return nodes

@@ -1,0 +1,52 @@
+"""The kernels of both games under one set of names, so that a driver is written once.
+
+The type of the first argument picks the game when the caller is compiled.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from fastgen.chess import attacks as chess_attacks
+from fastgen.chess import forecast as chess_forecast
+from fastgen.chess import keys as chess_keys
+from fastgen.chess import movegen as chess_movegen
+from fastgen.chess import play as chess_play
+from fastgen.chess import setwise as chess_setwise
+from fastgen.chess import view as chess_view
+from fastgen.chess.position import POSITION as CHESS_POSITION
+from fastgen.compiler import by_type
+from fastgen.xiangqi import attacks as xiangqi_attacks
+from fastgen.xiangqi import forecast as xiangqi_forecast
+from fastgen.xiangqi import keys as xiangqi_keys
+from fastgen.xiangqi import movegen as xiangqi_movegen
+from fastgen.xiangqi import play as xiangqi_play
+from fastgen.xiangqi import setwise as xiangqi_setwise
+from fastgen.xiangqi import view as xiangqi_view
+from fastgen.xiangqi.position import POSITION as XIANGQI_POSITION
+
+Result = TypeVar("Result")
+
+
+def _by_record(chess: Callable[..., Result], xiangqi: Callable[..., Result]) -> Callable[..., Result]:
+    return by_type({CHESS_POSITION: chess, XIANGQI_POSITION: xiangqi})
+
+
+def _by_view(chess: Callable[..., Result], xiangqi: Callable[..., Result]) -> Callable[..., Result]:
+    return by_type({chess_view.View: chess, xiangqi_view.View: xiangqi})
+
+
+# Scalar: one position record.
+legal_moves = _by_record(chess_movegen.legal_moves, xiangqi_movegen.legal_moves)
+play = _by_record(chess_play.play, xiangqi_play.play)
+checkers = _by_record(chess_attacks.checkers, xiangqi_attacks.checkers)
+identity_key = _by_record(chess_keys.identity_key, xiangqi_keys.identity_key)
+same_position = _by_record(chess_keys.same_position, xiangqi_keys.same_position)
+view_of: Callable[..., Any] = _by_record(chess_view.view_of, xiangqi_view.view_of)
+
+# Set-wise: a view in each lane, or just one.
+count_moves = _by_view(chess_setwise.count_moves, xiangqi_setwise.count_moves)
+list_groups = _by_view(chess_setwise.list_groups, xiangqi_setwise.list_groups)
+child_view: Callable[..., Any] = _by_view(chess_view.child_view, xiangqi_view.child_view)
+forecast_of: Callable[..., Any] = _by_view(chess_forecast.forecast_of, xiangqi_forecast.forecast_of)
+foresee: Callable[..., Any] = _by_view(chess_forecast.foresee, xiangqi_forecast.foresee)
+MAX_GROUPS = max(chess_setwise.MAX_GROUPS, xiangqi_setwise.MAX_GROUPS)

@@ -1,0 +1,31 @@
+"""Move codes: origin in bits 0-6, target in bits 7-13."""
+
+from fastgen.compiler import inline
+from fastgen.xiangqi.squares import FILES
+
+# The parser allows no more than a full set of pieces. Chariots and cannons then have at most 17
+# moves each, horses 8, soldiers 3, and elephants, advisors and the general 4: 119 in all.
+MAX_MOVES = 128
+
+TARGET_SHIFT = 7
+_SQUARE_MASK = (1 << TARGET_SHIFT) - 1
+
+
+@inline
+def encode(origin: int, target: int) -> int:
+    return origin | target << TARGET_SHIFT
+
+
+@inline
+def decode(move: int) -> tuple[int, int]:
+    """Origin and target."""
+    return move & _SQUARE_MASK, move >> TARGET_SHIFT & _SQUARE_MASK
+
+
+def square_name(square: int) -> str:
+    return f"{'abcdefghi'[square % FILES]}{square // FILES}"
+
+
+def move_text(move: int, chess960: bool = False) -> str:
+    """ICCS coordinates, with ranks 0-9."""
+    return square_name(move & _SQUARE_MASK) + square_name(move >> TARGET_SHIFT)
