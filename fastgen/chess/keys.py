@@ -4,16 +4,16 @@ import numpy as np
 
 from fastgen.chess import polyglot
 from fastgen.chess.movegen import passant_capturers
-from fastgen.chess.position import NO_PASSANT, Position, back_rank, pieces_of
+from fastgen.chess.position import NO_PASSANT, Position, pieces_of
 from fastgen.chess.squares import FILES, KINDS, SQUARES
 from fastgen.common.planes import BLACK, BLACK_PIECE, PIECE_CODES, WHITE, piece_at, same_planes
-from fastgen.compiler import Bitboard, inline, signed
+from fastgen.compiler import Bitboard, inline, lowest, signed
 
 _NUMBERS = np.frombuffer(bytes.fromhex(polyglot.NUMBERS), ">u8").astype(np.uint64)
 _PIECE_NUMBERS, _CASTLING_NUMBERS, _FILE_NUMBERS, (_TURN_NUMBER,) = np.split(_NUMBERS, (768, 772, 780))
 
-PIECE_KEYS = np.zeros((PIECE_CODES, SQUARES), np.uint64)  # zero for NO_PIECE
-PIECE_KEYS[[KINDS[letter] | side for letter in "pnbrqk" for side in (BLACK_PIECE, 0)]] = _PIECE_NUMBERS.reshape(
+_PIECE_KEYS = np.zeros((PIECE_CODES, SQUARES), np.uint64)  # zero for NO_PIECE
+_PIECE_KEYS[[KINDS[letter] | side for letter in "pnbrqk" for side in (BLACK_PIECE, 0)]] = _PIECE_NUMBERS.reshape(
     -1, SQUARES
 )
 PASSANT_KEYS = np.tile(_FILE_NUMBERS, SQUARES // FILES)
@@ -22,24 +22,26 @@ TURN_KEY = Bitboard(_TURN_NUMBER)
 
 
 @inline
-def castling_key(rooks: Bitboard, kings: Bitboard, black: Bitboard) -> Bitboard:
-    key = Bitboard(0)
-    for side in (WHITE, BLACK):
-        rights, below_king = rooks & back_rank(side), (kings & (black if side == BLACK else ~black)) - 1
-        if rights & ~below_king:
-            key ^= _CASTLING_NUMBERS[2 * side]
-        if rights & below_king:
-            key ^= _CASTLING_NUMBERS[2 * side + 1]
+def piece_key(piece: int, square: int) -> Bitboard:
+    return Bitboard(_PIECE_KEYS[piece, square])
+
+
+@inline
+def castling_key(position: Position, rooks: Bitboard) -> Bitboard:
+    key, kings = Bitboard(0), pieces_of(position).kings
+    for rook in rooks:
+        side = BLACK if rook >= FILES else WHITE
+        king = kings & (position.planes[3] if side == BLACK else ~Bitboard(position.planes[3]))
+        key ^= _CASTLING_NUMBERS[2 * side + (rook < lowest(king))]
     return key
 
 
 @inline
 def full_key(position: Position) -> Bitboard:
     """The key from scratch; `play` keeps it up to date afterwards."""
-    pieces = pieces_of(position)
-    key = castling_key(Bitboard(position.castling), pieces.kings, Bitboard(position.planes[3]))
+    pieces, key = pieces_of(position), castling_key(position, Bitboard(position.castling))
     for square in pieces.us | pieces.them:
-        key ^= PIECE_KEYS[piece_at(position.planes, square), square]
+        key ^= piece_key(piece_at(position.planes, square), square)
     return key ^ PASSANT_KEYS[position.passant] ^ (TURN_KEY if position.turn == WHITE else 0)
 
 

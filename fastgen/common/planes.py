@@ -17,6 +17,8 @@ BLACK_PIECE = 1 << KIND_BITS
 PLANES = KIND_BITS + 1
 PIECE_CODES = 1 << PLANES
 
+# Loading a bit into all four lanes is quicker than making it and copying it there.
+_BITS = np.array([1 << index for index in range(64)], np.uint64)
 # For each piece, a word of ones in each plane that it belongs to.
 _MEMBERSHIP = np.array([-(piece >> plane & 1) for piece in range(PIECE_CODES) for plane in range(PLANES)]).view(
     np.uint64
@@ -29,14 +31,21 @@ def piece_of(kind: int, side: int) -> int:
 
 
 @inline
+def _locate(square: int) -> tuple[int, Bitboard]:
+    """The first of the square's four words, and its bit in each."""
+    return (square >> 6) * PLANES, Bitboard(_BITS[square & 63])
+
+
+@inline
 def piece_at(planes: Words, square: int) -> int:
-    return lane_flags(load_quad(planes, (square >> 6) * PLANES) & Bitboard(1) << square)
+    start, bit = _locate(square)
+    return lane_flags(~load_quad(planes, start) & bit) ^ PIECE_CODES - 1  # x86 can only test lanes for zero
 
 
 @inline
 def set_piece(planes: Words, square: int, piece: int) -> None:
     """Replace whatever is on the square; NO_PIECE clears it."""
-    start, bit = (square >> 6) * PLANES, Bitboard(1) << square
+    start, bit = _locate(square)
     store_quad(planes, start, load_quad(planes, start) & ~bit | load_quad(_MEMBERSHIP, piece * PLANES) & bit)
 
 

@@ -19,7 +19,7 @@ from fastgen.compiler.bitboard import (
     resize,
     words_of,
 )
-from fastgen.compiler.operators import lowest_index, merged_words
+from fastgen.compiler.operators import lowest_index, machine_words, merged_words
 from fastgen.compiler.primitive import I64, Definition, call_llvm, primitive, suffix
 
 
@@ -36,10 +36,8 @@ def _count(mask: Any) -> Definition:
         return None
 
     def emit(context: Any, builder: Any, value: Any) -> Any:
-        name = f"llvm.ctpop.{suffix(kind.llvm)}"
-        counts = [call_llvm(builder, name, kind.llvm, part) for part in words_of(builder, value, mask, kind)]
-        result = reduce(builder.add, counts)
-        return result if kind.lanes > 1 else resize(builder, result, WORD_BITS)
+        words = [word for part in words_of(builder, value, mask, kind) for word in machine_words(builder, part)]
+        return reduce(builder.add, (call_llvm(builder, f"llvm.ctpop.{suffix(w.type)}", w.type, w) for w in words))
 
     return kind if kind.lanes > 1 else types.int64, emit
 

@@ -40,7 +40,7 @@ def _pointer(context: Any, builder: Any, kind: Any, array: Any, indices: list[An
 def _across_lanes(kind: Any) -> Any:
     if isinstance(kind, BitboardType):
         return VECTOR
-    return types.BaseTuple.from_types([_across_lanes(part) for part in kind], kind.instance_class)
+    return types.BaseTuple.from_types([_across_lanes(part) for part in kind], getattr(kind, "instance_class", None))
 
 
 def _leaves(builder: Any, value: Any, kind: Any) -> Iterator[tuple[Any, BitboardType]]:

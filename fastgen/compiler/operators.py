@@ -8,10 +8,10 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.core.imputils import RefType, iternext_impl
 from numba.extending import lower_builtin, type_callable
 
 from fastgen.compiler.bitboard import (
+    WIDE,
     WORD_BITS,
     BitboardType,
     BitIteratorType,
@@ -21,7 +21,7 @@ from fastgen.compiler.bitboard import (
     resize,
     words_of,
 )
-from fastgen.compiler.primitive import I1, call_llvm, suffix
+from fastgen.compiler.primitive import I1, I64, call_llvm, suffix
 
 _MASKS = BitboardType, types.NamedUniTuple
 _OPERANDS = [pair for pair in itertools.product((*_MASKS, types.Integer), repeat=2) if set(pair) != {types.Integer}]
@@ -127,9 +127,20 @@ _define_comparison(operator.eq, "==")
 _define_comparison(operator.ne, "!=")
 
 
+def machine_words(builder: Any, value: Any) -> list[Any]:
+    """A wide bitboard as its two words, low first: a GPU cannot count bits in 128 at once."""
+    if value.type != WIDE.llvm:
+        return [value]
+    return [resize(builder, part, WORD_BITS) for part in (value, builder.lshr(value, WIDE.llvm(WORD_BITS)))]
+
+
 def lowest_index(builder: Any, value: Any) -> Any:
     """Zero gives the number of bits."""
-    return resize(builder, call_llvm(builder, f"llvm.cttz.{value.type}", value.type, value, I1(0)), WORD_BITS)
+    words = machine_words(builder, value)
+    low, *high = (call_llvm(builder, "llvm.cttz.i64", I64, word, I1(0)) for word in words)
+    if not high:
+        return low
+    return builder.select(builder.icmp_unsigned("!=", words[0], I64(0)), low, builder.add(high[0], I64(WORD_BITS)))
 
 
 @lower_builtin("getiter", BitboardType)
@@ -138,9 +149,9 @@ def _lower_iter(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 
 @lower_builtin("iternext", BitIteratorType)
-@iternext_impl(RefType.UNTRACKED)
-def _lower_next(context: Any, builder: Any, signature: Any, values: Any, result: Any) -> None:
-    rest = builder.load(values[0])
-    result.set_valid(builder.icmp_unsigned("!=", rest, rest.type(0)))
-    result.yield_(lowest_index(builder, rest))
+def _lower_next(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    # Written out because numba-cuda ignores what numba's `iternext_impl` wraps.
+    rest, pair = builder.load(values[0]), context.make_helper(builder, signature.return_type)
+    pair.first, pair.second = lowest_index(builder, rest), builder.icmp_unsigned("!=", rest, rest.type(0))
     builder.store(builder.and_(rest, builder.sub(rest, rest.type(1))), values[0])
+    return pair._getvalue()

@@ -29,7 +29,7 @@ def scalar_space(game: Game, depth: int) -> ScalarSpace:
 def _play_leaves(parent: Record, moves: Moves, size: int, leaf: Record) -> Bitboard:
     key_sum = Bitboard(0)
     for index in range(size):
-        play(parent, moves[index], leaf)
+        play(parent, moves[unsigned(index)], leaf)
         keep_stores()  # the next leaf overwrites this one, which would make it dead code
         key_sum += leaf.key
     return key_sum

@@ -20,11 +20,16 @@ def _number(name: str) -> int:
     return int.from_bytes(sha256(f"xiangqi {name}".encode()).digest()[:8])
 
 
-PIECE_KEYS = np.zeros((PIECE_CODES, SQUARES), np.uint64)  # zero for NO_PIECE
+_PIECE_KEYS = np.zeros((PIECE_CODES, SQUARES), np.uint64)  # zero for NO_PIECE
 for _letter, _kind in KINDS.items():
     for _piece, _name in ((_kind, _letter.upper()), (_kind | BLACK_PIECE, _letter)):
-        PIECE_KEYS[_piece] = np.array([_number(_name + square_name(square)) for square in range(SQUARES)], np.uint64)
+        _PIECE_KEYS[_piece] = np.array([_number(_name + square_name(square)) for square in range(SQUARES)], np.uint64)
 TURN_KEY = Bitboard(_number("black"))
+
+
+@inline
+def piece_key(piece: int, square: int) -> Bitboard:
+    return Bitboard(_PIECE_KEYS[piece, square])
 
 
 @inline
@@ -32,7 +37,7 @@ def full_key(position: Position) -> Bitboard:
     """The key from scratch; `play` keeps it up to date afterwards."""
     key = TURN_KEY if position.turn == BLACK else Bitboard(0)
     for square in range(SQUARES):
-        key ^= PIECE_KEYS[piece_at(position.planes, square), square]
+        key ^= piece_key(piece_at(position.planes, square), square)
     return key
 
 

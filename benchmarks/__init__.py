@@ -1,0 +1,1 @@
+"""Measurements of fastgen beside other programs. `docs/performance.md` says how to run them."""

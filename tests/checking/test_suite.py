@@ -1,0 +1,68 @@
+import pytest
+
+from fastgen.checking.suite import LONGEST_LINE, read_suite
+from fastgen.errors import SuiteError
+
+KINGS = "4k3/8/8/8/8/8/8/4K3 w - - 0 1"
+GENERALS = "3k5/9/9/9/9/9/9/9/9/4K4 w - - 0 1"
+
+
+def read(tmp_path, content, **options):
+    path = tmp_path / "suite.epd"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return [(case.position.fen(), case.depth, case.nodes) for case in read_suite(path, **options)]
+
+
+@pytest.mark.parametrize(
+    "counts",
+    [
+        " ;D1 5 ;D5 7922",
+        ";D1 5;D5 7922;",
+        "\t; d1\t5 ; D5 7,922 # a comment",
+        " D1 5; D5 7922;",
+        ' id "one; #two"; D1 5; c0 "x"; D5 7922',
+    ],
+)
+def test_spellings_of_a_line(tmp_path, counts):
+    assert read(tmp_path, KINGS + counts) == [(KINGS, 1, 5), (KINGS, 5, 7922)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_encodings_and_line_ends(tmp_path, encoding, line_end):
+    text = line_end.join(["# caf\xe9", f"{KINGS} ;D1 5", "", "  ", f"{GENERALS} ;D1 2"])
+    assert read(tmp_path, text.encode(encoding), chess960=True) == [(KINGS, 1, 5), (GENERALS, 1, 2)]
+
+
+def test_an_en_passant_square_is_no_depth(tmp_path):
+    fen = "4k3/8/8/3pP3/8/8/8/4K3 w - d6 0"
+    assert read(tmp_path, f"{fen} ;D1 7") == [(f"{fen} 1", 1, 7)]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (KINGS, "has no count"),
+        (f"{KINGS} ;D1", "'D1' is not a depth and a count"),
+        (f"{KINGS} ;D1 five", "'D1 five'"),
+        (f"{KINGS} ;D1 -5", "'D1 -5'"),
+        (f"{KINGS} ;D1 5 D2 25", "'D1 5 D2 25'"),
+        (f"{KINGS} ;D5 7.922", "'D5 7.922'"),
+        (f"{KINGS} ;D129 5", "depth must be"),
+        ("4k3/8 w ;D1 5", "bad chess FEN"),
+        (";D1 5", "empty"),
+        ("\0\1\2", "not a text file"),
+        pytest.param("x" * 10 * LONGEST_LINE, "longer than", id="long"),
+    ],
+)
+def test_a_broken_line_is_named(tmp_path, line, cause):
+    with pytest.raises(SuiteError, match=f"suite.epd, line 2: .*{cause}"):
+        read(tmp_path, f"{KINGS} ;D1 5\n{line}\n")
+
+
+def test_files_that_are_no_suite(tmp_path):
+    with pytest.raises(SuiteError, match="no perft counts"):
+        read(tmp_path, "# nothing\n")
+    for path in (tmp_path, tmp_path / "missing.epd"):
+        with pytest.raises(SuiteError, match="cannot read"):
+            read_suite(path)

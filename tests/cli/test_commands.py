@@ -1,0 +1,168 @@
+import json
+import os
+import re
+import signal
+from contextlib import suppress
+
+import pytest
+
+from tests.support import processes
+from tests.support.processes import fastgen
+
+KINGS = "4k3/8/8/8/8/8/8/4K3 w - - 0 1"
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and pseudo-terminals")
+
+
+def perft_json(*arguments):
+    result = fastgen("perft", *arguments, "--json")
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def test_cold_then_warm_cache(tmp_path):
+    env = {"FASTGEN_CACHE_DIR": tmp_path}
+    runs = [("chess", "197281\n"), ("xiangqi", "3290240\n")]
+    for is_cold in (True, False):
+        for game, count in runs:
+            result = fastgen("perft", 4, "--game", game, env=env)
+            assert (result.returncode, result.stdout) == (0, count)
+            # So the first run compiled nothing of the second game.
+            assert result.stderr.count("Compiling") == is_cold
+            assert "bulk counting, no hash" in result.stderr
+
+
+def test_warmup_leaves_nothing_to_compile(tmp_path):
+    env = {"FASTGEN_CACHE_DIR": tmp_path}
+    assert str(tmp_path) in fastgen("warmup", env=env).stdout
+    for arguments in (
+        ["perft", 5, "--moves", "e2e4", "--divide"],
+        ["perft", 2, "--game", "xiangqi", "--no-bulk"],
+        ["verify", "--max-nodes", 100],
+    ):
+        result = fastgen(*arguments, env=env)
+        assert result.returncode == 0
+        assert "Compiling" not in result.stderr
+
+
+def test_warmup_fails_if_nothing_can_be_kept(tmp_path):
+    (tmp_path / "file").touch()
+    result = fastgen("warmup", env={"FASTGEN_CACHE_DIR": tmp_path / "file"})
+    assert result.returncode == 2
+    assert "FASTGEN_CACHE_DIR" in result.stderr
+
+
+def test_json():
+    result = perft_json(3, "--moves", "e2e4 e7e5", "--threads", 1, "--hash", 0)
+    assert result.pop("seconds") > 0
+    assert re.fullmatch(r"\w+ x\d", result.pop("backend"))
+    fen = "rnbqkbnr/pppp1ppp/8/4p3/4P3/8/PPPP1PPP/RNBQKBNR w KQkq - 0 2"
+    assert result == {"nodes": 24825, "game": "chess", "fen": fen, "depth": 3, "threads": 1, "hash_mb": 0, "bulk": True}
+
+
+def test_json_with_divide_and_no_bulk():
+    result = perft_json(2, "--fen", "3k5/9/9/9/9/9/9/9/9/4K4 w", "--divide", "--no-bulk")
+    assert (result["game"], result["bulk"], result["nodes"]) == ("xiangqi", False, 3)
+    assert result["divide"] == {"e0e1": 1, "e0f0": 2}
+
+
+def test_divide_prints_as_stockfish_does():
+    result = fastgen("perft", 2, "--fen", "k7/8/8/8/8/8/8/7K w", "--divide")
+    assert result.stdout == "h1g1: 3\nh1g2: 3\nh1h2: 3\n\nNodes searched: 9\n"
+    assert fastgen("perft", 0, "--divide").stdout == "\nNodes searched: 1\n"
+
+
+def test_chess960():
+    assert "e1h1" in perft_json(1, "--fen", "4k3/8/8/8/8/8/8/4K2R w K", "--chess960", "--divide")["divide"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["perft", -1], "depth must be a whole number from 0 to 128, not -1"),
+        (["perft", 129], "from 0 to 128"),
+        (["perft", "six"], "six"),
+        (["perft", 1, "--divde"], "--divide"),
+        (["perft", 1, "--threads", 0], "threads must be"),
+        (["perft", 1, "--hash", 64], "hash size must be 0"),
+        (["perft", 1, "--game", "go"], "game must be"),
+        (["perft", 1, "--fen", ""], "empty"),
+        (["perft", 1, "--moves", "e2e4 e2e4"], "move 2 of --moves: 'e2e4' is illegal"),
+        (["perft", 1, "--game", "xiangqi", "--moves", "h3h10"], "ranks 0 to 9"),
+        (["verify", "missing.epd"], "cannot read missing.epd"),
+        (["verify", "--max-nodes", -1], "--max-nodes must be"),
+    ],
+)
+def test_bad_input(arguments, cause):
+    result = fastgen(*arguments)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert cause in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+def test_verify(tmp_path):
+    suite = tmp_path / "suite.epd"
+    suite.write_text(f"{KINGS} ;D1 5 ;D2 26 ;D3 170 ;D30 {10**30}\n")
+    result = fastgen("verify", suite)
+    assert result.returncode == 1
+    assert result.stdout.splitlines() == [
+        f"{suite}:1: depth 2 is 25, the suite says 26: {KINGS}",
+        "2 of 3 counts right, 1 wrong; 1 above 1,000,000,000 nodes skipped",
+    ]
+    assert fastgen("verify", suite, "--max-nodes", 5).returncode == 0
+    result = fastgen("verify", suite, "--max-nodes", 4)
+    assert result.returncode == 2
+    assert "nothing to check" in result.stderr
+
+
+def test_help_loads_neither_numba_nor_numpy():
+    result = processes.finish(processes.start("-X", "importtime", "-m", "fastgen", "perft", "--help"))
+    assert "--no-bulk" in result.stdout
+    assert "fastgen.cli.app" in result.stderr
+    assert not re.search(r"numba|numpy|rich\.console", result.stderr)
+
+
+def interrupt_after(process, wanted):
+    try:
+        line = next(line for line in process.stderr if wanted in line)
+    finally:
+        process.send_signal(signal.SIGINT)
+    result = processes.finish(process)
+    assert (result.returncode, result.stdout, result.stderr.splitlines()[-1]) == (130, "", "fastgen: interrupted")
+    assert "Traceback" not in result.stderr
+    return line
+
+
+def allow_interrupts():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell starts background jobs with it ignored
+
+
+@posix_only
+def test_ctrl_c_while_counting():
+    process = processes.start("-m", "fastgen", "perft", 12, preexec_fn=allow_interrupts)
+    assert " after 0:00:0" in interrupt_after(process, "left")
+
+
+@posix_only
+def test_ctrl_c_while_compiling(tmp_path):
+    env = {"FASTGEN_CACHE_DIR": tmp_path}
+    interrupt_after(processes.start("-m", "fastgen", "perft", 12, env=env, preexec_fn=allow_interrupts), "Compiling")
+
+
+@posix_only
+def test_a_terminal_gets_a_bar_and_its_cursor_back():
+    screen, terminal = os.openpty()
+    arguments = "-m", "fastgen", "perft", 10
+    process = processes.start(*arguments, env={"TERM": "xterm"}, stderr=terminal, preexec_fn=allow_interrupts)
+    os.close(terminal)
+    shown = b""
+    try:
+        while not re.search(rb"\d left", shown):
+            shown += os.read(screen, 4096)
+    finally:
+        process.send_signal(signal.SIGINT)
+    with suppress(OSError):
+        while more := os.read(screen, 4096):
+            shown += more
+    os.close(screen)
+    assert processes.finish(process).returncode == 130
+    assert shown.rindex(b"\x1b[?25h") > shown.rindex(b"\x1b[?25l")

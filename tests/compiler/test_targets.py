@@ -1,0 +1,82 @@
+"""The kernels are right whatever code is generated for them."""
+
+import importlib.util
+import json
+import platform
+
+import pytest
+from llvmlite.binding import get_host_cpu_features
+
+from tests.support import processes
+
+AVX2 = "+avx,+avx2,+bmi,+bmi2,+lzcnt,+popcnt,+sse4.2"
+AVX512 = f"{AVX2},+avx512f,+avx512bw,+avx512dq,+avx512vl"
+
+
+def target(cpu, features):
+    return {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": features}
+
+
+TARGETS = {
+    "generic": processes.GENERIC,
+    "avx2": target("x86-64-v3", AVX2),
+    "avx512": target("x86-64-v4", AVX512),
+    "avx512-popcount": target("x86-64-v4", f"{AVX512},+avx512vpopcntdq"),
+    "eight-lanes": {"FASTGEN_LANES": 8},  # the LLVM code of AVX-512, on any CPU
+    "one-lane": {"FASTGEN_LANES": 1},
+    "bounds-checked": {"NUMBA_BOUNDSCHECK": 1},
+}
+x86_only = pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="needs LLVM's x86 back end")
+
+
+@pytest.mark.parametrize("name", TARGETS)
+def test_rules_and_counts(name):
+    needed = [feature[1:] for feature in TARGETS[name].get("NUMBA_CPU_FEATURES", "").split(",") if feature]
+    if missing := [feature for feature in needed if not get_host_cpu_features().get(feature)]:
+        pytest.skip(f"this CPU lacks {missing[0]}")
+    tests = ["compiler/test_lanes.py", "rules/test_attacks.py", "rules/test_moves.py", "counting/test_counts.py"]
+    if name == "bounds-checked":
+        tests += ["rules/test_fen.py"]
+    arguments = "-m", "pytest", "-qx", "-p", "no:cacheprovider", *(f"tests/{test}" for test in tests)
+    assert " passed" in processes.python(*arguments, env=TARGETS[name])
+
+
+def generated(env, tmp_path):
+    return json.loads(processes.python("-m", "tests.support.generated", env={**env, "FASTGEN_CACHE_DIR": tmp_path}))
+
+
+@x86_only
+def test_avx512_code_uses_whole_registers_and_vector_popcount(tmp_path):
+    """Compiled but not run. Intel's tuning prefers half registers, and must not get its way."""
+    code = generated(target("icelake-server", f"{AVX512},+avx512vpopcntdq"), tmp_path)
+    assert code["backend"] == "avx512 x8"
+    for game in ("chess", "xiangqi"):
+        assert {"vpopcntq zmm", "vpcompressq zmm", "vpternlogq zmm"} <= set(code[game])
+    assert "pextq" in code["chess"]
+
+
+@x86_only
+def test_generic_code_has_no_pext_or_avx_and_no_kernel_computes_with_floats(tmp_path):
+    code = generated(processes.GENERIC, tmp_path)
+    assert code["backend"] == "generic x2"
+    assert "psrlq" in code["chess"]
+    assert [name for name in code["chess"] + code["xiangqi"] if name.startswith(("v", "pextq", "popcnt"))] == []
+    assert code["functions"] > 100
+    assert code["unsafe_operations"] == []
+
+
+@x86_only
+@pytest.mark.parametrize(("cpu", "expected"), [("znver2", "avx2 x4 False"), ("znver3", "avx2 x4 True")])
+def test_pext_is_avoided_where_it_is_slow(cpu, expected):
+    program = "from fastgen.compiler import *; print(BACKEND, FAST_PEXT)"
+    assert processes.python("-c", program, env=target(cpu, AVX2)) == expected
+
+
+@pytest.mark.skipif(importlib.util.find_spec("numba_cuda") is None, reason="needs numba-cuda")
+def test_generator_and_counter_compile_for_a_gpu():
+    rows = [line.split() for line in processes.python("-m", "tests.support.ptx").splitlines()]
+    assert len(rows) == 4
+    for _, _, popcounts, external_symbols, constant_bytes in rows:
+        assert int(popcounts) > 10
+        assert int(external_symbols) == 0
+        assert int(constant_bytes) <= 64 * 1024  # a card has no more

@@ -1,0 +1,20 @@
+import os
+from pathlib import Path
+
+import pytest
+
+# Before fastgen is imported: keep the tests' kernels out of the user's own cache.
+os.environ.setdefault("FASTGEN_CACHE_DIR", str(Path(__file__).parent.parent / ".pytest_cache" / "kernels"))
+
+
+@pytest.fixture(params=["chess", "xiangqi"])
+def game(request):
+    return request.param
+
+
+@pytest.fixture
+def oracle():
+    """The folder of outside test data, with `chess/perft` and `xiangqi/perft` in it."""
+    if not os.environ.get("FASTGEN_ORACLE"):
+        pytest.skip("FASTGEN_ORACLE is not set")
+    return Path(os.environ["FASTGEN_ORACLE"])

@@ -1,0 +1,40 @@
+"""Perft counts. `test_targets.py` runs this file again for each kind of generated code."""
+
+import pytest
+
+from fastgen.checking.suite import bundled_suites, read_suite
+from fastgen.counting.perft import count_nodes
+from tests.support.random_positions import random_positions
+
+ORACLE_SUITES = [
+    *(f"chess/perft/{name}.epd" for name in ("standard", "perftsuite", "sedlak", "double_checks", "en_passant")),
+    *(f"chess/perft/{name}.epd" for name in ("marcel", "odd_positions", "chess960", "chess960_tricky")),
+    *(f"xiangqi/perft/{name}.epd" for name in ("published", "tricky")),
+]
+
+
+def check(path, max_nodes, *, bulk=True):
+    cases = [case for case in read_suite(path, chess960=path.name.startswith("chess960")) if case.nodes <= max_nodes]
+    assert cases
+    for case in cases:
+        assert count_nodes(case.position, case.depth, threads=1, bulk=bulk) == case.nodes, (case.source, case.depth)
+
+
+@pytest.mark.parametrize("path", bundled_suites(), ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_bundled_suites(path):
+    check(path, 50_000_000)
+    check(path, 1_000_000, bulk=False)
+
+
+def test_both_walks_agree_on_random_positions(game):
+    for position in random_positions(game, 600):
+        assert count_nodes(position, 3) == count_nodes(position, 3, bulk=False), position.fen()
+
+
+@pytest.mark.parametrize("name", ORACLE_SUITES)
+def test_outside_suites(oracle, name):
+    check(oracle / name, 30_000 if "marcel" in name else 2_000_000)
+
+
+def test_no_outside_suite_is_left_out(oracle):
+    assert sorted(oracle.glob("*/perft/*")) == sorted(oracle / name for name in ORACLE_SUITES)

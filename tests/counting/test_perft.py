@@ -1,0 +1,139 @@
+import dataclasses
+import multiprocessing
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import fastgen
+from fastgen.board.position import Position
+from fastgen.counting.perft import count_nodes
+from fastgen.counting.scalar_walk import scalar_space
+from fastgen.counting.threads import _work, count_units
+from fastgen.counting.units import MOST_UNITS, WorkUnits
+from fastgen.limits import MAX_DEPTH
+
+START_COUNTS = {"chess": [1, 20, 400, 8902, 197281, 4865609], "xiangqi": [1, 44, 1920, 79666, 3290240, 133312995]}
+ONE_MOVE_EACH = "2b5/kpPp4/1p1P4/1P6/6p1/4p1P1/4PpPK/5B2 w"
+MATED = {"chess": "7k/6Q1/6K1/8/8/8/8/8 b", "xiangqi": "R2k5/R8/9/9/9/9/9/9/9/4K4 b"}
+
+
+@pytest.mark.parametrize("threads", [None, 1, 3, 64])
+def test_start_positions(game, threads):
+    counts = [fastgen.perft(None, depth, game=game, threads=threads, hash_mb=0) for depth in range(6)]
+    assert counts == START_COUNTS[game]
+    assert {type(count) for count in counts} == {int}
+
+
+@pytest.mark.parametrize("depth", [1, 2, 3, 6])
+def test_divide_gives_the_count_after_each_move(game, depth):
+    fen = {"chess": "r3k3/1P6/8/3pP3/8/8/8/4K2R w Kq d6", "xiangqi": "3k5/4a4/9/9/2p6/6N2/9/4C4/9/4K4 b"}[game]
+    root, counts = Position.from_fen(fen), fastgen.divide(fen, depth)
+    assert counts == {move: count_nodes(root.after(move), depth - 1) for move in root.legal_moves()}
+    assert list(counts) == sorted(counts)
+    assert sum(counts.values()) == fastgen.perft(fen, depth)
+
+
+def test_divide_keeps_moves_whose_count_is_zero():
+    assert fastgen.divide("7k/8/6K1/8/8/8/8/Q7 b", 2) == {"h8g8": 27}
+    assert fastgen.divide("7k/8/6K1/8/8/8/8/R7 w", 7)["a1a8"] == 0
+
+
+def test_games_that_are_over(game):
+    assert [fastgen.perft(MATED[game], depth) for depth in (0, 1, 2, 9, MAX_DEPTH)] == [1, 0, 0, 0, 0]
+    assert fastgen.divide(MATED[game], 3) == fastgen.divide(None, 0, game=game) == {}
+
+
+@pytest.mark.parametrize("bulk", [True, False])
+def test_the_greatest_depth_in_one_unit(bulk):
+    units = WorkUnits.whole(Position.from_fen(ONE_MOVE_EACH), MAX_DEPTH)
+    assert count_units(units, threads=1, bulk=bulk).tolist() == [1]
+
+
+def test_chess960_decides_how_rights_are_read():
+    fen = "4k3/8/8/8/8/8/8/1R3K2 w Q"
+    assert set(fastgen.divide(fen, 1, chess960=True)) - set(fastgen.divide(fen, 1)) == {"f1b1"}
+
+
+@pytest.mark.parametrize("function", [fastgen.perft, fastgen.divide])
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        *(({"depth": depth}, "depth must be .* 0 to 128") for depth in (-1, 129, 2**64, 2.0, "3", None, True)),
+        ({"depth": -(10**5000)}, "depth must be"),
+        *(({"threads": threads}, "threads must be") for threads in (0, -1, 1.5, 10**6)),
+        *(({"fen_or_board": fen}, "must be a str") for fen in (b"8/8", 3, ["x"])),
+        *(({"game": game}, "game must be") for game in ("shogi", "", 1)),
+        *(({"hash_mb": size}, "hash size must be") for size in (-1, 64, "0")),
+        ({"device": "tpu"}, "device must be"),
+        ({"chess960": "no"}, "True or False"),
+        ({"chess960": True, "game": "xiangqi"}, "form of chess"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_arguments(function, arguments, cause):
+    with pytest.raises(fastgen.FastgenError, match=cause):
+        function(**{"fen_or_board": None, "depth": 0, **arguments})
+
+
+def test_numpy_scalars_are_accepted():
+    assert fastgen.perft(np.str_("startpos"), np.uint8(2), threads=np.int32(1), chess960=np.False_) == 400
+
+
+def test_sums_are_exact_past_64_bits():
+    units = WorkUnits.whole(Position.from_fen(), 2)
+    units = dataclasses.replace(units, depth=5, multiplicities=np.array([2**64 - 1], np.uint64)).split()
+    assert len(units) > 1
+    assert units.subtotals(count_units(units, threads=2, bulk=True), 1) == [4865609 * (2**64 - 1)]
+    assert units.subtotals(np.full(len(units), 2**63 - 1), 1) == [len(units) * (2**63 - 1) * (2**64 - 1)]
+
+
+def test_a_deep_split_is_fine_but_bounded(game):
+    units = WorkUnits.whole(Position.from_fen(game=game), MAX_DEPTH).split()
+    assert 10_000 < len(units) <= MOST_UNITS
+    assert len(units) == START_COUNTS[game][MAX_DEPTH - units.depth]
+
+
+def test_no_bulk_plays_every_leaf(game):
+    def leaves(position, depth):
+        if depth == 0:
+            return [position]
+        return [leaf for move in position.legal_moves() for leaf in leaves(position.after(move), depth - 1)]
+
+    root = Position.from_fen(game=game)
+    space, expected = scalar_space(root.game, 2), leaves(root, 2)
+    _work(space, root.records, 2, *(np.zeros(1, np.int64) for _ in range(3)))
+    assert int(space.key_sum[0]) == sum(int(leaf.records[0]["key"]) for leaf in expected) % 2**64
+    assert Position(root.game, space.positions[:1]).fen() in {leaf.fen() for leaf in expected}
+
+
+@pytest.mark.parametrize("bulk", [True, False])
+def test_an_interrupt_stops_every_thread_of_an_endless_count(game, bulk):
+    def interrupt(fraction):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        count_nodes(Position.from_fen(game=game), 40, bulk=bulk, progress=interrupt)
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("fastgen")]
+
+
+def test_progress_rises_to_one():
+    fractions = []
+    count_nodes(Position.from_fen(), 6, progress=fractions.append)
+    assert fractions == sorted(fractions)
+    assert fractions[-1] == 1
+
+
+def test_calls_from_several_threads():
+    with ThreadPoolExecutor(4) as pool:
+        counts = list(pool.map(lambda game: fastgen.perft(None, 4, game=game), ["chess", "xiangqi"] * 8))
+    assert counts == [197281, 3290240] * 8
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("method", sorted({"fork", "spawn"} & set(multiprocessing.get_all_start_methods())))
+def test_child_processes(method):
+    assert fastgen.perft(None, 5) == 4865609
+    with multiprocessing.get_context(method).Pool(1) as pool:
+        assert pool.apply_async(fastgen.perft, (None, 5)).get(300) == 4865609

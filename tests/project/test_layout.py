@@ -1,0 +1,55 @@
+"""The shape of the package: what is public, and which way imports run."""
+
+import ast
+
+import fastgen
+from tests.support import processes
+
+PACKAGE = processes.ROOT / "fastgen"
+# Each may import only from the lines above it.
+LAYERS = [
+    ["errors"],
+    ["limits", "compiler"],
+    ["common"],
+    ["chess", "xiangqi"],
+    ["rules"],
+    ["board"],
+    ["counting"],
+    ["checking"],
+    ["cli"],
+    ["__init__", "__main__"],
+]
+LEVELS = {name: level for level, names in enumerate(LAYERS) for name in names}
+
+
+def imports():
+    for path in PACKAGE.rglob("*.py"):
+        owner = path.relative_to(PACKAGE).with_suffix("").parts[0]
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                yield from ((owner, (prefix + alias.name).split(".")) for alias in node.names)
+
+
+def test_imports_run_one_way():
+    edges = {(owner, name[1]) for owner, name in imports() if name[0] == "fastgen" and name[1] != owner}
+    assert len(edges) > 20
+    assert [(owner, used) for owner, used in edges if LEVELS[used] >= LEVELS[owner]] == []
+
+
+def test_only_the_compiler_layer_touches_numba():
+    assert {owner for owner, name in imports() if name[0] in ("numba", "llvmlite")} == {"compiler"}
+
+
+def test_no_gpl_oracle_is_imported():
+    assert not {name[0] for _, name in imports()} & {"chess", "pyffish", "bulletchess"}
+
+
+def test_public_names():
+    assert fastgen.__all__ == ["FastgenError", "FenError", "PositionError", "divide", "perft"]
+    assert all(callable(getattr(fastgen, name)) and name in dir(fastgen) for name in fastgen.__all__)
+    assert issubclass(fastgen.FastgenError, ValueError)
+
+
+def test_importing_loads_no_numba():
+    assert processes.python("-c", "import sys, fastgen; print('numba' in sys.modules)") == "False"

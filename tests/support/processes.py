@@ -1,0 +1,37 @@
+"""Running Python and the fastgen command in a fresh process."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent.parent
+TIMEOUT = 600
+GENERIC = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+
+
+def start(*arguments, env=None, cwd=ROOT, **options):
+    environment = {**os.environ, "PYTHONPATH": str(ROOT), **{name: str(value) for name, value in (env or {}).items()}}
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+    return subprocess.Popen(
+        [sys.executable, *map(str, arguments)], env=environment, cwd=cwd, encoding="utf-8", **streams
+    )
+
+
+def finish(process):
+    try:
+        stdout, stderr = process.communicate(timeout=TIMEOUT)
+    finally:
+        process.kill()
+    return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+
+def python(*arguments, **options):
+    """The standard output of a run that must succeed."""
+    result = finish(start(*arguments, **options))
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout.strip()
+
+
+def fastgen(*arguments, **options):
+    return finish(start("-m", "fastgen", *arguments, **options))
