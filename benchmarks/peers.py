@@ -1,4 +1,4 @@
-"""Other perft programs, driven from outside."""
+"""Perft programs, driven from outside."""
 
 import os
 import re
@@ -6,8 +6,11 @@ import shlex
 import shutil
 import subprocess
 import time
+from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Protocol
+
+from benchmarks.positions import Task
 
 # Debian installs games outside root's PATH.
 _SEARCH_PATH = os.pathsep.join([os.environ.get("PATH", ""), "/usr/games"])
@@ -18,15 +21,13 @@ class PeerError(Exception):
     pass
 
 
-class Timing(NamedTuple):
-    nodes: int
-    seconds: float
-
-
-class Counter(Protocol):
+class Runner(Protocol):
     name: str
 
-    def perft(self, fen: str, depth: int) -> Timing: ...
+    def seconds(self, task: Task) -> float:
+        """The time of one count. A wrong count raises PeerError."""
+
+    def close(self) -> None: ...
 
 
 def default_engine(game: str) -> str | None:
@@ -36,12 +37,14 @@ def default_engine(game: str) -> str | None:
 class UciEngine:
     """An engine with `go perft`. The clock runs from that command to its answer."""
 
-    def __init__(self, command: str, game: str, *, chess960: bool = False) -> None:
+    def __init__(self, command: str, game: str, *, chess960: bool = False, env: Mapping[str, str] = {}) -> None:
         self.name = command
-        self._process = subprocess.Popen(shlex.split(command), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self._process = subprocess.Popen(
+            shlex.split(command), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env={**os.environ, **env}
+        )
         greeting = "".join(self._ask("uci", "uciok"))
-        found = re.search(r"id name (\S+(?: [\d.]+\b)?)", greeting)
-        self.name = found[1] if found else command
+        found = re.search(r"id name (.+)", greeting)
+        self.name = found[1].strip() if found else command
         if "UCI_Variant" in greeting:
             self._ask(f"setoption name UCI_Variant value {game}\nisready", "readyok")
         if chess960:
@@ -58,11 +61,16 @@ class UciEngine:
                 return lines
         raise PeerError(f"{self.name} ended without answering {command!r}")
 
-    def perft(self, fen: str, depth: int) -> Timing:
+    def perft(self, fen: str, depth: int) -> tuple[str, float]:
+        """What the engine prints, and the seconds that it took."""
         self._ask(f"position fen {fen}\nisready", "readyok")
         began = time.perf_counter()
-        answer = self._ask(f"go perft {depth}", "Nodes searched")[-1]
-        return Timing(int(answer.split()[-1]), time.perf_counter() - began)
+        return "".join(self._ask(f"go perft {depth}", "Nodes searched")), time.perf_counter() - began
+
+    def seconds(self, task: Task) -> float:
+        output, seconds = self.perft(task.fen, task.depth)
+        _check(self.name, task, output.split()[-1])
+        return seconds
 
     def close(self) -> None:
         self._process.kill()
@@ -72,26 +80,31 @@ class UciEngine:
 class PerftProgram:
     """A command with {fen} and {depth} in it, run once for each count.
 
-    The count is the number in its output that equals `expected`. The time of a run at depth 1 is
-    taken off, so that start-up does not count against it.
+    The time of a run at depth 1 is taken off, so that start-up does not count against it.
     """
 
-    def __init__(self, template: str, expected: dict[tuple[str, int], int]) -> None:
+    def __init__(self, template: str) -> None:
         if "{fen}" not in template or "{depth}" not in template:
             raise PeerError(f"{template!r} must contain {{fen}} and {{depth}}")
-        self._words, self._expected = shlex.split(template), expected
+        self._words = shlex.split(template)
         self.name = Path(self._words[0]).name
 
     def _run(self, fen: str, depth: int) -> tuple[str, float]:
         began = time.perf_counter()
-        words = [word.format(fen=fen, depth=depth) for word in self._words]
+        words = [word.replace("{fen}", fen).replace("{depth}", str(depth)) for word in self._words]
         return subprocess.run(words, capture_output=True, text=True).stdout, time.perf_counter() - began
 
-    def perft(self, fen: str, depth: int) -> Timing:
-        start_up, (output, seconds) = self._run(fen, 1)[1], self._run(fen, depth)
-        nodes = self._expected[fen, depth]
-        if str(nodes) not in re.findall(r"\d+", output.replace(",", "")):
-            raise PeerError(f"{self.name} did not print {nodes} for depth {depth} of {fen}")
+    def seconds(self, task: Task) -> float:
+        start_up, (output, seconds) = self._run(task.fen, 1)[1], self._run(task.fen, task.depth)
+        _check(self.name, task, output)
         if seconds < 2 * start_up:
-            raise PeerError(f"depth {depth} of {fen} is too quick to time {self.name} by")
-        return Timing(nodes, seconds - start_up)
+            raise PeerError(f"depth {task.depth} of {task.fen} is too quick to time {self.name} by")
+        return seconds - start_up
+
+    def close(self) -> None:
+        pass
+
+
+def _check(name: str, task: Task, output: str) -> None:
+    if str(task.nodes) not in re.findall(r"\d+", output.replace(",", "")):
+        raise PeerError(f"{name} did not count {task.nodes} at depth {task.depth} of {task.fen}")

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from fastgen.chess import attacks as chess_attacks
+from fastgen.chess import fen as chess_fen
 from fastgen.chess import forecast as chess_forecast
 from fastgen.chess import keys as chess_keys
 from fastgen.chess import movegen as chess_movegen
@@ -16,6 +17,7 @@ from fastgen.chess import view as chess_view
 from fastgen.chess.position import POSITION as CHESS_POSITION
 from fastgen.compiler import by_type
 from fastgen.xiangqi import attacks as xiangqi_attacks
+from fastgen.xiangqi import fen as xiangqi_fen
 from fastgen.xiangqi import forecast as xiangqi_forecast
 from fastgen.xiangqi import keys as xiangqi_keys
 from fastgen.xiangqi import movegen as xiangqi_movegen
@@ -36,6 +38,8 @@ def _by_view(chess: Callable[..., Result], xiangqi: Callable[..., Result]) -> Ca
 
 
 # Scalar: one position record.
+read_fen = _by_record(chess_fen.read_fen, xiangqi_fen.read_fen)
+write_fen = _by_record(chess_fen.write_fen, xiangqi_fen.write_fen)
 legal_moves = _by_record(chess_movegen.legal_moves, xiangqi_movegen.legal_moves)
 play = _by_record(chess_play.play, xiangqi_play.play)
 checkers = _by_record(chess_attacks.checkers, xiangqi_attacks.checkers)

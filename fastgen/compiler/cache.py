@@ -125,9 +125,9 @@ def cache_problem() -> str | None:
     return None if os.access(directory, os.W_OK) else f"{directory} is read-only"
 
 
-def _recursive_callees(library: Any) -> set[str]:
-    names = (variable.name for variable in library._final_module.global_variables)
-    return {name.removeprefix(RuntimeLinker.PREFIX) for name in names if name.startswith(RuntimeLinker.PREFIX)}
+def _links_late(library: Any) -> bool:
+    """Recursion into another function or signature goes through a pointer that only this process fills."""
+    return any(variable.name.startswith(RuntimeLinker.PREFIX) for variable in library._final_module.global_variables)
 
 
 class KernelCache(NullCache):
@@ -158,21 +158,19 @@ class KernelCache(NullCache):
         checksum, payload = entry[:_CHECKSUM_BYTES], entry[_CHECKSUM_BYTES:]
         if checksum != sha256(path.name.encode() + payload).digest():
             return None
-        is_recursive, state = pickle.loads(payload)
-        if is_recursive:
-            # Only recursion needs numba's runtime, and starting that would double the start-up time.
-            target_context.refresh()
-        return CompileResult._rebuild(target_context, *state)
+        # numba would start its runtime here. Kernels have no use for it, and it doubles the start-up time.
+        result = CompileResult._rebuild(target_context, *pickle.loads(payload))
+        target_context.codegen()._rtlinker._defined.add(result.fndesc.mangled_name)  # for callers that link late
+        return result
 
     def save_overload(self, sig: Any, data: Any) -> None:
         path = self._path(sig)
         # A dynamic global is an address in this process. Changed source may have been imported late.
         if path is None or data.library.has_dynamic_globals or _package_digest() != _PACKAGE_DIGEST:
             return
-        callees = _recursive_callees(data.library)
-        if callees - {function.name for function in data.library.get_defined_functions()}:
-            return  # It recurses into code that the entry would lack: the next process would crash.
-        payload = serialize.dumps((bool(callees), data._reduce()))
+        if _links_late(data.library):
+            return
+        payload = serialize.dumps(data._reduce())
         draft = path.with_suffix(f".{secrets.token_hex(8)}")
         try:
             draft.write_bytes(sha256(path.name.encode() + payload).digest() + payload)

@@ -21,6 +21,8 @@ _OPTIONS = {"nopython": True, "nogil": True, "_nrt": False, "error_model": "nump
 class _Kernel(CPUDispatcher):
     def get_call_template(self, args: Any, kws: Any) -> Any:
         """One version for each type, where numba would compile one for each constant argument."""
+        if self.typingctx.callstack.findfirst(self.py_func):  # recursion: that version is still being compiled
+            return super().get_call_template(args, kws)
         return super().get_call_template(
             tuple(types.unliteral(kind) for kind in args), {name: types.unliteral(kind) for name, kind in kws.items()}
         )

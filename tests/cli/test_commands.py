@@ -80,7 +80,7 @@ def test_chess960():
     [
         (["perft", -1], "depth must be a whole number from 0 to 128, not -1"),
         (["perft", 129], "from 0 to 128"),
-        (["perft", "six"], "six"),
+        (["perft", "six"], "Invalid value for 'DEPTH'"),
         (["perft", 1, "--divde"], "--divide"),
         (["perft", 1, "--threads", 0], "threads must be"),
         (["perft", 1, "--hash", 64], "hash size must be 0"),
@@ -118,7 +118,7 @@ def test_help_loads_neither_numba_nor_numpy():
     result = processes.finish(processes.start("-X", "importtime", "-m", "fastgen", "perft", "--help"))
     assert "--no-bulk" in result.stdout
     assert "fastgen.cli.app" in result.stderr
-    assert not re.search(r"numba|numpy|rich\.console", result.stderr)
+    assert not re.search(r" (numba|numpy|rich\.console)\b", result.stderr)
 
 
 def interrupt_after(process, wanted):

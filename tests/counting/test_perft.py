@@ -36,7 +36,7 @@ def test_divide_gives_the_count_after_each_move(game, depth):
 
 
 def test_divide_keeps_moves_whose_count_is_zero():
-    assert fastgen.divide("7k/8/6K1/8/8/8/8/Q7 b", 2) == {"h8g8": 27}
+    assert fastgen.divide("7k/8/6K1/8/8/8/8/R7 w", 2)["a1a8"] == 0
     assert fastgen.divide("7k/8/6K1/8/8/8/8/R7 w", 7)["a1a8"] == 0
 
 

@@ -37,7 +37,7 @@ def unsafe_operations(annotation):
     yield from (name for name, kind in annotation.typemap.items() if isinstance(kind, types.Float))
     for expression, signature in annotation.calltypes.items():
         is_bare = signature is not None and all(isinstance(kind, types.Integer) for kind in signature.args)
-        if is_bare and getattr(expression, "fn", None) in SIGN_MATTERS:
+        if is_bare and vars(expression).get("_kws", {}).get("fn") in SIGN_MATTERS:
             operands = annotation.typemap[expression.lhs.name], annotation.typemap[expression.rhs.name]
             if types.uint64 in operands and operands[0] != operands[1]:
                 yield str(expression.loc.short())

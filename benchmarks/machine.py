@@ -1,0 +1,24 @@
+"""The CPU, and the settings that restrict fastgen's code to part of its instruction set."""
+
+import platform
+import re
+from pathlib import Path
+
+from fastgen.compiler.target import CPU_NAME, FEATURES
+
+_AVX2_FEATURES = "avx", "avx2", "bmi", "bmi2", "lzcnt", "popcnt", "sse4.2"
+CODE_LEVELS = {
+    "native": {},
+    "avx2": {"NUMBA_CPU_NAME": "x86-64-v3", "NUMBA_CPU_FEATURES": ",".join(f"+{name}" for name in _AVX2_FEATURES)},
+    "generic": {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""},
+}
+
+
+def can_run(level: str) -> bool:
+    return level != "avx2" or FEATURES.issuperset(_AVX2_FEATURES)
+
+
+def cpu_description() -> str:
+    info = Path("/proc/cpuinfo")
+    found = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
+    return f"{found[1] if found else platform.processor() or platform.machine()} ({CPU_NAME})"

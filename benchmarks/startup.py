@@ -1,0 +1,47 @@
+"""Time the fastgen command from start to exit, and read its peak memory: python -m benchmarks.startup
+
+It needs a POSIX system.
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+
+from benchmarks.machine import cpu_description
+from benchmarks.positions import TASKS
+
+REPEATS = 9
+_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+
+
+def _run(arguments: str, cache: str) -> tuple[float, int]:
+    began, quiet = time.perf_counter(), subprocess.DEVNULL
+    command, env = [sys.executable, "-m", "fastgen", *arguments.split()], {**os.environ, "FASTGEN_CACHE_DIR": cache}
+    with subprocess.Popen(command, env=env, stdout=quiet, stderr=quiet) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"fastgen {arguments} failed")
+    return time.perf_counter() - began, usage.ru_maxrss * _RSS_UNIT
+
+
+def _report(arguments: str, state: str, cache: str, repeats: int) -> None:
+    times, peaks = zip(*(_run(arguments, cache) for _ in range(repeats)), strict=True)
+    print(f"| `fastgen {arguments}` | {state} | {statistics.median(times):.2f} | {max(peaks) / 1e6:.0f} |", flush=True)
+
+
+def main() -> None:
+    print(f"{cpu_description()}\n\n| Command | Cache | Seconds | Peak MB |\n| --- | --- | --: | --: |")
+    for game, (start, *_) in TASKS.items():
+        with tempfile.TemporaryDirectory() as cache:
+            if game == "chess":
+                _report("--help", "any", cache, REPEATS)
+            _report(f"perft 1 --game {game}", "cold", cache, 1)
+            _report(f"perft 1 --game {game}", "warm", cache, REPEATS)
+            _report(f"perft {start.depth + 1} --game {game}", "warm", cache, 1)
+
+
+if __name__ == "__main__":
+    main()

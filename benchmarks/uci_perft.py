@@ -1,0 +1,31 @@
+"""Just enough UCI for `go perft`, so that the race times fastgen exactly as it times an engine."""
+
+import argparse
+import sys
+
+from fastgen.board.position import Position
+from fastgen.compiler import BACKEND
+from fastgen.counting.perft import count_nodes, warm_up
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--no-bulk", dest="bulk", action="store_false")
+    options = parser.parse_args()
+    for line in sys.stdin:
+        match line.split():
+            case ["uci"]:
+                print(f"id name fastgen {BACKEND if options.bulk else 'scalar'}\nuciok", flush=True)
+            case ["position", "fen", *fields]:
+                root = Position.from_fen(" ".join(fields))
+                warm_up(root.game, bulk=options.bulk)
+            case ["isready"]:
+                print("readyok", flush=True)
+            case ["go", "perft", depth]:
+                nodes = count_nodes(root, int(depth), threads=options.threads, bulk=options.bulk)
+                print(f"Nodes searched: {nodes}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
