@@ -20,7 +20,7 @@ from fastgen.chess.tables import (
     PAWN_ATTACKS,
     RANK_LINES,
 )
-from fastgen.compiler import FAST_PEXT, Bitboard, by_pext, inline, linked_table, lowest, pext, signed, unsigned
+from fastgen.compiler import FAST_PEXT, Bitboard, by_cpu, inline, linked_table, lowest, pext, signed, unsigned
 
 _slider_table = linked_table("chess_sliders", tables.pext_attacks() if FAST_PEXT else np.zeros(0, np.uint64))
 
@@ -53,7 +53,7 @@ def _multiply(slider: int, square: int, occupied: Bitboard) -> Bitboard:
     )
 
 
-slider_attacks = by_pext(_look_up, _multiply)
+slider_attacks = by_cpu(FAST_PEXT, _look_up, _multiply)
 
 
 @inline

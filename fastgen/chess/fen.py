@@ -4,6 +4,7 @@ from fastgen.chess.attacks import bit
 from fastgen.chess.keys import full_key, legal_passant
 from fastgen.chess.play import offer_passant
 from fastgen.chess.position import NO_PASSANT, Position, back_rank, pawn_step, pieces_of
+from fastgen.chess.rights import castling_pieces, right_of
 from fastgen.chess.squares import FILE_A, FILE_E, FILE_H, FILES, KINDS, RANK_3, RANK_6, RANKS
 from fastgen.chess.validate import position_faults
 from fastgen.common import faults
@@ -69,7 +70,11 @@ def _read_castling(position: Position, text: Text, field: Field) -> int:
                 rights |= _outermost(rooks, is_short) if position.chess960 else rooks & (FILE_A | FILE_H)
             if count(rights & rooks) > 1:
                 return faults.DOUBLE_CASTLING
-    position.castling = unsigned(rights)
+    pieces = pieces_of(position)
+    for rook in rights:
+        side = BLACK if rook >= FILES else WHITE
+        king = lowest(pieces.kings & (pieces.us if side == position.turn else pieces.them) & back_rank(side))
+        position.castling = unsigned(right_of(side, king, rook) | position.castling)
     return faults.NO_FAULT
 
 
@@ -122,7 +127,7 @@ def _write_castling(position: Position, text: Text, at: int) -> int:
     for side in (WHITE, BLACK):
         for is_short in (True, False):
             rooks = _rooks_on_wing(position, side, is_short)
-            rook = rooks & position.castling
+            rook = rooks & castling_pieces(Bitboard(position.castling), side)
             if rook:
                 wing = _SHORT if is_short else _LONG
                 letter = wing if rook == _outermost(rooks, is_short) else _FIRST_FILE + lowest(rook) % FILES

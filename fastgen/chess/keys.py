@@ -5,9 +5,10 @@ import numpy as np
 from fastgen.chess import polyglot
 from fastgen.chess.movegen import passant_capturers
 from fastgen.chess.position import NO_PASSANT, Position, pieces_of
+from fastgen.chess.rights import rights_index
 from fastgen.chess.squares import FILES, KINDS, SQUARES
-from fastgen.common.planes import BLACK, BLACK_PIECE, PIECE_CODES, WHITE, piece_at, same_planes
-from fastgen.compiler import Bitboard, inline, lowest, signed
+from fastgen.common.planes import BLACK_PIECE, PIECE_CODES, WHITE, piece_at, same_planes
+from fastgen.compiler import Bitboard, inline, signed, unsigned
 
 _NUMBERS = np.frombuffer(bytes.fromhex(polyglot.NUMBERS), ">u8").astype(np.uint64)
 _PIECE_NUMBERS, _CASTLING_NUMBERS, _FILE_NUMBERS, (_TURN_NUMBER,) = np.split(_NUMBERS, (768, 772, 780))
@@ -16,6 +17,9 @@ _PIECE_KEYS = np.zeros((PIECE_CODES, SQUARES), np.uint64)  # zero for NO_PIECE
 _PIECE_KEYS[[KINDS[letter] | side for letter in "pnbrqk" for side in (BLACK_PIECE, 0)]] = _PIECE_NUMBERS.reshape(
     -1, SQUARES
 )
+_CASTLING_KEYS = np.zeros(1, np.uint64)
+for _number in _CASTLING_NUMBERS:
+    _CASTLING_KEYS = np.concatenate((_CASTLING_KEYS, _CASTLING_KEYS ^ _number))
 PASSANT_KEYS = np.tile(_FILE_NUMBERS, SQUARES // FILES)
 PASSANT_KEYS[NO_PASSANT] = 0
 TURN_KEY = Bitboard(_TURN_NUMBER)
@@ -27,19 +31,14 @@ def piece_key(piece: int, square: int) -> Bitboard:
 
 
 @inline
-def castling_key(position: Position, rooks: Bitboard) -> Bitboard:
-    key, kings = Bitboard(0), pieces_of(position).kings
-    for rook in rooks:
-        side = BLACK if rook >= FILES else WHITE
-        king = kings & (position.planes[3] if side == BLACK else ~Bitboard(position.planes[3]))
-        key ^= _CASTLING_NUMBERS[2 * side + (rook < lowest(king))]
-    return key
+def castling_key(rights: Bitboard) -> Bitboard:
+    return Bitboard(_CASTLING_KEYS[unsigned(rights_index(rights))])
 
 
 @inline
 def full_key(position: Position) -> Bitboard:
     """The key from scratch; `play` keeps it up to date afterwards."""
-    pieces, key = pieces_of(position), castling_key(position, Bitboard(position.castling))
+    pieces, key = pieces_of(position), castling_key(Bitboard(position.castling))
     for square in pieces.us | pieces.them:
         key ^= piece_key(piece_at(position.planes, square), square)
     return key ^ PASSANT_KEYS[position.passant] ^ (TURN_KEY if position.turn == WHITE else 0)

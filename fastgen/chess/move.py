@@ -4,24 +4,26 @@ Castling is coded as the king taking its own rook, which is unambiguous in Chess
 """
 
 from fastgen.chess.squares import C1, FILES, G1, KINDS
-from fastgen.compiler import inline
+from fastgen.compiler import CODES_AT_ONCE, inline
 
 # Enough for any placement that the parser accepts. With n pieces to move, k of them knights, the
 # other 64 - n squares are each reached along at most 8 lines, and the knights add at most 8k
 # moves: 512, less 8 for each piece that is no knight. The king's 8 cover castling. A pawn's 8
 # cover its extra promotions, with the 3 lines that a square on the last rank lacks.
-MAX_MOVES = 512
+_MOST_MOVES = 512
+MAX_MOVES = _MOST_MOVES + CODES_AT_ONCE  # the generator may write past its last move
 
 NORMAL, DOUBLE_PUSH, EN_PASSANT, CASTLING = range(4)
 PROMOTION = 8  # plus the new piece's kind
 TARGET_SHIFT, FLAG_SHIFT = 6, 12
-_SQUARE_MASK = (1 << TARGET_SHIFT) - 1
+TARGET_STRIDE = 1 << TARGET_SHIFT
+_SQUARE_MASK = TARGET_STRIDE - 1
 _PROMOTION_LETTERS = {PROMOTION + kind: letter for letter, kind in KINDS.items()}
 
 
 @inline
 def encode(origin: int, target: int, flag: int) -> int:
-    return origin | target << TARGET_SHIFT | flag << FLAG_SHIFT
+    return origin + (target << TARGET_SHIFT) + (flag << FLAG_SHIFT)
 
 
 @inline

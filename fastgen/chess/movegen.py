@@ -1,8 +1,9 @@
 """The legal moves of one position, as a list of codes."""
 
 from fastgen.chess.attacks import attackers, bit, slider_attacks
-from fastgen.chess.move import CASTLING, DOUBLE_PUSH, EN_PASSANT, NORMAL, PROMOTION, encode
-from fastgen.chess.position import NO_PASSANT, Pieces, Position, back_rank, pawn_step, pieces_of
+from fastgen.chess.move import CASTLING, DOUBLE_PUSH, EN_PASSANT, NORMAL, PROMOTION, TARGET_STRIDE, encode
+from fastgen.chess.position import NO_PASSANT, Pieces, Position, pawn_step, pieces_of
+from fastgen.chess.rights import castling_pieces
 from fastgen.chess.squares import (
     BISHOP,
     C1,
@@ -30,7 +31,7 @@ from fastgen.chess.tables import (
 )
 from fastgen.common.planes import BLACK
 from fastgen.common.record import Moves
-from fastgen.compiler import Bitboard, inline, kernel, lowest, rotate, signed, unsigned
+from fastgen.compiler import Bitboard, append_codes, inline, kernel, lowest, rarely, rotate, signed, unsigned
 
 
 @inline
@@ -41,27 +42,29 @@ def _add(moves: Moves, size: int, move: int) -> int:
 
 @inline
 def _add_targets(moves: Moves, size: int, origin: int, targets: Bitboard) -> int:
-    for target in targets:
-        size = _add(moves, size, encode(origin, target, NORMAL))
-    return size
+    return append_codes(moves, size, targets, encode(origin, 0, NORMAL), TARGET_STRIDE)
+
+
+@inline
+def _add_steps(moves: Moves, size: int, step: int, targets: Bitboard, flag: int) -> int:
+    """Each target needs a pawn on a square that is no target, so they fill at most half the board."""
+    return append_codes(moves, size, targets, encode(-step, 0, flag), TARGET_STRIDE + 1)
 
 
 @inline
 def _add_pawn_targets(moves: Moves, size: int, step: int, targets: Bitboard) -> int:
-    for target in targets & ~(RANK_1 | RANK_8):
-        size = _add(moves, size, encode(target - step, target, NORMAL))
-    for target in targets & (RANK_1 | RANK_8):
+    if rarely(targets & (RANK_1 | RANK_8) != 0):
         for kind in (QUEEN, ROOK, BISHOP, KNIGHT):
-            size = _add(moves, size, encode(target - step, target, PROMOTION + kind))
-    return size
+            size = _add_steps(moves, size, step, targets & (RANK_1 | RANK_8), PROMOTION + kind)
+    return _add_steps(moves, size, step, targets & ~(RANK_1 | RANK_8), NORMAL)
 
 
 @inline
 def _add_pawns(moves: Moves, size: int, pieces: Pieces, side: int, pawns: Bitboard, allowed: Bitboard) -> int:
     step, empty, victims = pawn_step(side), ~(pieces.us | pieces.them), pieces.them & allowed
     pushed = rotate(pawns, step) & empty
-    for target in rotate(pushed & (RANK_6 if side == BLACK else RANK_3), step) & empty & allowed:
-        size = _add(moves, size, encode(target - 2 * step, target, DOUBLE_PUSH))
+    pushed_twice = rotate(pushed & (RANK_6 if side == BLACK else RANK_3), step) & empty
+    size = _add_steps(moves, size, 2 * step, pushed_twice & allowed, DOUBLE_PUSH)
     size = _add_pawn_targets(moves, size, step, pushed & allowed)
     size = _add_pawn_targets(moves, size, step - 1, rotate(pawns & ~FILE_A, step - 1) & victims)
     return _add_pawn_targets(moves, size, step + 1, rotate(pawns & ~FILE_H, step + 1) & victims)
@@ -101,17 +104,27 @@ def span(first: Bitboard, last: Bitboard) -> Bitboard:
 
 
 @inline
-def _can_castle(pieces: Pieces, side: int, king: int, rook: int) -> bool:
+def _danger(pieces: Pieces, side: int, occupied: Bitboard) -> Bitboard:
+    """Every square that the opponent attacks."""
+    them, ahead = pieces.them, rotate(pieces.pawns & pieces.them, -pawn_step(side))
+    danger = (ahead & ~FILE_A) >> 1 | (ahead & ~FILE_H) << 1 | KING_ATTACKS[lowest(pieces.kings & them)]
+    for origin in pieces.knights & them:
+        danger |= KNIGHT_ATTACKS[origin]
+    for origin in pieces.diagonal & them:
+        danger |= slider_attacks(AS_BISHOP, origin, occupied)
+    for origin in pieces.straight & them:
+        danger |= slider_attacks(AS_ROOK, origin, occupied)
+    return danger
+
+
+@inline
+def _can_castle(pieces: Pieces, danger: Bitboard, king: int, rook: int) -> bool:
     king_target, rook_target = castled_squares(king, rook)
-    king_path = span(bit(king), bit(king_target))
-    # Both are lifted: in Chess960 the rook may have been shielding the king's target.
-    others = (pieces.us | pieces.them) ^ bit(king) ^ bit(rook)
-    if others & (king_path | span(bit(rook), bit(rook_target))):
+    king_path, others = span(bit(king), bit(king_target)), (pieces.us | pieces.them) ^ bit(king) ^ bit(rook)
+    if others & (king_path | span(bit(rook), bit(rook_target))) | danger & king_path:
         return False
-    for square in king_path:  # noqa: SIM110 - kernels have no generators
-        if attackers(pieces, side, square, others):
-            return False
-    return True
+    # In Chess960 the rook may have been shielding the king's target.
+    return not pieces.straight & pieces.them & slider_attacks(AS_ROOK, king_target, others)
 
 
 @kernel
@@ -119,26 +132,25 @@ def legal_moves(position: Position, moves: Moves) -> int:
     """Fill `moves`, which has room for MAX_MOVES, and return their number."""
     pieces, side = pieces_of(position), signed(position.turn)
     us, them = pieces.us, pieces.them
-    occupied, king, size = us | them, lowest(pieces.kings & us), 0
+    occupied, king = us | them, lowest(pieces.kings & us)
 
-    for target in ~us & KING_ATTACKS[king]:
-        _add(moves, size, encode(king, target, NORMAL))
-        size += not attackers(pieces, side, target, occupied ^ bit(king))
+    danger = _danger(pieces, side, occupied ^ bit(king))
+    size = _add_targets(moves, 0, king, ~(us | danger) & KING_ATTACKS[king])
     for origin in passant_capturers(position, pieces):
         size = _add(moves, size, encode(origin, signed(position.passant), EN_PASSANT))
 
-    checkers = attackers(pieces, side, king, occupied)
-    if checkers & checkers - 1:
-        return size
     allowed = ~us
-    if checkers:
+    if danger & bit(king):
+        checkers = attackers(pieces, side, king, occupied)
+        if checkers & checkers - 1:
+            return size
         checker = lowest(checkers)
         allowed = checkers
         if checkers & (ROOK_LINES[king] | BISHOP_LINES[king]):
             allowed |= _between(AS_ROOK if checkers & ROOK_LINES[king] else AS_BISHOP, king, checker)
     else:
-        for rook in back_rank(side) & position.castling:
-            if _can_castle(pieces, side, king, rook):
+        for rook in castling_pieces(Bitboard(position.castling), side) & ~pieces.kings:
+            if _can_castle(pieces, danger, king, rook):
                 size = _add(moves, size, encode(king, rook, CASTLING))
 
     # A pinned piece moves between its king and the pinner, if it can move that way at all.

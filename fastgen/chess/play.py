@@ -2,28 +2,42 @@
 
 import numpy as np
 
-from fastgen.chess.attacks import bit
 from fastgen.chess.keys import PASSANT_KEYS, TURN_KEY, castling_key, piece_key
-from fastgen.chess.move import CASTLING, DOUBLE_PUSH, EN_PASSANT, NORMAL, PROMOTION, decode
+from fastgen.chess.move import CASTLING, DOUBLE_PUSH, EN_PASSANT, NORMAL, PROMOTION, TARGET_SHIFT, decode
 from fastgen.chess.movegen import castled_squares
 from fastgen.chess.position import NO_PASSANT, Position, pawn_step, pieces_of
-from fastgen.chess.squares import KING, PAWN, RANK_1, RANK_8, ROOK
-from fastgen.chess.tables import PAWN_ATTACKS
+from fastgen.chess.rights import touched_by, without
+from fastgen.chess.squares import EVERYWHERE, KING, PAWN, ROOK, SQUARES
+from fastgen.chess.tables import KING_ATTACKS, PAWN_ATTACKS, RANK_LINES
 from fastgen.common.planes import (
     BLACK_PIECE,
     KIND_MASK,
     NO_PIECE,
     PIECE_CODES,
-    copy_planes,
+    move_piece,
     piece_at,
     piece_of,
     set_piece,
 )
-from fastgen.compiler import Bitboard, inline, kernel, signed, unsigned
+from fastgen.compiler import Bitboard, inline, rarely, signed, unsigned
 
-# The castling rights that a piece gives up by moving, wherever it goes.
-_FORFEITS = np.zeros(PIECE_CODES, np.uint64)
-_FORFEITS[KING], _FORFEITS[KING | BLACK_PIECE] = int(RANK_1), int(RANK_8)
+# Tables stand in for branches here, which would be hard to predict.
+_NEXT_TURN_KEYS = PASSANT_KEYS ^ np.uint64(int(TURN_KEY))
+# By the pieces on origin and target. In castling both are ours.
+_CLOCK_RUNS = np.array(
+    [
+        [
+            moved & KIND_MASK != PAWN and (captured == NO_PIECE or (moved ^ captured) & BLACK_PIECE == 0)
+            for captured in range(PIECE_CODES)
+        ]
+        for moved in range(PIECE_CODES)
+    ],
+    np.uint8,
+)
+# By flag and target: a move needs `_finish_special` if a pawn, knight or king stands on one of these.
+_NEIGHBOURS = {NORMAL: np.zeros(SQUARES, np.uint64), DOUBLE_PUSH: KING_ATTACKS & RANK_LINES}
+_ALWAYS = np.full(SQUARES, int(EVERYWHERE), np.uint64)
+_SPECIAL_IF_ON = np.concatenate([_NEIGHBOURS.get(flag, _ALWAYS) for flag in range(PROMOTION + KING)])
 
 
 @inline
@@ -42,11 +56,14 @@ def offer_passant(position: Position, square: int) -> None:
         position.key = unsigned(Bitboard(position.key) ^ PASSANT_KEYS[square])
 
 
-@kernel
-def _play_rare(position: Position, origin: int, target: int, flag: int) -> None:
-    """What only a few moves need, once the piece stands on its target. Inlining it slows the rest."""
+@inline
+def _finish_special(position: Position, move: int) -> None:
+    """What only a few moves need, once the piece stands on its target."""
+    origin, target, flag = decode(move)
     side = signed(position.turn) ^ 1
-    if flag == EN_PASSANT:
+    if flag == DOUBLE_PUSH:
+        offer_passant(position, origin + target >> 1)
+    elif flag == EN_PASSANT:
         _replace(position, target - pawn_step(side), NO_PIECE)
     elif flag == CASTLING:
         king_target, rook_target = castled_squares(origin, target)
@@ -60,25 +77,20 @@ def _play_rare(position: Position, origin: int, target: int, flag: int) -> None:
 @inline
 def play(position: Position, move: int, child: Position) -> None:
     """Write the position after a legal move to `child`, which may be the same record."""
-    origin, target, flag = decode(signed(move))
+    origin, target, _ = decode(signed(move))
     side, rights = signed(position.turn), Bitboard(position.castling)
     moved, captured = piece_at(position.planes, origin), piece_at(position.planes, target)
-    key = TURN_KEY ^ position.key ^ PASSANT_KEYS[position.passant]
+    key = Bitboard(position.key) ^ _NEXT_TURN_KEYS[position.passant]
     key ^= piece_key(moved, origin) ^ piece_key(moved, target) ^ piece_key(captured, target)
-    lost = rights & (bit(origin) | bit(target) | _FORFEITS[moved])
-    if lost:
-        key ^= castling_key(position, lost)
-        rights ^= lost
-    resets_clock = (moved & KIND_MASK == PAWN) | (captured != NO_PIECE) & (flag != CASTLING)
+    is_special = Bitboard(position.planes[2]) & _SPECIAL_IF_ON[signed(move) >> TARGET_SHIFT] != 0
 
-    child.halfmove_clock = 0 if resets_clock else position.halfmove_clock + 1
+    move_piece(position.planes, child.planes, origin, target, moved)
+    child.halfmove_clock = (position.halfmove_clock + 1) * _CLOCK_RUNS[moved, captured]
     child.fullmove_number = position.fullmove_number + side
     child.key, child.castling, child.passant = unsigned(key), unsigned(rights), NO_PASSANT
     child.turn, child.chess960 = side ^ 1, position.chess960
-    copy_planes(position.planes, child.planes)
-    set_piece(child.planes, origin, NO_PIECE)
-    set_piece(child.planes, target, moved)
-    if flag == DOUBLE_PUSH:
-        offer_passant(child, origin + target >> 1)
-    elif flag != NORMAL:
-        _play_rare(child, origin, target, flag)
+    lost = rights & (touched_by(origin) | touched_by(target))
+    if rarely(lost != 0):
+        child.key, child.castling = unsigned(key ^ castling_key(lost)), unsigned(without(rights, lost))
+    if rarely(is_special):
+        _finish_special(child, signed(move))

@@ -17,10 +17,10 @@ class Position(Record, Protocol):
     # still be illegal: the Polyglot key counts it all the same, and nothing else does.
     passant: int
     chess960: bool  # changes how castling is written, not how it is played
-    castling: int  # the mask of the rooks that may still castle
+    castling: int  # see `rights.py`
 
 
-POSITION = record_dtype(PLANES, ("passant", np.uint8), ("chess960", np.bool_), ("castling", np.uint64))
+POSITION = record_dtype(PLANES, ("passant", np.uint8), ("chess960", np.bool_), ("castling", np.uint32))
 
 
 class Pieces(NamedTuple):

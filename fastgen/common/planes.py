@@ -17,8 +17,9 @@ BLACK_PIECE = 1 << KIND_BITS
 PLANES = KIND_BITS + 1
 PIECE_CODES = 1 << PLANES
 
-# Loading a bit into all four lanes is quicker than making it and copying it there.
-_BITS = np.array([1 << index for index in range(64)], np.uint64)
+# Each square's bit in the first word and in the second. Loading a bit into all four lanes is quicker
+# than making it and copying it there.
+_BITS = np.array([[(1 << square >> 64 * word) % (1 << 64) for square in range(128)] for word in (0, 1)], np.uint64)
 # For each piece, a word of ones in each plane that it belongs to.
 _MEMBERSHIP = np.array([-(piece >> plane & 1) for piece in range(PIECE_CODES) for plane in range(PLANES)]).view(
     np.uint64
@@ -31,9 +32,14 @@ def piece_of(kind: int, side: int) -> int:
 
 
 @inline
+def _bit(word: int, square: int) -> Bitboard:
+    return Bitboard(_BITS[word, square])
+
+
+@inline
 def _locate(square: int) -> tuple[int, Bitboard]:
     """The first of the square's four words, and its bit in each."""
-    return (square >> 6) * PLANES, Bitboard(_BITS[square & 63])
+    return (square >> 6) * PLANES, _bit(0, square & 63)
 
 
 @inline
@@ -50,9 +56,12 @@ def set_piece(planes: Words, square: int, piece: int) -> None:
 
 
 @inline
-def copy_planes(source: Words, target: Words) -> None:
-    for start in range(0, len(source), PLANES):
-        store_quad(target, start, load_quad(source, start))
+def move_piece(before: Words, after: Words, origin: int, target: int, piece: int) -> None:
+    """Copy the planes, with the origin cleared and the piece on the target."""
+    for word in range(len(before) // PLANES):
+        leaving, arriving = _bit(word, origin), _bit(word, target)
+        kept = load_quad(before, word * PLANES) & ~leaving & ~arriving
+        store_quad(after, word * PLANES, kept | load_quad(_MEMBERSHIP, piece * PLANES) & arriving)
 
 
 @inline

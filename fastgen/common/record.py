@@ -12,6 +12,7 @@ Records: TypeAlias = NDArray[Any]
 
 # Clocks have 32 bits. This leaves room to play on for longer than any game could last.
 MAX_CLOCK = 999_999_999
+_QUAD_BYTES = 32  # records are padded to this, so that four planes never straddle two cache lines
 
 
 class Record(Protocol):
@@ -26,4 +27,6 @@ class Record(Protocol):
 
 def record_dtype(plane_words: int, *own_fields: tuple[str, type]) -> np.dtype[Any]:
     shared = [("key", np.uint64), ("halfmove_clock", np.uint32), ("fullmove_number", np.uint32), ("turn", np.uint8)]
-    return np.dtype([("planes", np.uint64, plane_words), *shared, *own_fields], align=True)
+    packed = np.dtype([("planes", np.uint64, plane_words), *shared, *own_fields], align=True)
+    names, size = list(packed.names or ()), packed.itemsize + -packed.itemsize % _QUAD_BYTES
+    return np.dtype({"names": names, "formats": [packed[name] for name in names], "itemsize": size}, align=True)

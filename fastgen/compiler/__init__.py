@@ -1,16 +1,26 @@
 """Everything that touches llvmlite or numba's internals. The rest of fastgen imports from here."""
 
 from fastgen.compiler.bitboard import AnyMask, Bitboard, Mask, WideBitboard, wordwise
-from fastgen.compiler.bits import count, flip, if_any, lowest, lowest_bit, pext, rotate, signed, unsigned
+from fastgen.compiler.bits import count, flip, if_any, lowest, lowest_bit, pext, rarely, rotate, signed, unsigned
 from fastgen.compiler.cache import cache_directory, cache_problem
 from fastgen.compiler.decorators import inline, kernel, on_compile
 from fastgen.compiler.lanes import append, lane_flags, load, load_quad, store_quad, total
-from fastgen.compiler.memory import Words, atomic_add, atomic_load, keep_stores, linked_table, local_array
-from fastgen.compiler.switch import by_pext, by_type
+from fastgen.compiler.listing import CODES_AT_ONCE, append_codes
+from fastgen.compiler.memory import (
+    Words,
+    aligned_zeros,
+    atomic_add,
+    atomic_load,
+    keep_stores,
+    linked_table,
+    local_array,
+)
+from fastgen.compiler.switch import by_cpu, by_type
 from fastgen.compiler.target import BACKEND, FAST_PEXT, LANES
 
 __all__ = [
     "BACKEND",
+    "CODES_AT_ONCE",
     "FAST_PEXT",
     "LANES",
     "AnyMask",
@@ -18,10 +28,12 @@ __all__ = [
     "Mask",
     "WideBitboard",
     "Words",
+    "aligned_zeros",
     "append",
+    "append_codes",
     "atomic_add",
     "atomic_load",
-    "by_pext",
+    "by_cpu",
     "by_type",
     "cache_directory",
     "cache_problem",
@@ -40,6 +52,7 @@ __all__ = [
     "lowest_bit",
     "on_compile",
     "pext",
+    "rarely",
     "rotate",
     "signed",
     "store_quad",

@@ -20,7 +20,7 @@ from fastgen.compiler.bitboard import (
     words_of,
 )
 from fastgen.compiler.operators import lowest_index, machine_words, merged_words
-from fastgen.compiler.primitive import I64, Definition, call_llvm, primitive, suffix
+from fastgen.compiler.primitive import I1, I64, Definition, call_llvm, primitive, suffix
 
 
 def _is_scalar(kind: Any) -> bool:
@@ -116,7 +116,19 @@ def _pext(value: Any, selection: Any) -> Definition:
 
 @primitive(_pext)
 def pext(value: Bitboard, selection: Bitboard) -> Bitboard:
-    """The selected bits, packed together. Reach it through `by_pext` only: elsewhere LLVM aborts."""
+    """The selected bits, packed together. Reach it through `by_cpu` only: elsewhere LLVM aborts."""
+
+
+def _rarely(condition: Any) -> Definition:
+    def emit(context: Any, builder: Any, value: Any) -> Any:
+        return call_llvm(builder, "llvm.expect.i1", I1, value, I1(0))
+
+    return (types.boolean, emit) if condition == types.boolean else None
+
+
+@primitive(_rarely)
+def rarely(condition: bool) -> bool:
+    """The condition, with a hint that it is seldom true: registers then go to the usual path."""
 
 
 def _as_integer(result: Any) -> Callable[[Any], Definition]:

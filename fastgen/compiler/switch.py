@@ -10,7 +10,6 @@ from numba.np.numpy_support import as_dtype
 
 from fastgen.compiler.decorators import Function
 from fastgen.compiler.primitive import Definition, declare
-from fastgen.compiler.target import FAST_PEXT
 
 
 def _switch(model: Any, choose: Callable[[Any, Any], Any]) -> Any:
@@ -40,11 +39,11 @@ def by_type(choices: Mapping[np.dtype[Any] | type, Callable[..., Any]]) -> Calla
     return function
 
 
-def by_pext(with_pext: Function, without: Function) -> Function:
-    """The first on a CPU with a fast pext; the second on any other, and on a GPU."""
+def by_cpu(is_capable: bool, special: Function, portable: Function) -> Function:
+    """The first on a CPU that is capable of it; the second on any other, and on a GPU."""
 
     def choose(typing_context: Any, _: Any) -> Function:
-        return with_pext if FAST_PEXT and typing_context is cpu_target.typing_context else without
+        return special if is_capable and typing_context is cpu_target.typing_context else portable
 
-    function: Function = _switch(without, choose)
+    function: Function = _switch(portable, choose)
     return function

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fastgen.board.game import Game
 from fastgen.common.record import Moves, Record, Records
-from fastgen.compiler import Bitboard, Words, atomic_load, inline, keep_stores, unsigned
+from fastgen.compiler import Bitboard, Words, aligned_zeros, atomic_load, inline, keep_stores, local_array, unsigned
 from fastgen.rules import legal_moves, play
 
 
@@ -21,15 +21,18 @@ class ScalarSpace(NamedTuple):
 
 
 def scalar_space(game: Game, depth: int) -> ScalarSpace:
-    moves = np.empty((depth + 1, game.max_moves), np.uint16)
-    return ScalarSpace(np.zeros(depth + 1, game.dtype), moves, np.zeros(depth + 1, np.int64), np.zeros(1, np.uint64))
+    moves = aligned_zeros((depth + 1, game.max_moves), np.uint16)
+    positions, unplayed = aligned_zeros((depth + 1,), game.dtype), aligned_zeros((depth + 1,), np.int64)
+    return ScalarSpace(positions, moves, unplayed, aligned_zeros((1,), np.uint64))
 
 
 @inline
 def _play_leaves(parent: Record, moves: Moves, size: int, leaf: Record) -> Bitboard:
-    key_sum = Bitboard(0)
-    for index in range(size):
-        play(parent, moves[unsigned(index)], leaf)
+    key_sum, copy = Bitboard(0), local_array(parent, 1)
+    copy[0] = parent  # no store can change a local copy, so its fields stay in registers
+    while size:
+        size -= 1
+        play(copy[0], moves[unsigned(size)], leaf)
         keep_stores()  # the next leaf overwrites this one, which would make it dead code
         key_sum += leaf.key
     return key_sum

@@ -19,6 +19,7 @@ from fastgen.compiler import (
     LANES,
     Bitboard,
     Words,
+    aligned_zeros,
     append,
     atomic_load,
     count,
@@ -44,7 +45,7 @@ class VectorSpace(NamedTuple):
 
 def vector_space(game: Game, depth: int) -> VectorSpace:
     # Room for a vector's children, the remainder before them, and the lanes that `append` overruns.
-    return VectorSpace(np.empty((depth + 1, game.view_words, LANES * (game.max_moves + 2)), np.uint64))
+    return VectorSpace(aligned_zeros((depth + 1, game.view_words, LANES * (game.max_moves + 2)), np.uint64))
 
 
 @inline

@@ -2,10 +2,12 @@
 
 from fastgen.compiler import Bitboard, WideBitboard, Words, inline, lowest, signed, unsigned
 from fastgen.xiangqi.position import Pieces, Position, pieces_for
-from fastgen.xiangqi.squares import FILES, SQUARES
+from fastgen.xiangqi.squares import ELEPHANT, FILES, HORSE, RANKS, SQUARES
 from fastgen.xiangqi.tables import (
     AS_CHARIOT,
-    ELEPHANT_JUMPS,
+    BITS,
+    CENTRE,
+    FILE_LINES,
     HORSE_JUMPS,
     INNER_BITS,
     LINE_ATTACKS,
@@ -13,12 +15,14 @@ from fastgen.xiangqi.tables import (
     ON_FILE_A,
     OVER_SCREEN,
     SOLDIER_ORIGINS,
+    STEP_WINDOWS,
 )
 
 # The eight inner points of a file lie nine bits apart. The product collects them in the top byte.
 _INNER_FILE, _COLLECT = Bitboard(0x8040201008040201), Bitboard(0x0101010101010101)
 _INNER_RANK, _WHOLE_RANK = (1 << INNER_BITS) - 1, (1 << FILES) - 1
 _NORTH, _EAST, _NORTH_EAST, _NORTH_WEST = FILES, 1, FILES + 1, FILES - 1
+_HERE = Bitboard(1 << CENTRE)
 
 
 @inline
@@ -27,44 +31,106 @@ def mask_at(table: Words, index: int) -> WideBitboard:
     return WideBitboard(table[row, 1]) << 64 | table[row, 0]
 
 
+# A GPU has room for 64 KB of tables, and gets a copy for every mention and for every constant argument.
+# So each table is named in one function, whose arguments are computed.
+
+
 @inline
 def bit(square: int) -> WideBitboard:
-    return WideBitboard(1) << square
+    return mask_at(BITS, square)
+
+
+@inline
+def lines(square: int) -> WideBitboard:
+    """The other points of its file and rank."""
+    return mask_at(LINES, square)
+
+
+@inline
+def file_line(square: int) -> WideBitboard:
+    return mask_at(FILE_LINES, square)
+
+
+@inline
+def horse_posts(square: int) -> WideBitboard:
+    return mask_at(HORSE_JUMPS, square)
+
+
+@inline
+def soldier_posts(side: int, square: int) -> WideBitboard:
+    """From where a soldier of that side attacks the square."""
+    return mask_at(SOLDIER_ORIGINS, side * SQUARES + square)
+
+
+@inline
+def _step_entry(index: int) -> Bitboard:
+    return Bitboard(STEP_WINDOWS[unsigned(index)])
+
+
+@inline
+def step_window(piece: int, square: int) -> Bitboard:
+    """Where a piece that is no chariot or cannon could go on an empty board."""
+    return _step_entry(piece * SQUARES + square)
+
+
+@inline
+def _along(row: int, inner: Bitboard) -> int:
+    return signed(LINE_ATTACKS[unsigned(row), unsigned(inner)])
+
+
+@inline
+def _on_board(square: int, along_file: int, along_rank: int) -> WideBitboard:
+    file = square % FILES
+    return mask_at(ON_FILE_A, along_file) << file | WideBitboard(along_rank & _WHOLE_RANK) << square - file
+
+
+@inline
+def _inner_points(square: int, occupied: WideBitboard) -> tuple[Bitboard, Bitboard]:
+    """Those of the square's file and of its rank, as indices."""
+    file = square % FILES
+    on_file = (Bitboard(occupied >> file + FILES) & _INNER_FILE) * _COLLECT >> 64 - INNER_BITS
+    return on_file, Bitboard(occupied >> square - file + 1) & _INNER_RANK
 
 
 @inline
 def line_attacks(screens: int, square: int, occupied: WideBitboard) -> WideBitboard:
     """The points seen AS_CHARIOT, or OVER_SCREEN as by a cannon, up to and including a piece."""
-    rank = square // FILES
-    file, rank_start = square - rank * FILES, rank * FILES
-    on_file = unsigned((Bitboard(occupied >> file + FILES) & _INNER_FILE) * _COLLECT >> 64 - INNER_BITS)
-    on_rank = unsigned(Bitboard(occupied >> rank_start + 1) & _INNER_RANK)
-    along_file = mask_at(ON_FILE_A, LINE_ATTACKS[screens, unsigned(rank), on_file]) << file
-    return along_file | WideBitboard(LINE_ATTACKS[screens, unsigned(file), on_rank] & _WHOLE_RANK) << rank_start
+    on_file, on_rank = _inner_points(square, occupied)
+    row = screens * RANKS
+    return _on_board(square, _along(row + square // FILES, on_file), _along(row + square % FILES, on_rank))
 
 
 @inline
-def _both_ways(mask: WideBitboard, offset: int) -> WideBitboard:
-    return mask << offset | mask >> offset
-
-
-# In the next three, a step may wrap round the board's edge; the table of jumps discards it.
-
-
-@inline
-def horse_attacks(square: int, occupied: WideBitboard) -> WideBitboard:
-    horse, empty = bit(square), ~occupied
-    north, south = (horse << _NORTH & empty) << _NORTH, (horse >> _NORTH & empty) >> _NORTH
-    east, west = (horse << _EAST & empty) << _EAST, (horse >> _EAST & empty) >> _EAST
-    return (_both_ways(north | south, _EAST) | _both_ways(east | west, _NORTH)) & mask_at(HORSE_JUMPS, square)
+def cannon_attacks(square: int, occupied: WideBitboard) -> WideBitboard:
+    """Where a cannon may roll, and the pieces of either side that it could take."""
+    return (
+        line_attacks(AS_CHARIOT, square, occupied) & ~occupied | line_attacks(OVER_SCREEN, square, occupied) & occupied
+    )
 
 
 @inline
-def elephant_attacks(square: int, occupied: WideBitboard) -> WideBitboard:
-    eyes, attacks = bit(square), WideBitboard(0)
+def window(mask: WideBitboard, square: int) -> Bitboard:
+    return Bitboard(mask << CENTRE >> square)
+
+
+# In the next two, a step may wrap round the board's edge; the table of steps discards it.
+
+
+@inline
+def horse_window(square: int, occupied: WideBitboard) -> Bitboard:
+    empty = ~window(occupied, square)
+    straight = (empty & _HERE << _NORTH) << _NORTH | (empty & _HERE >> _NORTH) >> _NORTH
+    sideways = (empty & _HERE << _EAST) << _EAST | (empty & _HERE >> _EAST) >> _EAST
+    jumps = straight << _EAST | straight >> _EAST | sideways << _NORTH | sideways >> _NORTH
+    return jumps & step_window(HORSE, square)
+
+
+@inline
+def elephant_window(square: int, occupied: WideBitboard) -> Bitboard:
+    empty, jumps = ~window(occupied, square), Bitboard(0)
     for offset in (_NORTH_EAST, _NORTH_WEST):
-        attacks |= (eyes << offset & ~occupied) << offset | (eyes >> offset & ~occupied) >> offset
-    return attacks & mask_at(ELEPHANT_JUMPS, square)
+        jumps |= (empty & _HERE << offset) << offset | (empty & _HERE >> offset) >> offset
+    return jumps & step_window(ELEPHANT, square)
 
 
 @inline
@@ -81,16 +147,16 @@ def attackers(
     pieces: Pieces[WideBitboard], side: int, square: int, occupied: WideBitboard, them: WideBitboard
 ) -> WideBitboard:
     """The pieces of `them` that would check our general on this square. `side` is ours."""
-    found = pieces.soldiers & them & mask_at(SOLDIER_ORIGINS, (side ^ 1) * SQUARES + square)
+    found = pieces.soldiers & them & soldier_posts(side ^ 1, square)
     # The generals may not face each other, so theirs counts as a chariot.
-    on_lines = them & mask_at(LINES, square)
+    on_lines = them & lines(square)
     chariots = (pieces.chariots | pieces.generals) & on_lines
     if chariots:
         found |= chariots & line_attacks(AS_CHARIOT, square, occupied)
     cannons = pieces.cannons & on_lines
     if cannons:
         found |= cannons & line_attacks(OVER_SCREEN, square, occupied)
-    for horse in pieces.horses & them & mask_at(HORSE_JUMPS, square):
+    for horse in pieces.horses & them & horse_posts(square):
         if not occupied & bit(horse_leg(horse, square)):
             found |= bit(horse)
     return found

@@ -1,19 +1,21 @@
 """Move codes: origin in bits 0-6, target in bits 7-13."""
 
-from fastgen.compiler import inline
+from fastgen.compiler import CODES_AT_ONCE, inline
 from fastgen.xiangqi.squares import FILES
 
 # The parser allows no more than a full set of pieces. Chariots and cannons then have at most 17
-# moves each, horses 8, soldiers 3, and elephants, advisors and the general 4: 119 in all.
-MAX_MOVES = 128
+# moves each, horses 8, soldiers 3, and elephants, advisors and the general 4.
+_MOST_MOVES = 119
+MAX_MOVES = _MOST_MOVES + CODES_AT_ONCE  # the generator may write past its last move
 
 TARGET_SHIFT = 7
-_SQUARE_MASK = (1 << TARGET_SHIFT) - 1
+TARGET_STRIDE = 1 << TARGET_SHIFT
+_SQUARE_MASK = TARGET_STRIDE - 1
 
 
 @inline
 def encode(origin: int, target: int) -> int:
-    return origin | target << TARGET_SHIFT
+    return origin + (target << TARGET_SHIFT)
 
 
 @inline

@@ -1,30 +1,41 @@
 """The legal moves of one position, as a list of codes."""
 
+from typing import NamedTuple
+
+from fastgen.common.planes import piece_of
 from fastgen.common.record import Moves
-from fastgen.compiler import WideBitboard, count, inline, kernel, lowest, signed, unsigned
-from fastgen.xiangqi.attacks import attackers, bit, elephant_attacks, horse_attacks, horse_leg, line_attacks, mask_at
-from fastgen.xiangqi.move import decode, encode
-from fastgen.xiangqi.position import Pieces, Position, pieces_for
-from fastgen.xiangqi.squares import SQUARES
-from fastgen.xiangqi.tables import (
-    ADVISOR_STEPS,
-    AS_CHARIOT,
-    FILE_LINES,
-    GENERAL_STEPS,
-    HORSE_JUMPS,
-    LINES,
-    OVER_SCREEN,
-    SOLDIER_ORIGINS,
-    SOLDIER_STEPS,
+from fastgen.compiler import Bitboard, WideBitboard, append_codes, count, inline, kernel, lowest, signed, unsigned
+from fastgen.xiangqi.attacks import (
+    attackers,
+    bit,
+    cannon_attacks,
+    elephant_window,
+    file_line,
+    horse_leg,
+    horse_posts,
+    horse_window,
+    line_attacks,
+    lines,
+    soldier_posts,
+    step_window,
+    window,
 )
+from fastgen.xiangqi.move import TARGET_STRIDE, decode, encode
+from fastgen.xiangqi.position import Pieces, Position, pieces_for
+from fastgen.xiangqi.squares import ADVISOR, BOARD, GENERAL, SOLDIER
+from fastgen.xiangqi.tables import AS_CHARIOT, CENTRE
 
 
 @inline
-def _add_targets(moves: Moves, size: int, origin: int, targets: WideBitboard) -> int:
-    for target in targets:
-        moves[unsigned(size)] = encode(origin, target)
-        size += 1
-    return size
+def _add_far(moves: Moves, size: int, origin: int, targets: WideBitboard) -> int:
+    size = append_codes(moves, size, Bitboard(targets), encode(origin, 0), TARGET_STRIDE)
+    return append_codes(moves, size, Bitboard(targets >> 64), encode(origin, 64), TARGET_STRIDE)
+
+
+@inline
+def _add_near(moves: Moves, size: int, origin: int, targets: Bitboard, allowed: WideBitboard) -> int:
+    """`targets` is a window on the origin."""
+    return append_codes(moves, size, targets & window(allowed, origin), encode(origin, origin - CENTRE), TARGET_STRIDE)
 
 
 @inline
@@ -34,46 +45,48 @@ def _add_pieces(
     """The moves of `movers` to `allowed`, whatever they do to the general."""
     occupied = pieces.us | pieces.them
     for origin in pieces.chariots & movers:
-        size = _add_targets(moves, size, origin, line_attacks(AS_CHARIOT, origin, occupied) & allowed)
+        size = _add_far(moves, size, origin, line_attacks(AS_CHARIOT, origin, occupied) & allowed)
     for origin in pieces.cannons & movers:
-        rolls, shots = line_attacks(AS_CHARIOT, origin, occupied), line_attacks(OVER_SCREEN, origin, occupied)
-        size = _add_targets(moves, size, origin, (rolls & ~occupied | shots & occupied) & allowed)
+        size = _add_far(moves, size, origin, cannon_attacks(origin, occupied) & allowed)
     for origin in pieces.horses & movers:
-        size = _add_targets(moves, size, origin, horse_attacks(origin, occupied) & allowed)
+        size = _add_near(moves, size, origin, horse_window(origin, occupied), allowed)
     for origin in pieces.soldiers & movers:
-        size = _add_targets(moves, size, origin, mask_at(SOLDIER_STEPS, side * SQUARES + origin) & allowed)
+        size = _add_near(moves, size, origin, step_window(piece_of(SOLDIER, side), origin), allowed)
     for origin in pieces.advisors & movers:
-        size = _add_targets(moves, size, origin, mask_at(ADVISOR_STEPS, origin) & allowed)
+        size = _add_near(moves, size, origin, step_window(ADVISOR, origin), allowed)
     for origin in pieces.elephants & movers:
-        size = _add_targets(moves, size, origin, elephant_attacks(origin, occupied) & allowed)
+        size = _add_near(moves, size, origin, elephant_window(origin, occupied), allowed)
     return size
 
 
-@inline
-def _suspects(pieces: Pieces[WideBitboard], side: int, general: int) -> tuple[WideBitboard, WideBitboard]:
-    """Our pieces whose moves need testing, and the points where the others may not land.
+class _Threats(NamedTuple):
+    suspects: WideBitboard  # the pieces whose moves need testing: in check all, else those that shield the general
+    hopes: WideBitboard  # the only points on which a suspect's move can prove legal,
+    screens: WideBitboard  # unless it is one of these, the screen of a checking cannon
+    forbidden: WideBitboard  # where the other pieces may not land
 
-    In check that is every piece; otherwise, those whose leaving could expose the general.
-    """
+
+@inline
+def _threats(pieces: Pieces[WideBitboard], side: int, general: int) -> _Threats:
     us, them = pieces.us, pieces.them
-    occupied, suspects, forbidden = us | them, WideBitboard(0), WideBitboard(0)
-    if pieces.soldiers & them & mask_at(SOLDIER_ORIGINS, (side ^ 1) * SQUARES + general):
-        suspects = us
-    for enemy in (pieces.chariots | pieces.cannons | pieces.generals) & them & mask_at(LINES, general):
+    occupied, screens, forbidden = us | them, WideBitboard(0), WideBitboard(0)
+    hopes = pieces.soldiers & them & soldier_posts(side ^ 1, general)
+    suspects = us if hopes else WideBitboard(0)
+    for enemy in (pieces.chariots | pieces.cannons | pieces.generals) & them & lines(general):
         between = bit(max(general, enemy)) - bit(min(general, enemy) + 1)
-        if bit(enemy) & mask_at(FILE_LINES, general):
-            between &= mask_at(FILE_LINES, general)
+        if bit(enemy) & file_line(general):
+            between &= file_line(general)
         spare_screens = count(between & occupied) - bool(bit(enemy) & pieces.cannons)
         if spare_screens == 0:
-            suspects = us
+            suspects, hopes, screens = us, hopes | between | bit(enemy), screens | between & us
         elif spare_screens == 1:
-            suspects |= between & us
+            suspects, hopes = suspects | between & us, hopes | between | bit(enemy)
         elif spare_screens < 0:  # a cannon that only lacks a screen
             forbidden |= between
-    for horse in pieces.horses & them & mask_at(HORSE_JUMPS, general):
+    for horse in pieces.horses & them & horse_posts(general):
         leg = bit(horse_leg(horse, general))
-        suspects |= leg & us if leg & occupied else us
-    return suspects, forbidden
+        suspects, hopes = suspects | (leg & us if leg & occupied else us), hopes | leg | bit(horse)
+    return _Threats(suspects, hopes, screens, forbidden)
 
 
 @kernel
@@ -82,14 +95,16 @@ def legal_moves(position: Position, moves: Moves) -> int:
     side = signed(position.turn)
     pieces = pieces_for(position, side)
     us, them, general = pieces.us, pieces.them, lowest(pieces.generals & pieces.us)
-    suspects, forbidden = _suspects(pieces, side, general)
+    suspects, hopes, screens, forbidden = _threats(pieces, side, general)
 
-    candidates = _add_targets(moves, 0, general, mask_at(GENERAL_STEPS, general) & ~us)
-    if suspects:
-        candidates = _add_pieces(moves, candidates, pieces, side, suspects, ~us)
+    candidates = _add_near(moves, 0, general, step_window(GENERAL, general), ~us)
+    movers, allowed = suspects & ~screens, hopes
+    while movers | screens:
+        candidates = _add_pieces(moves, candidates, pieces, side, movers, allowed & ~us)
+        movers, allowed, screens = screens, BOARD, WideBitboard(0)
     size = 0
     for index in range(candidates):
-        move = moves[index]
+        move = moves[unsigned(index)]
         origin, target = decode(signed(move))
         occupied = (us | them) ^ bit(origin) | bit(target)
         moves[unsigned(size)] = move

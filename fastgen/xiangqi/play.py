@@ -1,10 +1,14 @@
 """Making a move on a position record."""
 
-from fastgen.common.planes import NO_PIECE, copy_planes, piece_at, set_piece
+import numpy as np
+
+from fastgen.common.planes import NO_PIECE, PIECE_CODES, move_piece, piece_at
 from fastgen.compiler import inline, signed, unsigned
 from fastgen.xiangqi.keys import TURN_KEY, piece_key
 from fastgen.xiangqi.move import decode
 from fastgen.xiangqi.position import Position
+
+_CLOCK_RUNS = (np.arange(PIECE_CODES) == NO_PIECE).astype(np.uint8)  # by victim; a branch would be hard to predict
 
 
 @inline
@@ -14,9 +18,7 @@ def play(position: Position, move: int, child: Position) -> None:
     moved, captured = piece_at(position.planes, origin), piece_at(position.planes, target)
     key = TURN_KEY ^ position.key ^ piece_key(moved, origin) ^ piece_key(moved, target) ^ piece_key(captured, target)
     child.key = unsigned(key)
-    child.halfmove_clock = position.halfmove_clock + 1 if captured == NO_PIECE else 0
+    child.halfmove_clock = (position.halfmove_clock + 1) * _CLOCK_RUNS[captured]
     child.fullmove_number = position.fullmove_number + position.turn
     child.turn = position.turn ^ 1
-    copy_planes(position.planes, child.planes)
-    set_piece(child.planes, origin, NO_PIECE)
-    set_piece(child.planes, target, moved)
+    move_piece(position.planes, child.planes, origin, target, moved)

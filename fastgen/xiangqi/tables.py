@@ -5,9 +5,23 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.common.planes import BLACK, WHITE
+from fastgen.common.planes import BLACK, BLACK_PIECE, KIND_BITS, KIND_MASK, WHITE
 from fastgen.compiler import WideBitboard, Words
-from fastgen.xiangqi.squares import BANK_RANKS, BOARD, FILES, PALACE_POINTS, POINTS, RANKS, Point, mask_of
+from fastgen.xiangqi.squares import (
+    ADVISOR,
+    BANK_RANKS,
+    BOARD,
+    ELEPHANT,
+    FILES,
+    GENERAL,
+    HORSE,
+    PALACE_POINTS,
+    POINTS,
+    RANKS,
+    SOLDIER,
+    Point,
+    mask_of,
+)
 
 STRAIGHT = (0, 1), (0, -1), (1, 0), (-1, 0)
 DIAGONAL = (1, 1), (1, -1), (-1, 1), (-1, -1)
@@ -42,12 +56,26 @@ def _soldier_steps(point: Point, side: int, sense: int) -> WideBitboard:
     return _steps(point, [(0, -sense if side == BLACK else sense), *(STRAIGHT[2:] if has_crossed else ())])
 
 
-GENERAL_STEPS = mask_table(_steps(point, STRAIGHT) & _PALACES for point in POINTS)
-ADVISOR_STEPS = mask_table(_steps(point, DIAGONAL) & _PALACES for point in POINTS)
-ELEPHANT_JUMPS = mask_table(_steps(point, [(2 * x, 2 * y) for x, y in DIAGONAL]) & _bank_of(point) for point in POINTS)
+def _near_targets(piece: int, point: Point) -> WideBitboard:
+    kind, side = piece & KIND_MASK, piece >> KIND_BITS
+    if kind == ELEPHANT:
+        return _steps(point, [(2 * x, 2 * y) for x, y in DIAGONAL]) & _bank_of(point)
+    if kind in (GENERAL, ADVISOR):
+        return _steps(point, STRAIGHT if kind == GENERAL else DIAGONAL) & _PALACES
+    return _soldier_steps(point, side, 1) if kind == SOLDIER else _steps(point, JUMPS if kind == HORSE else ())
+
+
+def _windows(piece: int) -> list[int]:
+    return [int(_near_targets(piece, point)) << CENTRE >> square for square, point in enumerate(POINTS)]
+
+
+# A window is a mask shifted so that one square lies on bit CENTRE. Every move but a chariot's or a
+# cannon's then fits in one word. Only soldiers differ by side.
+CENTRE = 2 * (FILES + 1)
+STEP_WINDOWS = np.array([_windows(piece) for piece in range((SOLDIER | BLACK_PIECE) + 1)], np.uint64).ravel()
 HORSE_JUMPS = mask_table(_steps(point, JUMPS) for point in POINTS)
-SOLDIER_STEPS = mask_table(_soldier_steps(point, side, 1) for side in (WHITE, BLACK) for point in POINTS)
 SOLDIER_ORIGINS = mask_table(_soldier_steps(point, side, -1) for side in (WHITE, BLACK) for point in POINTS)
+BITS = mask_table(mask_of([point]) for point in POINTS)
 
 _FILE_A, _RANK_0 = mask_of((0, rank) for rank in range(RANKS)), mask_of((file, 0) for file in range(FILES))
 FILE_LINES = mask_table(_FILE_A << file for file, _ in POINTS)
@@ -58,7 +86,7 @@ AS_CHARIOT, OVER_SCREEN = 0, 1
 
 
 def _line_attacks() -> NDArray[np.uint16]:
-    """By the number of screens, the point and the inner occupancy: the points reached."""
+    """The points reached: a row for each number of screens and point, a column for each inner occupancy."""
     occupancies = np.arange(1 << INNER_BITS) << 1
     table = np.zeros((2, RANKS, len(occupancies)), np.uint16)
     for origin in range(RANKS):
@@ -68,7 +96,7 @@ def _line_attacks() -> NDArray[np.uint16]:
                 table[AS_CHARIOT, origin, screens == 0] |= 1 << point
                 table[OVER_SCREEN, origin, screens == 1] |= 1 << point
                 screens += occupancies >> point & 1
-    return table
+    return table.reshape(-1, len(occupancies))
 
 
 def _lines_on_file_a() -> Words:

@@ -1,6 +1,18 @@
 import numpy as np
+import pytest
 
-from fastgen.compiler import LANES, Bitboard, append, count, kernel, load, total
+from fastgen.compiler import (
+    CODES_AT_ONCE,
+    LANES,
+    Bitboard,
+    aligned_zeros,
+    append,
+    append_codes,
+    count,
+    kernel,
+    load,
+    total,
+)
 
 
 @kernel
@@ -23,3 +35,26 @@ def test_load_clears_the_unused_lanes():
     for filled in range(LANES + 1):
         result = copy_chosen(np.ones((2, LANES), np.uint64), filled, np.zeros((2, LANES + 1), np.uint64))
         assert result == (1 + filled, filled, filled > 0)
+
+
+@kernel
+def appended(codes, size, mask, first, stride):
+    return append_codes(codes, size, Bitboard(mask), first, stride)
+
+
+@pytest.mark.parametrize("mask", [0, 1, 1 << 63, 0x8000_0100_0000_0005, 0xAAAA_AAAA_AAAA_AAAA, 0xFFFF_FFFF << 32])
+def test_codes_are_appended_and_nothing_beyond_their_room_is_touched(mask):
+    codes, expected = (
+        np.full(3 + CODES_AT_ONCE + 8, 7, np.uint16),
+        [(65 * index - 9) % 2**16 for index in Bitboard(mask)],
+    )
+    size = appended(codes[:-8], 3, np.uint64(mask), -9, 65)
+    assert codes[:size].tolist() == [7, 7, 7, *expected]
+    assert codes[-8:].tolist() == [7] * 8
+
+
+def test_aligned_arrays_start_a_cache_line():
+    arrays = [aligned_zeros((size, 3), np.uint16) for size in range(1, 9)]
+    assert [(array.ctypes.data % 64, array.shape, array.any()) for array in arrays] == [
+        (0, (size, 3), False) for size in range(1, 9)
+    ]

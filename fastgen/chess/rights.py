@@ -1,0 +1,53 @@
+"""Castling rights: a byte for each of K, Q, k and q, with the files of its king and rook, or zero.
+
+A move loses the rights whose bytes it touches, so `play` needs no word of which piece moved.
+"""
+
+import numpy as np
+
+from fastgen.chess.squares import FILES, RANK_1, SQUARES
+from fastgen.compiler import Bitboard, inline
+
+RIGHTS = 4
+_BYTE, _SIDE_BITS, _LAST_RANK = 0xFF, 2 * FILES, SQUARES - FILES
+_BOTH_WINGS, _LOW_BITS, _COLLECT = 0x0101, Bitboard(0x01010101), 0x01020408
+
+# Each square of a back rank, in both bytes of that side.
+_TOUCHED = np.zeros(SQUARES, np.uint32)
+_TOUCHED[:FILES] = _BOTH_WINGS << np.arange(FILES)
+_TOUCHED[-FILES:] = _TOUCHED[:FILES] << _SIDE_BITS
+
+
+@inline
+def right_of(side: int, king: int, rook: int) -> Bitboard:
+    return Bitboard(1 << king % FILES | 1 << rook % FILES) << side * _SIDE_BITS + (rook < king) * FILES
+
+
+@inline
+def castling_pieces(rights: Bitboard, side: int) -> Bitboard:
+    """The side's rooks that may still castle, and its king if there is one."""
+    rights >>= side * _SIDE_BITS
+    return ((rights | rights >> FILES) & RANK_1) << side * _LAST_RANK
+
+
+@inline
+def touched_by(square: int) -> Bitboard:
+    return Bitboard(_TOUCHED[square])
+
+
+@inline
+def _flags(rights: Bitboard) -> Bitboard:
+    """The lowest bit of each byte that is not zero."""
+    return (rights | (rights & _LOW_BITS * 0x7F) + _LOW_BITS * 0x7F) >> 7 & _LOW_BITS
+
+
+@inline
+def without(rights: Bitboard, lost: Bitboard) -> Bitboard:
+    """Any bit of `lost` takes the whole right away."""
+    return rights & ~(_flags(lost) * _BYTE)
+
+
+@inline
+def rights_index(rights: Bitboard) -> Bitboard:
+    """K is 1, Q is 2, k is 4 and q is 8."""
+    return _flags(rights) * _COLLECT >> (RIGHTS - 1) * FILES & (1 << RIGHTS) - 1
