@@ -6,21 +6,62 @@ The names in `__all__` are public. Every submodule is internal.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from fastgen.errors import FastgenError, FenError, PositionError
+from fastgen.errors import (
+    AmbiguousMoveError,
+    EmptyStackError,
+    FastgenError,
+    FenError,
+    IllegalMoveError,
+    InvalidMoveError,
+    PositionError,
+)
 
-__all__ = ["FastgenError", "FenError", "PositionError", "divide", "perft"]
+__all__ = [
+    "AmbiguousMoveError",
+    "Board",
+    "ChessBoard",
+    "EmptyStackError",
+    "FastgenError",
+    "FenError",
+    "IllegalMoveError",
+    "InvalidMoveError",
+    "Move",
+    "Outcome",
+    "Piece",
+    "PieceType",
+    "PositionError",
+    "Side",
+    "SquareSet",
+    "XiangqiBoard",
+    "divide",
+    "perft",
+]
 
 # Resolved on first use, so that `import fastgen` and `fastgen --help` load no numba.
-_LAZY_NAMES = {"divide": "fastgen.counting.perft", "perft": "fastgen.counting.perft"}
+_LAZY_NAMES = {
+    "Board": "board.base",
+    "ChessBoard": "board.chess_board",
+    "Move": "board.move",
+    "Outcome": "board.outcome",
+    "XiangqiBoard": "board.xiangqi_board",
+    **dict.fromkeys(("Piece", "PieceType", "Side", "SquareSet"), "board.pieces"),
+    **dict.fromkeys(("divide", "perft"), "counting.perft"),
+}
 
 if TYPE_CHECKING:
+    from fastgen.board.base import Board
+    from fastgen.board.chess_board import ChessBoard
+    from fastgen.board.move import Move
+    from fastgen.board.outcome import Outcome
+    from fastgen.board.pieces import Piece, PieceType, Side, SquareSet
+    from fastgen.board.xiangqi_board import XiangqiBoard
     from fastgen.counting.perft import divide, perft
 else:
 
     def __getattr__(name: str) -> object:
         if name not in _LAZY_NAMES:
             raise AttributeError(f"module 'fastgen' has no attribute {name!r}")
-        globals()[name] = getattr(import_module(_LAZY_NAMES[name]), name)
+        globals()[name] = getattr(import_module(f"fastgen.{_LAZY_NAMES[name]}"), name)
         return globals()[name]
 
     def __dir__() -> list[str]:

@@ -1,8 +1,14 @@
 """The errors that bad input raises."""
 
+from collections.abc import Sequence
+from typing import Any
+
+from fastgen.naming import public
+
 LONGEST_QUOTE = 120
 
 
+@public
 class FastgenError(ValueError):
     """The base of every error that bad input raises."""
 
@@ -11,20 +17,36 @@ class ArgumentError(FastgenError):
     """An argument has the wrong type, or lies outside its limits."""
 
 
+@public
 class FenError(FastgenError):
     """A text is not a FEN."""
 
 
+@public
 class PositionError(FastgenError):
     """A well-formed FEN describes a position that the rules cannot work with."""
 
 
+@public
 class InvalidMoveError(FastgenError):
     """A text is not a move."""
 
 
+@public
 class IllegalMoveError(FastgenError):
     """A well-formed move is not legal in its position."""
+
+
+@public
+class AmbiguousMoveError(FastgenError):
+    """A text fits several legal moves: its `candidates`."""
+
+    candidates: Sequence[Any] = ()
+
+
+@public
+class EmptyStackError(FastgenError, IndexError):
+    """No move has been played."""
 
 
 class SuiteError(FastgenError):
@@ -37,3 +59,8 @@ def quote(value: object) -> str:
         return "a huge number"  # Python refuses to print the longest ints
     text = repr(value)
     return text if len(text) <= LONGEST_QUOTE else f"{text[:LONGEST_QUOTE]}..."
+
+
+def check_version(what: str, version: object, newest: int) -> None:
+    if version not in range(1, newest + 1):
+        raise FastgenError(f"{what} has format {quote(version)}, but this fastgen reads up to {newest}: upgrade it")

@@ -22,6 +22,18 @@ def whole_number(name: str, value: Any, least: int, most: int | None = None) -> 
     return number
 
 
+def checked_flag(name: str, value: Any) -> bool:
+    """NumPy's bools pass. A text such as "no" would be true."""
+    if (
+        value is not True
+        and value is not False
+        and getattr(value, "dtype", None) != "bool"
+        or getattr(value, "ndim", 0)
+    ):
+        raise ArgumentError(f"{name} must be True or False, not {quote(value)}")
+    return bool(value)
+
+
 def checked_depth(depth: int) -> int:
     return whole_number("depth", depth, 0, MAX_DEPTH)
 

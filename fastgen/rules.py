@@ -10,17 +10,25 @@ from fastgen.chess import attacks as chess_attacks
 from fastgen.chess import fen as chess_fen
 from fastgen.chess import forecast as chess_forecast
 from fastgen.chess import keys as chess_keys
+from fastgen.chess import move as chess_move
 from fastgen.chess import movegen as chess_movegen
+from fastgen.chess import notation as chess_notation
+from fastgen.chess import outcome as chess_outcome
 from fastgen.chess import play as chess_play
 from fastgen.chess import setwise as chess_setwise
 from fastgen.chess import view as chess_view
 from fastgen.chess.position import POSITION as CHESS_POSITION
-from fastgen.compiler import by_type
+from fastgen.common.record import Record
+from fastgen.common.symbols import NULL_MOVE
+from fastgen.compiler import by_type, inline
 from fastgen.xiangqi import attacks as xiangqi_attacks
 from fastgen.xiangqi import fen as xiangqi_fen
 from fastgen.xiangqi import forecast as xiangqi_forecast
 from fastgen.xiangqi import keys as xiangqi_keys
+from fastgen.xiangqi import move as xiangqi_move
 from fastgen.xiangqi import movegen as xiangqi_movegen
+from fastgen.xiangqi import notation as xiangqi_notation
+from fastgen.xiangqi import outcome as xiangqi_outcome
 from fastgen.xiangqi import play as xiangqi_play
 from fastgen.xiangqi import setwise as xiangqi_setwise
 from fastgen.xiangqi import view as xiangqi_view
@@ -42,10 +50,18 @@ read_fen = _by_record(chess_fen.read_fen, xiangqi_fen.read_fen)
 write_fen = _by_record(chess_fen.write_fen, xiangqi_fen.write_fen)
 legal_moves = _by_record(chess_movegen.legal_moves, xiangqi_movegen.legal_moves)
 play = _by_record(chess_play.play, xiangqi_play.play)
+pass_turn = _by_record(chess_play.pass_turn, xiangqi_play.pass_turn)
+is_capture = _by_record(chess_play.is_capture, xiangqi_play.is_capture)
+read_move = _by_record(chess_notation.read_move, xiangqi_notation.read_move)
+lacks_material = _by_record(chess_outcome.lacks_material, xiangqi_outcome.lacks_material)
+attacks_from = _by_record(chess_attacks.attacks_from, xiangqi_attacks.attacks_from)
+attackers_of = _by_record(chess_attacks.attackers_of, xiangqi_attacks.attackers_of)
+pinned = _by_record(chess_attacks.pinned, xiangqi_attacks.pinned)
 checkers = _by_record(chess_attacks.checkers, xiangqi_attacks.checkers)
 identity_key = _by_record(chess_keys.identity_key, xiangqi_keys.identity_key)
 same_position = _by_record(chess_keys.same_position, xiangqi_keys.same_position)
 view_of: Callable[..., Any] = _by_record(chess_view.view_of, xiangqi_view.view_of)
+MAX_MOVES = max(chess_move.MAX_MOVES, xiangqi_move.MAX_MOVES)
 
 # Set-wise: a view in each lane, or just one.
 count_moves = _by_view(chess_setwise.count_moves, xiangqi_setwise.count_moves)
@@ -54,3 +70,11 @@ child_view: Callable[..., Any] = _by_view(chess_view.child_view, xiangqi_view.ch
 forecast_of: Callable[..., Any] = _by_view(chess_forecast.forecast_of, xiangqi_forecast.forecast_of)
 foresee: Callable[..., Any] = _by_view(chess_forecast.foresee, xiangqi_forecast.foresee)
 MAX_GROUPS = max(chess_setwise.MAX_GROUPS, xiangqi_setwise.MAX_GROUPS)
+
+
+@inline
+def play_or_pass(position: Record, move: int, child: Record) -> None:
+    if move == NULL_MOVE:
+        pass_turn(position, child)
+    else:
+        play(position, move, child)

@@ -1,19 +1,23 @@
 """What Python code needs to know about each game, and telling which one a FEN is from."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from fastgen.chess import fen as chess_fen
+from fastgen.board.pieces import Piece, PieceType, Side
 from fastgen.chess import move as chess_move
 from fastgen.chess import squares as chess_squares
 from fastgen.chess import view as chess_view
 from fastgen.chess.position import POSITION as CHESS_POSITION
+from fastgen.common.planes import BLACK_PIECE
 from fastgen.errors import ArgumentError, quote
-from fastgen.xiangqi import fen as xiangqi_fen
+from fastgen.pictures import chess as chess_pictures
+from fastgen.pictures import xiangqi as xiangqi_pictures
+from fastgen.pictures.scene import Scene
 from fastgen.xiangqi import move as xiangqi_move
 from fastgen.xiangqi import squares as xiangqi_squares
 from fastgen.xiangqi import view as xiangqi_view
@@ -28,15 +32,30 @@ class Game:
     ranks: int
     first_side: str
     king: str
-    move_form: re.Pattern[str]
     move_example: str
     dtype: np.dtype[Any]
     max_moves: int
     view_words: int
-    read_fen: Callable[..., tuple[int, int]]
-    write_fen: Callable[..., int]
     square_name: Callable[[int], str]
     move_text: Callable[[int, bool], str]
+    possible_moves: Callable[[], list[int]]
+    kinds: Mapping[PieceType, int]  # the kernels' number for each
+    diagram: Callable[[Scene], str]
+    draw: Callable[[Scene, int, str], str]
+
+    @cached_property
+    def squares(self) -> dict[str, int]:
+        return {self.square_name(square): square for square in range(self.files * self.ranks)}
+
+    @cached_property
+    def pieces(self) -> dict[int, Piece]:
+        """By the kernels' number."""
+        sides = {Side.WHITE: 0, Side.BLACK: BLACK_PIECE}
+        return {kind | bit: Piece(name, side) for name, kind in self.kinds.items() for side, bit in sides.items()}
+
+
+def _kinds(squares: ModuleType) -> dict[PieceType, int]:
+    return {piece: vars(squares)[name] for name, piece in PieceType.__members__.items() if name in vars(squares)}
 
 
 CHESS = Game(
@@ -46,15 +65,16 @@ CHESS = Game(
     ranks=chess_squares.RANKS,
     first_side="White",
     king="king",
-    move_form=re.compile(r"([a-h][1-8])-?([a-h][1-8])=?([nbrq]?)"),
-    move_example="e2e4 or e7e8q",
+    move_example="Nf3, e8=Q, O-O or g1f3",
     dtype=CHESS_POSITION,
     max_moves=chess_move.MAX_MOVES,
     view_words=chess_view.VIEW_WORDS,
-    read_fen=chess_fen.read_fen,
-    write_fen=chess_fen.write_fen,
     square_name=chess_move.square_name,
     move_text=chess_move.move_text,
+    possible_moves=chess_move.possible_moves,
+    kinds=_kinds(chess_squares),
+    diagram=chess_pictures.diagram,
+    draw=chess_pictures.draw,
 )
 XIANGQI = Game(
     name="xiangqi",
@@ -63,15 +83,16 @@ XIANGQI = Game(
     ranks=xiangqi_squares.RANKS,
     first_side="Red",
     king="general",
-    move_form=re.compile(r"([a-i][0-9])-?([a-i][0-9])"),
-    move_example="h2e2, with ranks 0 to 9",
+    move_example="C2=5, 炮二平五 or h2e2, with ranks 0 to 9",
     dtype=XIANGQI_POSITION,
     max_moves=xiangqi_move.MAX_MOVES,
     view_words=xiangqi_view.VIEW_WORDS,
-    read_fen=xiangqi_fen.read_fen,
-    write_fen=xiangqi_fen.write_fen,
     square_name=xiangqi_move.square_name,
     move_text=xiangqi_move.move_text,
+    possible_moves=xiangqi_move.possible_moves,
+    kinds=_kinds(xiangqi_squares),
+    diagram=xiangqi_pictures.diagram,
+    draw=xiangqi_pictures.draw,
 )
 GAMES = {game.name: game for game in (CHESS, XIANGQI)}
 

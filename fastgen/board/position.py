@@ -8,22 +8,41 @@ import numpy as np
 from fastgen import rules
 from fastgen.board.fen_errors import fen_error
 from fastgen.board.game import CHESS, Game, game_named, game_of_fen
+from fastgen.board.move import Move, move_table
+from fastgen.common.fen_reading import Text
 from fastgen.common.fen_writing import MAX_FEN_BYTES
-from fastgen.common.record import Moves, Record, Records
+from fastgen.common.record import Moves, Records
+from fastgen.common.symbols import MALFORMED
 from fastgen.compiler import kernel
-from fastgen.errors import ArgumentError, IllegalMoveError, InvalidMoveError, quote
+from fastgen.errors import AmbiguousMoveError, ArgumentError, IllegalMoveError, InvalidMoveError, quote
+from fastgen.limits import checked_flag
 
-_CLASSIC_CASTLINGS = "e1g1", "e1c1", "e8g8", "e8c8"
-
-
-@kernel
-def _legal_moves(position: Record, moves: Moves) -> int:
-    return rules.legal_moves(position, moves)
+# These take an array of one record, which numba's dispatcher passes six times as fast as a record.
 
 
 @kernel
-def _play(position: Record, move: int, child: Record) -> None:
-    rules.play(position, move, child)
+def _read_fen(records: Records, text: Text, chess960: bool) -> tuple[int, int]:
+    return rules.read_fen(records[0], text, chess960)
+
+
+@kernel
+def _write_fen(records: Records, text: Text) -> int:
+    return rules.write_fen(records[0], text)
+
+
+@kernel
+def _legal_moves(records: Records, moves: Moves) -> int:
+    return rules.legal_moves(records[0], moves)
+
+
+@kernel
+def _read_move(records: Records, text: Text, moves: Moves) -> int:
+    return rules.read_move(records[0], text, moves)
+
+
+@kernel
+def _play(records: Records, move: int, children: Records) -> None:
+    rules.play_or_pass(records[0], move, children[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +55,7 @@ class Position:
         """None and "startpos" mean the game's start position."""
         if not isinstance(fen, str | None):
             raise ArgumentError(f"a FEN must be a str, not {type(fen).__name__}: {quote(fen)}")
-        if not isinstance(chess960, bool | np.bool_):
-            raise ArgumentError(f"chess960 must be True or False, not {quote(chess960)}")
+        chess960 = checked_flag("chess960", chess960)
         named = None if game is None else game_named(game)
         if fen is None or fen.strip() == "startpos":
             fen = (named or CHESS).start_fen
@@ -45,39 +63,59 @@ class Position:
         if chess960 and chosen is not CHESS:
             raise ArgumentError(f"chess960 is a form of chess, but the game is {chosen.name}")
         text, records = fen.encode(errors="backslashreplace"), np.zeros(1, chosen.dtype)
-        found, where = chosen.read_fen(records[0], np.frombuffer(text, np.uint8), bool(chess960))
+        found, where = _read_fen(records, np.frombuffer(text, np.uint8), chess960)
         if found:
             raise fen_error(chosen, text, found, where)
         return cls(chosen, records)
 
     @property
     def chess960(self) -> bool:
-        return self.game is CHESS and bool(self.records[0]["chess960"])
+        return self.game is CHESS and bool(self.records["chess960"][0])
 
     def fen(self) -> str:
         text = np.empty(MAX_FEN_BYTES, np.uint8)
-        return text[: self.game.write_fen(self.records[0], text)].tobytes().decode()
+        return text[: _write_fen(self.records, text)].tobytes().decode()
+
+    def exact_fen(self) -> str:
+        """With the en passant square even if the capture is illegal, since the Polyglot key counts it."""
+        fields = self.fen().split()
+        if self.game is CHESS and (passant := int(self.records["passant"][0])):
+            fields[3] = self.game.square_name(passant)
+        return " ".join(fields)
 
     def legal_moves(self) -> dict[str, int]:
         """The code of each move by its coordinates, in the generator's order."""
         moves = np.empty(self.game.max_moves, np.uint16)
-        codes, chess960 = moves[: _legal_moves(self.records[0], moves)].tolist(), self.chess960
+        codes, chess960 = moves[: _legal_moves(self.records, moves)].tolist(), self.chess960
         return {self.game.move_text(code, chess960): code for code in codes}
 
-    def after(self, move: str) -> Self:
-        """The position after a move in coordinates. Castling may be spelt either way."""
-        parts = self.game.move_form.fullmatch(move.lower())
-        if parts is None:
-            raise InvalidMoveError(f"{quote(move)} is not a {self.game.name} move such as {self.game.move_example}")
-        legal = self.legal_moves()
-        other_spellings = {self.game.move_text(code, not self.chess960): code for code in legal.values()}
-        # In Chess960 a step of the king, legal or not, must never be taken for castling.
-        if self.chess960:
-            other_spellings = {text: code for text, code in other_spellings.items() if text in _CLASSIC_CASTLINGS}
-        code = (other_spellings | legal).get("".join(parts.groups()))
-        if code is None:
-            choices = f"legal are {' '.join(sorted(legal))}" if legal else "the game is over"
-            raise IllegalMoveError(f"{quote(move)} is illegal in {quote(self.fen())}: {choices}")
+    def illegal(self, move: str) -> IllegalMoveError:
+        legal = sorted(self.legal_moves())
+        choices = f"legal are {' '.join(legal)}" if legal else "the game is over"
+        return IllegalMoveError(f"{quote(move)} is illegal in {quote(self.fen())}: {choices}")
+
+    def parse_move(self, text: str) -> Move:
+        """The one legal move that a text in any notation fits."""
+        if not isinstance(text, str):
+            raise InvalidMoveError(f"the text of a move must be a str, not {quote(text)}")
+        codes = np.empty(self.game.max_moves, np.uint16)
+        found = _read_move(self.records, np.frombuffer(text.encode(errors="replace"), np.uint8), codes)
+        if found == MALFORMED:
+            raise InvalidMoveError(f"{quote(text)} is not a {self.game.name} move such as {self.game.move_example}")
+        if found == 0:
+            raise self.illegal(text)
+        table = move_table(self.game, self.chess960)
+        moves = [move for code in codes[:found].tolist() if (move := table[code]) is not None]
+        if found > 1:
+            moves.sort(key=str)
+            error = AmbiguousMoveError(
+                f"{quote(text)} is ambiguous in {quote(self.fen())}: it fits {', '.join(map(str, moves))}"
+            )
+            error.candidates = moves
+            raise error
+        return moves[0]
+
+    def after(self, text: str) -> Self:
         child = np.zeros_like(self.records)
-        _play(self.records[0], code, child[0])
+        _play(self.records, self.parse_move(text).code, child)
         return type(self)(self.game, child)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from fastgen.chess import tables
-from fastgen.chess.position import Pieces, Position, pieces_of
-from fastgen.chess.squares import FILE_A, FILE_B, FILES
+from fastgen.chess.position import Pieces, Position, pieces_for, pieces_of
+from fastgen.chess.squares import BISHOP, FILE_A, FILE_B, FILES, KING, KNIGHT, PAWN, ROOK
 from fastgen.chess.tables import (
     ACROSS_ATTACKS,
     ANTIDIAGONALS,
@@ -20,6 +20,7 @@ from fastgen.chess.tables import (
     PAWN_ATTACKS,
     RANK_LINES,
 )
+from fastgen.common.planes import KIND_BITS, KIND_MASK, piece_at
 from fastgen.compiler import FAST_PEXT, Bitboard, by_cpu, inline, linked_table, lowest, pext, signed, unsigned
 
 _slider_table = linked_table("chess_sliders", tables.pext_attacks() if FAST_PEXT else np.zeros(0, np.uint64))
@@ -77,3 +78,38 @@ def attackers(pieces: Pieces, side: int, square: int, occupied: Bitboard) -> Bit
 def checkers(position: Position) -> Bitboard:
     pieces = pieces_of(position)
     return attackers(pieces, signed(position.turn), lowest(pieces.kings & pieces.us), pieces.us | pieces.them)
+
+
+@inline
+def attackers_of(position: Position, side: int, square: int) -> Bitboard:
+    """That side's pieces which attack the square, pinned or not."""
+    pieces = pieces_for(position, side ^ 1)
+    return attackers(pieces, side ^ 1, square, pieces.us | pieces.them)
+
+
+@inline
+def attacks_from(position: Position, square: int) -> Bitboard:
+    """Where the piece on the square could capture if an enemy stood there, pins aside."""
+    pieces, piece, attacks = pieces_of(position), piece_at(position.planes, square), Bitboard(0)
+    kind = piece & KIND_MASK
+    if kind == PAWN:
+        return Bitboard(PAWN_ATTACKS[piece >> KIND_BITS, square])
+    if kind in (KNIGHT, KING):
+        return Bitboard(KNIGHT_ATTACKS[square] if kind == KNIGHT else KING_ATTACKS[square])
+    if kind & BISHOP:
+        attacks |= slider_attacks(AS_BISHOP, square, pieces.us | pieces.them)
+    if kind & ROOK:
+        attacks |= slider_attacks(AS_ROOK, square, pieces.us | pieces.them)
+    return attacks
+
+
+@inline
+def pinned(position: Position, side: int) -> Bitboard:
+    """That side's pieces whose leaving would uncover an attack on their king."""
+    pieces, found = pieces_for(position, side), Bitboard(0)
+    king, occupied = lowest(pieces.kings & pieces.us), pieces.us | pieces.them
+    known = attackers(pieces, side, king, occupied)
+    for square in pieces.us & ~pieces.kings:
+        if attackers(pieces, side, king, occupied ^ bit(square)) & ~known:
+            found |= bit(square)
+    return found

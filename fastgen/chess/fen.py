@@ -25,7 +25,7 @@ from fastgen.common.fen_reading import (
 )
 from fastgen.common.fen_writing import piece_letters, write_byte, write_clocks, write_placement_and_turn
 from fastgen.common.planes import BLACK, WHITE
-from fastgen.compiler import Bitboard, count, inline, kernel, lowest, lowest_bit, signed, unsigned
+from fastgen.compiler import Bitboard, count, inline, lowest, lowest_bit, signed, unsigned
 
 _CODES, _LETTERS = piece_codes(KINDS), piece_letters(KINDS)
 _WHITE_LETTERS = tuple(b"w")
@@ -95,7 +95,7 @@ def _read_passant(position: Position, text: Text, field: Field) -> int:
     return faults.NO_FAULT
 
 
-@kernel
+@inline
 def read_fen(position: Position, text: Text, chess960: bool) -> tuple[int, int]:
     """Fill the record from UTF-8 text of any length. Use the record only if there is no fault.
 
@@ -135,7 +135,7 @@ def _write_castling(position: Position, text: Text, at: int) -> int:
     return at
 
 
-@kernel
+@inline
 def write_fen(position: Position, text: Text) -> int:
     """Fill `text`, which has room for MAX_FEN_BYTES, and return the length."""
     at = write_byte(text, write_placement_and_turn(position, text, _LETTERS, FILES, RANKS), SPACE)

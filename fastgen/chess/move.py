@@ -3,7 +3,10 @@
 Castling is coded as the king taking its own rook, which is unambiguous in Chess960 too.
 """
 
-from fastgen.chess.squares import C1, FILES, G1, KINDS
+from collections.abc import Iterator
+from itertools import permutations
+
+from fastgen.chess.squares import BISHOP, C1, FILES, G1, KINDS, KNIGHT, QUEEN, ROOK, SQUARES
 from fastgen.compiler import CODES_AT_ONCE, inline
 
 # Enough for any placement that the parser accepts. With n pieces to move, k of them knights, the
@@ -42,3 +45,28 @@ def move_text(move: int, chess960: bool) -> str:
     if flag == CASTLING and not chess960:
         target = origin - origin % FILES + (G1 if target > origin else C1)
     return square_name(origin) + square_name(target) + _PROMOTION_LETTERS.get(flag, "")
+
+
+def _flags(origin: int, target: int) -> Iterator[int]:
+    start, end, across = origin // FILES, target // FILES, abs(origin % FILES - target % FILES)
+    along = abs(start - end)
+    if along * across in (0, 2) or along == across:
+        yield NORMAL
+    if across == 0 and (start, end) in ((1, 3), (6, 4)):
+        yield DOUBLE_PUSH
+    if across == 1 and (start, end) in ((4, 5), (3, 2)):
+        yield EN_PASSANT
+    if along == 0 and start in (0, 7):
+        yield CASTLING
+    if across <= 1 and (start, end) in ((6, 7), (1, 0)):
+        yield from (PROMOTION + kind for kind in (QUEEN, ROOK, BISHOP, KNIGHT))
+
+
+def possible_moves() -> list[int]:
+    """Every code that the generator can give, and a few more."""
+    pairs = permutations(range(SQUARES), 2)
+    return [
+        origin | target << TARGET_SHIFT | flag << FLAG_SHIFT
+        for origin, target in pairs
+        for flag in _flags(origin, target)
+    ]

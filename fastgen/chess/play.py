@@ -19,6 +19,7 @@ from fastgen.common.planes import (
     piece_of,
     set_piece,
 )
+from fastgen.common.record import hand_over
 from fastgen.compiler import Bitboard, inline, rarely, signed, unsigned
 
 # Tables stand in for branches here, which would be hard to predict.
@@ -94,3 +95,17 @@ def play(position: Position, move: int, child: Position) -> None:
         child.key, child.castling = unsigned(key ^ castling_key(lost)), unsigned(without(rights, lost))
     if rarely(is_special):
         _finish_special(child, signed(move))
+
+
+@inline
+def pass_turn(position: Position, child: Position) -> None:
+    """The null move, for a side that is not in check."""
+    child.key = unsigned(Bitboard(position.key) ^ _NEXT_TURN_KEYS[position.passant])
+    child.castling, child.chess960, child.passant = position.castling, position.chess960, NO_PASSANT
+    hand_over(position, child)
+
+
+@inline
+def is_capture(position: Position, move: int) -> bool:
+    _, target, flag = decode(signed(move))
+    return flag == EN_PASSANT or flag != CASTLING and piece_at(position.planes, target) != NO_PIECE

@@ -7,7 +7,7 @@ import numpy as np
 from fastgen.chess.squares import FILES, RANK_1, RANKS
 from fastgen.common.planes import BLACK, PLANES
 from fastgen.common.record import Record, record_dtype
-from fastgen.compiler import Bitboard, inline
+from fastgen.compiler import Bitboard, inline, signed
 
 NO_PASSANT = 0  # a1 is never an en passant square
 
@@ -42,10 +42,16 @@ def split_planes(us: Bitboard, low: Bitboard, middle: Bitboard, high: Bitboard) 
 
 
 @inline
-def pieces_of(position: Position) -> Pieces:
+def pieces_for(position: Position, side: int) -> Pieces:
+    """As if that side were to move."""
     planes = position.planes
     low, middle, high, black = Bitboard(planes[0]), Bitboard(planes[1]), Bitboard(planes[2]), Bitboard(planes[3])
-    return split_planes(black if position.turn == BLACK else (low | middle | high) ^ black, low, middle, high)
+    return split_planes(black if side == BLACK else (low | middle | high) ^ black, low, middle, high)
+
+
+@inline
+def pieces_of(position: Position) -> Pieces:
+    return pieces_for(position, signed(position.turn))
 
 
 @inline

@@ -3,8 +3,8 @@
 Unreachable ones are fine: any number of pieces, any number of checkers.
 """
 
-from fastgen.chess.attacks import attackers
-from fastgen.chess.position import Position, pieces_of, split_planes
+from fastgen.chess.attacks import attackers_of
+from fastgen.chess.position import Position, pieces_of
 from fastgen.chess.squares import RANK_1, RANK_8
 from fastgen.common import faults
 from fastgen.common.fen_reading import king_faults
@@ -18,9 +18,7 @@ def position_faults(position: Position) -> tuple[int, int]:
     black, misplaced = Bitboard(planes[3]), pieces.pawns & (RANK_1 | RANK_8)
     found = king_faults(count(pieces.kings & ~black), count(pieces.kings & black))
     if found == faults.NO_FAULT:
-        waiting = split_planes(pieces.them, Bitboard(planes[0]), Bitboard(planes[1]), Bitboard(planes[2]))
-        king = lowest(pieces.kings & pieces.them)
-        checkers = attackers(waiting, signed(position.turn ^ 1), king, pieces.us | pieces.them)
+        checkers = attackers_of(position, signed(position.turn), lowest(pieces.kings & pieces.them))
         found = faults.KINGS_MEET * bool(checkers & pieces.kings) | faults.OPPONENT_IN_CHECK * bool(
             checkers & ~pieces.kings
         )

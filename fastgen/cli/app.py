@@ -1,5 +1,6 @@
 """The `fastgen` command and its exit statuses."""
 
+import io
 import os
 import sys
 from contextlib import suppress
@@ -8,6 +9,7 @@ from typing import Annotated
 import typer
 
 from fastgen.cli.perft import PerftCommand, perft
+from fastgen.cli.show import show
 from fastgen.cli.terminal import say
 from fastgen.cli.verify import verify
 from fastgen.cli.warmup import warmup
@@ -25,6 +27,7 @@ app = typer.Typer(
 )
 app.command(cls=PerftCommand)(perft)
 app.command()(verify)
+app.command()(show)
 app.command()(warmup)
 
 
@@ -46,6 +49,8 @@ def _overview(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a legacy encoding has no figurines or xiangqi pieces
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(prog_name="fastgen")
     except FastgenError as error:

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from fastgen.cli.options import Chess960Option, GameOption, ThreadsOption
+from fastgen.cli.options import Chess960Option, GameOption, MovesOption, ThreadsOption, play_moves
 from fastgen.cli.terminal import compiling, plural, progress_bar, say
-from fastgen.errors import FastgenError
 from fastgen.limits import MAX_DEPTH, checked_depth, checked_hash, checked_threads
 
 if TYPE_CHECKING:
@@ -28,12 +27,9 @@ def _prepare(fen: str | None, game: str | None, chess960: bool, moves: str, bulk
     from fastgen.board.position import Position
     from fastgen.counting.perft import warm_up
 
-    root = Position.from_fen(fen, game=game, chess960=chess960)
-    for number, move in enumerate(moves.replace(",", " ").split(), start=1):
-        try:
-            root = root.after(move)
-        except FastgenError as error:
-            raise type(error)(f"move {number} of --moves: {error}") from error
+    line = [Position.from_fen(fen, game=game, chess960=chess960)]
+    play_moves(moves, lambda move: line.append(line[-1].after(move)))
+    root = line[-1]
     warm_up(root.game, bulk=bulk)
     return root, root.fen()
 
@@ -42,7 +38,7 @@ def perft(
     depth: Annotated[int, typer.Argument(metavar="DEPTH", help=f"Plies to count, from 0 to {MAX_DEPTH}.")],
     game: GameOption = None,
     fen: Annotated[str | None, typer.Option("--fen", metavar="FEN", help="By default, the start position.")] = None,
-    moves: Annotated[str, typer.Option("--moves", metavar="MOVES", help='Play these first: "e2e4 e7e5".')] = "",
+    moves: MovesOption = "",
     chess960: Chess960Option = False,
     divide: Annotated[bool, typer.Option("--divide", help="Give the count after each first move.")] = False,
     threads: ThreadsOption = None,

@@ -7,7 +7,7 @@ four more those of any further squares, so one vector operation reads or writes 
 
 import numpy as np
 
-from fastgen.compiler import Bitboard, Words, inline, lane_flags, load_quad, store_quad
+from fastgen.compiler import Bitboard, WideBitboard, Words, inline, lane_flags, load_quad, store_quad
 
 WHITE, BLACK = 0, 1  # Red counts as White
 NO_PIECE = 0
@@ -76,3 +76,18 @@ def same_planes(first: Words, second: Words) -> bool:
 def plane_bit(kind: int, plane: int) -> Bitboard:
     """A word of ones if pieces of this kind belong to the plane, else zero."""
     return Bitboard(-(kind >> plane & 1))
+
+
+@inline
+def squares_with(planes: Words, piece: int) -> WideBitboard:
+    """Where this piece stands. With no kind: where any piece of that side does."""
+    squares = WideBitboard(0)
+    for start in range(0, len(planes), PLANES):
+        found = ~(plane_bit(piece, KIND_BITS) ^ planes[start + KIND_BITS])
+        if piece & KIND_MASK == NO_PIECE:
+            found &= Bitboard(planes[start]) | planes[start + 1] | planes[start + 2]
+        else:
+            for plane in range(KIND_BITS):
+                found &= ~(plane_bit(piece, plane) ^ planes[start + plane])
+        squares |= WideBitboard(found) << 64 * (start // PLANES)
+    return squares

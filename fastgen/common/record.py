@@ -5,7 +5,7 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.compiler import Words
+from fastgen.compiler import Words, inline
 
 Moves: TypeAlias = NDArray[np.uint16]
 Records: TypeAlias = NDArray[Any]
@@ -30,3 +30,13 @@ def record_dtype(plane_words: int, *own_fields: tuple[str, type]) -> np.dtype[An
     packed = np.dtype([("planes", np.uint64, plane_words), *shared, *own_fields], align=True)
     names, size = list(packed.names or ()), packed.itemsize + -packed.itemsize % _QUAD_BYTES
     return np.dtype({"names": names, "formats": [packed[name] for name in names], "itemsize": size}, align=True)
+
+
+@inline
+def hand_over(position: Record, child: Record) -> None:
+    """The same pieces a ply later, with the other side to move. The key is left to the caller."""
+    for index in range(len(position.planes)):
+        child.planes[index] = position.planes[index]
+    child.halfmove_clock = position.halfmove_clock + 1
+    child.fullmove_number = position.fullmove_number + position.turn
+    child.turn = position.turn ^ 1

@@ -1,8 +1,8 @@
 """Memory that kernels reach without allocating: the stack, linked tables, and atomics."""
 
 import math
-from collections.abc import Callable, MutableSequence
-from typing import Any, TypeAlias, TypeVar
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import llvmlite.binding as llvm
 import numpy as np
@@ -13,7 +13,6 @@ from numpy.typing import DTypeLike, NDArray
 from fastgen.compiler.bitboard import WORD, Bitboard
 from fastgen.compiler.primitive import I64, Definition, primitive
 
-Item = TypeVar("Item")
 Words: TypeAlias = NDArray[np.uint64]
 _CACHE_LINE = 64
 _COUNTER = types.int64[::1]
@@ -46,7 +45,7 @@ def _local_array(like: Any, size: Any) -> Definition:
 
 
 @primitive(_local_array)
-def local_array(like: Item, size: int) -> MutableSequence[Item]:
+def local_array(like: object, size: int) -> Any:
     """An unfilled array on the stack, for items of the type of `like`. `size` is a constant."""
 
 

@@ -1,8 +1,9 @@
 """What one piece attacks, and which pieces attack a general's square."""
 
+from fastgen.common.planes import KIND_MASK, WHITE, piece_at
 from fastgen.compiler import Bitboard, WideBitboard, Words, inline, lowest, signed, unsigned
 from fastgen.xiangqi.position import Pieces, Position, pieces_for
-from fastgen.xiangqi.squares import ELEPHANT, FILES, HORSE, RANKS, SQUARES
+from fastgen.xiangqi.squares import CANNON, CHARIOT, ELEPHANT, FILES, HORSE, RANKS, SOLDIER, SQUARES
 from fastgen.xiangqi.tables import (
     AS_CHARIOT,
     BITS,
@@ -171,3 +172,43 @@ def checkers_of(position: Position, side: int) -> WideBitboard:
 @inline
 def checkers(position: Position) -> WideBitboard:
     return checkers_of(position, signed(position.turn))
+
+
+@inline
+def attacks_from(position: Position, square: int) -> WideBitboard:
+    """Where the piece on the square could capture if an enemy stood there, pins aside."""
+    pieces, piece = pieces_for(position, WHITE), piece_at(position.planes, square)
+    kind, occupied = piece & KIND_MASK, pieces.us | pieces.them
+    if kind in (CHARIOT, CANNON):
+        return line_attacks(AS_CHARIOT if kind == CHARIOT else OVER_SCREEN, square, occupied)
+    if kind == HORSE:
+        near = horse_window(square, occupied)
+    elif kind == ELEPHANT:
+        near = elephant_window(square, occupied)
+    else:
+        near = step_window(piece if kind == SOLDIER else kind, square)
+    return WideBitboard(near) << square >> CENTRE
+
+
+@inline
+def attackers_of(position: Position, side: int, square: int) -> WideBitboard:
+    """That side's pieces which attack the square, pinned or not."""
+    pieces = pieces_for(position, side ^ 1)
+    defenders = (pieces.generals | pieces.advisors | pieces.elephants) & pieces.them
+    found = attackers(pieces, side ^ 1, square, pieces.us | pieces.them, pieces.them ^ defenders)
+    for origin in defenders:
+        if attacks_from(position, origin) & bit(square):
+            found |= bit(origin)
+    return found
+
+
+@inline
+def pinned(position: Position, side: int) -> WideBitboard:
+    """That side's pieces whose leaving would uncover an attack on their general, or the other general."""
+    pieces, found = pieces_for(position, side), WideBitboard(0)
+    general, occupied = lowest(pieces.generals & pieces.us), pieces.us | pieces.them
+    known = attackers(pieces, side, general, occupied, pieces.them)
+    for square in pieces.us & ~pieces.generals:
+        if attackers(pieces, side, general, occupied ^ bit(square), pieces.them) & ~known:
+            found |= bit(square)
+    return found

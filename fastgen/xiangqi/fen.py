@@ -16,7 +16,7 @@ from fastgen.common.fen_reading import (
     read_turn,
 )
 from fastgen.common.fen_writing import piece_letters, write_byte, write_clocks, write_placement_and_turn
-from fastgen.compiler import kernel, unsigned
+from fastgen.compiler import inline, unsigned
 from fastgen.xiangqi.keys import full_key
 from fastgen.xiangqi.position import Position
 from fastgen.xiangqi.squares import FILES, KINDS, RANKS, WXF_KINDS
@@ -27,7 +27,7 @@ _RED_LETTERS = tuple(b"wr")
 _OPEN, _CLOSE = b"[]"
 
 
-@kernel
+@inline
 def read_fen(position: Position, text: Text, chess960: bool) -> tuple[int, int]:
     """Fill the record from UTF-8 text of any length. Use the record only if there is no fault.
 
@@ -52,7 +52,7 @@ def read_fen(position: Position, text: Text, chess960: bool) -> tuple[int, int]:
     return position_faults(position)
 
 
-@kernel
+@inline
 def write_fen(position: Position, text: Text) -> int:
     """Fill `text`, which has room for MAX_FEN_BYTES, and return the length."""
     at = write_placement_and_turn(position, text, _LETTERS, FILES, RANKS)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from fastgen.common.planes import NO_PIECE, PIECE_CODES, move_piece, piece_at
+from fastgen.common.record import hand_over
 from fastgen.compiler import inline, signed, unsigned
 from fastgen.xiangqi.keys import TURN_KEY, piece_key
 from fastgen.xiangqi.move import decode
@@ -22,3 +23,15 @@ def play(position: Position, move: int, child: Position) -> None:
     child.fullmove_number = position.fullmove_number + position.turn
     child.turn = position.turn ^ 1
     move_piece(position.planes, child.planes, origin, target, moved)
+
+
+@inline
+def pass_turn(position: Position, child: Position) -> None:
+    """The null move, for a side that is not in check."""
+    child.key = unsigned(TURN_KEY ^ position.key)
+    hand_over(position, child)
+
+
+@inline
+def is_capture(position: Position, move: int) -> bool:
+    return piece_at(position.planes, decode(signed(move))[1]) != NO_PIECE

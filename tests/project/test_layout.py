@@ -8,16 +8,18 @@ from tests.support import processes
 PACKAGE = processes.ROOT / "fastgen"
 # Each may import only from the lines above it.
 LAYERS = [
+    ["naming"],
     ["errors"],
-    ["limits", "compiler"],
+    ["limits", "compiler", "pictures"],
     ["common"],
     ["chess", "xiangqi"],
     ["rules"],
     ["board"],
     ["counting"],
     ["checking"],
+    ["__init__"],
     ["cli"],
-    ["__init__", "__main__"],
+    ["__main__"],
 ]
 LEVELS = {name: level for level, names in enumerate(LAYERS) for name in names}
 
@@ -33,6 +35,7 @@ def imports():
 
 def test_imports_run_one_way():
     edges = {(owner, name[1]) for owner, name in imports() if name[0] == "fastgen" and name[1] != owner}
+    edges = {(owner, "__init__" if used in fastgen.__all__ else used) for owner, used in edges}
     assert len(edges) > 20
     assert [(owner, used) for owner, used in edges if LEVELS[used] >= LEVELS[owner]] == []
 
@@ -46,7 +49,13 @@ def test_no_gpl_oracle_is_imported():
 
 
 def test_public_names():
-    assert fastgen.__all__ == ["FastgenError", "FenError", "PositionError", "divide", "perft"]
+    errors = [
+        f"{name}Error"
+        for name in ("AmbiguousMove", "EmptyStack", "Fastgen", "Fen", "IllegalMove", "InvalidMove", "Position")
+    ]
+    classes = ["Board", "ChessBoard", "Move", "Outcome", "Piece", "PieceType", "Side", "SquareSet", "XiangqiBoard"]
+    assert fastgen.__all__ == sorted([*errors, *classes, "divide", "perft"])
+    assert {getattr(fastgen, name).__module__ for name in errors + classes} == {"fastgen"}
     assert all(callable(getattr(fastgen, name)) and name in dir(fastgen) for name in fastgen.__all__)
     assert issubclass(fastgen.FastgenError, ValueError)
 

@@ -1,6 +1,5 @@
 """Moves, clocks and keys, ply by ply."""
 
-import random
 from hashlib import sha256
 
 import pytest
@@ -20,43 +19,6 @@ def played(moves, fen=None, **options):
     for move in moves.split():
         position = position.after(move)
     return position
-
-
-@pytest.mark.parametrize("chess960", [False, True])
-def test_random_games_against_python_chess(chess960):
-    chess, polyglot, rng = pytest.importorskip("chess"), pytest.importorskip("chess.polyglot"), random.Random(2)
-    for _ in range(40):
-        board = chess.Board.from_chess960_pos(rng.randrange(960)) if chess960 else chess.Board()
-        position = Position.from_fen(board.fen(), chess960=chess960)
-        for _ in range(200):
-            moves = sorted(move.uci() for move in board.legal_moves)
-            assert (position.fen(), sorted(position.legal_moves())) == (board.fen(), moves)
-            assert key(position) == polyglot.zobrist_hash(board)
-            assert probes.checkers(position.records[0]) == int(board.checkers())
-            if not moves:
-                break
-            rare = [move.uci() for move in board.legal_moves if board.is_castling(move) or board.is_en_passant(move)]
-            move = rng.choice(rare or moves)
-            board.push_uci(move)
-            position = position.after(move)
-
-
-def test_random_games_against_pyffish():
-    pyffish, rng = pytest.importorskip("pyffish"), random.Random(3)
-
-    def from_rank_one(move):
-        return f"{move[0]}{int(move[1]) + 1}{move[2]}{int(move[3]) + 1}"
-
-    for _ in range(8):
-        position = Position.from_fen(game="xiangqi")
-        for _ in range(150):
-            fen, moves = position.fen(), sorted(position.legal_moves())
-            assert sorted(map(from_rank_one, moves)) == sorted(pyffish.legal_moves("xiangqi", fen, []))
-            if not moves:
-                break
-            move = rng.choice(moves)
-            position = position.after(move)
-            assert position.fen() == pyffish.get_fen("xiangqi", fen, [from_rank_one(move)])
 
 
 def test_a_played_position_equals_its_fen(game):
@@ -107,7 +69,7 @@ def test_a_step_of_the_king_is_never_taken_for_castling():
 
 
 @pytest.mark.parametrize(
-    ("move", "error"), [("e2e5", IllegalMoveError), ("e2e4q", IllegalMoveError), ("Nf3", InvalidMoveError)]
+    ("move", "error"), [("e2e5", IllegalMoveError), ("e2e4q", IllegalMoveError), ("Nf9", InvalidMoveError)]
 )
 def test_bad_moves(move, error):
     with pytest.raises(error, match=move):

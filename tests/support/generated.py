@@ -9,6 +9,7 @@ from numba import typeof, types
 from numba.core import event
 
 from fastgen.board.game import GAMES
+from fastgen.board.position import _read_fen, _write_fen
 from fastgen.compiler import BACKEND
 from fastgen.counting.scalar_walk import scalar_space
 from fastgen.counting.threads import _work
@@ -25,7 +26,7 @@ def compiled(function, *arguments):
 
 def instructions(game):
     records, integers, text = np.zeros(1, game.dtype), np.zeros(1, np.int64), np.zeros(1, np.uint8)
-    assembly = compiled(game.read_fen, records[0], text, False) + compiled(game.write_fen, records[0], text)
+    assembly = compiled(_read_fen, records, text, False) + compiled(_write_fen, records, text)
     for space in (vector_space(game, 1), scalar_space(game, 1)):
         assembly += compiled(_work, space, records, 1, integers, integers, integers)
     found = re.findall(r"^\t([a-z]\w+)(.*)", assembly, re.MULTILINE)

@@ -1,0 +1,129 @@
+"""Boards from Python, beside python-chess and bulletchess where they are installed: python -m benchmarks.boards
+
+The walk lists the moves at every inner node, and pushes and pops every one. bulletchess needs Python 3.13.
+"""
+
+import statistics
+import sys
+import time
+import timeit
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import fastgen
+from benchmarks.machine import cpu_description
+from benchmarks.positions import TASKS, Task
+
+ROUNDS, MOST_NODES = 7, 700_000
+CALLS = {
+    "legal_moves after push, then pop": "board.push(move); list(board.legal_moves); board.pop()",
+    "is_check": "board.is_check()",
+    "gives_check": "board.gives_check(move)",
+    "outcome": "board.outcome()",
+    "parse_san": "board.parse_san('Nxf7')",
+    "san": "board.san(move)",
+    "fen": "board.fen()",
+    "copy": "board.copy()",
+    "from a FEN": "type(board)(fen)",
+}
+
+
+class Library(NamedTuple):
+    name: str
+    game: str
+    new_board: Callable[[str], Any]
+    walk: Callable[[Any, int], int]
+
+
+def _walk(board: Any, depth: int) -> int:
+    if depth == 0:
+        return 1
+    nodes = 0
+    for move in board.legal_moves:
+        board.push(move)
+        nodes += _walk(board, depth - 1)
+        board.pop()
+    return nodes
+
+
+def _walk_bulletchess(board: Any, depth: int) -> int:
+    if depth == 0:
+        return 1
+    nodes = 0
+    for move in board.legal_moves():
+        board.apply(move)
+        nodes += _walk_bulletchess(board, depth - 1)
+        board.undo()
+    return nodes
+
+
+def _own_copy(walk: Any) -> Callable[[Any, int], int]:
+    """Python specialises a function's code for the types that it meets, so libraries must not share one."""
+    scope = dict(walk.__globals__)
+    scope[walk.__name__] = type(walk)(walk.__code__.replace(), scope)
+    return scope[walk.__name__]
+
+
+def _libraries() -> Iterator[Library]:
+    with suppress(ImportError):
+        import bulletchess
+
+        yield Library("bulletchess", "chess", bulletchess.Board.from_fen, _walk_bulletchess)
+    with suppress(ImportError):
+        import chess
+
+        yield Library(f"python-chess {chess.__version__}", "chess", chess.Board, _own_copy(_walk))
+    yield Library("fastgen, chess", "chess", fastgen.ChessBoard, _own_copy(_walk))
+    yield Library("fastgen, xiangqi", "xiangqi", fastgen.XiangqiBoard, _own_copy(_walk))
+
+
+def _small(task: Task) -> Task:
+    depth = max(depth for depth in range(1, task.depth) if fastgen.perft(task.fen, depth) <= MOST_NODES)
+    return task._replace(depth=depth, nodes=fastgen.perft(task.fen, depth))
+
+
+def _rate(library: Library, task: Task) -> float:
+    board, began = library.new_board(task.fen), time.perf_counter()
+    if library.walk(board, task.depth) != task.nodes:
+        sys.exit(f"{library.name} miscounts {task.fen}")
+    return task.nodes / (time.perf_counter() - began)
+
+
+def _print_walks(libraries: list[Library]) -> None:
+    tasks = {game: [_small(task) for task in tasks] for game, tasks in TASKS.items()}
+    rounds = [
+        [statistics.geometric_mean(_rate(each, task) for task in tasks[each.game]) for each in libraries]
+        for _ in range(ROUNDS)
+    ]
+    print("| Tree walk | Mnps | ratio |\n| --- | --: | --: |")
+    for index, library in enumerate(libraries):
+        rate, ratio = (
+            statistics.median(row[index] for row in rounds),
+            statistics.median(row[index] / row[0] for row in rounds),
+        )
+        print(f"| {library.name} | {rate / 1e6:.2f} | {ratio:.2f} |")
+
+
+def _print_calls(libraries: list[Library]) -> None:
+    """On Kiwipete, for the libraries that have python-chess's names."""
+    fen = TASKS["chess"][1].fen
+    print(
+        f"\n| Microseconds a call | {' | '.join(each.name for each in libraries)} |\n| --- |{' --: |' * len(libraries)}"
+    )
+    for name, statement in CALLS.items():
+        boards = [each.new_board(fen) for each in libraries]
+        scopes = [{"board": board, "move": board.parse_san("Nxf7"), "fen": fen} for board in boards]
+        times = [statistics.median(timeit.repeat(statement, globals=scope, number=2000)) / 2000 for scope in scopes]
+        print(f"| {name} | {' | '.join(f'{seconds * 1e6:.2f}' for seconds in times)} |")
+
+
+def main() -> None:
+    print(f"{cpu_description()}, Python {sys.version.split()[0]}, one thread, no bulk counting, no hashing\n")
+    libraries = list(_libraries())
+    _print_walks(libraries)
+    _print_calls([each for each in libraries if each.game == "chess" and each.name != "bulletchess"])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,192 @@
+"""What the boards of both games can tell."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from fastgen.board import questions
+from fastgen.board.move import Move
+from fastgen.board.outcome import Outcome
+from fastgen.board.pieces import Piece, PieceType, Side, SquareSet
+from fastgen.board.stack import MoveStack
+from fastgen.common.planes import BLACK, KIND_BITS, WHITE
+from fastgen.errors import ArgumentError, quote
+from fastgen.limits import checked_flag, whole_number
+from fastgen.naming import public
+from fastgen.pictures.scene import Scene
+
+Square = int | str
+SIDES = Side.WHITE, Side.BLACK  # by the kernels' numbers
+_MOST_REPETITIONS = 1 << 31
+_SVG_SIZES = 16, 16384
+
+
+def _kernel_side(side: object) -> int:
+    if not isinstance(side, Side | bool | np.bool_):  # a bare 0 or 1 could mean either
+        raise ArgumentError(f"a side is Side.WHITE, Side.RED or Side.BLACK, not {quote(side)}")
+    return WHITE if side else BLACK
+
+
+@public
+class Board(MoveStack, ABC):
+    """The base of ChessBoard and XiangqiBoard. A square is a number or a name such as "e4"."""
+
+    @property
+    def game(self) -> str:
+        """Either "chess" or "xiangqi"."""
+        return self._game.name
+
+    @property
+    def turn(self) -> Side:
+        return SIDES[self._ask(questions.TURN)]
+
+    @property
+    def key(self) -> int:
+        """A 64-bit hash of the position that never changes between releases. In chess, the Polyglot key."""
+        return self._ask(questions.KEY)
+
+    @property
+    def halfmove_clock(self) -> int:
+        """The plies since the last capture or, in chess, pawn move."""
+        return self._ask(questions.HALFMOVE_CLOCK)
+
+    @property
+    def fullmove_number(self) -> int:
+        return self._ask(questions.FULLMOVE_NUMBER)
+
+    @classmethod
+    def parse_square(cls, square: Square) -> int:
+        """The number of a square: 8 * rank + file in chess, 9 * rank + file in xiangqi."""
+        squares = cls._game.squares
+        if type(square) is int and 0 <= square < len(squares):
+            return square
+        if not isinstance(square, str):
+            return whole_number("a square", square, 0, len(squares) - 1)
+        if square.lower() not in squares:
+            raise ArgumentError(
+                f"{quote(square)} is no {cls._game.name} square: they run from {min(squares)} to {max(squares)}"
+            )
+        return squares[square.lower()]
+
+    @classmethod
+    def square_name(cls, square: Square) -> str:
+        return cls._game.square_name(cls.parse_square(square))
+
+    def piece_at(self, square: Square) -> Piece | None:
+        return self._game.pieces.get(self._ask(questions.PIECE_AT | self.parse_square(square)))
+
+    def piece_map(self) -> dict[int, Piece]:
+        """The piece on each occupied square."""
+        return {square: piece for square in self.occupied if (piece := self.piece_at(square))}
+
+    def pieces(self, piece_type: PieceType, color: Side | bool) -> SquareSet:
+        kind = self._game.kinds.get(piece_type) if isinstance(piece_type, int | np.integer) else None
+        if kind is None:
+            raise ArgumentError(f"{quote(piece_type)} is not a PieceType of {self.game}")
+        return SquareSet(self._ask(questions.SQUARES_WITH | kind | _kernel_side(color) << KIND_BITS))
+
+    @property
+    def occupied_co(self) -> tuple[SquareSet, SquareSet]:
+        """The pieces of each side: `board.occupied_co[side]`."""
+        black = self._ask(questions.SQUARES_WITH | BLACK << KIND_BITS)
+        return SquareSet(black), SquareSet(self._ask(questions.SQUARES_WITH | WHITE << KIND_BITS))
+
+    @property
+    def occupied(self) -> SquareSet:
+        black, white = self.occupied_co
+        return black | white
+
+    def king(self, color: Side | bool) -> int:
+        """The square of that side's king or general."""
+        return self.pieces(PieceType.KING, color).bit_length() - 1
+
+    def attacks(self, square: Square) -> SquareSet:
+        """Where the piece on the square could capture if an enemy stood there. Pins are ignored."""
+        return SquareSet(self._ask(questions.ATTACKS_FROM | self.parse_square(square)))
+
+    def attackers(self, color: Side | bool, square: Square) -> SquareSet:
+        """That side's pieces whose `attacks` hold the square."""
+        return SquareSet(self._ask(questions.ATTACKERS_OF | self.parse_square(square) << 1 | _kernel_side(color)))
+
+    def is_attacked_by(self, color: Side | bool, square: Square) -> bool:
+        return bool(self.attackers(color, square))
+
+    def checkers(self) -> SquareSet:
+        return SquareSet(self._ask(questions.CHECKERS))
+
+    def pinned(self, color: Side | bool) -> SquareSet:
+        """That side's pieces whose leaving the board would uncover an attack on their king."""
+        return SquareSet(self._ask(questions.PINNED | _kernel_side(color)))
+
+    def is_pinned(self, color: Side | bool, square: Square) -> bool:
+        return self.parse_square(square) in self.pinned(color)
+
+    def legal_moves_from(self, square: Square) -> list[Move]:
+        origin = self.parse_square(square)
+        return [move for move in self.legal_moves if move.from_square == origin]
+
+    def is_capture(self, move: Move | str) -> bool:
+        """Like every question about a move, it raises if the move is not legal."""
+        return bool(self._ask(questions.IS_CAPTURE | self._legal(move).code))
+
+    def gives_check(self, move: Move | str) -> bool:
+        return self._ask(questions.EFFECT | self._legal(move).code) >= questions.CHECK
+
+    def is_check(self) -> bool:
+        return self._ask(questions.CHECKERS) != 0
+
+    def is_checkmate(self) -> bool:
+        return self.is_check() and not self._ask(questions.MOVE_COUNT)
+
+    def is_stalemate(self) -> bool:
+        """No move and no check: a draw in chess, a loss in xiangqi."""
+        return not self._ask(questions.MOVE_COUNT) and not self.is_check()
+
+    def is_insufficient_material(self) -> bool:
+        return self._ask(questions.LACKS_MATERIAL) != 0
+
+    def is_repetition(self, count: int = 3) -> bool:
+        """Whether the position has occurred `count` times on this board, the present one included."""
+        return self._ask(questions.OCCURRENCE | whole_number("count", count, 1, _MOST_REPETITIONS)) != 0
+
+    @abstractmethod
+    def _outcome(self) -> Outcome | None: ...
+
+    def claimable_draws(self) -> list[str]:
+        """The draws that a player may claim in this position. Xiangqi has none."""
+        return []
+
+    def outcome(self, *, claim_draw: bool = False) -> Outcome | None:
+        """How the game ends in this position, or None. With `claim_draw`, a claimable draw ends it too."""
+        claim_draw, outcome = checked_flag("claim_draw", claim_draw), self._outcome()
+        if outcome is None and claim_draw and (claims := self.claimable_draws()):
+            return Outcome(claims[0], None)
+        return outcome
+
+    def is_game_over(self, *, claim_draw: bool = False) -> bool:
+        return self.outcome(claim_draw=claim_draw) is not None
+
+    def result(self, *, claim_draw: bool = False) -> str:
+        """The outcome's result, or "*"."""
+        outcome = self.outcome(claim_draw=claim_draw)
+        return outcome.result if outcome else "*"
+
+    def _scene(self, highlight: int = 0, flipped: bool = False) -> Scene:
+        last = self.peek() if self._ask(questions.PLY) else None
+        return Scene(
+            {square: piece.symbol() for square, piece in self.piece_map().items()},
+            (last.from_square, last.to_square) if last else (),
+            self.king(self.turn) if self.is_check() else None,
+            list(SquareSet(whole_number("highlight", highlight, 0, (1 << len(self._game.squares)) - 1))),
+            checked_flag("flipped", flipped),
+        )
+
+    def svg(self, *, highlight: int = 0, flipped: bool = False, size: int = 400) -> str:
+        """A picture, `size` pixels wide, with the last move, any check and the squares of a mask marked."""
+        return self._game.draw(self._scene(highlight, flipped), whole_number("size", size, *_SVG_SIZES), self.fen())
+
+    def _repr_svg_(self) -> str:
+        return self.svg()
+
+    def __str__(self) -> str:
+        return self._game.diagram(self._scene())

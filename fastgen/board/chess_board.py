@@ -1,0 +1,132 @@
+"""The chess board: how a game ends, Chess960 set-ups, and writing SAN."""
+
+from itertools import combinations
+from typing import Self
+
+from fastgen.board import questions
+from fastgen.board.base import Board
+from fastgen.board.game import CHESS
+from fastgen.board.move import Move
+from fastgen.board.outcome import Outcome
+from fastgen.board.pieces import Piece, PieceType, Side
+from fastgen.board.position import Position
+from fastgen.chess.move import CASTLING, EN_PASSANT, FLAG_SHIFT, TARGET_SHIFT
+from fastgen.chess.squares import SQUARES
+from fastgen.limits import checked_flag, whole_number
+from fastgen.naming import public
+
+FIFTY_MOVES, SEVENTYFIVE_MOVES = 100, 150  # in plies
+_KNIGHT_PLACES = list(combinations(range(5), 2))
+_FIGURINES = str.maketrans("KQRBN", "♔♕♖♗♘")
+_CHECK_MARKS = {questions.CHECK: "+", questions.MATE: "#"}
+
+
+def _back_rank(number: int) -> str:
+    """Scharnagl's numbering: its digits place the bishops, then the queen and knights on what is free."""
+    number, light = divmod(number, 4)
+    number, dark = divmod(number, 4)
+    knights, queen = divmod(number, 6)
+    rank = list("rkr")
+    for place in _KNIGHT_PLACES[knights]:
+        rank.insert(place, "n")
+    rank.insert(queen, "q")
+    for place in sorted((2 * light + 1, 2 * dark)):
+        rank.insert(place, "b")
+    return "".join(rank)
+
+
+@public
+class ChessBoard(Board):
+    """A game of chess or Chess960, from a FEN or from the start position.
+
+    File letters among the castling rights switch Chess960 on. A bad FEN raises FenError or PositionError.
+    """
+
+    _game = CHESS
+
+    def __init__(self, fen: str | None = None, *, chess960: bool = False) -> None:
+        self._start(Position.from_fen(fen, game=CHESS.name, chess960=chess960))
+
+    @classmethod
+    def from_chess960_pos(cls, number: int) -> Self:
+        """The Chess960 start position with a number from 0 to 959. 518 is the usual one."""
+        rank = _back_rank(whole_number("a Chess960 position's number", number, 0, 959))
+        return cls(f"{rank}/pppppppp/8/8/8/8/PPPPPPPP/{rank.upper()} w KQkq - 0 1", chess960=True)
+
+    @property
+    def chess960(self) -> bool:
+        return self._position().chess960
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.fen()!r}{', chess960=True' * self.chess960})"
+
+    def is_castling(self, move: Move | str) -> bool:
+        return self._legal(move).code >> FLAG_SHIFT == CASTLING
+
+    def is_en_passant(self, move: Move | str) -> bool:
+        return self._legal(move).code >> FLAG_SHIFT == EN_PASSANT
+
+    def _outcome(self) -> Outcome | None:
+        if self.is_checkmate():
+            return Outcome("checkmate", Side(not self.turn))
+        if self.is_insufficient_material():
+            return Outcome("insufficient_material", None)
+        if self.is_stalemate():
+            return Outcome("stalemate", None)
+        if self.halfmove_clock >= SEVENTYFIVE_MOVES:
+            return Outcome("seventyfive_moves", None)
+        return Outcome("fivefold_repetition", None) if self._ask(questions.OCCURRENCE | 5) else None
+
+    def claimable_draws(self) -> list[str]:
+        """Those of "fifty_moves" and "threefold_repetition" that hold now, not after a move yet to be made."""
+        claims = {"fifty_moves": self.halfmove_clock >= FIFTY_MOVES, "threefold_repetition": self.is_repetition(3)}
+        return [reason for reason, holds in claims.items() if holds and self._ask(questions.MOVE_COUNT)]
+
+    def _shortest_origin(self, move: Move, piece: Piece, captures: bool) -> str:
+        origin = move.uci()[:2]
+        if piece.piece_type == PieceType.PAWN:
+            return origin[0] * captures
+        alike = self.pieces(*piece) ^ 1 << move.from_square
+        rivals = [
+            other.uci()
+            for other in self.legal_moves
+            if other.to_square == move.to_square and other.from_square in alike
+        ]
+        if not rivals:
+            return ""
+        return next((origin[part] for part in (0, 1) if all(rival[part] != origin[part] for rival in rivals)), origin)
+
+    def _algebraic(self, move: Move, *, long: bool, figurine: bool) -> str:
+        piece, text = self.piece_at(move.from_square), move.uci()
+        if not move or piece is None:
+            return "--"
+        if move.code >> FLAG_SHIFT == CASTLING:
+            text = "O-O" if (move.code >> TARGET_SHIFT) % SQUARES > move.from_square else "O-O-O"
+        else:
+            captures = bool(self._ask(questions.IS_CAPTURE | move.code))
+            letter = "" if piece.piece_type == PieceType.PAWN else piece.symbol().upper()
+            origin = text[:2] if long else self._shortest_origin(move, piece, captures)
+            promotion = f"={text[4:].upper()}" if move.promotion else ""
+            text = f"{letter}{origin}{'x' if captures else '-' * long}{text[2:4]}{promotion}"
+        text += _CHECK_MARKS.get(self._ask(questions.EFFECT | move.code), "")
+        return text.translate(_FIGURINES) if checked_flag("figurine", figurine) else text
+
+    def san(self, move: Move | str, *, figurine: bool = False) -> str:
+        """A legal move in standard algebraic notation: Nf3, or ♘f3."""
+        return self._algebraic(self._legal(move), long=False, figurine=figurine)
+
+    def lan(self, move: Move | str, *, figurine: bool = False) -> str:
+        """A legal move in long algebraic notation: Ng1-f3."""
+        return self._algebraic(self._legal(move), long=True, figurine=figurine)
+
+    def parse_san(self, text: str) -> Move:
+        """python-chess's name for `parse_move`."""
+        return self.parse_move(text)
+
+    def push_san(self, text: str) -> Move:
+        """`push` under python-chess's names: it returns the move."""
+        move = self.parse_move(text)
+        self.push(move)
+        return move
+
+    parse_uci, push_uci = parse_san, push_san

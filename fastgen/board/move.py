@@ -1,0 +1,89 @@
+"""Moves as Python objects. Each exists once, so that listing moves allocates none."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fastgen.board.game import GAMES, Game
+from fastgen.board.pieces import PieceType
+from fastgen.common.symbols import NULL_MOVE
+from fastgen.errors import ArgumentError, check_version
+from fastgen.naming import public
+
+PICKLE_VERSION = 1
+CODES = 1 << 16
+_PROMOTIONS = {"n": PieceType.KNIGHT, "b": PieceType.BISHOP, "r": PieceType.ROOK, "q": PieceType.QUEEN}
+
+
+@public
+@dataclass(frozen=True, slots=True, init=False, eq=False)
+class Move:
+    """Get one from a board. Moves of one game are equal if their coordinates are."""
+
+    code: int
+    from_square: int
+    to_square: int
+    promotion: PieceType | None
+    _text: str
+    _game: str | None  # None: the null move, which both games share
+    _chess960: bool
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        raise ArgumentError("a Move comes from a board: use legal_moves, parse_move(text) or move(code)")
+
+    @staticmethod
+    def null() -> "Move":
+        """The move that only passes the turn. It is false."""
+        return _NULL
+
+    def uci(self) -> str:
+        """The coordinates: UCI in chess, ICCS in xiangqi."""
+        return self._text
+
+    __str__ = uci
+
+    def __repr__(self) -> str:
+        return f"<Move {self._text}>"
+
+    def __bool__(self) -> bool:
+        return self.code != NULL_MOVE
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Move):
+            return NotImplemented
+        return self._text == other._text and self._game == other._game
+
+    def __hash__(self) -> int:
+        return hash(self._text)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Move._restore, (PICKLE_VERSION, self._game, self._chess960, self.code)
+
+    @classmethod
+    def _restore(cls, version: int, *state: Any) -> "Move | None":
+        check_version("a pickled move", version, PICKLE_VERSION)
+        game, chess960, code = state
+        return _NULL if game is None else move_table(GAMES[game], chess960)[code]
+
+
+def _new_move(*values: Any) -> Move:
+    move = object.__new__(Move)
+    for name, value in zip(Move.__slots__, values, strict=True):
+        object.__setattr__(move, name, value)
+    return move
+
+
+_NULL = _new_move(NULL_MOVE, 0, 0, None, "0000", None, False)
+_TABLES: dict[tuple[Game, bool], tuple[Move | None, ...]] = {}  # boards hold their addresses: never drop one
+
+
+def move_table(game: Game, chess960: bool) -> tuple[Move | None, ...]:
+    """The move for each 16-bit code, or None."""
+    if (game, chess960) not in _TABLES:
+        moves: list[Move | None] = [None] * CODES
+        moves[NULL_MOVE] = _NULL
+        for code in game.possible_moves():
+            text = game.move_text(code, chess960)
+            origin, target = game.squares[text[:2]], game.squares[text[2:4]]
+            moves[code] = _new_move(code, origin, target, _PROMOTIONS.get(text[4:]), text, game.name, chess960)
+        _TABLES.setdefault((game, chess960), tuple(moves))
+    return _TABLES[game, chess960]

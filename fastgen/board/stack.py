@@ -1,0 +1,201 @@
+"""A position with the moves that led to it: playing, taking back, copying and pickling."""
+
+from copy import deepcopy
+from functools import cache
+from typing import Any, ClassVar, NoReturn, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastgen.board import questions, state
+from fastgen.board.game import Game
+from fastgen.board.move import CODES, Move, move_table
+from fastgen.board.position import Position
+from fastgen.compiler.native import Native, native_method
+from fastgen.errors import (
+    EmptyStackError,
+    FastgenError,
+    IllegalMoveError,
+    InvalidMoveError,
+    check_version,
+    quote,
+)
+from fastgen.limits import checked_flag, whole_number
+
+PICKLE_VERSION = 1
+_SPARE_PLIES = 16
+
+
+class MoveStack(Native):
+    """The first board of a game replaces the methods that `_bind` names by native ones, in that game's class."""
+
+    _game: ClassVar[Game]
+
+    def _start(self, root: Position) -> None:
+        _bind(next(cls for cls in reversed(type(self).__mro__) if "_game" in vars(cls)))
+        header, entry = state.layout(self._game)
+        self._moves = move_table(self._game, root.chess960)
+        head, entries = np.zeros(1, header), np.zeros(_SPARE_PLIES, entry)
+        head["table"], entries["position"][0] = id(self._moves), root.records[0]
+        self._state = bytearray(head.tobytes() + entries.tobytes())
+
+    def _refuse(self, *_: object) -> NoReturn:
+        raise FastgenError("this board was not initialised: make a ChessBoard or a XiangqiBoard")
+
+    def _ask(self, request: int, /) -> int:
+        self._refuse()
+
+    def _entries(self, start: int, stop: int) -> NDArray[Any]:
+        """A copy, so that kernels without the GIL are safe from other threads."""
+        header, entry = state.layout(self._game)
+        return np.frombuffer(
+            self._state[header.itemsize + start * entry.itemsize : header.itemsize + stop * entry.itemsize], entry
+        )
+
+    def _position(self, ply: int | None = None) -> Position:
+        ply = self._ask(questions.PLY) if ply is None else ply
+        header, entry = state.layout(self._game)
+        start = header.itemsize + ply * entry.itemsize
+        return Position(
+            self._game, np.frombuffer(self._state[start : start + self._game.dtype.itemsize], self._game.dtype)
+        )
+
+    def fen(self) -> str:
+        """The FEN. In chess it has X-FEN castling, and an en passant square only if the capture is legal."""
+        return self._position().fen()
+
+    @property
+    def legal_moves(self) -> list[Move]:
+        """A new list, in no promised order."""
+        self._refuse()
+
+    @property
+    def legal_captures(self) -> list[Move]:
+        """The legal moves that take a piece."""
+        self._refuse()
+
+    @property
+    def move_stack(self) -> list[Move]:
+        """A new list of the moves played, the first one first."""
+        return [self.move(code) for code in self._entries(1, self._ask(questions.PLY) + 1)["move"].tolist()]
+
+    def move(self, code: int) -> Move:
+        """The move with this `Move.code`, whether or not it is legal now."""
+        move = self._moves[whole_number("a move code", code, 0, CODES - 1)]
+        if move is None:
+            raise InvalidMoveError(f"{quote(code)} is not the code of a {self._game.name} move")
+        return move
+
+    def parse_move(self, text: str) -> Move:
+        """The legal move that a text names, in any notation of the game.
+
+        Raises InvalidMoveError if the text is no move, IllegalMoveError if no legal move fits it, and
+        AmbiguousMoveError if several do.
+        """
+        return self._position().parse_move(text)
+
+    def _legal(self, move: Move | str) -> Move:
+        """This board's own object for a legal move."""
+        if isinstance(move, str):
+            return self.parse_move(move)
+        if not isinstance(move, Move):
+            advice = "; for a code, use board.move(code)" * isinstance(move, int | np.integer)
+            raise InvalidMoveError(f"a move is a fastgen.Move or a str, not {quote(move)}{advice}")
+        if move._game not in (None, self._game.name):
+            raise InvalidMoveError(f"{move} is a {move._game} move, but this is a {self._game.name} board")
+        # A code also tells how the move is played, which differs between positions: a pawn's e2e4 is not a rook's.
+        if self._ask(questions.IS_LEGAL | move.code):
+            return self.move(move.code)
+        for legal in self.legal_moves:
+            if legal == move:
+                return legal
+        raise self._position().illegal(move.uci())
+
+    def is_legal(self, move: Move | str) -> bool:
+        """Whether it is among `legal_moves`, which the null move is not. What is not one move raises."""
+        try:
+            return bool(self._legal(move))
+        except IllegalMoveError:
+            return False
+
+    def push(self, move: Move | str, /) -> None:
+        """Play a legal move, or the null move if not in check. Anything else raises and changes nothing."""
+        while not self._ask(questions.PUSH | self._legal(move).code):
+            self._state += bytes(len(self._state) // 2)
+
+    def pop(self) -> Move:
+        """Take back the last move and return it. Raises EmptyStackError if there is none."""
+        self._ask(questions.PLY)
+        raise EmptyStackError("no move has been played on this board")
+
+    _push, _pop = push, pop
+
+    def peek(self) -> Move:
+        """The last move. Raises EmptyStackError if there is none."""
+        ply = self._ask(questions.PLY)
+        return self.move(self._entries(ply, ply + 1)["move"][0]) if ply else self._pop()
+
+    def _sibling(self) -> Self:
+        board = object.__new__(type(self))
+        vars(board).update(vars(self))
+        return board
+
+    def copy(self, *, stack: bool = True) -> Self:
+        """An independent board. Without its `stack` it knows of no earlier position."""
+        board = self._sibling()
+        if checked_flag("stack", stack):
+            self._ask(questions.PLY)
+            board._state = self._state.copy()
+        else:
+            board._start(self._position())
+        return board
+
+    def root(self) -> Self:
+        """A board with the position before the first move."""
+        board = self._sibling()
+        board._start(self._position(0))
+        return board
+
+    def __copy__(self) -> Self:
+        return self.copy()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        board = memo[id(self)] = self.copy()
+        vars(board).update(deepcopy(self._attributes(), memo))
+        return board
+
+    def __eq__(self, other: object) -> bool:
+        """The same FEN. How the position arose does not count."""
+        return self.fen() == other.fen() if isinstance(other, MoveStack) else NotImplemented
+
+    def _attributes(self) -> dict[str, Any]:
+        """A game's options, and whatever a subclass or a user has added."""
+        return {name: value for name, value in vars(self).items() if name != "_moves"}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Text alone, so that it outlives the layout of the records."""
+        moves, root = " ".join(map(str, self.move_stack)), self._position(0)
+        game = {"fen": root.exact_fen(), "chess960": root.chess960, "moves": moves}
+        return {"version": PICKLE_VERSION, **game, "attributes": self._attributes()}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        check_version("a pickled board", saved["version"], PICKLE_VERSION)
+        vars(self).update(saved["attributes"])
+        self._start(Position.from_fen(saved["fen"], game=self._game.name, chess960=saved["chess960"]))
+        for move in saved["moves"].split():
+            self._push(move)
+
+
+@cache
+def _bind(cls: type[MoveStack]) -> None:
+    kernels = {
+        "_ask": questions.ask,
+        "legal_moves": state.legal_moves,
+        "legal_captures": state.legal_captures,
+        "push": state.push,
+        "pop": state.pop,
+    }
+    for name, kernel in kernels.items():
+        declared = vars(MoveStack)[name]
+        method = native_method(cls, name, kernel, *state.layout(cls._game), declared.__doc__)
+        setattr(cls, name, property(method, doc=declared.__doc__) if isinstance(declared, property) else method)

@@ -1,0 +1,139 @@
+"""The xiangqi board: how a game ends, and writing WXF and Chinese."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fastgen.board import questions
+from fastgen.board.base import SIDES, Board
+from fastgen.board.game import XIANGQI
+from fastgen.board.move import Move
+from fastgen.board.outcome import Outcome
+from fastgen.board.pieces import Piece, PieceType, Side
+from fastgen.board.position import Position
+from fastgen.limits import checked_flag, whole_number
+from fastgen.naming import public
+from fastgen.xiangqi.outcome import PERPETUAL_CHECK, judge_repetition
+from fastgen.xiangqi.squares import FILES
+
+SIXTY_MOVES = 120  # in plies
+_WXF_LETTERS = str.maketrans("NB", "HE")
+_CHARACTERS = dict(zip("KABNRCPkabnrcp", "帅仕相马车炮兵将士象马车炮卒", strict=True))
+_TRADITIONAL = str.maketrans("帅将马车进后", "帥將馬車進後")
+_NUMERALS = {
+    Side.RED: " 一二三四五六七八九",
+    Side.BLACK: "".join(chr(ord("\N{FULLWIDTH DIGIT ZERO}") + n) for n in range(10)),
+}
+_DIRECTIONS = {"+": "进", "-": "退", "=": "平"}
+_PLACES = {2: "前后", 3: "前中后"}  # by the height of the stack
+_DIAGONAL_MOVERS = PieceType.ADVISOR, PieceType.ELEPHANT
+
+
+class _Description(NamedTuple):
+    """A move as its side sees it. A stack is two or more like pieces on a file; places count from the front."""
+
+    piece: Piece
+    file: int
+    stacks: list[list[int]]  # from right to left
+    height: int  # 1 if the file alone names the piece
+    place: int
+    direction: str
+    number: int
+
+
+@public
+class XiangqiBoard(Board):
+    """A game of xiangqi, from a FEN or from the start position. A bad FEN raises FenError or PositionError.
+
+    The game is drawn after `no_capture_limit` plies without a capture; None means never.
+    """
+
+    _game = XIANGQI
+
+    def __init__(self, fen: str | None = None, *, no_capture_limit: int | None = SIXTY_MOVES) -> None:
+        # Pickles hold this under its name.
+        self._no_capture_limit = (
+            None if no_capture_limit is None else whole_number("no_capture_limit", no_capture_limit, 1)
+        )
+        self._start(Position.from_fen(fen, game=XIANGQI.name))
+
+    def __repr__(self) -> str:
+        option = f", no_capture_limit={self._no_capture_limit}" * (self._no_capture_limit != SIXTY_MOVES)
+        return f"{type(self).__name__}({self.fen()!r}{option})"
+
+    def _outcome(self) -> Outcome | None:
+        if not self._ask(questions.MOVE_COUNT):
+            return Outcome("checkmate" if self.is_check() else "stalemate", Side(not self.turn))
+        if self._ask(questions.OCCURRENCE | 3) and (verdict := self.copy()._judge_repetition()):
+            return verdict
+        if self._no_capture_limit is not None and self.halfmove_clock >= self._no_capture_limit:
+            return Outcome("sixty_moves", None)
+        return Outcome("insufficient_material", None) if self.is_insufficient_material() else None
+
+    def _judge_repetition(self) -> Outcome | None:
+        """Call it on a copy: the kernel needs a span that no other thread has changed meanwhile."""
+        first = self._ask(questions.OCCURRENCE | 3) - 1
+        if first < 0:
+            return None
+        span, conduct = self._entries(first, self._ask(questions.PLY) + 1), np.zeros(len(SIDES), np.int64)
+        judge_repetition(span["position"].copy(), span["move"][1:].copy(), conduct)
+        if conduct.min() == conduct.max():
+            return Outcome("repetition", None)
+        return Outcome(
+            "perpetual_check" if conduct.max() == PERPETUAL_CHECK else "perpetual_chase", SIDES[conduct.argmin()]
+        )
+
+    def _describe(self, move: Move) -> _Description:
+        piece = self.piece_at(move.from_square)
+        assert piece is not None
+
+        def file_number(square: int) -> int:
+            return FILES - square % FILES if piece.color else square % FILES + 1
+
+        files: dict[int, list[int]] = {}
+        for square in sorted(self.pieces(*piece), reverse=bool(piece.color)):
+            files.setdefault(file_number(square), []).append(square)
+        file = file_number(move.from_square)
+        # The direction tells two advisors or elephants apart.
+        stack = [move.from_square] if piece.piece_type in _DIAGONAL_MOVERS else files[file]
+        ranks = (move.to_square // FILES - move.from_square // FILES) * (1 if piece.color else -1)
+        names_file = ranks == 0 or piece.piece_type in (PieceType.HORSE, *_DIAGONAL_MOVERS)
+        return _Description(
+            piece,
+            file,
+            [squares for _, squares in sorted(files.items()) if len(squares) > 1],
+            len(stack),
+            stack.index(move.from_square),
+            "+" if ranks > 0 else "-" if ranks < 0 else "=",
+            file_number(move.to_square) if names_file else abs(ranks),
+        )
+
+    def wxf(self, move: Move | str) -> str:
+        """A legal move in WXF notation: C2=5."""
+        if not (move := self._legal(move)):
+            return "--"
+        piece, file, stacks, height, place, direction, number = self._describe(move)
+        letter = piece.symbol().upper().translate(_WXF_LETTERS)
+        if height == 1:
+            mover = f"{letter}{file}"
+        else:
+            mover = f"{letter}{'+-'[place]}" if height == 2 and len(stacks) == 1 else f"{place + 1}{file}"
+        return f"{mover}{direction}{number}"
+
+    def chinese(self, move: Move | str, *, traditional: bool = False) -> str:
+        """A legal move in Chinese notation: 炮二平五."""
+        traditional = checked_flag("traditional", traditional)
+        if not (move := self._legal(move)):
+            return "--"
+        piece, file, stacks, height, place, direction, number = self._describe(move)
+        name, numerals = _CHARACTERS[piece.symbol()], _NUMERALS[piece.color]
+        if height == 1:
+            mover = name + numerals[file]
+        elif height in _PLACES and len(stacks) == 1:
+            mover = _PLACES[height][place] + name
+        else:
+            mover = (
+                _NUMERALS[Side.RED][[square for stack in stacks for square in stack].index(move.from_square) + 1] + name
+            )
+        text = mover + _DIRECTIONS[direction] + numerals[number]
+        return text.translate(_TRADITIONAL) if traditional else text

@@ -1,0 +1,17 @@
+"""What ends a game, beyond having no move."""
+
+from fastgen.chess.position import Position, pieces_of
+from fastgen.compiler import Bitboard, count, inline
+
+_DARK_SQUARES = Bitboard(0xAA55_AA55_AA55_AA55)
+
+
+@inline
+def lacks_material(position: Position) -> bool:
+    """Whether the kings have nothing with them but one knight, or bishops that all stand on one colour."""
+    pieces = pieces_of(position)
+    if pieces.pawns | pieces.straight:
+        return False
+    if pieces.knights:
+        return count(pieces.knights | pieces.diagonal) == 1
+    return not pieces.diagonal & _DARK_SQUARES or not pieces.diagonal & ~_DARK_SQUARES

@@ -1,0 +1,202 @@
+"""Kernels as methods of a Python class, called as those of a C extension are.
+
+numba's dispatcher takes 100 to 700 ns a call, and this about 20. Such a kernel holds the GIL, gets
+Python objects as their addresses, and returns a new reference, or 0 with an exception set.
+"""
+
+import ctypes
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numba.core import cgutils, types
+from numba.extending import models, register_model
+from numba.np.numpy_support import from_dtype
+from numpy.typing import NDArray
+
+from fastgen.compiler.bitboard import WIDE, WideBitboard
+from fastgen.compiler.operators import machine_words
+from fastgen.compiler.primitive import I64, Definition, call_llvm, primitive
+
+Address: TypeAlias = int
+_NO_ARGUMENT, _ONE_ARGUMENT = 4, 8  # CPython's METH_NOARGS and METH_O
+_DEFINITIONS: list[Any] = []  # CPython keeps pointers to these
+
+
+class Native:
+    """The base of a class with native methods. `_state` holds a header, then any number of entries."""
+
+    __slots__ = ("_state",)
+    _state: bytearray
+
+
+_STATE_OFFSET = object.__basicsize__  # the only slot follows the object's head
+
+
+class _OwnerType(types.Type):
+    """The address of a `Native`. The layout of its state is part of the type, and so picks the game."""
+
+    def __init__(self, header: Any, entry: Any) -> None:
+        self.header, self.entry = header, entry
+        super().__init__(f"Native({header}, {entry})")
+
+
+@register_model(_OwnerType)
+class _OwnerModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _OwnerType) -> None:
+        super().__init__(manager, kind, I64)
+
+
+class _MethodDefinition(ctypes.Structure):
+    _fields_ = (("name", ctypes.c_char_p), ("code", ctypes.c_void_p), ("flags", ctypes.c_int), ("doc", ctypes.c_char_p))
+
+
+def native_method(
+    owner: type[Native], name: str, kernel: Any, header: np.dtype[Any], entry: np.dtype[Any], doc: str | None = None
+) -> Callable[..., Any]:
+    """A method from `kernel(self, argument)`. If that is named `_`, the method takes no argument."""
+    if not issubclass(owner, Native) or Native.__basicsize__ != _STATE_OFFSET + 8:
+        raise TypeError(f"{owner.__name__} is not laid out as native methods need; they run on 64-bit CPython only")
+    signature = _OwnerType(from_dtype(header), from_dtype(entry)), types.int64
+    kernel.compile(signature)
+    compiled = kernel.overloads[signature]
+    code = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_cfunc_wrapper_name)
+    _, argument = inspect.signature(kernel.py_func).parameters
+    flags, parameters = (_NO_ARGUMENT, "$self") if argument == "_" else (_ONE_ARGUMENT, f"$self, {argument}")
+    definition = _MethodDefinition(name.encode(), code, flags, f"{name}({parameters}, /)\n--\n\n{doc or ''}".encode())
+    _DEFINITIONS.append((definition, compiled))
+    prototype = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object, ctypes.c_void_p)
+    return prototype(("PyDescr_NewMethod", ctypes.pythonapi))(owner, ctypes.addressof(definition))
+
+
+def _array(context: Any, builder: Any, item: Any, start: Any, size: Any) -> Any:
+    array = context.make_array(item[::1])(context, builder)
+    data, stride = builder.inttoptr(start, array.data.type), I64(item.size)
+    context.populate_array(array, data=data, shape=[size], strides=[stride], itemsize=stride, meminfo=None)
+    return array._getvalue()
+
+
+def _state_of(owner: Any) -> Definition:
+    if not isinstance(owner, _OwnerType):
+        return None
+    result = types.Tuple([owner.header[::1], owner.entry[::1]])
+
+    def emit(context: Any, builder: Any, address: Any) -> Any:
+        api = context.get_python_api(builder)
+        state = builder.load(builder.inttoptr(builder.add(address, I64(_STATE_OFFSET)), api.pyobjptr))
+        start, size = (cgutils.alloca_once_value(builder, I64(0)) for _ in range(2))
+        with builder.if_then(cgutils.is_not_null(builder, state), likely=True):
+            is_bytearray = builder.icmp_unsigned("==", api.get_type(state), api.get_c_object("PyByteArray_Type"))
+            with builder.if_then(is_bytearray, likely=True):
+                builder.store(call_llvm(builder, "PyByteArray_AsString", I64, state), start)
+                builder.store(call_llvm(builder, "PyByteArray_Size", I64, state), size)
+        start, rest = builder.load(start), builder.sub(builder.load(size), I64(owner.header.size))
+        has_header = builder.icmp_signed(">=", rest, I64(0))
+        entries = builder.select(has_header, builder.udiv(rest, I64(owner.entry.size)), I64(0))
+        parts = (
+            _array(context, builder, owner.header, start, builder.zext(has_header, I64)),
+            _array(context, builder, owner.entry, builder.add(start, I64(owner.header.size)), entries),
+        )
+        return context.make_tuple(builder, result, parts)
+
+    return result, emit
+
+
+@primitive(_state_of)
+def state_of(owner: Native) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The header, as an array of one, and the entries. Both are empty if the state is missing.
+
+    They are void once a list was made or Python was called: either can let other code move the state.
+    """
+
+
+def _python(emit: Callable[..., Any]) -> Callable[..., Definition]:
+    """Define a primitive by `emit(api, *values)`, which has numba's wrapper of CPython's API."""
+
+    def lower(context: Any, builder: Any, *values: Any) -> Any:
+        result = emit(context.get_python_api(builder), *values)
+        return result if result.type == I64 else builder.ptrtoint(result, I64)
+
+    return lambda *_: (types.int64, lower)
+
+
+def _object(api: Any, address: Any) -> Any:
+    return api.builder.inttoptr(address, api.pyobj)
+
+
+def _keep(api: Any, address: Any) -> Any:
+    api.incref(_object(api, address))
+    return address
+
+
+@primitive(_python(_keep))
+def new_reference(item: Address) -> Address:
+    """The same object, to be returned or stored."""
+
+
+@primitive(_python(lambda api: api.make_none()))
+def new_none() -> Address:
+    """None, to be returned."""
+
+
+@primitive(_python(lambda api, size: api.list_new(size)))
+def new_list(size: int) -> Address:
+    """0 if memory is short. Fill it before it is returned."""
+
+
+def _fill(api: Any, items: Any, index: Any, item: Any) -> Any:
+    api.list_setitem(_object(api, items), index, _object(api, _keep(api, item)))
+    return items
+
+
+@primitive(_python(_fill))
+def set_list_item(items: Address, index: int, item: Address) -> Address:
+    """The list gets a reference of its own."""
+
+
+@primitive(
+    _python(lambda api, items, index: call_llvm(api.builder, "PyTuple_GetItem", api.pyobj, _object(api, items), index))
+)
+def tuple_item(items: Address, index: int) -> Address:
+    """A borrowed reference."""
+
+
+@primitive(_python(lambda api, number: api.long_as_longlong(_object(api, number))))
+def int_value(number: Address) -> int:
+    """-1, with an exception set, if it is no int of 64 bits."""
+
+
+def _new_int(api: Any, value: Any) -> Any:
+    builder, (low, high) = api.builder, machine_words(api.builder, value)
+    result = cgutils.alloca_once(builder, api.pyobj)
+    with builder.if_else(builder.icmp_unsigned("==", high, I64(0))) as (narrow, wide):
+        with narrow:
+            builder.store(api.long_from_ulonglong(low), result)
+        with wide:
+            builder.store(api.from_native_value(WIDE, value), result)
+    return builder.load(result)
+
+
+@primitive(lambda value: _python(_new_int)() if value == WIDE else None)
+def new_int(value: WideBitboard) -> Address:
+    """A Python int, to be returned."""
+
+
+def _call_method(owner: Any, name: Any, argument: Any) -> Definition:
+    def emit(api: Any, address: Any, _: Any, value: Any) -> Any:
+        text = api.context.insert_const_string(api.module, name.literal_value)
+        result = cgutils.alloca_once_value(api.builder, api.get_null_object())
+        method = call_llvm(api.builder, "PyObject_GetAttrString", api.pyobj, _object(api, address), text)
+        with api.builder.if_then(cgutils.is_not_null(api.builder, method)):
+            # The list of arguments ends at the first null.
+            api.builder.store(api.call_function_objargs(method, [_object(api, value)]), result)
+            api.decref(method)
+        return api.builder.load(result)
+
+    return _python(emit)() if isinstance(name, types.StringLiteral) else None
+
+
+@primitive(_call_method)
+def call_method(owner: Native, name: str, argument: Address) -> Address:
+    """Leave a case to a method written in Python. `name` is a constant; an `argument` of 0 is left out."""

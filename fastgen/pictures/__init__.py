@@ -1,0 +1,1 @@
+"""Text diagrams and SVG. These know the look of each game, and none of its rules."""

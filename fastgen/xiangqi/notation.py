@@ -1,0 +1,151 @@
+"""Reading a move: ICCS, WXF or Chinese.
+
+The last two have four parts: piece, file, direction and number. Each side counts the files from its
+own right. Where like pieces share a file, their place in that stack may stand for one of the first two.
+"""
+
+from typing import NamedTuple
+
+from fastgen.common.fen_reading import DASH, LOWER_CASE, ZERO, Text, piece_codes
+from fastgen.common.planes import BLACK, KIND_MASK, NO_PIECE, piece_at, squares_with
+from fastgen.common.record import Moves
+from fastgen.common.symbols import MALFORMED, MAX_SYMBOLS, NULL_MOVE, Symbols, is_null_move, read_symbols, symbol_table
+from fastgen.compiler import count, inline, local_array, signed
+from fastgen.xiangqi.attacks import bit, checkers, file_line
+from fastgen.xiangqi.move import decode, encode
+from fastgen.xiangqi.movegen import legal_moves
+from fastgen.xiangqi.position import Position
+from fastgen.xiangqi.squares import ADVISOR, ELEPHANT, FILES, HORSE, KINDS, RANKS, SOLDIER, WXF_KINDS
+
+# A piece's character becomes its letter with this bit, so that it never passes for an ICCS file.
+_CHINESE = 0x80
+_PIECES = {"帅帥将將": "k", "仕士": "a", "相象": "b", "马馬傌㐷": "n", "车車俥伡": "r", "炮砲包": "c", "兵卒": "p"}
+_TABLE = symbol_table(
+    {marks: chr(ord(letter) | _CHINESE) for marks, letter in _PIECES.items()}
+    | {"进進前": "+", "退后後": "-", "平中": "="}
+    | dict(zip("一二三四五六七八九", "123456789", strict=True))
+)
+_CODES = piece_codes(KINDS | WXF_KINDS)
+_A, _X, _PLUS, _EQUALS, _DOT = b"ax+=."
+_NONE = -2
+_FRONT, _MIDDLE, _REAR = 1, 0, -1  # also forward, sideways and back
+_MOST_STACKED = 5
+
+
+class _Pattern(NamedTuple):
+    """What a text says about the piece; _NONE where it is silent. No kind: it is malformed."""
+
+    kind: int
+    file: int
+    end: int  # _FRONT, _MIDDLE or _REAR
+    place: int  # from the front of its stack, from 1
+    ordinal: int  # the same, counted on through the stacks from right to left
+
+
+@inline
+def _digit(symbol: int) -> int:
+    return symbol - ZERO if 1 <= symbol - ZERO <= FILES else _NONE
+
+
+@inline
+def _sign(symbol: int) -> int:
+    return _FRONT if symbol == _PLUS else _REAR if symbol == DASH else _MIDDLE if symbol in (_EQUALS, _DOT) else _NONE
+
+
+@inline
+def _kind(symbol: int) -> int:
+    return signed(_CODES[symbol & ~_CHINESE]) & KIND_MASK
+
+
+@inline
+def _square(letter: int, digit: int) -> int:
+    file, rank = (letter | LOWER_CASE) - _A, digit - ZERO
+    return FILES * rank + file if 0 <= file < FILES and 0 <= rank < RANKS else _NONE
+
+
+@inline
+def _read_iccs(symbols: Symbols, size: int) -> int:
+    if size != 4 and not (size == 5 and (symbols[2] == DASH or symbols[2] | LOWER_CASE == _X)):
+        return _NONE
+    origin, target = _square(symbols[0], symbols[1]), _square(symbols[size - 2], symbols[size - 1])
+    return _NONE if _NONE in (origin, target) else encode(origin, target)
+
+
+@inline
+def _read_piece(first: int, second: int) -> _Pattern:
+    kind, ordinal = _kind(first), (second | LOWER_CASE) - _A + 1
+    if kind != NO_PIECE:
+        if _digit(second) != _NONE or _sign(second) != _NONE:  # C2, C+
+            return _Pattern(kind, _digit(second), _sign(second), _NONE, _NONE)
+        if kind == SOLDIER and 1 <= ordinal <= _MOST_STACKED:  # Pb
+            return _Pattern(kind, _NONE, _NONE, _NONE, ordinal)
+    elif _sign(first) != _NONE or 1 <= _digit(first) <= _MOST_STACKED:
+        if _digit(second) != _NONE:  # 25, 前七
+            return _Pattern(SOLDIER, _digit(second), _sign(first), _digit(first), _NONE)
+        if _sign(first) != _NONE or _kind(second) == SOLDIER:  # 前炮, 二兵
+            return _Pattern(_kind(second), _NONE, _sign(first), _NONE, _digit(first))
+    return _Pattern(NO_PIECE, _NONE, _NONE, _NONE, _NONE)
+
+
+@inline
+def _file_number(side: int, square: int) -> int:
+    return square % FILES + 1 if side == BLACK else FILES - square % FILES
+
+
+@inline
+def _is_meant(position: Position, origin: int, pattern: _Pattern) -> bool:
+    side, piece = signed(position.turn), piece_at(position.planes, origin)
+    file = _file_number(side, origin)
+    if piece & KIND_MASK != pattern.kind or pattern.file not in (_NONE, file):
+        return False
+    if pattern.end == pattern.place == pattern.ordinal == _NONE:
+        return True
+    alike = squares_with(position.planes, piece)
+    height, below = count(alike & file_line(origin)), count(alike & file_line(origin) & bit(origin) - 1)
+    place = ordinal = below + 1 if side == BLACK else height - below
+    for other in alike:
+        ordinal += _file_number(side, other) < file and count(alike & file_line(other)) > 1
+    end = _FRONT if place == 1 else _REAR if place == height else _MIDDLE if 2 * place == height + 1 else _NONE
+    return (
+        height > 1
+        and pattern.end in (_NONE, end)
+        and pattern.place in (_NONE, place)
+        and pattern.ordinal in (_NONE, ordinal)
+    )
+
+
+@inline
+def _fits(position: Position, move: int, pattern: _Pattern, direction: int, number: int) -> bool:
+    side, (origin, target) = signed(position.turn), decode(move)
+    ranks = (target // FILES - origin // FILES) * (-1 if side == BLACK else 1)
+    names_file = ranks == 0 or pattern.kind in (HORSE, ADVISOR, ELEPHANT)
+    return (
+        direction == (_FRONT if ranks > 0 else _REAR if ranks < 0 else _MIDDLE)
+        and number == (_file_number(side, target) if names_file else abs(ranks))
+        and _is_meant(position, origin, pattern)
+    )
+
+
+@inline
+def read_move(position: Position, text: Text, moves: Moves) -> int:
+    """Fill `moves` with the legal moves that UTF-8 text of any length fits; return their number, or MALFORMED."""
+    symbols = local_array(0, MAX_SYMBOLS)
+    size = read_symbols(text, _TABLE, symbols)
+    if size > 4 and symbols[size - 1] == _PLUS:  # a mark for check
+        size -= 1
+    if is_null_move(symbols, size):
+        moves[0] = NULL_MOVE
+        return 0 if checkers(position) else 1
+    if size < 4:
+        return MALFORMED
+    code, pattern = _read_iccs(symbols, size), _read_piece(symbols[0], symbols[1])
+    direction, number = _sign(symbols[2]), _digit(symbols[3])
+    if code == _NONE and (size > 4 or pattern.kind == NO_PIECE or _NONE in (direction, number)):
+        return MALFORMED
+    found = 0
+    for index in range(legal_moves(position, moves)):
+        move = signed(moves[index])
+        if _fits(position, move, pattern, direction, number) if code == _NONE else move == code:
+            moves[found] = move
+            found += 1
+    return found

@@ -1,0 +1,87 @@
+"""Kernels as native methods, on a toy class."""
+
+import inspect
+import sys
+
+import numpy as np
+import pytest
+
+from fastgen.compiler import WideBitboard, kernel
+from fastgen.compiler.native import Native, call_method, int_value, native_method, new_int, state_of
+
+HEADER, ENTRY = np.dtype([("shift", np.int64)], align=True), np.dtype([("value", np.uint64)], align=True)
+
+
+@kernel
+def shifted(toy, index):
+    at = int_value(index)
+    if at == -1:
+        return 0
+    headers, entries = state_of(toy)
+    if at >= len(entries):
+        return call_method(toy, "beyond", index)
+    return new_int(WideBitboard(entries[at].value) << headers[0].shift)
+
+
+@kernel
+def missing(toy, _):
+    return call_method(toy, "no_such_method", 0)
+
+
+class Toy(Native):
+    def beyond(self, index):
+        if index == 99:
+            raise KeyError(index)
+        return "beyond"
+
+
+@pytest.fixture
+def toy():
+    Toy.shifted = native_method(Toy, "shifted", shifted, HEADER, ENTRY, "An entry, shifted.")
+    Toy.missing = native_method(Toy, "missing", missing, HEADER, ENTRY)
+    toy = Toy()
+    toy._state = bytearray(np.array([3, 5, 2**64 - 1], np.uint64).tobytes())
+    return toy
+
+
+def test_the_state_is_read_afresh_at_each_call(toy):
+    assert [toy.shifted(index) for index in range(3)] == [40, 2**67 - 8, "beyond"]
+    toy._state += np.ones(1000, np.uint64).tobytes()
+    assert toy.shifted(1001) == 8
+
+
+@pytest.mark.parametrize("state", [None, b"12345678" * 4, bytearray(), bytearray(7), bytearray(15)])
+def test_a_missing_or_short_state_has_no_entries(toy, state):
+    toy._state = state
+    assert toy.shifted(0) == Toy().shifted(0) == "beyond"
+
+
+def test_errors_arrive(toy):
+    for call, error in (
+        (lambda: toy.shifted(99), KeyError),
+        (lambda: toy.shifted("1"), TypeError),
+        (toy.missing, AttributeError),
+    ):
+        with pytest.raises(error):
+            call()
+
+
+def test_cpython_checks_self_and_the_number_of_arguments(toy):
+    for call in (lambda: Toy.shifted(object(), 0), toy.shifted, lambda: toy.missing(1), lambda: toy.shifted(index=0)):
+        with pytest.raises(TypeError):
+            call()
+    with pytest.raises(TypeError, match="not laid out"):
+        native_method(dict, "shifted", shifted, HEADER, ENTRY)
+
+
+def test_help_sees_the_signature_and_the_docstring(toy):
+    assert (str(inspect.signature(toy.shifted)), toy.shifted.__doc__) == ("(index, /)", "An entry, shifted.")
+
+
+def test_nothing_leaks(toy):
+    index, blocks = 10**6, sys.getallocatedblocks()
+    counts = sys.getrefcount(index), sys.getrefcount(toy)
+    for _ in range(100_000):
+        assert toy.shifted(1) != toy.shifted(index)
+    assert (sys.getrefcount(index), sys.getrefcount(toy)) == counts
+    assert sys.getallocatedblocks() - blocks < 500
