@@ -31,6 +31,8 @@ def _kernel_side(side: object) -> int:
 class Board(MoveStack, ABC):
     """The base of ChessBoard and XiangqiBoard. A square is a number or a name such as "e4"."""
 
+    __slots__ = ()
+
     @property
     def game(self) -> str:
         """Either "chess" or "xiangqi"."""

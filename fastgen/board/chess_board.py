@@ -42,6 +42,7 @@ class ChessBoard(Board):
     File letters among the castling rights switch Chess960 on. A bad FEN raises FenError or PositionError.
     """
 
+    __slots__ = ()
     _game = CHESS
 
     def __init__(self, fen: str | None = None, *, chess960: bool = False) -> None:

@@ -29,6 +29,8 @@ _SPARE_PLIES = 16
 class MoveStack(Native):
     """The first board of a game replaces the methods that `_bind` names by native ones, in that game's class."""
 
+    # With a __dict__, CPython looks each method up afresh, and a tree walk takes a quarter longer.
+    __slots__ = ("__weakref__", "_moves")
     _game: ClassVar[Game]
 
     def _start(self, root: Position) -> None:
@@ -86,7 +88,7 @@ class MoveStack(Native):
             raise InvalidMoveError(f"{quote(code)} is not the code of a {self._game.name} move")
         return move
 
-    def parse_move(self, text: str) -> Move:
+    def parse_move(self, text: str, /) -> Move:
         """The legal move that a text names, in any notation of the game.
 
         Raises InvalidMoveError if the text is no move, IllegalMoveError if no legal move fits it, and
@@ -104,8 +106,8 @@ class MoveStack(Native):
         if move._game not in (None, self._game.name):
             raise InvalidMoveError(f"{move} is a {move._game} move, but this is a {self._game.name} board")
         # A code also tells how the move is played, which differs between positions: a pawn's e2e4 is not a rook's.
-        if self._ask(questions.IS_LEGAL | move.code):
-            return self.move(move.code)
+        if self._ask(questions.IS_LEGAL | move.code) and (own := self._moves[move.code]) is not None:
+            return own
         for legal in self.legal_moves:
             if legal == move:
                 return legal
@@ -125,10 +127,10 @@ class MoveStack(Native):
 
     def pop(self) -> Move:
         """Take back the last move and return it. Raises EmptyStackError if there is none."""
-        self._ask(questions.PLY)
+        self._ask(questions.PLY)  # refuses a board without a state
         raise EmptyStackError("no move has been played on this board")
 
-    _push, _pop = push, pop
+    _parse_move, _push, _pop = parse_move, push, pop
 
     def peek(self) -> Move:
         """The last move. Raises EmptyStackError if there is none."""
@@ -136,15 +138,16 @@ class MoveStack(Native):
         return self.move(self._entries(ply, ply + 1)["move"][0]) if ply else self._pop()
 
     def _sibling(self) -> Self:
+        self._ask(questions.PLY)  # refuses a board without a state
         board = object.__new__(type(self))
-        vars(board).update(vars(self))
+        board._moves = self._moves
+        board._adopt(self._attributes())
         return board
 
     def copy(self, *, stack: bool = True) -> Self:
         """An independent board. Without its `stack` it knows of no earlier position."""
         board = self._sibling()
         if checked_flag("stack", stack):
-            self._ask(questions.PLY)
             board._state = self._state.copy()
         else:
             board._start(self._position())
@@ -161,7 +164,7 @@ class MoveStack(Native):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         board = memo[id(self)] = self.copy()
-        vars(board).update(deepcopy(self._attributes(), memo))
+        board._adopt(deepcopy(self._attributes(), memo))
         return board
 
     def __eq__(self, other: object) -> bool:
@@ -169,8 +172,15 @@ class MoveStack(Native):
         return self.fen() == other.fen() if isinstance(other, MoveStack) else NotImplemented
 
     def _attributes(self) -> dict[str, Any]:
-        """A game's options, and whatever a subclass or a user has added."""
-        return {name: value for name, value in vars(self).items() if name != "_moves"}
+        """A game's options, and whatever a subclass has added."""
+        parts: Any = object.__getstate__(self)  # the __dict__ or None, and the slots
+        return {
+            name: value for part in parts if part for name, value in part.items() if name not in ("_state", "_moves")
+        }
+
+    def _adopt(self, attributes: dict[str, Any]) -> None:
+        for name, value in attributes.items():
+            object.__setattr__(self, name, value)
 
     def __getstate__(self) -> dict[str, Any]:
         """Text alone, so that it outlives the layout of the records."""
@@ -180,7 +190,7 @@ class MoveStack(Native):
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         check_version("a pickled board", saved["version"], PICKLE_VERSION)
-        vars(self).update(saved["attributes"])
+        self._adopt(saved["attributes"])
         self._start(Position.from_fen(saved["fen"], game=self._game.name, chess960=saved["chess960"]))
         for move in saved["moves"].split():
             self._push(move)
@@ -192,6 +202,7 @@ def _bind(cls: type[MoveStack]) -> None:
         "_ask": questions.ask,
         "legal_moves": state.legal_moves,
         "legal_captures": state.legal_captures,
+        "parse_move": state.parse_move,
         "push": state.push,
         "pop": state.pop,
     }

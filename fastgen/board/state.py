@@ -1,7 +1,7 @@
 """The memory of a board, and the native methods that walk a tree in it.
 
 The state is a header, then an entry for each ply. Native methods serve the usual case and leave any
-other, errors included, to the Python method of the same name.
+other, errors included, to Python's version of the method, whose name starts with an underscore.
 """
 
 from functools import cache
@@ -23,6 +23,7 @@ from fastgen.compiler.native import (
     new_reference,
     set_list_item,
     state_of,
+    text_of,
     tuple_item,
 )
 from fastgen.rules import MAX_MOVES
@@ -39,7 +40,7 @@ class Header(Protocol):
     table: Address  # of the game's `move_table`
     listed: NDArray[np.int64]  # for each list: 1 + the ply that it belongs to, or _UNLISTED,
     sizes: NDArray[np.int64]
-    hints: NDArray[np.int64]  # where its last move was found,
+    hints: NDArray[np.int64]  # where to look first for a move,
     lists: Moves  # and its codes
 
 
@@ -103,22 +104,30 @@ def legal_captures(board: Native, _: Address) -> Address:
 
 
 @kernel
+def parse_move(board: Native, text: Address) -> Address:
+    letters, codes = text_of(text), local_array(np.uint16(0), MAX_MOVES)
+    headers, entries = state_of(board)
+    if is_sound(headers, entries) and rules.read_move(entries[headers[0].ply].position, letters, codes) == 1:
+        return new_reference(tuple_item(headers[0].table, signed(codes[0])))
+    return call_method(board, "_parse_move", text)
+
+
+@kernel
 def push(board: Native, move: Address) -> Address:
     """The argument is only compared, by address, with the legal moves: it may be any object."""
     headers, entries = state_of(board)
     if is_sound(headers, entries) and headers[0].ply + 1 < len(entries):
         header = headers[0]
         slot = current_list(header, entries)
-        codes = header.lists[slot][: header.sizes[slot]]
-        index = header.hints[slot]  # a walk takes the moves in order
-        for _ in range(len(codes)):
-            code = signed(codes[unsigned(index)])
+        size, index = header.sizes[slot], header.hints[slot]  # a walk takes the moves in order
+        for _ in range(size):
+            code, following = signed(header.lists[slot, unsigned(index)]), index + 1 if index + 1 < size else 0
             if tuple_item(header.table, code) == move:
-                header.hints[slot] = index
+                header.hints[slot] = following
                 rules.play(entries[header.ply].position, code, entries[header.ply + 1].position)
                 advance(header, entries, code)
                 return new_none()
-            index = index + 1 if index + 1 < len(codes) else 0
+            index = following
     return call_method(board, "_push", move)
 
 

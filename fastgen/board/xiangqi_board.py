@@ -48,10 +48,10 @@ class XiangqiBoard(Board):
     The game is drawn after `no_capture_limit` plies without a capture; None means never.
     """
 
+    __slots__ = ("_no_capture_limit",)  # pickles hold it under this name
     _game = XIANGQI
 
     def __init__(self, fen: str | None = None, *, no_capture_limit: int | None = SIXTY_MOVES) -> None:
-        # Pickles hold this under its name.
         self._no_capture_limit = (
             None if no_capture_limit is None else whole_number("no_capture_limit", no_capture_limit, 1)
         )

@@ -1,5 +1,6 @@
 """The `fastgen` command and its exit statuses."""
 
+import gc
 import io
 import os
 import sys
@@ -16,6 +17,7 @@ from fastgen.cli.warmup import warmup
 from fastgen.errors import FastgenError
 
 BAD_INPUT, INTERRUPTED = 2, 130
+_OBJECTS_PER_COLLECTION = 50_000  # importing numba makes many objects and little garbage
 
 # Plain help: formatting it with rich would double the start-up time.
 app = typer.Typer(
@@ -49,6 +51,7 @@ def _overview(
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a legacy encoding has no figurines or xiangqi pieces
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
@@ -66,3 +69,5 @@ def main() -> None:
             sys.stdout.flush()
         say("fastgen: interrupted")
         os._exit(INTERRUPTED)  # a normal exit would wait for a thread that is still compiling
+    finally:
+        gc.freeze()  # collecting numba's objects on the way out would take a third of a short run

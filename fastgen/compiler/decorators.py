@@ -65,7 +65,8 @@ def kernel(function: Function) -> Function:
 
     A kernel runs without the GIL, cannot allocate, and checks no bounds.
     """
-    compiled = _Kernel(function, targetoptions=dict(_OPTIONS))
+    # Left unset, `forceinline` would be inherited from whichever caller happens to be compiled first.
+    compiled = _Kernel(function, targetoptions={**_OPTIONS, "forceinline": False})
     compiled._cache = KernelCache(function)
     return cast(Function, compiled)
 

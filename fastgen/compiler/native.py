@@ -31,7 +31,9 @@ class Native:
     _state: bytearray
 
 
-_STATE_OFFSET = object.__basicsize__  # the only slot follows the object's head
+# An object's head ends with its type. After it comes the only slot of a Native, or a bytearray's size.
+_HEAD_BYTES, _WORD_BYTES = object.__basicsize__, 8
+_TYPE_OFFSET = _HEAD_BYTES - _WORD_BYTES
 
 
 class _OwnerType(types.Type):
@@ -56,7 +58,7 @@ def native_method(
     owner: type[Native], name: str, kernel: Any, header: np.dtype[Any], entry: np.dtype[Any], doc: str | None = None
 ) -> Callable[..., Any]:
     """A method from `kernel(self, argument)`. If that is named `_`, the method takes no argument."""
-    if not issubclass(owner, Native) or Native.__basicsize__ != _STATE_OFFSET + 8:
+    if not issubclass(owner, Native) or Native.__basicsize__ != _HEAD_BYTES + _WORD_BYTES:
         raise TypeError(f"{owner.__name__} is not laid out as native methods need; they run on 64-bit CPython only")
     signature = _OwnerType(from_dtype(header), from_dtype(entry)), types.int64
     kernel.compile(signature)
@@ -70,9 +72,13 @@ def native_method(
     return prototype(("PyDescr_NewMethod", ctypes.pythonapi))(owner, ctypes.addressof(definition))
 
 
+def _word(builder: Any, address: Any, offset: int) -> Any:
+    return builder.load(builder.inttoptr(builder.add(address, I64(offset)), I64.as_pointer()))
+
+
 def _array(context: Any, builder: Any, item: Any, start: Any, size: Any) -> Any:
     array = context.make_array(item[::1])(context, builder)
-    data, stride = builder.inttoptr(start, array.data.type), I64(item.size)
+    data, stride = builder.inttoptr(start, array.data.type), I64(context.get_abi_sizeof(context.get_data_type(item)))
     context.populate_array(array, data=data, shape=[size], strides=[stride], itemsize=stride, meminfo=None)
     return array._getvalue()
 
@@ -83,14 +89,14 @@ def _state_of(owner: Any) -> Definition:
     result = types.Tuple([owner.header[::1], owner.entry[::1]])
 
     def emit(context: Any, builder: Any, address: Any) -> Any:
-        api = context.get_python_api(builder)
-        state = builder.load(builder.inttoptr(builder.add(address, I64(_STATE_OFFSET)), api.pyobjptr))
+        bytearray_type = builder.ptrtoint(context.get_python_api(builder).get_c_object("PyByteArray_Type"), I64)
+        state = _word(builder, address, _HEAD_BYTES)
         start, size = (cgutils.alloca_once_value(builder, I64(0)) for _ in range(2))
         with builder.if_then(cgutils.is_not_null(builder, state), likely=True):
-            is_bytearray = builder.icmp_unsigned("==", api.get_type(state), api.get_c_object("PyByteArray_Type"))
+            is_bytearray = builder.icmp_unsigned("==", _word(builder, state, _TYPE_OFFSET), bytearray_type)
             with builder.if_then(is_bytearray, likely=True):
                 builder.store(call_llvm(builder, "PyByteArray_AsString", I64, state), start)
-                builder.store(call_llvm(builder, "PyByteArray_Size", I64, state), size)
+                builder.store(_word(builder, state, _HEAD_BYTES), size)
         start, rest = builder.load(start), builder.sub(builder.load(size), I64(owner.header.size))
         has_header = builder.icmp_signed(">=", rest, I64(0))
         entries = builder.select(has_header, builder.udiv(rest, I64(owner.entry.size)), I64(0))
@@ -109,6 +115,24 @@ def state_of(owner: Native) -> tuple[NDArray[Any], NDArray[Any]]:
 
     They are void once a list was made or Python was called: either can let other code move the state.
     """
+
+
+def _text_of(text: Any) -> Definition:
+    def emit(context: Any, builder: Any, address: Any) -> Any:
+        api = context.get_python_api(builder)
+        is_text, start, size = api.string_as_string_and_size(_object(api, address))
+        with builder.if_then(builder.not_(is_text)):
+            api.err_clear()
+        return _array(
+            context, builder, types.uint8, builder.ptrtoint(start, I64), builder.select(is_text, size, I64(0))
+        )
+
+    return types.uint8[::1], emit
+
+
+@primitive(_text_of)
+def text_of(text: Address) -> NDArray[np.uint8]:
+    """A str in UTF-8, to be read only. Anything else gives no bytes. This counts as calling Python."""
 
 
 def _python(emit: Callable[..., Any]) -> Callable[..., Definition]:
@@ -155,11 +179,13 @@ def set_list_item(items: Address, index: int, item: Address) -> Address:
     """The list gets a reference of its own."""
 
 
-@primitive(
-    _python(lambda api, items, index: call_llvm(api.builder, "PyTuple_GetItem", api.pyobj, _object(api, items), index))
-)
+def _item(api: Any, items: Any, index: Any) -> Any:
+    return _word(api.builder, api.builder.add(items, api.builder.mul(index, I64(_WORD_BYTES))), tuple.__basicsize__)
+
+
+@primitive(_python(_item))
 def tuple_item(items: Address, index: int) -> Address:
-    """A borrowed reference."""
+    """A borrowed reference. Neither argument is checked."""
 
 
 @primitive(_python(lambda api, number: api.long_as_longlong(_object(api, number))))

@@ -30,6 +30,14 @@ def test_inline_functions_have_one_version_and_leave_no_calls_or_reference_count
     assert not [line for line in code.splitlines() if " call " in line and "6double" in line]
 
 
+def test_a_kernel_stays_a_call_even_if_an_inline_function_compiles_it_first():
+    amount = 1
+    callee = kernel(lambda number: number + amount)  # a closure, so never from the cache
+    middle = inline(lambda number: callee(number))
+    assert kernel(lambda: middle(1))() == 2
+    assert "alwaysinline" not in callee.inspect_llvm(callee.signatures[0])
+
+
 def test_python_cannot_call_an_inline_function():
     with pytest.raises(TypeError, match="only compiled code"):
         double(1)
