@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from fastgen.errors import (
     AmbiguousMoveError,
+    ArgumentError,
     EmptyStackError,
     FastgenError,
     FenError,
@@ -18,6 +19,7 @@ from fastgen.errors import (
 
 __all__ = [
     "AmbiguousMoveError",
+    "ArgumentError",
     "Board",
     "ChessBoard",
     "EmptyStackError",

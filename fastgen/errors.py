@@ -13,6 +13,7 @@ class FastgenError(ValueError):
     """The base of every error that bad input raises."""
 
 
+@public
 class ArgumentError(FastgenError):
     """An argument has the wrong type, or lies outside its limits."""
 

@@ -56,6 +56,10 @@ class Board(MoveStack, ABC):
     def fullmove_number(self) -> int:
         return self._ask(questions.FULLMOVE_NUMBER)
 
+    def ply(self) -> int:
+        """The plies since the start of the game, by the move number."""
+        return 2 * (self.fullmove_number - 1) + self._ask(questions.TURN)
+
     @classmethod
     def parse_square(cls, square: Square) -> int:
         """The number of a square: 8 * rank + file in chess, 9 * rank + file in xiangqi."""

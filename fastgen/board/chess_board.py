@@ -8,10 +8,13 @@ from fastgen.board.base import Board
 from fastgen.board.game import CHESS
 from fastgen.board.move import Move
 from fastgen.board.outcome import Outcome
-from fastgen.board.pieces import Piece, PieceType, Side
+from fastgen.board.pieces import Piece, PieceType, Side, SquareSet
 from fastgen.board.position import Position
 from fastgen.chess.move import CASTLING, EN_PASSANT, FLAG_SHIFT, TARGET_SHIFT
+from fastgen.chess.rights import rooks_with_rights
 from fastgen.chess.squares import SQUARES
+from fastgen.common.record import Records
+from fastgen.compiler import kernel
 from fastgen.limits import checked_flag, whole_number
 from fastgen.naming import public
 
@@ -19,6 +22,11 @@ FIFTY_MOVES, SEVENTYFIVE_MOVES = 100, 150  # in plies
 _KNIGHT_PLACES = list(combinations(range(5), 2))
 _FIGURINES = str.maketrans("KQRBN", "♔♕♖♗♘")
 _CHECK_MARKS = {questions.CHECK: "+", questions.MATE: "#"}
+
+
+@kernel
+def _castling_rights(records: Records) -> int:
+    return rooks_with_rights(records[0])
 
 
 def _back_rank(number: int) -> str:
@@ -57,6 +65,26 @@ class ChessBoard(Board):
     @property
     def chess960(self) -> bool:
         return self._position().chess960
+
+    @property
+    def castling_rights(self) -> SquareSet:
+        """The rooks that have not lost their right to castle."""
+        return SquareSet(_castling_rights(self._position().records))
+
+    def _wings(self, color: Side | bool) -> set[bool]:
+        king = self.king(color)
+        return {rook > king for rook in self.castling_rights & self.pieces(PieceType.ROOK, color)}
+
+    def has_kingside_castling_rights(self, color: Side | bool) -> bool:
+        return True in self._wings(color)
+
+    def has_queenside_castling_rights(self, color: Side | bool) -> bool:
+        return False in self._wings(color)
+
+    @property
+    def en_passant_square(self) -> int | None:
+        """The target of a legal en passant capture, if there is one."""
+        return next((move.to_square for move in self.legal_captures if move.code >> FLAG_SHIFT == EN_PASSANT), None)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.fen()!r}{', chess960=True' * self.chess960})"

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from enum import IntEnum
 from operator import index
-from typing import NamedTuple, SupportsIndex
+from typing import Any, NamedTuple, SupportsIndex
 
+from fastgen.errors import ArgumentError, quote
 from fastgen.naming import public
 
 
@@ -64,18 +65,31 @@ class SquareSet(int):
         return self.bit_count()
 
     def __contains__(self, square: SupportsIndex) -> bool:
+        if isinstance(square, str):
+            raise ArgumentError(f"a SquareSet holds numbers: use board.parse_square({quote(square)})")
         return index(square) >= 0 and self >> index(square) & 1 == 1
 
     def __and__(self, other: int) -> "SquareSet":
-        return SquareSet(int(self) & other)
+        return _as_set(int.__and__(self, other))
 
     def __or__(self, other: int) -> "SquareSet":
-        return SquareSet(int(self) | other)
+        return _as_set(int.__or__(self, other))
 
     def __xor__(self, other: int) -> "SquareSet":
-        return SquareSet(int(self) ^ other)
+        return _as_set(int.__xor__(self, other))
+
+    __rand__, __ror__, __rxor__ = __and__, __or__, __xor__
+
+    def __sub__(self, other: int) -> int:
+        """The set difference of two SquareSets. Less a plain int it is a number, as in `mask & mask - 1`."""
+        return self & ~other if isinstance(other, SquareSet) else int.__sub__(self, other)
 
     def __repr__(self) -> str:
         return f"SquareSet({self:#x})"
 
     __str__ = int.__repr__
+
+
+def _as_set(result: Any) -> Any:
+    """A negative number has no end of bits, and stays an int."""
+    return result if result is NotImplemented or result < 0 else SquareSet(result)

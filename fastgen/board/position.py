@@ -1,5 +1,6 @@
 """One valid position, with text in and out. Everything that reaches a kernel is checked here."""
 
+import re
 from dataclasses import dataclass
 from typing import Self
 
@@ -16,6 +17,8 @@ from fastgen.common.symbols import MALFORMED
 from fastgen.compiler import kernel
 from fastgen.errors import AmbiguousMoveError, ArgumentError, IllegalMoveError, InvalidMoveError, quote
 from fastgen.limits import checked_flag
+
+_XIANGQI_MOVE = re.compile(r"[平进進退]|^[A-Z]\d[-+=.]\d$")
 
 # These take an array of one record, which numba's dispatcher passes six times as fast as a record.
 
@@ -101,7 +104,10 @@ class Position:
         codes = np.empty(self.game.max_moves, np.uint16)
         found = _read_move(self.records, np.frombuffer(text.encode(errors="replace"), np.uint8), codes)
         if found == MALFORMED:
-            raise InvalidMoveError(f"{quote(text)} is not a {self.game.name} move such as {self.game.move_example}")
+            hint = "; it looks like a xiangqi move" * bool(self.game is CHESS and _XIANGQI_MOVE.search(text))
+            raise InvalidMoveError(
+                f"{quote(text)} is not a {self.game.name} move such as {self.game.move_example}{hint}"
+            )
         if found == 0:
             raise self.illegal(text)
         table = move_table(self.game, self.chess960)

@@ -55,12 +55,9 @@ class MoveStack(Native):
         )
 
     def _position(self, ply: int | None = None) -> Position:
-        ply = self._ask(questions.PLY) if ply is None else ply
-        header, entry = state.layout(self._game)
-        start = header.itemsize + ply * entry.itemsize
-        return Position(
-            self._game, np.frombuffer(self._state[start : start + self._game.dtype.itemsize], self._game.dtype)
-        )
+        current = self._ask(questions.PLY)
+        ply = current if ply is None else ply
+        return Position(self._game, self._entries(ply, ply + 1)["position"])
 
     def fen(self) -> str:
         """The FEN. In chess it has X-FEN castling, and an en passant square only if the capture is legal."""
@@ -114,7 +111,7 @@ class MoveStack(Native):
         raise self._position().illegal(move.uci())
 
     def is_legal(self, move: Move | str) -> bool:
-        """Whether it is among `legal_moves`, which the null move is not. What is not one move raises."""
+        """Whether it can be played, and is not the null move. What is not one move raises."""
         try:
             return bool(self._legal(move))
         except IllegalMoveError:
@@ -145,7 +142,7 @@ class MoveStack(Native):
         return board
 
     def copy(self, *, stack: bool = True) -> Self:
-        """An independent board. Without its `stack` it knows of no earlier position."""
+        """A board of its own; a subclass's attributes are shared. Without its `stack` it has no past."""
         board = self._sibling()
         if checked_flag("stack", stack):
             board._state = self._state.copy()

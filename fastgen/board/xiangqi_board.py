@@ -57,6 +57,10 @@ class XiangqiBoard(Board):
         )
         self._start(Position.from_fen(fen, game=XIANGQI.name))
 
+    @property
+    def no_capture_limit(self) -> int | None:
+        return self._no_capture_limit
+
     def __repr__(self) -> str:
         option = f", no_capture_limit={self._no_capture_limit}" * (self._no_capture_limit != SIXTY_MOVES)
         return f"{type(self).__name__}({self.fen()!r}{option})"

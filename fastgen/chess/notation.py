@@ -6,14 +6,24 @@ from fastgen.chess.attacks import bit, checkers
 from fastgen.chess.move import CASTLING, PROMOTION, decode
 from fastgen.chess.movegen import castled_squares, legal_moves
 from fastgen.chess.position import Position
-from fastgen.chess.squares import EVERYWHERE, FILE_A, FILE_E, FILES, KINDS, PAWN, RANK_1
+from fastgen.chess.squares import EVERYWHERE, FILE_A, FILE_B, FILE_E, FILES, KINDS, PAWN, RANK_1
 from fastgen.common.fen_reading import DASH, LOWER_CASE, ZERO, Text, piece_codes
 from fastgen.common.planes import KIND_MASK, NO_PIECE, piece_at
 from fastgen.common.record import Moves
-from fastgen.common.symbols import MALFORMED, MAX_SYMBOLS, NULL_MOVE, Symbols, is_null_move, read_symbols, symbol_table
+from fastgen.common.symbols import (
+    MALFORMED,
+    MAX_SYMBOLS,
+    NULL_MOVE,
+    PIECE_SIGN,
+    Symbols,
+    is_null_move,
+    piece_symbols,
+    read_symbols,
+    symbol_table,
+)
 from fastgen.compiler import Bitboard, inline, local_array, signed
 
-_TABLE = symbol_table({"♔♚": "K", "♕♛": "Q", "♖♜": "R", "♗♝": "B", "♘♞": "N", "♙♟": "P", "†‡": "+"})
+_TABLE = symbol_table(piece_symbols({"♔♚": "K", "♕♛": "Q", "♖♜": "R", "♗♝": "B", "♘♞": "N", "♙♟": "P"}) | {"†‡": "+"})
 _CODES = piece_codes(KINDS)
 _A, _B, _C, _E, _O, _P, _X, _UPPER_B, _ONE, _DOT, _COLON, _CLOSE = b"abceopxB1.:)"
 _MARKS, _BEFORE_PROMOTION = tuple(b"+#!?:"), tuple(b"=/(")
@@ -28,6 +38,7 @@ class _Pattern(NamedTuple):
     origins: Bitboard
     targets: Bitboard
     promotion: int
+    or_b_pawn: bool  # BXC3 may be either
 
 
 @inline
@@ -47,7 +58,7 @@ def _rank(symbol: int) -> int:
 
 @inline
 def _kind(symbol: int) -> int:
-    return signed(_CODES[symbol]) & KIND_MASK
+    return signed(_CODES[symbol & ~PIECE_SIGN]) & KIND_MASK
 
 
 @inline
@@ -88,7 +99,7 @@ def _read_promotion(symbols: Symbols, size: int) -> tuple[int, int]:
 @inline
 def _read_pattern(symbols: Symbols, size: int) -> _Pattern:
     """From the right, where every form has its target."""
-    nothing = _Pattern(NO_PIECE, Bitboard(0), Bitboard(0), NO_PIECE)
+    nothing = _Pattern(NO_PIECE, Bitboard(0), Bitboard(0), NO_PIECE, False)
     promotion, size = _read_promotion(symbols, size)
     target_letter = _last(symbols, size - 1)
     target_file, target_rank = _file(target_letter), _rank(_last(symbols, size))
@@ -101,11 +112,11 @@ def _read_pattern(symbols: Symbols, size: int) -> _Pattern:
     size -= rank != _NONE
     letter = _last(symbols, size)
     file = _file(letter)
-    if size == 1 and letter | LOWER_CASE == _B:
-        # B is a bishop, but not in B1C3. b is a file, unless no b-pawn could ever make the move.
-        is_capital = letter == _UPPER_B and (rank == _NONE or target_letter & LOWER_CASE != 0)
-        if is_capital or rank == _NONE and target_letter | LOWER_CASE not in (_A, _C):
-            file = _NONE
+    or_b_pawn = False
+    if size == 1 and letter | LOWER_CASE == _B:  # the b-file, or a bishop?
+        in_capitals, suits_pawn = not target_letter & LOWER_CASE, target_letter | LOWER_CASE in (_A, _C)
+        if letter == _UPPER_B and (rank == _NONE or not in_capitals) or rank == _NONE and not suits_pawn:
+            file, or_b_pawn = _NONE, in_capitals and suits_pawn
     size -= file != _NONE
     kind = _kind(_last(symbols, size))
     if size > (kind != NO_PIECE):
@@ -118,13 +129,13 @@ def _read_pattern(symbols: Symbols, size: int) -> _Pattern:
         kind = PAWN
     if kind == PAWN and file == _NONE:  # d5 is never a capture, and xd5 never a push
         origins &= ~(FILE_A << target_file) if captures else FILE_A << target_file
-    return _Pattern(kind, origins, bit(FILES * target_rank + target_file), promotion)
+    return _Pattern(kind, origins, bit(FILES * target_rank + target_file), promotion, or_b_pawn)
 
 
 @inline
 def _fits(position: Position, move: int, pattern: _Pattern) -> bool:
     origin, target, flag = decode(move)
-    targets = bit(target)
+    kind, targets = piece_at(position.planes, origin) & KIND_MASK, bit(target)
     if flag == CASTLING:
         if pattern.origins != bit(origin):
             return False
@@ -133,7 +144,7 @@ def _fits(position: Position, move: int, pattern: _Pattern) -> bool:
     return (
         bool(targets & pattern.targets)
         and bool(bit(origin) & pattern.origins)
-        and pattern.kind in (NO_PIECE, piece_at(position.planes, origin) & KIND_MASK)
+        and (pattern.kind in (NO_PIECE, kind) or pattern.or_b_pawn and kind == PAWN and bool(bit(origin) & FILE_B))
         and pattern.promotion in (NO_PIECE, flag - PROMOTION)
     )
 

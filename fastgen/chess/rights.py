@@ -1,11 +1,13 @@
 """Castling rights: a byte for each of K, Q, k and q, with the files of its king and rook, or zero.
 
-A move loses the rights whose bytes it touches, so `play` needs no word of which piece moved.
+A move loses the rights whose bytes it touches, so `play` need not ask which piece moved.
 """
 
 import numpy as np
 
+from fastgen.chess.position import Position, pieces_of
 from fastgen.chess.squares import FILES, RANK_1, SQUARES
+from fastgen.common.planes import BLACK, WHITE
 from fastgen.compiler import Bitboard, inline
 
 RIGHTS = 4
@@ -28,6 +30,12 @@ def castling_pieces(rights: Bitboard, side: int) -> Bitboard:
     """The side's rooks that may still castle, and its king if there is one."""
     rights >>= side * _SIDE_BITS
     return ((rights | rights >> FILES) & RANK_1) << side * _LAST_RANK
+
+
+@inline
+def rooks_with_rights(position: Position) -> Bitboard:
+    rights = Bitboard(position.castling)
+    return (castling_pieces(rights, WHITE) | castling_pieces(rights, BLACK)) & ~pieces_of(position).kings
 
 
 @inline

@@ -6,10 +6,10 @@ from fastgen.chess.attacks import bit
 from fastgen.chess.fills import beside
 from fastgen.chess.movegen import span
 from fastgen.chess.position import NO_PASSANT, Pieces, Position, pieces_of, split_planes
-from fastgen.chess.rights import castling_pieces
+from fastgen.chess.rights import rooks_with_rights
 from fastgen.chess.squares import C1, D1, F1, G1, KING, RANK_1, RANK_8
 from fastgen.common.groups import PLAIN, Group
-from fastgen.common.planes import BLACK, WHITE, plane_bit
+from fastgen.common.planes import BLACK, plane_bit
 from fastgen.compiler import Bitboard, flip, if_any, inline
 
 # How a group's moves are played. For pawns it is the distance from origin to target.
@@ -37,8 +37,7 @@ def _flipped(view: View) -> View:
 
 @inline
 def view_of(position: Position) -> View:
-    pieces, planes, castling = pieces_of(position), position.planes, Bitboard(position.castling)
-    rights = (castling_pieces(castling, WHITE) | castling_pieces(castling, BLACK)) & ~pieces.kings
+    pieces, planes, rights = pieces_of(position), position.planes, rooks_with_rights(position)
     if position.passant != NO_PASSANT:
         rights |= bit(position.passant)
     view = View(pieces.us, Bitboard(planes[0]), Bitboard(planes[1]), Bitboard(planes[2]), rights)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from typing import Annotated
+from unicodedata import normalize
 
 import typer
 
@@ -19,12 +20,12 @@ MovesOption = Annotated[
     str, typer.Option("--moves", metavar="MOVES", help='Play these first, in any notation: "e2e4 e7e5" or "1. e4 e5".')
 ]
 
-# A move number, with or without a space after it. In 25.6, which is WXF, a digit follows the dot.
-_MOVE_NUMBER = re.compile(r"(?<!\S)\d+\.+(?!\d(?!-0))")
+# What stands between moves in a pasted game. A dot and a digit are WXF in 25.6, but not in 1.0-0 or 1.25=6.
+_BETWEEN_MOVES = re.compile(r"(?<!\S)(?:\d*\.+(?!\d(?!-0|\d[-+=.]\d))|e\.?p\.?(?!\S)|(?:1-0|0-1|1\D2-1\D2|\*)\s*$)")
 
 
 def play_moves(moves: str, play: Callable[[str], None]) -> None:
-    words = _MOVE_NUMBER.sub("", moves.replace(",", " ")).replace(" e.p.", "e.p.").split()
+    words = _BETWEEN_MOVES.sub("", normalize("NFKC", moves).replace(",", " ")).split()
     for number, move in enumerate(words, start=1):
         try:
             play(move)

@@ -64,17 +64,19 @@ def _report(board: "Board") -> str:
 
 
 def show(
-    fen: Annotated[
-        str | None, typer.Argument(metavar="[FEN]", help="In quotes. By default, the start position.")
-    ] = None,
+    fen: Annotated[str | None, typer.Argument(metavar="FEN", help="In quotes. By default, the start position.")] = None,
     game: GameOption = None,
     moves: MovesOption = "",
     chess960: Chess960Option = False,
-    svg: Annotated[Path | None, typer.Option("--svg", metavar="FILE", help="Write a picture instead.")] = None,
+    svg: Annotated[
+        Path | None, typer.Option("--svg", metavar="FILE", help="Write a picture instead; - is standard output.")
+    ] = None,
 ) -> None:
     """Print a position's diagram, its status and its legal moves."""
     board = compiling(lambda: _board(fen, game, chess960, moves))
     if svg is None:
         print(compiling(lambda: _report(board)))
+    elif str(svg) == "-":
+        print(compiling(board.svg))
     else:
         svg.write_text(compiling(board.svg) + "\n", encoding="utf-8")

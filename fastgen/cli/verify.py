@@ -38,7 +38,7 @@ def _prepare(paths: list[Path] | None, game: str | None, chess960: bool, max_nod
 def verify(
     suites: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[SUITE]...", help="Files of 'FEN ;D1 20 ;D2 400' lines. By default, the bundled ones."),
+        typer.Argument(metavar="SUITE", help="Files of 'FEN ;D1 20 ;D2 400' lines. By default, the bundled ones."),
     ] = None,
     max_nodes: Annotated[int, typer.Option("--max-nodes", metavar="N", help="Skip larger counts.")] = DEFAULT_MAX_NODES,
     game: GameOption = None,

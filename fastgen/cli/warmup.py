@@ -17,12 +17,13 @@ def _compile_all(name: str) -> None:
 
     start = Position.from_fen(game=name)
     start.after(next(iter(start.legal_moves()))).fen()
-    board, there_and_back = (
-        (ChessBoard(), "Nf3 Nf6 Ng1 Ng8") if name == "chess" else (XiangqiBoard(), "H2+3 H8+7 H3-2 H7-8")
-    )
-    for move in 2 * there_and_back.split():
-        board.push(move)
-    board.outcome()  # judging a repetition has a kernel of its own
+    if name == "chess":
+        ChessBoard().has_kingside_castling_rights(True)
+    else:
+        board = XiangqiBoard()
+        for _ in range(4):
+            board.push("--")
+        board.outcome()  # judging a repetition has a kernel of its own
     for bulk in (True, False):
         warm_up(GAMES[name], bulk=bulk)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, MutableSequence
 from typing import TypeAlias
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,12 +15,14 @@ Symbols: TypeAlias = MutableSequence[int]
 MAX_SYMBOLS = 24
 MALFORMED = -1
 NULL_MOVE = 0  # in both games: from the first square to itself
+PIECE_SIGN = 0x80  # a figurine or Chinese piece is its letter with this bit, so that it never passes for a file
 
+_LOOK_ALIKES = (*range(0x2F00, 0x2FD6), *range(0xF900, 0xFB00))  # radicals and duplicates, as copied from a PDF
 _ASCII, _UNKNOWN = 0x80, 0
 _FIRST_WIDE, _LAST_WIDE = ord("\N{FULLWIDTH EXCLAMATION MARK}"), ord("\N{FULLWIDTH TILDE}")
 _WIDE_OFFSET = _FIRST_WIDE - ord("!")
 _TAB, _RETURN = b"\t\r"
-_REMARKS = tuple(b"!?#")
+_REMARKS = tuple(b"!?#+")
 _UPPER_Z, _AT = b"Z@"
 _SHARED = {
     "\xa0\u2009\u200b\u202f\u3000\ufe0e\ufe0f\ufeff": " ",  # spaces, and marks that are not seen
@@ -31,8 +34,15 @@ _SHARED = {
 
 def symbol_table(meanings: Mapping[str, str]) -> NDArray[np.int32]:
     """Sorted code points, and below them their symbols. Each key lists the characters for one symbol."""
-    pairs = [(ord(mark), ord(symbol)) for marks, symbol in {**_SHARED, **meanings}.items() for mark in marks]
-    return np.array(sorted(pairs), np.int32).T.copy()
+    symbols = {mark: ord(symbol) for marks, symbol in {**_SHARED, **meanings}.items() for mark in marks}
+    symbols |= {
+        mark: symbols[usual] for mark in map(chr, _LOOK_ALIKES) if (usual := normalize("NFKC", mark)) in symbols
+    }
+    return np.array(sorted((ord(mark), symbol) for mark, symbol in symbols.items()), np.int32).T.copy()
+
+
+def piece_symbols(letters: Mapping[str, str]) -> dict[str, str]:
+    return {marks: chr(ord(letter) | PIECE_SIGN) for marks, letter in letters.items()}
 
 
 @inline
@@ -59,7 +69,7 @@ def _look_up(table: NDArray[np.int32], point: int) -> int:
 
 @inline
 def read_symbols(text: Text, table: NDArray[np.int32], symbols: Symbols) -> int:
-    """Fill `symbols`, less white space and closing remarks such as !?, and return their number.
+    """Fill `symbols`, less white space and closing remarks such as + and !?, and return their number.
 
     That is 0 if a character is unknown or they are more than MAX_SYMBOLS.
     """

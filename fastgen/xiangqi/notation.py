@@ -9,7 +9,17 @@ from typing import NamedTuple
 from fastgen.common.fen_reading import DASH, LOWER_CASE, ZERO, Text, piece_codes
 from fastgen.common.planes import BLACK, KIND_MASK, NO_PIECE, piece_at, squares_with
 from fastgen.common.record import Moves
-from fastgen.common.symbols import MALFORMED, MAX_SYMBOLS, NULL_MOVE, Symbols, is_null_move, read_symbols, symbol_table
+from fastgen.common.symbols import (
+    MALFORMED,
+    MAX_SYMBOLS,
+    NULL_MOVE,
+    PIECE_SIGN,
+    Symbols,
+    is_null_move,
+    piece_symbols,
+    read_symbols,
+    symbol_table,
+)
 from fastgen.compiler import count, inline, local_array, signed
 from fastgen.xiangqi.attacks import bit, checkers, file_line
 from fastgen.xiangqi.move import decode, encode
@@ -17,11 +27,9 @@ from fastgen.xiangqi.movegen import legal_moves
 from fastgen.xiangqi.position import Position
 from fastgen.xiangqi.squares import ADVISOR, ELEPHANT, FILES, HORSE, KINDS, RANKS, SOLDIER, WXF_KINDS
 
-# A piece's character becomes its letter with this bit, so that it never passes for an ICCS file.
-_CHINESE = 0x80
 _PIECES = {"帅帥将將": "k", "仕士": "a", "相象": "b", "马馬傌㐷": "n", "车車俥伡": "r", "炮砲包": "c", "兵卒": "p"}
 _TABLE = symbol_table(
-    {marks: chr(ord(letter) | _CHINESE) for marks, letter in _PIECES.items()}
+    piece_symbols(_PIECES)
     | {"进進前": "+", "退后後": "-", "平中": "="}
     | dict(zip("一二三四五六七八九", "123456789", strict=True))
 )
@@ -54,7 +62,7 @@ def _sign(symbol: int) -> int:
 
 @inline
 def _kind(symbol: int) -> int:
-    return signed(_CODES[symbol & ~_CHINESE]) & KIND_MASK
+    return signed(_CODES[symbol & ~PIECE_SIGN]) & KIND_MASK
 
 
 @inline
@@ -131,16 +139,18 @@ def read_move(position: Position, text: Text, moves: Moves) -> int:
     """Fill `moves` with the legal moves that UTF-8 text of any length fits; return their number, or MALFORMED."""
     symbols = local_array(0, MAX_SYMBOLS)
     size = read_symbols(text, _TABLE, symbols)
-    if size > 4 and symbols[size - 1] == _PLUS:  # a mark for check
-        size -= 1
     if is_null_move(symbols, size):
         moves[0] = NULL_MOVE
         return 0 if checkers(position) else 1
     if size < 4:
         return MALFORMED
     code, pattern = _read_iccs(symbols, size), _read_piece(symbols[0], symbols[1])
-    direction, number = _sign(symbols[2]), _digit(symbols[3])
-    if code == _NONE and (size > 4 or pattern.kind == NO_PIECE or _NONE in (direction, number)):
+    if size == 5 and pattern.end != _NONE and pattern.file == _NONE and _digit(symbols[2]) != _NONE:  # 前兵七平八
+        pattern = _Pattern(pattern.kind, _digit(symbols[2]), pattern.end, _NONE, _NONE)
+    elif size > 4 and code == _NONE:
+        return MALFORMED
+    direction, number = _sign(symbols[size - 2]), _digit(symbols[size - 1])
+    if code == _NONE and (pattern.kind == NO_PIECE or _NONE in (direction, number)):
         return MALFORMED
     found = 0
     for index in range(legal_moves(position, moves)):

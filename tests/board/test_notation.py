@@ -81,6 +81,8 @@ def test_every_spelling_of_every_move_is_read_back(game):
         (None, "Z0", "0000"),
         (B_PAWN_OR_BISHOP, "be3", "d2e3"),
         (B_PAWN_OR_BISHOP, "bc3", "b2c3"),
+        (B_PAWN_OR_BISHOP, "♗c3", "d2c3"),
+        (B_PAWN_OR_BISHOP.replace("1P1B4", "1P6"), "BXC3", "b2c3"),
         (B_PAWN_OR_BISHOP, "B:c3", "d2c3"),
         (B_PAWN_OR_BISHOP, "B\N{MULTIPLICATION SIGN}c3", "d2c3"),
         (B_PAWN_OR_BISHOP, "xc3", "b2c3"),
@@ -103,6 +105,10 @@ def test_chess_as_people_type_it(fen, text, move):
         (None, " 炮 二 平 五！", "h2e2"),  # noqa: RUF001
         (None, "包2平5", "h2e2"),
         (None, "h2xh9", "h2h9"),
+        (None, "C2=5!+", "h2e2"),
+        (None, "\N{KANGXI RADICAL CART}\N{KANGXI RADICAL ONE}進一", "i0i1"),
+        (None, "\N{CJK COMPATIBILITY IDEOGRAPH-F902}一進一", "i0i1"),
+        (STACKS[3], "前兵七平八", "c8b8"),
         (None, "0000", "0000"),
         (STACKS[0], "三兵平四", "e5f5"),
         (STACKS[0], "35=4", "e5f5"),
@@ -140,7 +146,7 @@ def test_xiangqi_as_people_type_it(fen, text, move):
             ("xiangqi", text)
             for text in ("", "h3h10", "j0j1", "C0=5", "C2*5", "炮二平", "炮二平五五", "炮二相五", "Nf3", "6P=5")
         ),
-        ("chess", "炮二平五"),
+        *(("chess", text) for text in ("炮二平五", "♗4", "♗2-♗4")),
         pytest.param("chess", "e" * 10**6, id="long"),
     ],
 )
@@ -171,6 +177,7 @@ def test_illegal_text(fen, text):
     ("name", "fen", "text", "candidates"),
     [
         ("chess", "4k3/8/8/8/8/2N5/8/4K1N1 w", "Ne2", ["c3e2", "g1e2"]),
+        ("chess", B_PAWN_OR_BISHOP, "BXC3", ["b2c3", "d2c3"]),
         ("chess", PROMOTING, "e7e8", ["e7e8b", "e7e8n", "e7e8q", "e7e8r"]),
         ("xiangqi", STACKS[0], "兵五平四", ["e5f5", "e6f6", "e7f7"]),
     ],

@@ -21,6 +21,10 @@ def assert_same_position(ours, theirs, polyglot):
     assert sorted(map(str, ours.legal_moves)) == sorted(map(str, theirs.legal_moves))
     assert ours.result() == theirs.result()
     assert (ours.outcome() and ours.outcome().reason) == (outcome and outcome.termination.name.lower())
+    assert (ours.castling_rights, ours.ply()) == (theirs.clean_castling_rights(), theirs.ply())
+    assert ours.en_passant_square == (theirs.ep_square if theirs.has_legal_en_passant() else None)
+    for name in ("has_kingside_castling_rights", "has_queenside_castling_rights"):
+        assert getattr(ours, name)(ours.turn) == getattr(theirs, name)(theirs.turn)
     assert ours.is_repetition(2) == theirs.is_repetition(2)
 
 
@@ -169,6 +173,14 @@ def test_a_square_set_is_an_int():
         False,
     )
     assert [list(each) for each in (squares & ~1, squares | 2, squares ^ 1 << 89)] == [[2, 89], [0, 1, 2, 89], [0, 2]]
+    assert [list(each) for each in (squares - SquareSet(3), 0xFF & squares, squares & squares - 1)] == [
+        [2, 89],
+        [0, 2],
+        [2, 89],
+    ]
+    assert type(squares | -2) is int
+    with pytest.raises(FastgenError, match="parse_square"):
+        squares.__contains__("e2")
     assert (squares, f"{squares}") == (2**89 + 5, str(2**89 + 5))
 
 

@@ -2,6 +2,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from fastgen.cli.options import play_moves
 from tests.support import processes
 
 
@@ -33,9 +34,24 @@ def test_a_finished_game_and_a_claim():
     assert "Status: White to move; a draw by fifty moves may be claimed" in shown("4k3/8/8/8/8/8/8/R3K3 w - - 100 90")
 
 
+@pytest.mark.parametrize(
+    ("pasted", "moves"),
+    [
+        ("1. e4 ... e5 2… 0-0 3.0-0-0 exd6 e.p. exd3 ep 1-0", "e4 e5 0-0 0-0-0 exd6 exd3"),
+        ("e2e4,e7e5 ½-½", "e2e4 e7e5"),
+        ("１．炮二平五，马８进７ 2.25=4 25.6 3.+C-2", "炮二平五 马8进7 25=4 25.6 +C-2"),  # noqa: RUF001
+    ],
+)
+def test_moves_may_be_pasted_with_numbers_and_a_result(pasted, moves):
+    played = []
+    play_moves(pasted, played.append)
+    assert played == moves.split()
+
+
 def test_svg(game, tmp_path):
     assert shown("--game", game, "--svg", tmp_path / "board.svg") == []
     assert ElementTree.parse(tmp_path / "board.svg").getroot().tag.endswith("svg")
+    assert shown("--game", game, "--svg", "-") == (tmp_path / "board.svg").read_text("utf-8").splitlines()
 
 
 @pytest.mark.parametrize(
@@ -43,6 +59,7 @@ def test_svg(game, tmp_path):
     [
         (["8/8 w"], "bad chess FEN"),
         (["--moves", "e4 e5 Ke3"], "move 3 of --moves: 'Ke3' is illegal"),
+        (["--moves", "炮二平五"], "looks like a xiangqi move"),
         (["--game", "xiangqi", "--chess960"], "form of chess"),
         (["--svg", "no/such/folder/board.svg"], "board.svg"),
     ],

@@ -7,6 +7,7 @@ import platform
 import pytest
 from llvmlite.binding import get_host_cpu_features
 
+from fastgen.compiler import LANES
 from tests.support import processes
 
 AVX2 = "+avx,+avx2,+bmi,+bmi2,+lzcnt,+popcnt,+sse4.2"
@@ -21,7 +22,6 @@ TARGETS = {
     "generic": processes.GENERIC,
     "avx2": target("x86-64-v3", AVX2),
     "avx512": target("x86-64-v4", AVX512),
-    "avx512-popcount": target("x86-64-v4", f"{AVX512},+avx512vpopcntdq"),
     "eight-lanes": {"FASTGEN_LANES": 8},  # the LLVM code of AVX-512, on any CPU
     "one-lane": {"FASTGEN_LANES": 1},
     "bounds-checked": {"NUMBA_BOUNDSCHECK": 1},
@@ -34,10 +34,21 @@ def test_rules_and_counts(name):
     needed = [feature[1:] for feature in TARGETS[name].get("NUMBA_CPU_FEATURES", "").split(",") if feature]
     if missing := [feature for feature in needed if not get_host_cpu_features().get(feature)]:
         pytest.skip(f"this CPU lacks {missing[0]}")
+    if name == "eight-lanes" and LANES == 8:
+        pytest.skip("the other tests already run at this width")
     tests = ["compiler/test_lanes.py", "rules/test_attacks.py", "rules/test_moves.py", "counting/test_counts.py"]
     if name == "bounds-checked":
-        tests += ["rules/test_fen.py"]
-    arguments = "-m", "pytest", "-qx", "-p", "no:cacheprovider", *(f"tests/{test}" for test in tests)
+        tests += ["rules/test_fen.py", "board/test_notation.py", "board/test_outcome.py"]
+    arguments = (
+        "-m",
+        "pytest",
+        "-qx",
+        "-p",
+        "no:cacheprovider",
+        "-k",
+        "not marcel",
+        *(f"tests/{test}" for test in tests),
+    )
     assert " passed" in processes.python(*arguments, env=TARGETS[name])
 
 

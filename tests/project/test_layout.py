@@ -51,7 +51,16 @@ def test_no_gpl_oracle_is_imported():
 def test_public_names():
     errors = [
         f"{name}Error"
-        for name in ("AmbiguousMove", "EmptyStack", "Fastgen", "Fen", "IllegalMove", "InvalidMove", "Position")
+        for name in (
+            "AmbiguousMove",
+            "Argument",
+            "EmptyStack",
+            "Fastgen",
+            "Fen",
+            "IllegalMove",
+            "InvalidMove",
+            "Position",
+        )
     ]
     classes = ["Board", "ChessBoard", "Move", "Outcome", "Piece", "PieceType", "Side", "SquareSet", "XiangqiBoard"]
     assert fastgen.__all__ == sorted([*errors, *classes, "divide", "perft"])
