@@ -43,7 +43,7 @@ class UciEngine:
             shlex.split(command), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env={**os.environ, **env}
         )
         greeting = "".join(self._ask("uci", "uciok"))
-        found = re.search(r"id name (.+)", greeting)
+        found = re.search(r"id name (fastgen.*|\S+(?: [\d.]+\b)?)", greeting)
         self.name = found[1].strip() if found else command
         if "UCI_Variant" in greeting:
             self._ask(f"setoption name UCI_Variant value {game}\nisready", "readyok")

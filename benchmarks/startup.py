@@ -1,6 +1,6 @@
 """Time the fastgen command from start to exit, and read its peak memory: python -m benchmarks.startup
 
-It needs a POSIX system.
+It needs a POSIX system. It imports no fastgen itself, as a child's peak starts at its parent's size.
 """
 
 import os
@@ -10,10 +10,8 @@ import sys
 import tempfile
 import time
 
-from benchmarks.machine import cpu_description
-from benchmarks.positions import TASKS
-
 REPEATS = 9
+LONG_RUNS = {"chess": 8, "xiangqi": 7}
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
@@ -33,14 +31,13 @@ def _report(arguments: str, state: str, cache: str, repeats: int) -> None:
 
 
 def main() -> None:
-    print(f"{cpu_description()}\n\n| Command | Cache | Seconds | Peak MB |\n| --- | --- | --: | --: |")
-    for game, (start, *_) in TASKS.items():
-        with tempfile.TemporaryDirectory() as cache:
-            if game == "chess":
-                _report("--help", "any", cache, REPEATS)
+    print("| Command | Cache | Seconds | Peak MB |\n| --- | --- | --: | --: |")
+    with tempfile.TemporaryDirectory() as cache:
+        _report("--help", "any", cache, REPEATS)
+        for game, depth in LONG_RUNS.items():
             _report(f"perft 1 --game {game}", "cold", cache, 1)
             _report(f"perft 1 --game {game}", "warm", cache, REPEATS)
-            _report(f"perft {start.depth + 1} --game {game}", "warm", cache, 1)
+            _report(f"perft {depth} --game {game}", "warm", cache, 1)
 
 
 if __name__ == "__main__":

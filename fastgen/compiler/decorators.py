@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn, TypeVar, cast
 
+from llvmlite.binding import Linkage
 from numba.core import event, types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
@@ -34,11 +35,31 @@ class _InlineLibrary(JITCodeLibrary):
     def _optimize_functions(self, ll_module: Any) -> None:
         ll_module.data_layout = self._codegen._data_layout
 
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
+        """Link nothing yet: each library would keep two copies of all that it calls."""
         self._finalized = True
+
+    def _add_callees(self, found: dict[Any, None]) -> dict[Any, None]:
+        for library in self._linking_libraries:
+            if library not in found:
+                found[library] = None
+                if isinstance(library, _InlineLibrary):
+                    library._add_callees(found)
+        return found
+
+    def _get_module_for_linking(self) -> Any:
+        module, callees = self._final_module.clone(), self._add_callees({})
+        for library in callees:
+            if isinstance(library, _InlineLibrary):
+                module.link_in(library._final_module, preserve=True)
+        # The linker takes from these only what is called by then.
+        for library in callees:
+            if not isinstance(library, _InlineLibrary):
+                module.link_in(library._get_module_for_linking(), preserve=True)
+        for function in module.functions:
+            if not function.is_declaration and function.linkage == Linkage.external:
+                function.linkage = Linkage.linkonce_odr  # other callees of the same kernel may bring it too
+        return module
 
 
 class _InlineCompiler(Compiler):
