@@ -32,9 +32,10 @@ _ARGUMENT = (1 << _ARGUMENT_BITS) - 1
     IS_LEGAL,
     IS_CAPTURE,
     EFFECT,
-    PUSH,  # also 0 if there is no room
+    PUSH,
 ) = range(0, 18 << _ARGUMENT_BITS, 1 << _ARGUMENT_BITS)
 QUIET, CHECK, MATE = 1, 2, 3  # effects
+PUSHED, NO_ROOM = 1, 2
 
 
 @inline
@@ -70,10 +71,10 @@ def _about_move(header: Header, entries: Entries, question: int, move: int) -> i
             return QUIET
         return CHECK if rules.legal_moves(children[0], local_array(np.uint16(0), MAX_MOVES)) else MATE
     if header.ply + 1 == len(entries):
-        return 0
+        return NO_ROOM
     entries[header.ply + 1].position = children[0]
     advance(header, entries, move)
-    return 1
+    return PUSHED
 
 
 @inline

@@ -119,8 +119,9 @@ class MoveStack(Native):
 
     def push(self, move: Move | str, /) -> None:
         """Play a legal move, or the null move if not in check. Anything else raises and changes nothing."""
-        while not self._ask(questions.PUSH | self._legal(move).code):
-            self._state += bytes(len(self._state) // 2)
+        while (answer := self._ask(questions.PUSH | self._legal(move).code)) != questions.PUSHED:
+            if answer == questions.NO_ROOM:  # otherwise another thread has moved in between
+                self._state += bytes(len(self._state) // 2)
 
     def pop(self) -> Move:
         """Take back the last move and return it. Raises EmptyStackError if there is none."""
