@@ -102,7 +102,7 @@ class Position:
         if not isinstance(text, str):
             raise InvalidMoveError(f"the text of a move must be a str, not {quote(text)}")
         codes = np.empty(self.game.max_moves, np.uint16)
-        found = _read_move(self.records, np.frombuffer(text.encode(errors="replace"), np.uint8), codes)
+        found = _read_move(self.records, np.frombuffer(text.encode(errors="backslashreplace"), np.uint8), codes)
         if found == MALFORMED:
             hint = "; it looks like a xiangqi move" * bool(self.game is CHESS and _XIANGQI_MOVE.search(text))
             raise InvalidMoveError(

@@ -146,7 +146,7 @@ def test_xiangqi_as_people_type_it(fen, text, move):
             ("xiangqi", text)
             for text in ("", "h3h10", "j0j1", "C0=5", "C2*5", "炮二平", "炮二平五五", "炮二相五", "Nf3", "6P=5")
         ),
-        *(("chess", text) for text in ("炮二平五", "♗4", "♗2-♗4")),
+        *(("chess", text) for text in ("炮二平五", "♗4", "♗2-♗4", "e4\ud800")),
         pytest.param("chess", "e" * 10**6, id="long"),
     ],
 )
