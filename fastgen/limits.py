@@ -24,12 +24,8 @@ def whole_number(name: str, value: Any, least: int, most: int | None = None) -> 
 
 def checked_flag(name: str, value: Any) -> bool:
     """NumPy's bools pass. A text such as "no" would be true."""
-    if (
-        value is not True
-        and value is not False
-        and getattr(value, "dtype", None) != "bool"
-        or getattr(value, "ndim", 0)
-    ):
+    is_numpy_bool = getattr(value, "dtype", None) == "bool" and getattr(value, "ndim", 0) == 0  # without importing it
+    if not (isinstance(value, bool) or is_numpy_bool):
         raise ArgumentError(f"{name} must be True or False, not {quote(value)}")
     return bool(value)
 

@@ -41,7 +41,7 @@ class MoveStack(Native):
         head["table"], entries["position"][0] = id(self._moves), root.records[0]
         self._state = bytearray(head.tobytes() + entries.tobytes())
 
-    def _refuse(self, *_: object) -> NoReturn:
+    def _refuse(self) -> NoReturn:
         raise FastgenError("this board was not initialised: make a ChessBoard or a XiangqiBoard")
 
     def _ask(self, request: int, /) -> int:

@@ -1,4 +1,4 @@
-"""Everything that touches llvmlite or numba's internals. The rest of fastgen imports from here."""
+"""Everything that touches llvmlite or numba's internals. The rest of fastgen imports from here, or from `native`."""
 
 from fastgen.compiler.bitboard import AnyMask, Bitboard, Mask, WideBitboard, wordwise
 from fastgen.compiler.bits import count, flip, if_any, lowest, lowest_bit, pext, rarely, rotate, signed, unsigned

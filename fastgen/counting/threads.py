@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.common.record import Records
-from fastgen.compiler import atomic_add, atomic_load, by_type, kernel
+from fastgen.compiler import aligned_zeros, atomic_add, atomic_load, by_type, kernel
 from fastgen.counting.scalar_walk import ScalarSpace, scalar_space, walk_each_move
 from fastgen.counting.units import WorkUnits
 from fastgen.counting.vector_walk import VectorSpace, vector_space, walk_in_lanes
@@ -16,7 +16,6 @@ Integers = NDArray[np.int64]
 Progress = Callable[[float], None]
 POLL_SECONDS = 0.1
 _PENDING = -1
-_CACHE_LINE_WORDS = 16
 
 _walk = by_type({VectorSpace: walk_in_lanes, ScalarSpace: walk_each_move})
 
@@ -39,7 +38,7 @@ def count_units(units: WorkUnits, *, threads: int, bulk: bool, progress: Progres
         return np.ones(len(units), np.int64)
     counts = np.full(len(units), _PENDING, np.int64)
     # Every thread reads `stop` all the time, so keep it away from what they write.
-    claimed, stop = np.zeros((5, _CACHE_LINE_WORDS), np.int64)[1::2]
+    claimed, stop = aligned_zeros((1,), np.int64), aligned_zeros((1,), np.int64)
 
     def work(claimed: Integers, stop: Integers) -> None:
         space = (vector_space if bulk else scalar_space)(units.game, units.depth)
