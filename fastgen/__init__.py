@@ -1,6 +1,6 @@
 """A JIT-compiled bitboard move generator for chess and xiangqi.
 
-The names in `__all__` are public. Every submodule is internal.
+The names in `__all__` are public, and so is `fastgen.jit`. Every other submodule is internal.
 """
 
 from importlib import import_module
@@ -32,11 +32,13 @@ __all__ = [
     "Piece",
     "PieceType",
     "PositionError",
+    "SearchResult",
     "Side",
     "SquareSet",
     "XiangqiBoard",
     "divide",
     "perft",
+    "search",
 ]
 
 # Resolved on first use, so that `import fastgen` and `fastgen --help` load no numba.
@@ -48,6 +50,8 @@ _LAZY_NAMES = {
     "XiangqiBoard": "board.xiangqi_board",
     **dict.fromkeys(("Piece", "PieceType", "Side", "SquareSet"), "board.pieces"),
     **dict.fromkeys(("divide", "perft"), "counting.perft"),
+    "SearchResult": "engine.deepening",
+    "search": "engine.search",
 }
 
 if TYPE_CHECKING:
@@ -58,9 +62,13 @@ if TYPE_CHECKING:
     from fastgen.board.pieces import Piece, PieceType, Side, SquareSet
     from fastgen.board.xiangqi_board import XiangqiBoard
     from fastgen.counting.perft import divide, perft
+    from fastgen.engine.deepening import SearchResult
+    from fastgen.engine.search import search
 else:
 
     def __getattr__(name: str) -> object:
+        if name == "jit":
+            return import_module("fastgen.jit")
         if name not in _LAZY_NAMES:
             raise AttributeError(f"module 'fastgen' has no attribute {name!r}")
         globals()[name] = getattr(import_module(f"fastgen.{_LAZY_NAMES[name]}"), name)

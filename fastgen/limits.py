@@ -8,6 +8,8 @@ from fastgen.errors import ArgumentError, quote
 
 MAX_DEPTH = 128
 MAX_THREADS = 1024
+MAX_STACK = 1 << 20
+_MEGABYTE = 1 << 20
 
 
 def whole_number(name: str, value: Any, least: int, most: int | None = None) -> int:
@@ -40,6 +42,15 @@ def checked_threads(threads: int | None) -> int:
         return whole_number("threads", threads, 1, MAX_THREADS)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores or 1, MAX_THREADS)
+
+
+def checked_megabytes(name: str, megabytes: int) -> int:
+    """In bytes. Where the system tells its memory, more is refused: it would grant it, and kill the process later."""
+    try:
+        most = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // _MEGABYTE
+    except (AttributeError, ValueError, OSError):
+        most = _MEGABYTE
+    return whole_number(f"{name} in MB", megabytes, 1, most) * _MEGABYTE
 
 
 def checked_hash(hash_mb: int | None) -> int:

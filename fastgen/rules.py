@@ -10,14 +10,17 @@ from fastgen.chess import attacks as chess_attacks
 from fastgen.chess import fen as chess_fen
 from fastgen.chess import forecast as chess_forecast
 from fastgen.chess import keys as chess_keys
+from fastgen.chess import legality as chess_legality
 from fastgen.chess import move as chess_move
 from fastgen.chess import movegen as chess_movegen
 from fastgen.chess import notation as chess_notation
 from fastgen.chess import outcome as chess_outcome
 from fastgen.chess import play as chess_play
 from fastgen.chess import setwise as chess_setwise
+from fastgen.chess import validate as chess_validate
 from fastgen.chess import view as chess_view
 from fastgen.chess.position import POSITION as CHESS_POSITION
+from fastgen.common.planes import PLANES
 from fastgen.common.record import Record
 from fastgen.common.symbols import NULL_MOVE
 from fastgen.compiler import by_type, inline
@@ -25,12 +28,14 @@ from fastgen.xiangqi import attacks as xiangqi_attacks
 from fastgen.xiangqi import fen as xiangqi_fen
 from fastgen.xiangqi import forecast as xiangqi_forecast
 from fastgen.xiangqi import keys as xiangqi_keys
+from fastgen.xiangqi import legality as xiangqi_legality
 from fastgen.xiangqi import move as xiangqi_move
 from fastgen.xiangqi import movegen as xiangqi_movegen
 from fastgen.xiangqi import notation as xiangqi_notation
 from fastgen.xiangqi import outcome as xiangqi_outcome
 from fastgen.xiangqi import play as xiangqi_play
 from fastgen.xiangqi import setwise as xiangqi_setwise
+from fastgen.xiangqi import validate as xiangqi_validate
 from fastgen.xiangqi import view as xiangqi_view
 from fastgen.xiangqi.position import POSITION as XIANGQI_POSITION
 
@@ -46,18 +51,28 @@ def _by_view(chess: Callable[..., Result], xiangqi: Callable[..., Result]) -> Ca
 
 
 # Scalar: one position record.
+position_faults = _by_record(chess_validate.position_faults, xiangqi_validate.position_faults)
 read_fen = _by_record(chess_fen.read_fen, xiangqi_fen.read_fen)
 write_fen = _by_record(chess_fen.write_fen, xiangqi_fen.write_fen)
 legal_moves = _by_record(chess_movegen.legal_moves, xiangqi_movegen.legal_moves)
+some_moves = _by_record(chess_movegen.some_moves, xiangqi_movegen.some_moves)
+is_legal = _by_record(chess_legality.is_legal, xiangqi_legality.is_legal)
 play = _by_record(chess_play.play, xiangqi_play.play)
 pass_turn = _by_record(chess_play.pass_turn, xiangqi_play.pass_turn)
+key_after = _by_record(chess_play.key_after, xiangqi_play.key_after)
+effect_of = _by_record(chess_play.effect_of, xiangqi_play.effect_of)
 is_capture = _by_record(chess_play.is_capture, xiangqi_play.is_capture)
 read_move = _by_record(chess_notation.read_move, xiangqi_notation.read_move)
 lacks_material = _by_record(chess_outcome.lacks_material, xiangqi_outcome.lacks_material)
-attacks_from = _by_record(chess_attacks.attacks_from, xiangqi_attacks.attacks_from)
-attackers_of = _by_record(chess_attacks.attackers_of, xiangqi_attacks.attackers_of)
-pinned = _by_record(chess_attacks.pinned, xiangqi_attacks.pinned)
-checkers = _by_record(chess_attacks.checkers, xiangqi_attacks.checkers)
+judge_repetition = _by_record(chess_outcome.judge_repetition, xiangqi_outcome.judge_repetition)
+as_mask: Callable[..., Any] = _by_record(chess_attacks.as_mask, xiangqi_attacks.as_mask)
+occupied_by: Callable[..., Any] = _by_record(chess_attacks.occupied_by, xiangqi_attacks.occupied_by)
+attackers_among: Callable[..., Any] = _by_record(chess_attacks.attackers_among, xiangqi_attacks.attackers_among)
+checkers_among: Callable[..., Any] = _by_record(chess_attacks.attackers_among, xiangqi_attacks.checkers_among)
+attacks_from: Callable[..., Any] = _by_record(chess_attacks.attacks_from, xiangqi_attacks.attacks_from)
+attackers_of: Callable[..., Any] = _by_record(chess_attacks.attackers_of, xiangqi_attacks.attackers_of)
+pinned: Callable[..., Any] = _by_record(chess_attacks.pinned, xiangqi_attacks.pinned)
+checkers: Callable[..., Any] = _by_record(chess_attacks.checkers, xiangqi_attacks.checkers)
 identity_key = _by_record(chess_keys.identity_key, xiangqi_keys.identity_key)
 same_position = _by_record(chess_keys.same_position, xiangqi_keys.same_position)
 view_of: Callable[..., Any] = _by_record(chess_view.view_of, xiangqi_view.view_of)
@@ -70,6 +85,12 @@ child_view: Callable[..., Any] = _by_view(chess_view.child_view, xiangqi_view.ch
 forecast_of: Callable[..., Any] = _by_view(chess_forecast.forecast_of, xiangqi_forecast.forecast_of)
 foresee: Callable[..., Any] = _by_view(chess_forecast.foresee, xiangqi_forecast.foresee)
 MAX_GROUPS = max(chess_setwise.MAX_GROUPS, xiangqi_setwise.MAX_GROUPS)
+
+
+@inline
+def is_xiangqi(position: Record) -> bool:
+    """A constant to the optimiser, though both branches of an `if` on it must be well typed."""
+    return len(position.planes) > PLANES
 
 
 @inline

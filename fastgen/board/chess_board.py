@@ -11,6 +11,7 @@ from fastgen.board.outcome import Outcome
 from fastgen.board.pieces import Piece, PieceType, Side, SquareSet
 from fastgen.board.position import Position
 from fastgen.chess.move import CASTLING, EN_PASSANT, FLAG_SHIFT, TARGET_SHIFT
+from fastgen.chess.outcome import FIFTY_MOVES, SEVENTYFIVE_MOVES
 from fastgen.chess.rights import rooks_with_rights
 from fastgen.chess.squares import SQUARES
 from fastgen.common.record import Records
@@ -18,7 +19,6 @@ from fastgen.compiler import kernel
 from fastgen.limits import checked_flag, whole_number
 from fastgen.naming import public
 
-FIFTY_MOVES, SEVENTYFIVE_MOVES = 100, 150  # in plies
 _KNIGHT_PLACES = list(combinations(range(5), 2))
 _FIGURINES = str.maketrans("KQRBN", "♔♕♖♗♘")
 _CHECK_MARKS = {questions.CHECK: "+", questions.MATE: "#"}

@@ -7,10 +7,13 @@ from typing import Any, ClassVar, NoReturn, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from fastgen import rules
 from fastgen.board import questions, state
 from fastgen.board.game import Game
 from fastgen.board.move import CODES, Move, move_table
 from fastgen.board.position import Position
+from fastgen.common.record import Records
+from fastgen.compiler import Words, aligned_zeros, kernel, unsigned
 from fastgen.compiler.native import Native, native_method
 from fastgen.errors import (
     EmptyStackError,
@@ -20,10 +23,16 @@ from fastgen.errors import (
     check_version,
     quote,
 )
-from fastgen.limits import checked_flag, whole_number
+from fastgen.limits import MAX_STACK, checked_flag, whole_number
 
 PICKLE_VERSION = 1
 _SPARE_PLIES = 16
+
+
+@kernel
+def _identity_keys(entries: state.Entries, keys: Words) -> None:
+    for ply in range(len(entries)):
+        keys[ply] = unsigned(rules.identity_key(entries[ply].position))
 
 
 class MoveStack(Native):
@@ -77,6 +86,22 @@ class MoveStack(Native):
     def move_stack(self) -> list[Move]:
         """A new list of the moves played, the first one first."""
         return [self.move(code) for code in self._entries(1, self._ask(questions.PLY) + 1)["move"].tolist()]
+
+    def stack(self, size: int) -> Records:
+        """`size` position records for `fastgen.jit`, each a copy of the present position."""
+        records = aligned_zeros((whole_number("the size of a stack", size, 1, MAX_STACK),), self._game.dtype)
+        records[:] = self._position().records
+        return records
+
+    def history_keys(self) -> Words:
+        """For `fastgen.jit`'s repetition test: a key for each position before the present one, the first one first.
+
+        Unlike `key`, these ignore an en passant capture that is illegal.
+        """
+        entries = self._entries(0, self._ask(questions.PLY))
+        keys = np.empty(len(entries), np.uint64)
+        _identity_keys(entries, keys)
+        return keys
 
     def move(self, code: int) -> Move:
         """The move with this `Move.code`, whether or not it is legal now."""
@@ -204,7 +229,7 @@ def _bind(cls: type[MoveStack]) -> None:
         "push": state.push,
         "pop": state.pop,
     }
-    for name, kernel in kernels.items():
+    for name, body in kernels.items():
         declared = vars(MoveStack)[name]
-        method = native_method(cls, name, kernel, *state.layout(cls._game), declared.__doc__)
+        method = native_method(cls, name, body, *state.layout(cls._game), declared.__doc__)
         setattr(cls, name, property(method, doc=declared.__doc__) if isinstance(declared, property) else method)

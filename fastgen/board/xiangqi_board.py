@@ -2,21 +2,19 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from fastgen.board import questions
-from fastgen.board.base import SIDES, Board
+from fastgen.board.base import Board
 from fastgen.board.game import XIANGQI
 from fastgen.board.move import Move
 from fastgen.board.outcome import Outcome
 from fastgen.board.pieces import Piece, PieceType, Side
 from fastgen.board.position import Position
+from fastgen.common.line import Line
 from fastgen.limits import checked_flag, whole_number
 from fastgen.naming import public
-from fastgen.xiangqi.outcome import PERPETUAL_CHECK, judge_repetition
+from fastgen.xiangqi.outcome import PERPETUAL_CHECK, SIXTY_MOVES, judge_repetition
 from fastgen.xiangqi.squares import FILES
 
-SIXTY_MOVES = 120  # in plies
 _WXF_LETTERS = str.maketrans("NB", "HE")
 _CHARACTERS = dict(zip("KABNRCPkabnrcp", "帅仕相马车炮兵将士象马车炮卒", strict=True))
 _TRADITIONAL = str.maketrans("帅将马车进后", "帥將馬車進後")
@@ -79,13 +77,12 @@ class XiangqiBoard(Board):
         first = self._ask(questions.OCCURRENCE | 3) - 1
         if first < 0:
             return None
-        span, conduct = self._entries(first, self._ask(questions.PLY) + 1), np.zeros(len(SIDES), np.int64)
-        judge_repetition(span["position"].copy(), span["move"][1:].copy(), conduct)
-        if conduct.min() == conduct.max():
+        stack = self.stack(1)
+        ours, theirs = judge_repetition(stack[0], Line(stack, 0, self.history_keys()), self._ask(questions.PLY) - first)
+        if ours == theirs:
             return Outcome("repetition", None)
-        return Outcome(
-            "perpetual_check" if conduct.max() == PERPETUAL_CHECK else "perpetual_chase", SIDES[conduct.argmin()]
-        )
+        reason = "perpetual_check" if PERPETUAL_CHECK in (ours, theirs) else "perpetual_chase"
+        return Outcome(reason, self.turn if ours < theirs else Side(not self.turn))
 
     def _describe(self, move: Move) -> _Description:
         piece = self.piece_at(move.from_square)

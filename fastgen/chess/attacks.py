@@ -81,10 +81,25 @@ def checkers(position: Position) -> Bitboard:
 
 
 @inline
+def as_mask(position: Position, bits: int) -> Bitboard:
+    return Bitboard(bits)
+
+
+@inline
+def occupied_by(position: Position, side: int) -> Bitboard:
+    return pieces_for(position, side).us
+
+
+@inline
+def attackers_among(position: Position, side: int, square: int, occupied: Bitboard) -> Bitboard:
+    """That side's pieces which attack the square, pinned or not, once all outside `occupied` are gone."""
+    return attackers(pieces_for(position, side ^ 1), side ^ 1, square, occupied)
+
+
+@inline
 def attackers_of(position: Position, side: int, square: int) -> Bitboard:
-    """That side's pieces which attack the square, pinned or not."""
-    pieces = pieces_for(position, side ^ 1)
-    return attackers(pieces, side ^ 1, square, pieces.us | pieces.them)
+    pieces = pieces_of(position)
+    return attackers_among(position, side, square, pieces.us | pieces.them)
 
 
 @inline

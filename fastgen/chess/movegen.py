@@ -30,7 +30,7 @@ from fastgen.chess.tables import (
     ROOK_LINES,
 )
 from fastgen.common.planes import BLACK
-from fastgen.common.record import Moves
+from fastgen.common.record import ALL_MOVES, CAPTURES, QUIETS, Moves
 from fastgen.compiler import Bitboard, append_codes, inline, kernel, lowest, rarely, rotate, signed, unsigned
 
 
@@ -104,7 +104,7 @@ def span(first: Bitboard, last: Bitboard) -> Bitboard:
 
 
 @inline
-def _danger(pieces: Pieces, side: int, occupied: Bitboard) -> Bitboard:
+def danger_squares(pieces: Pieces, side: int, occupied: Bitboard) -> Bitboard:
     """Every square that the opponent attacks."""
     them, ahead = pieces.them, rotate(pieces.pawns & pieces.them, -pawn_step(side))
     danger = (ahead & ~FILE_A) >> 1 | (ahead & ~FILE_H) << 1 | KING_ATTACKS[lowest(pieces.kings & them)]
@@ -118,7 +118,7 @@ def _danger(pieces: Pieces, side: int, occupied: Bitboard) -> Bitboard:
 
 
 @inline
-def _can_castle(pieces: Pieces, danger: Bitboard, king: int, rook: int) -> bool:
+def can_castle(pieces: Pieces, danger: Bitboard, king: int, rook: int) -> bool:
     king_target, rook_target = castled_squares(king, rook)
     king_path, others = span(bit(king), bit(king_target)), (pieces.us | pieces.them) ^ bit(king) ^ bit(rook)
     if others & (king_path | span(bit(rook), bit(rook_target))) | danger & king_path:
@@ -127,30 +127,30 @@ def _can_castle(pieces: Pieces, danger: Bitboard, king: int, rook: int) -> bool:
     return not pieces.straight & pieces.them & slider_attacks(AS_ROOK, king_target, others)
 
 
-@kernel
-def legal_moves(position: Position, moves: Moves) -> int:
-    """Fill `moves`, which has room for MAX_MOVES, and return their number."""
+@inline
+def _generate(position: Position, moves: Moves, sort: int) -> int:
     pieces, side = pieces_of(position), signed(position.turn)
     us, them = pieces.us, pieces.them
     occupied, king = us | them, lowest(pieces.kings & us)
+    allowed = ~us if sort == ALL_MOVES else them if sort == CAPTURES else ~occupied
 
-    danger = _danger(pieces, side, occupied ^ bit(king))
-    size = _add_targets(moves, 0, king, ~(us | danger) & KING_ATTACKS[king])
-    for origin in passant_capturers(position, pieces):
-        size = _add(moves, size, encode(origin, signed(position.passant), EN_PASSANT))
+    danger = danger_squares(pieces, side, occupied ^ bit(king))
+    size = _add_targets(moves, 0, king, allowed & ~danger & KING_ATTACKS[king])
+    if sort & CAPTURES:
+        for origin in passant_capturers(position, pieces):
+            size = _add(moves, size, encode(origin, signed(position.passant), EN_PASSANT))
 
-    allowed = ~us
     if danger & bit(king):
         checkers = attackers(pieces, side, king, occupied)
         if checkers & checkers - 1:
             return size
-        checker = lowest(checkers)
-        allowed = checkers
+        checker, defences = lowest(checkers), checkers
         if checkers & (ROOK_LINES[king] | BISHOP_LINES[king]):
-            allowed |= _between(AS_ROOK if checkers & ROOK_LINES[king] else AS_BISHOP, king, checker)
-    else:
+            defences |= _between(AS_ROOK if checkers & ROOK_LINES[king] else AS_BISHOP, king, checker)
+        allowed &= defences
+    elif sort & QUIETS:
         for rook in castling_pieces(Bitboard(position.castling), side) & ~pieces.kings:
-            if _can_castle(pieces, danger, king, rook):
+            if can_castle(pieces, danger, king, rook):
                 size = _add(moves, size, encode(king, rook, CASTLING))
 
     # A pinned piece moves between its king and the pinner, if it can move that way at all.
@@ -175,3 +175,15 @@ def legal_moves(position: Position, moves: Moves) -> int:
     for origin in pieces.straight & free:
         size = _add_targets(moves, size, origin, allowed & slider_attacks(AS_ROOK, origin, occupied))
     return size
+
+
+@kernel
+def legal_moves(position: Position, moves: Moves) -> int:
+    """Fill `moves`, which has room for MAX_MOVES, and return their number."""
+    return _generate(position, moves, ALL_MOVES)
+
+
+@kernel
+def some_moves(position: Position, moves: Moves, captures: bool) -> int:
+    """The same for the captures alone, or for the other moves."""
+    return _generate(position, moves, CAPTURES if captures else QUIETS)

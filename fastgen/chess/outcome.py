@@ -1,8 +1,10 @@
 """What ends a game, beyond having no move."""
 
 from fastgen.chess.position import Position, pieces_of
+from fastgen.common.line import Line
 from fastgen.compiler import Bitboard, count, inline
 
+FIFTY_MOVES, SEVENTYFIVE_MOVES = 100, 150  # in plies
 _DARK_SQUARES = Bitboard(0xAA55_AA55_AA55_AA55)
 
 
@@ -15,3 +17,9 @@ def lacks_material(position: Position) -> bool:
     if pieces.knights:
         return count(pieces.knights | pieces.diagonal) == 1
     return not pieces.diagonal & _DARK_SQUARES or not pieces.diagonal & ~_DARK_SQUARES
+
+
+@inline
+def judge_repetition(position: Position, line: Line, plies: int) -> tuple[int, int]:
+    """The conduct of both sides, which in chess is always blameless."""
+    return 0, 0

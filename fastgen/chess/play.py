@@ -19,8 +19,8 @@ from fastgen.common.planes import (
     piece_of,
     set_piece,
 )
-from fastgen.common.record import hand_over
-from fastgen.compiler import Bitboard, inline, rarely, signed, unsigned
+from fastgen.common.record import Effect, hand_over
+from fastgen.compiler import Bitboard, inline, local_array, rarely, signed, unsigned
 
 # Tables stand in for branches here, which would be hard to predict.
 _NEXT_TURN_KEYS = PASSANT_KEYS ^ np.uint64(int(TURN_KEY))
@@ -76,14 +76,23 @@ def _finish_special(position: Position, move: int) -> None:
 
 
 @inline
+def _moved_key(position: Position, origin: int, target: int, moved: int, captured: int) -> Bitboard:
+    key = Bitboard(position.key) ^ _NEXT_TURN_KEYS[position.passant]
+    return key ^ piece_key(moved, origin) ^ piece_key(moved, target) ^ piece_key(captured, target)
+
+
+@inline
+def _is_special(position: Position, move: int) -> bool:
+    return Bitboard(position.planes[2]) & _SPECIAL_IF_ON[signed(move) >> TARGET_SHIFT] != 0
+
+
+@inline
 def play(position: Position, move: int, child: Position) -> None:
     """Write the position after a legal move to `child`, which may be the same record."""
     origin, target, _ = decode(signed(move))
     side, rights = signed(position.turn), Bitboard(position.castling)
     moved, captured = piece_at(position.planes, origin), piece_at(position.planes, target)
-    key = Bitboard(position.key) ^ _NEXT_TURN_KEYS[position.passant]
-    key ^= piece_key(moved, origin) ^ piece_key(moved, target) ^ piece_key(captured, target)
-    is_special = Bitboard(position.planes[2]) & _SPECIAL_IF_ON[signed(move) >> TARGET_SHIFT] != 0
+    key, is_special = _moved_key(position, origin, target, moved, captured), _is_special(position, move)
 
     move_piece(position.planes, child.planes, origin, target, moved)
     child.halfmove_clock = (position.halfmove_clock + 1) * _CLOCK_RUNS[moved, captured]
@@ -98,6 +107,16 @@ def play(position: Position, move: int, child: Position) -> None:
 
 
 @inline
+def key_after(position: Position, move: int) -> Bitboard:
+    origin, target, _ = decode(signed(move))
+    if rarely(_is_special(position, move) or (touched_by(origin) | touched_by(target)) & position.castling != 0):
+        child = local_array(position, 1)
+        play(position, move, child[0])
+        return Bitboard(child[0].key)
+    return _moved_key(position, origin, target, piece_at(position.planes, origin), piece_at(position.planes, target))
+
+
+@inline
 def pass_turn(position: Position, child: Position) -> None:
     """The null move, for a side that is not in check."""
     child.key = unsigned(Bitboard(position.key) ^ _NEXT_TURN_KEYS[position.passant])
@@ -106,6 +125,23 @@ def pass_turn(position: Position, child: Position) -> None:
 
 
 @inline
+def effect_of(position: Position, move: int) -> Effect:
+    origin, target, flag = decode(signed(move))
+    moved, captured = piece_at(position.planes, origin) & KIND_MASK, piece_at(position.planes, target) & KIND_MASK
+    if rarely(flag == EN_PASSANT):
+        return Effect(origin, target, PAWN, PAWN, target - pawn_step(signed(position.turn)), NO_PIECE)
+    if rarely(flag == CASTLING):
+        return Effect(
+            origin,
+            target if position.chess960 else castled_squares(origin, target)[0],
+            KING,
+            NO_PIECE,
+            target,
+            NO_PIECE,
+        )
+    return Effect(origin, target, moved, captured, target, max(flag - PROMOTION, NO_PIECE))
+
+
+@inline
 def is_capture(position: Position, move: int) -> bool:
-    _, target, flag = decode(signed(move))
-    return flag == EN_PASSANT or flag != CASTLING and piece_at(position.planes, target) != NO_PIECE
+    return effect_of(position, move).captured != NO_PIECE

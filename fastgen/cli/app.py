@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from fastgen.cli.engine import engine
 from fastgen.cli.perft import PerftCommand, perft
 from fastgen.cli.show import show
 from fastgen.cli.terminal import say
@@ -30,6 +31,7 @@ app = typer.Typer(
 app.command(cls=PerftCommand)(perft)
 app.command()(verify)
 app.command()(show)
+app.command()(engine)
 app.command()(warmup)
 
 

@@ -15,11 +15,9 @@ if TYPE_CHECKING:
 
 
 def _board(fen: str | None, game: str | None, chess960: bool, moves: str) -> "Board":
-    from fastgen import ChessBoard, XiangqiBoard
-    from fastgen.board.position import Position
+    from fastgen.board.boards import board_of
 
-    root = Position.from_fen(fen, game=game, chess960=chess960)
-    board = ChessBoard(fen, chess960=chess960) if root.game.name == "chess" else XiangqiBoard(fen)
+    board = board_of(fen, game=game, chess960=chess960)
     play_moves(moves, board.push)
     return board
 

@@ -14,7 +14,9 @@ def _compile_all(name: str) -> None:
     from fastgen.board.game import GAMES
     from fastgen.board.position import Position
     from fastgen.counting.perft import warm_up
+    from fastgen.engine import deepening
 
+    deepening.warm_up(name)
     start = Position.from_fen(game=name)
     start.after(next(iter(start.legal_moves()))).fen()
     if name == "chess":

@@ -1,6 +1,6 @@
 """The fields that the position records of both games have."""
 
-from typing import Any, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from fastgen.compiler import Words, inline
 
 Moves: TypeAlias = NDArray[np.uint16]
 Records: TypeAlias = NDArray[Any]
+CAPTURES, QUIETS, ALL_MOVES = 1, 2, 3  # what to generate
 
 # Clocks have 32 bits. This leaves room to play on for longer than any game could last.
 MAX_CLOCK = 999_999_999
@@ -25,11 +26,23 @@ class Record(Protocol):
     turn: int
 
 
+class Effect(NamedTuple):
+    """What a move does. The pieces are kinds, or NO_PIECE."""
+
+    origin: int
+    target: int  # as the move's coordinates name it
+    moved: int
+    captured: int
+    captured_on: int
+    promotion: int
+
+
 def record_dtype(plane_words: int, *own_fields: tuple[str, type]) -> np.dtype[Any]:
     shared = [("key", np.uint64), ("halfmove_clock", np.uint32), ("fullmove_number", np.uint32), ("turn", np.uint8)]
-    packed = np.dtype([("planes", np.uint64, plane_words), *shared, *own_fields], align=True)
-    names, size = list(packed.names or ()), packed.itemsize + -packed.itemsize % _QUAD_BYTES
-    return np.dtype({"names": names, "formats": [packed[name] for name in names], "itemsize": size}, align=True)
+    fields = [("planes", np.uint64, plane_words), *shared, *own_fields]
+    # The padding is a field, since np.stack and np.concatenate would drop it otherwise.
+    layout: Any = np.dtype([*fields, ("spare", np.uint8)], align=True).fields
+    return np.dtype([*fields, ("spare", np.uint8, -layout["spare"][1] % _QUAD_BYTES)], align=True)
 
 
 @inline

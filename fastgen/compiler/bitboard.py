@@ -9,13 +9,15 @@ source serves both: a single word that meets a vector is copied to every lane.
 """
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, TypeVar
+from numbers import Integral
+from operator import index
+from typing import Any, ClassVar, Protocol, Self, TypeVar
 
 from llvmlite import ir
 from numba.core import types
 from numba.core.imputils import lower_constant
 from numba.core.typeconv import Conversion
-from numba.extending import box, lower_builtin, lower_cast, models, register_model, type_callable
+from numba.extending import box, lower_builtin, lower_cast, models, register_model, type_callable, typeof_impl
 
 from fastgen.compiler.primitive import I32, I64
 
@@ -75,65 +77,79 @@ class Mask(Protocol):
 AnyMask = TypeVar("AnyMask", bound=Mask)
 
 
-# To type checkers a bitboard is an int. At run time it must not be, or numba would type it as one.
-if TYPE_CHECKING:
-    _Integer = int
-else:
-    _Integer = object
-
-
-class _Bits(_Integer):
-    """The Python side of a bitboard, for constants and annotations."""
+class _Bits(int):
+    """The Python side of a bitboard: an int whose operators do what they do in a kernel."""
 
     _numba_type_: ClassVar[BitboardType]
+    __array_ufunc__ = None  # NumPy's scalars leave their operators to these
 
-    def __init__(self, value: Any) -> None:
-        self._value = int(value) % (1 << self._numba_type_.bits)
-
-    def __index__(self) -> int:
-        return self._value
-
-    def __bool__(self) -> bool:
-        return self._value != 0
+    def __new__(cls, value: Any) -> Self:
+        return super().__new__(cls, index(value) % (1 << cls._numba_type_.bits))
 
     def __eq__(self, other: object) -> bool:
-        return other == self._value
+        """A negative number counts by its bits, so a key still equals its copy in an int64 array."""
+        return int(type(self)(other)) == int(self) if isinstance(other, Integral) else other == int(self)
 
-    def __hash__(self) -> int:
-        return hash(self._value)
+    def __ne__(self, other: object) -> bool:
+        return (self == other) ^ True
+
+    __hash__ = int.__hash__
+    __str__ = int.__repr__
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self._value:#x})"
+        return f"{type(self).__name__}({self:#x})"
 
     def __and__(self, other: int) -> Self:
-        return type(self)(int(self) & int(other))
+        return type(self)(int(self) & index(other))
 
     def __or__(self, other: int) -> Self:
-        return type(self)(int(self) | int(other))
+        return type(self)(int(self) | index(other))
 
     def __xor__(self, other: int) -> Self:
-        return type(self)(int(self) ^ int(other))
+        return type(self)(int(self) ^ index(other))
 
     def __add__(self, other: int) -> Self:
-        return type(self)(int(self) + int(other))
-
-    def __sub__(self, other: int) -> Self:
-        return type(self)(int(self) - int(other))
+        return type(self)(int(self) + index(other))
 
     def __mul__(self, other: int) -> Self:
-        return type(self)(int(self) * int(other))
+        return type(self)(int(self) * index(other))
+
+    __rand__, __ror__, __rxor__, __radd__, __rmul__ = __and__, __or__, __xor__, __add__, __mul__
+
+    def __sub__(self, other: int) -> Self:
+        return type(self)(int(self) - index(other))
+
+    def __rsub__(self, other: int) -> Self:
+        return type(self)(index(other) - int(self))
 
     def __lshift__(self, places: int) -> Self:
-        return type(self)(int(self) << places % self._numba_type_.bits)
+        return type(self)(int(self) << index(places) % self._numba_type_.bits)
 
     def __rshift__(self, places: int) -> Self:
-        return type(self)(int(self) >> places % self._numba_type_.bits)
+        return type(self)(int(self) >> index(places) % self._numba_type_.bits)
+
+    def __mod__(self, size: int) -> int:
+        return int(self) % index(size)
 
     def __invert__(self) -> Self:
         return type(self)(~int(self))
 
+    def __neg__(self) -> Self:
+        return type(self)(-int(self))
+
     def __iter__(self) -> Iterator[int]:
-        return (index for index in range(self._value.bit_length()) if self._value >> index & 1)
+        return (place for place in range(self.bit_length()) if place in self)
+
+    def __len__(self) -> int:
+        return self.bit_count()
+
+    def __contains__(self, place: int) -> bool:
+        return place >= 0 and int(self) >> index(place) & 1 == 1
+
+
+@typeof_impl.register(_Bits)
+def _typeof_bits(value: _Bits, _: Any) -> BitboardType:
+    return value._numba_type_
 
 
 class Bitboard(_Bits):

@@ -133,7 +133,9 @@ def rarely(condition: bool) -> bool:
 
 def _as_integer(result: Any) -> Callable[[Any], Definition]:
     def define(kind: Any) -> Definition:
-        if isinstance(kind, types.Integer):
+        if isinstance(kind, types.IntEnumMember):
+            kind = kind.dtype
+        if isinstance(kind, types.Integer | types.Boolean):
             return result, lambda context, builder, value: context.cast(builder, value, kind, result)
         return (result, lambda context, builder, value: resize(builder, value, WORD_BITS)) if _is_scalar(kind) else None
 

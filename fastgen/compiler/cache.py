@@ -140,12 +140,23 @@ class KernelCache(NullCache):
         is_cacheable = source is not None and function.__closure__ is None
         self._key = (source, function.__module__, function.__qualname__, code.co_firstlineno) if is_cacheable else None
 
+    def _identity(self, signature: Any) -> object:
+        """All that shapes this version's code, beyond the directory's name. None: it cannot be told."""
+        return self._key and (self._key, signature)
+
+    def _dumps(self, entry: Any) -> bytes:
+        return serialize.dumps(entry)
+
+    def _rebuild(self, target_context: Any, payload: bytes) -> Any:
+        # numba would start its runtime here. Kernels have no use for it, and it doubles the start-up time.
+        return CompileResult._rebuild(target_context, *pickle.loads(payload))
+
     def _path(self, signature: Any) -> Path | None:
         directory = cache_directory()
-        if directory is None or self._key is None:
+        if directory is None or (identity := self._identity(signature)) is None:
             return None
         options = config.BOUNDSCHECK, int(config.OPT), config.LOOP_VECTORIZE, config.SLP_VECTORIZE
-        return directory / _digest(self._key, options, signature)
+        return directory / _digest(identity, options)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         path = self._path(sig)
@@ -158,8 +169,7 @@ class KernelCache(NullCache):
         checksum, payload = entry[:_CHECKSUM_BYTES], entry[_CHECKSUM_BYTES:]
         if checksum != sha256(path.name.encode() + payload).digest():
             return None
-        # numba would start its runtime here. Kernels have no use for it, and it doubles the start-up time.
-        result = CompileResult._rebuild(target_context, *pickle.loads(payload))
+        result = self._rebuild(target_context, payload)
         target_context.codegen()._rtlinker._defined.add(result.fndesc.mangled_name)  # for callers that link late
         return result
 
@@ -170,7 +180,7 @@ class KernelCache(NullCache):
             return
         if _links_late(data.library):
             return
-        payload = serialize.dumps(data._reduce())
+        payload = self._dumps(data._reduce())
         draft = path.with_suffix(f".{secrets.token_hex(8)}")
         try:
             draft.write_bytes(sha256(path.name.encode() + payload).digest() + payload)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, NoReturn, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from llvmlite.binding import Linkage
 from numba.core import event, types
@@ -16,7 +16,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without the runtime there are no reference counts, which cost up to 20 times in a tree walk,
 # and no allocation. NumPy's error model drops the test for zero before each division.
-_OPTIONS = {"nopython": True, "nogil": True, "_nrt": False, "error_model": "numpy"}
+OPTIONS = {"nopython": True, "nogil": True, "_nrt": False, "error_model": "numpy"}
 
 
 class _Kernel(CPUDispatcher):
@@ -70,14 +70,17 @@ class _InlineCompiler(Compiler):
         self.state.library = _InlineLibrary(self.state.targetctx.codegen(), "inline")
 
 
-class _Inline(_Kernel):
+class Inline(_Kernel):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function, targetoptions={**OPTIONS, "forceinline": True}, pipeline_class=_InlineCompiler)
+
     def add_overload(self, cres: Any) -> None:
         # There is no machine code to enter; numba only needs the entry point as a key.
         cres = cres._replace(entry_point=object())
         self.targetctx.insert_user_function(cres.entry_point, cres.fndesc, [cres.library])
         self.overloads[tuple(cres.signature.args)] = cres
 
-    def __call__(self, *args: Any, **kwargs: Any) -> NoReturn:
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
         raise TypeError(f"{self.py_func.__name__} is @inline: only compiled code can call it")
 
 
@@ -87,15 +90,14 @@ def kernel(function: Function) -> Function:
     A kernel runs without the GIL, cannot allocate, and checks no bounds.
     """
     # Left unset, `forceinline` would be inherited from whichever caller happens to be compiled first.
-    compiled = _Kernel(function, targetoptions={**_OPTIONS, "forceinline": False})
+    compiled = _Kernel(function, targetoptions={**OPTIONS, "forceinline": False})
     compiled._cache = KernelCache(function)
     return cast(Function, compiled)
 
 
 def inline(function: Function) -> Function:
     """A part of a kernel: compiled into each caller, and not callable from Python."""
-    options = {**_OPTIONS, "forceinline": True}
-    return cast(Function, _Inline(function, targetoptions=options, pipeline_class=_InlineCompiler))
+    return cast(Function, Inline(function))
 
 
 class _FirstCompile(event.Listener):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-from numba.core import types
+from numba.core import config, types
 from numba.core.registry import cpu_target
 from numba.np.numpy_support import as_dtype
 
@@ -21,7 +21,12 @@ def _switch(model: Any, choose: Callable[[Any, Any], Any]) -> Any:
 
         def emit(context: Any, builder: Any, *values: Any) -> Any:
             arguments = [context.cast(builder, *each) for each in zip(values, kinds, signature.args, strict=True)]
-            return context.get_function(callee, signature)(builder, arguments)
+            if typing_context is not cpu_target.typing_context or config.BOUNDSCHECK:
+                return context.get_function(callee, signature)(builder, arguments)
+            # Kernels never raise. Any path for an error would make a user's caller keep all its reference counts.
+            compiled = chosen.overloads[signature.args]
+            context.add_linking_libs([compiled.library])
+            return context.call_internal_no_propagate(builder, compiled.fndesc, signature, arguments)[1]
 
         return signature.return_type, emit
 

@@ -1,12 +1,13 @@
 """Perft and divide."""
 
 from fastgen.board.base import Board
-from fastgen.board.game import Game, game_named
+from fastgen.board.boards import position_of
+from fastgen.board.game import Game
 from fastgen.board.position import Position
 from fastgen.counting.threads import Progress, count_units
 from fastgen.counting.units import WorkUnits
 from fastgen.errors import ArgumentError, quote
-from fastgen.limits import checked_depth, checked_flag, checked_hash, checked_threads
+from fastgen.limits import checked_depth, checked_hash, checked_threads
 
 
 def _subtotals(roots: WorkUnits, threads: int | None, bulk: bool, progress: Progress | None) -> list[int]:
@@ -35,17 +36,6 @@ def count_by_move(
 def warm_up(game: Game, *, bulk: bool) -> None:
     """Compile or load every kernel that counting needs, so that no timing includes that."""
     count_by_move(Position.from_fen(game=game.name), 2, threads=1, bulk=bulk)
-
-
-def _root(source: str | Board | None, game: str | None, chess960: bool) -> Position:
-    if not isinstance(source, Board):
-        return Position.from_fen(source, game=game, chess960=chess960)
-    root = source._position()
-    if game is not None and game_named(game) is not root.game:
-        raise ArgumentError(f"game is {quote(game)}, but the board is a {root.game.name} board")
-    if checked_flag("chess960", chess960) and not root.chess960:
-        raise ArgumentError("chess960 is set, but the board is not a Chess960 board")
-    return root
 
 
 def _check_method(hash_mb: int | None, device: str) -> None:
@@ -86,7 +76,7 @@ def perft(
         FastgenError: Another argument is wrong. This is also the base of the other two.
     """
     _check_method(hash_mb, device)
-    return count_nodes(_root(fen_or_board, game, chess960), depth, threads=threads)
+    return count_nodes(position_of(fen_or_board, game=game, chess960=chess960), depth, threads=threads)
 
 
 def divide(
@@ -108,4 +98,4 @@ def divide(
     {'e0e1': 1, 'e0f0': 2}
     """
     _check_method(hash_mb, device)
-    return count_by_move(_root(fen_or_board, game, chess960), depth, threads=threads)
+    return count_by_move(position_of(fen_or_board, game=game, chess960=chess960), depth, threads=threads)

@@ -175,10 +175,19 @@ def checkers(position: Position) -> WideBitboard:
 
 
 @inline
-def attacks_from(position: Position, square: int) -> WideBitboard:
-    """Where the piece on the square could capture if an enemy stood there, pins aside."""
-    pieces, piece = pieces_for(position, WHITE), piece_at(position.planes, square)
-    kind, occupied = piece & KIND_MASK, pieces.us | pieces.them
+def as_mask(position: Position, bits: int) -> WideBitboard:
+    return WideBitboard(bits)
+
+
+@inline
+def occupied_by(position: Position, side: int) -> WideBitboard:
+    return pieces_for(position, side).us
+
+
+@inline
+def piece_attacks(piece: int, square: int, occupied: WideBitboard) -> WideBitboard:
+    """Where the piece could capture if an enemy stood there, pins aside."""
+    kind = piece & KIND_MASK
     if kind in (CHARIOT, CANNON):
         return line_attacks(AS_CHARIOT if kind == CHARIOT else OVER_SCREEN, square, occupied)
     if kind == HORSE:
@@ -191,15 +200,35 @@ def attacks_from(position: Position, square: int) -> WideBitboard:
 
 
 @inline
-def attackers_of(position: Position, side: int, square: int) -> WideBitboard:
-    """That side's pieces which attack the square, pinned or not."""
+def attacks_from(position: Position, square: int) -> WideBitboard:
+    pieces = pieces_for(position, WHITE)
+    return piece_attacks(piece_at(position.planes, square), square, pieces.us | pieces.them)
+
+
+@inline
+def checkers_among(position: Position, side: int, square: int, occupied: WideBitboard) -> WideBitboard:
+    """That side's pieces which would check a general on the square, once all outside `occupied` are gone."""
     pieces = pieces_for(position, side ^ 1)
-    defenders = (pieces.generals | pieces.advisors | pieces.elephants) & pieces.them
-    found = attackers(pieces, side ^ 1, square, pieces.us | pieces.them, pieces.them ^ defenders)
-    for origin in defenders:
-        if attacks_from(position, origin) & bit(square):
+    return attackers(pieces, side ^ 1, square, occupied, pieces.them & occupied)
+
+
+@inline
+def attackers_among(position: Position, side: int, square: int, occupied: WideBitboard) -> WideBitboard:
+    """That side's pieces which attack the square, pinned or not, once all outside `occupied` are gone."""
+    pieces = pieces_for(position, side ^ 1)
+    them = pieces.them & occupied
+    found = attackers(pieces, side ^ 1, square, occupied, them & ~pieces.generals)
+    for origin in (pieces.generals | pieces.advisors | pieces.elephants) & them:
+        is_near = abs(origin - square) <= CENTRE
+        if is_near and piece_attacks(piece_at(position.planes, origin), origin, occupied) & bit(square):
             found |= bit(origin)
     return found
+
+
+@inline
+def attackers_of(position: Position, side: int, square: int) -> WideBitboard:
+    pieces = pieces_for(position, WHITE)
+    return attackers_among(position, side, square, pieces.us | pieces.them)
 
 
 @inline

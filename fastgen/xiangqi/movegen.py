@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from fastgen.common.planes import piece_of
-from fastgen.common.record import Moves
+from fastgen.common.record import ALL_MOVES, CAPTURES, QUIETS, Moves
 from fastgen.compiler import Bitboard, WideBitboard, append_codes, count, inline, kernel, lowest, signed, unsigned
 from fastgen.xiangqi.attacks import (
     attackers,
@@ -89,18 +89,18 @@ def _threats(pieces: Pieces[WideBitboard], side: int, general: int) -> _Threats:
     return _Threats(suspects, hopes, screens, forbidden)
 
 
-@kernel
-def legal_moves(position: Position, moves: Moves) -> int:
-    """Fill `moves`, which has room for MAX_MOVES, and return their number."""
+@inline
+def _generate(position: Position, moves: Moves, sort: int) -> int:
     side = signed(position.turn)
     pieces = pieces_for(position, side)
     us, them, general = pieces.us, pieces.them, lowest(pieces.generals & pieces.us)
     suspects, hopes, screens, forbidden = _threats(pieces, side, general)
+    wanted = ~us if sort == ALL_MOVES else them if sort == CAPTURES else ~(us | them)
 
-    candidates = _add_near(moves, 0, general, step_window(GENERAL, general), ~us)
+    candidates = _add_near(moves, 0, general, step_window(GENERAL, general), wanted)
     movers, allowed = suspects & ~screens, hopes
     while movers | screens:
-        candidates = _add_pieces(moves, candidates, pieces, side, movers, allowed & ~us)
+        candidates = _add_pieces(moves, candidates, pieces, side, movers, allowed & wanted)
         movers, allowed, screens = screens, BOARD, WideBitboard(0)
     size = 0
     for index in range(candidates):
@@ -109,4 +109,16 @@ def legal_moves(position: Position, moves: Moves) -> int:
         occupied = (us | them) ^ bit(origin) | bit(target)
         moves[unsigned(size)] = move
         size += not attackers(pieces, side, target if origin == general else general, occupied, them & ~bit(target))
-    return _add_pieces(moves, size, pieces, side, us & ~suspects, ~(us | forbidden))
+    return _add_pieces(moves, size, pieces, side, us & ~suspects, wanted & ~forbidden)
+
+
+@kernel
+def legal_moves(position: Position, moves: Moves) -> int:
+    """Fill `moves`, which has room for MAX_MOVES, and return their number."""
+    return _generate(position, moves, ALL_MOVES)
+
+
+@kernel
+def some_moves(position: Position, moves: Moves, captures: bool) -> int:
+    """The same for the captures alone, or for the other moves."""
+    return _generate(position, moves, CAPTURES if captures else QUIETS)

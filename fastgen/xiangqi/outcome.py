@@ -3,15 +3,15 @@
 from collections.abc import MutableSequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fastgen.common.planes import BLACK, KIND_MASK, NO_PIECE, WHITE, piece_at
-from fastgen.common.record import Moves, Records
+from fastgen.common.line import Line, key_before
+from fastgen.common.planes import KIND_MASK, NO_PIECE, WHITE, piece_at
+from fastgen.common.symbols import NULL_MOVE
 from fastgen.compiler import Bitboard, inline, kernel, local_array, lowest, signed
 from fastgen.xiangqi.attacks import bit, checkers, horse_leg, horse_posts
 from fastgen.xiangqi.move import MAX_MOVES, decode
 from fastgen.xiangqi.movegen import legal_moves
-from fastgen.xiangqi.play import play
+from fastgen.xiangqi.play import key_after, pass_turn, play
 from fastgen.xiangqi.position import Position, pieces_for
 from fastgen.xiangqi.squares import (
     ADVISOR,
@@ -26,6 +26,7 @@ from fastgen.xiangqi.squares import (
     SQUARES,
 )
 
+SIXTY_MOVES = 120  # in plies
 # How grave a side's conduct in a repetition is. The graver one loses.
 INNOCENT, CHASE, CHASE_OF_TIED_CHARIOT, PERPETUAL_CHECK = range(4)
 _PIECES = 32
@@ -43,7 +44,7 @@ def lacks_material(position: Position) -> bool:
     return not pieces.chariots | pieces.cannons | pieces.horses | pieces.soldiers
 
 
-@inline
+@kernel
 def _can_move(position: Position, side: int, origin: int, target: int) -> bool:
     """Whether that side could legally do so, if it were to move."""
     moves, copy = local_array(np.uint16(0), MAX_MOVES), local_array(position, 1)
@@ -74,7 +75,7 @@ def _is_threat(position: Position, capture: int) -> bool:
     return not _can_move(child[0], defender, _ANYWHERE, target)
 
 
-@inline
+@kernel
 def _find_threats(position: Position, side: int, numbers: Numbers, victims: PieceSets) -> None:
     """For each of the side's pieces, those that it threatens. The other side is not in check."""
     moves, copy = local_array(np.uint16(0), MAX_MOVES), local_array(position, 1)
@@ -101,34 +102,58 @@ def _tied_chariots(position: Position, numbers: Numbers) -> Bitboard:
 
 
 @inline
-def _conduct(positions: Records, moves: Moves, side: int) -> int:
-    numbers, pieces = local_array(0, SQUARES), pieces_for(positions[0], side)
+def _step_to(position: Position, key: Bitboard, child: Position) -> int:
+    """Play the move that leads to a key, and return it. If there is none, the turn was passed."""
+    moves = local_array(np.uint16(0), MAX_MOVES)
+    for index in range(legal_moves(position, moves)):
+        if key_after(position, moves[index]) == key:
+            play(position, moves[index], child)
+            return signed(moves[index])
+    pass_turn(position, child)
+    return NULL_MOVE
+
+
+@inline
+def _conduct(line: Line, plies: int, side: int) -> int:
+    """The span ends in the position that it began with, so it can be replayed from there by its keys alone."""
+    pair = local_array(line.stack[0], 2)
+    pair[0] = line.stack[line.ply]
+    position, child = pair[0], pair[1]
+    numbers, pieces = local_array(0, SQUARES), pieces_for(position, side)
     for number, square in enumerate(pieces.us | pieces.them):
         numbers[square] = number
     before, after = local_array(Bitboard(0), _PIECES), local_array(Bitboard(0), _PIECES)
     always_checks, always_chased, always_tied = True, ~Bitboard(0), ~Bitboard(0)
-    for ply in range(len(moves)):
-        is_ours, checks = positions[ply].turn == side, bool(checkers(positions[ply + 1]))
+    for back in range(plies - 1, -1, -1):
+        move = _step_to(position, key_before(line, back), child)
+        if move == NULL_MOVE and checkers(position):  # the keys are another game's
+            return INNOCENT
+        is_ours, checks = position.turn == side, bool(checkers(child))
         may_chase = is_ours and not checks and bool(always_chased)
         if may_chase:
-            _find_threats(positions[ply], side, numbers, before)
-        origin, target = decode(signed(moves[ply]))
+            _find_threats(position, side, numbers, before)
+        origin, target = decode(move)
         numbers[target] = numbers[origin]
         chased = Bitboard(0)
         if may_chase:
-            _find_threats(positions[ply + 1], side, numbers, after)
+            _find_threats(child, side, numbers, after)
             for number in range(_PIECES):
                 chased |= after[number] & ~before[number]
         if is_ours:
             always_checks, always_chased = always_checks and checks, always_chased & chased
-            always_tied &= _tied_chariots(positions[ply + 1], numbers)
+            always_tied &= _tied_chariots(child, numbers)
+        if not (always_checks or always_chased):
+            break
+        pair[0] = child
     if always_checks:
         return PERPETUAL_CHECK
     return CHASE_OF_TIED_CHARIOT if always_chased & always_tied else CHASE if always_chased else INNOCENT
 
 
 @kernel
-def judge_repetition(positions: Records, moves: Moves, conduct: NDArray[np.int64]) -> None:
-    """Fill in the conduct of each side. `moves[i]` leads from `positions[i]` to the next, and captures nothing."""
-    for side in range(BLACK + 1):
-        conduct[side] = _conduct(positions, moves, side)
+def judge_repetition(position: Position, line: Line, plies: int) -> tuple[int, int]:
+    """The conduct of the side to move and of the other. The position ends the line, and also stood `plies` ago."""
+    conduct, turn = local_array(0, 2), signed(position.turn)
+    for other in range(2):
+        conduct[other] = _conduct(line, plies, turn ^ other)
+    return conduct[0], conduct[1]

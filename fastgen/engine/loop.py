@@ -1,0 +1,74 @@
+"""The engine's main loop. One thread reads lines, one searches, and this one hears from both."""
+
+import threading
+from collections import deque
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from queue import SimpleQueue
+from typing import TextIO
+
+from fastgen.engine.protocol import Job, Protocol
+
+Command = list[str]
+_END_OF_INPUT: Command = []
+
+
+class EngineLoop:
+    """While a job runs it serves isready, stop and ponderhit. Other commands wait, so scripts can be piped in."""
+
+    def __init__(self, game: str | None, output: TextIO) -> None:
+        self._output, self._printing = output, threading.Lock()
+        self._protocol = Protocol(game, self._say)
+        self._events: SimpleQueue[Command | Future[None]] = SimpleQueue()
+        self._waiting: deque[Command] = deque()
+
+    def _say(self, *lines: str) -> None:
+        with self._printing:
+            print(*lines, sep="\n", file=self._output, flush=True)
+
+    def _read(self, lines: Iterable[str]) -> None:
+        try:
+            for words in filter(None, (line.replace("\N{BYTE ORDER MARK}", "").split() for line in lines)):
+                self._events.put(words)
+                if words[0] == "quit":
+                    return
+        finally:
+            self._events.put(_END_OF_INPUT)
+
+    def _during(self, job: Job, words: Command) -> None:
+        command = words[0] if words else None
+        is_for_later = any(waiting[:1] == ["go"] for waiting in self._waiting)
+        # A perft is finished first: scripts send it together with quit.
+        ends_it = command == "quit" and "perft" not in job.go.numbers or command in ("go", None) and job.is_endless
+        if command == "stop" and not is_for_later or ends_it:
+            job.stop()
+        if command == "ponderhit" and not is_for_later:
+            job.ponderhit()
+        elif command == "isready" and (job.is_endless or not self._waiting):
+            self._say("readyok")
+        else:
+            self._waiting.append(words)
+
+    def _see_through(self, job: Job, pool: ThreadPoolExecutor) -> None:
+        try:
+            pool.submit(job.work).add_done_callback(self._events.put)
+            for words in [self._waiting.popleft() for _ in range(len(self._waiting))]:
+                self._during(job, words)
+            while not isinstance(event := self._events.get(), Future):
+                self._during(job, event)
+            event.result()
+        finally:
+            job.stop()
+
+    def run(self, lines: Iterable[str]) -> None:
+        """Until quit, or the end of the input."""
+        threading.Thread(target=self._read, args=(lines,), daemon=True).start()
+        with ThreadPoolExecutor(1) as pool:
+            while words := self._waiting.popleft() if self._waiting else self._events.get():
+                assert not isinstance(words, Future)
+                if words[0] == "quit":
+                    for line in self._protocol.dialect.farewell:
+                        self._say(line)
+                    return
+                if job := self._protocol.handle(words[0], words[1:]):
+                    self._see_through(job, pool)

@@ -1,0 +1,46 @@
+"""The memory of a search. Kernels cannot allocate, so Python makes it and passes it down."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastgen import jit
+
+MAX_PLY = 128
+MATE = 32_000  # less the plies to it
+MATE_BOUND = MATE - MAX_PLY
+FORFEIT = 20_000  # the other side checks or chases for ever
+NEVER = np.iinfo(np.int64).max
+MOVE_CODES = 1 << 16
+
+# One record travels as one pointer, where each array would take seven words.
+STATE = np.dtype(
+    [
+        ("nodes", np.int64),
+        ("most_nodes", np.int64),
+        ("clock_limit", np.int64),  # the halfmove clock that draws
+        ("root_depth", np.int64),
+        ("best_move", np.int64),  # of the last iteration
+        ("prunes", np.bool_),  # if not, every move is searched to the full depth
+        ("stopped", np.bool_),
+        ("is_root_move", np.uint8, MOVE_CODES),
+        ("history", np.int16, (2, MOVE_CODES)),  # by side and move: how well a quiet move has done
+        # By ply:
+        ("killers", np.int64, (MAX_PLY, 2)),  # quiet moves that refuted a sibling
+        ("played", np.int64, MAX_PLY),
+        ("moves", np.uint16, (MAX_PLY, jit.MAX_MOVES)),
+        ("ranks", np.int32, (MAX_PLY, jit.MAX_MOVES)),
+        ("line", np.uint16, (MAX_PLY, MAX_PLY)),  # the best line from here
+        ("line_length", np.int64, MAX_PLY),
+    ],
+    align=True,
+)
+
+
+class Context(NamedTuple):
+    state: Any  # one STATE record
+    stack: NDArray[Any]
+    game_keys: NDArray[np.uint64]
+    table: NDArray[Any]
+    stop: NDArray[np.int64]

@@ -1,0 +1,47 @@
+"""Compiling users' functions, and stopping them."""
+
+from collections.abc import Callable
+from functools import partial
+from types import FunctionType
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastgen.compiler import atomic_load
+from fastgen.compiler.decorators import Function
+from fastgen.compiler.users import user_kernel
+from fastgen.errors import ArgumentError, quote
+from fastgen.jit.arguments import offered
+from fastgen.limits import checked_flag
+
+
+@overload
+def kernel(function: Function, /) -> Function: ...
+@overload
+def kernel(*, allocates: bool = ..., parallel: bool = ..., inline: bool = ...) -> Callable[[Function], Function]: ...
+def kernel(function: Any = None, /, *, allocates: bool = False, parallel: bool = False, inline: bool = False) -> Any:
+    """Like `numba.njit(nogil=True)`, with a disk cache that is safe for this kind of code.
+
+    The function is compiled again when its code changes, or any function or global value that it uses, or fastgen.
+
+    Args:
+        allocates: Let it make or return arrays and containers. Without that it is spared numba's reference counts.
+        parallel: Let it use `numba.prange`. This implies `allocates`.
+        inline: Compile it into each caller.
+    """
+    options = {"allocates": allocates, "parallel": parallel, "inline": inline}
+    options = {name: checked_flag(name, value) for name, value in options.items()}
+    if function is None:
+        return partial(kernel, **options)
+    if not isinstance(function, FunctionType):
+        raise ArgumentError(f"jit.kernel takes a plain Python function, not {quote(function)}")
+    return user_kernel(function, **options)
+
+
+@offered
+def is_set(flag: NDArray[np.int64]) -> bool:
+    """Whether `flag[0]` is not zero, read afresh. A plain read may never see what another thread wrote."""
+    if len(flag) == 0:
+        raise ArgumentError("the flag is an empty array")
+    return atomic_load(flag) != 0
