@@ -1,4 +1,7 @@
-"""Monte Carlo tree search on random playouts, for both games: python examples/mcts.py [chess|xiangqi] [PLAYOUTS] [SEED]"""
+"""Monte Carlo tree search on random playouts, for both games.
+
+python examples/mcts.py [chess|xiangqi] [PLAYOUTS] [SEED]
+"""
 
 import math
 import sys

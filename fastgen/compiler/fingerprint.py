@@ -2,23 +2,31 @@
 
 import builtins
 import dis
+import secrets
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from enum import Enum
 from hashlib import sha256
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
-from numba.core import types
+from numba.core import event, types
 from numba.core.dispatcher import Dispatcher
 
 from fastgen.compiler.bitboard import BitboardType
 
-# The name of the cache's directory covers the versions of these.
-_VERSIONED = {"builtins", "fastgen", "numba", "numpy", *sys.stdlib_module_names}
+# The name of the cache's directory covers the versions of these, and of Python.
+_VERSIONED = {"fastgen", "numba", "numpy"}
+_STANDARD_LIBRARY = sys.base_prefix
 _PLAIN = type(None), bool, int, float, complex, str, bytes, type(...)
 _PLAIN_TYPES = types.Number, types.Boolean, types.NoneType, types.UnicodeType, types.CharSeq, types.UnicodeCharSeq
+
+
+# A function keeps the globals that it was compiled with, and passes that code on to later callers.
+_FROZEN: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
 
 
 class UnknownValueError(Exception):
@@ -39,25 +47,37 @@ def _loads(code: CodeType) -> Iterator[list[str]]:
             yield from _loads(inner)
 
 
+def _is_versioned(module: str | None) -> bool:
+    top = (module or "").partition(".")[0]
+    path = getattr(sys.modules.get(top), "__file__", None) or _STANDARD_LIBRARY  # a user's select.py is not Python's
+    return (
+        top in _VERSIONED or top in sys.stdlib_module_names and top != "__main__" and path.startswith(_STANDARD_LIBRARY)
+    )
+
+
+def is_users(dispatcher: Any) -> bool:
+    return isinstance(dispatcher, Dispatcher) and not _is_versioned(dispatcher.py_func.__module__)
+
+
 class Fingerprint:
     def __init__(self) -> None:
-        self._seen: dict[int, int] = {}  # functions may call each other in a circle
+        self._known: dict[Any, str] = {}
 
-    def of_function(self, function: Any) -> object:
-        if id(function) in self._seen:
-            return self._seen[id(function)]
-        self._seen[id(function)] = len(self._seen)
-        code, names = function.__code__, {**vars(builtins), **function.__globals__}
-        names |= {
-            name: cell.cell_contents for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True)
-        }
-        used = []
-        for name, *attributes in _loads(code):
-            value = names.get(name)
-            while isinstance(value, ModuleType) and attributes:
-                value = getattr(value, attributes.pop(0), None)
-            used.append(self.of_value(value))
-        return function.__module__, function.__qualname__, self.of_value((code, function.__defaults__)), used
+    def of_function(self, function: Any) -> str:
+        if function not in self._known:
+            self._known[function] = function.__qualname__  # what a recursive call sees
+            code, names = function.__code__, {**vars(builtins), **function.__globals__}
+            for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+                with suppress(ValueError):  # numba reports a name that has no value yet
+                    names[name] = cell.cell_contents
+            parts = [function.__module__, function.__qualname__, self.of_value((code, function.__defaults__))]
+            for name, *attributes in _loads(code):
+                value = names.get(name)
+                while isinstance(value, ModuleType) and attributes:
+                    value = getattr(value, attributes.pop(0), None)
+                parts.append(self.of_value(value))
+            self._known[function] = sha256(repr(parts).encode()).hexdigest()
+        return self._known[function]
 
     def of_value(self, value: Any) -> object:
         if isinstance(value, Enum):
@@ -79,14 +99,16 @@ class Fingerprint:
         return self._of_definition(value)
 
     def _of_definition(self, value: Any) -> object:
-        if isinstance(value, Dispatcher) and not value.py_func.__module__.startswith("fastgen."):
+        if is_users(value):
             fixed = [] if value._can_compile else value.nopython_signatures
-            return sorted(value.targetoptions.items()), value.locals, fixed, self.of_function(value.py_func)
+            is_recursion = self._known.get(value.py_func) == value.py_func.__qualname__
+            versions = {self.of_function(value.py_func), *(() if is_recursion else _FROZEN.get(value, ()))}
+            return sorted(value.targetoptions.items()), value.locals, fixed, sorted(versions)
         name = getattr(value, "__qualname__", None) or getattr(value, "__name__", None)
         home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
         if isinstance(getattr(value, "__self__", None), np.random.RandomState) or np.__dict__.get(name or "") is value:
             home = "numpy"
-        if name and home and home.partition(".")[0] in _VERSIONED and not self._wraps_code(value):
+        if name and _is_versioned(home) and not self._wraps_code(value):
             return home, name
         if isinstance(value, type) and issubclass(value, Enum):
             return home, name, [(key, self.of_value(member.value)) for key, member in value.__members__.items()]
@@ -117,3 +139,23 @@ class Fingerprint:
         if isinstance(kind, (*_PLAIN_TYPES, types.Array, types.Record, types.NumPyRandomGeneratorType, BitboardType)):
             return kind.name
         raise UnknownValueError(kind.name)
+
+
+def note_compiled(dispatcher: Any) -> None:
+    if is_users(dispatcher):
+        try:
+            version = Fingerprint().of_function(dispatcher.py_func)
+        except UnknownValueError:
+            version = secrets.token_hex()
+        _FROZEN.setdefault(dispatcher, set()).add(version)
+
+
+class _Compilations(event.Listener):
+    def on_start(self, started: Any) -> None:
+        note_compiled(started.data["dispatcher"])
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Compilations())

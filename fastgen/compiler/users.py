@@ -19,11 +19,12 @@ from numba.np.numpy_support import as_dtype
 from fastgen.compiler import integers  # noqa: F401 (it registers with numba)
 from fastgen.compiler.cache import KernelCache
 from fastgen.compiler.decorators import OPTIONS, Function, Inline, kernel
-from fastgen.compiler.fingerprint import Fingerprint, UnknownValueError
+from fastgen.compiler.fingerprint import Fingerprint, UnknownValueError, is_users, note_compiled
 from fastgen.compiler.primitive import Definition, primitive
 from fastgen.errors import ArgumentError
 
 BOUNDS_CHECKED = bool(config.BOUNDSCHECK)
+_WARNED: dict[Any, Any] = {}
 
 
 def _raise_later(message: Any) -> Definition:
@@ -75,17 +76,20 @@ class _UserCache(KernelCache):
             )
             return None
 
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        note_compiled(self._dispatcher)
+        with suppress(ImportError, AttributeError):  # it names a module or a class that this process lacks
+            return super().load_overload(sig, target_context)
+        return None
+
     def _dumps(self, entry: Any) -> bytes:
         _Pickler(buffer := io.BytesIO(), protocol=4).dump(entry)
         return buffer.getvalue()
 
     def _rebuild(self, target_context: Any, payload: bytes) -> Any:
-        if not self._dispatcher.py_func.__module__.startswith("fastgen."):
+        if is_users(self._dispatcher):
             target_context.refresh()  # a user's code may need numba's runtime
         return CompileResult._rebuild(target_context, *_Unpickler(io.BytesIO(payload)).load())
-
-
-_WARNED: dict[Any, Any] = {}
 
 
 def _widened(kind: Any) -> Any:

@@ -22,7 +22,7 @@ from fastgen.naming import public
 
 MAX_SEARCH_DEPTH = 100
 DEFAULT_HASH_MB = 16
-_SPARE_DEPTH = 8  # that reductions may take from the line to a mate
+_MOST_SPARE_DEPTH = 8  # for the plies that reductions take from the line to a mate
 
 
 @public
@@ -59,7 +59,8 @@ def _schedule(limits: Limits) -> list[tuple[int, bool]]:
     deepest = min(limits.depth or MAX_SEARCH_DEPTH, MAX_SEARCH_DEPTH)
     if limits.mate is None:
         return [(depth, True) for depth in range(1, deepest + 1)]
-    quick = [(depth, True) for depth in range(1, min(2 * limits.mate + _SPARE_DEPTH, deepest) + 1)]
+    spare = min(max(2 * limits.mate - 4, 0), _MOST_SPARE_DEPTH)  # a short mate is quicker to prove than to guess
+    quick = [(depth, True) for depth in range(1, min(2 * limits.mate + spare, deepest) + 1)]
     return [*quick, (min(2 * limits.mate, deepest), False)]
 
 

@@ -2,6 +2,7 @@ import json
 import os
 import re
 import signal
+import subprocess
 from contextlib import suppress
 
 import pytest
@@ -44,6 +45,8 @@ def test_warmup_leaves_nothing_to_compile(tmp_path):
         result = fastgen(*arguments, env=env)
         assert result.returncode == 0
         assert "Compiling" not in result.stderr
+    engine = processes.start("-m", "fastgen", "engine", env=env, stdin=subprocess.PIPE)
+    assert engine.communicate("isready\ngo perft 0\n")[0].split() == ["readyok", "Nodes", "searched:", "1"]
 
 
 def test_warmup_fails_if_nothing_can_be_kept(tmp_path):

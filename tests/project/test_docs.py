@@ -7,6 +7,7 @@ import shlex
 import pytest
 
 from fastgen.counting import perft
+from fastgen.engine import search
 from tests.support import processes
 
 PAGES = [processes.ROOT / "README.md", *sorted((processes.ROOT / "docs").glob("*.md"))]
@@ -17,8 +18,9 @@ def blocks(language):
     return [block for page in PAGES for block in re.findall(pattern, page.read_text("utf-8"), re.DOTALL)]
 
 
-def test_docstrings():
-    result = doctest.testmod(perft)
+@pytest.mark.parametrize("module", [perft, search])
+def test_docstrings(module):
+    result = doctest.testmod(module)
     assert (result.failed, result.attempted > 0) == (0, True)
 
 

@@ -1,6 +1,7 @@
 """The shape of the package: what is public, and which way imports run."""
 
 import ast
+import re
 
 import fastgen
 from tests.support import processes
@@ -15,8 +16,8 @@ LAYERS = [
     ["chess", "xiangqi"],
     ["rules"],
     ["board"],
-    ["counting"],
-    ["checking"],
+    ["jit", "counting"],
+    ["checking", "engine"],
     ["__init__"],
     ["cli"],
     ["__main__"],
@@ -63,10 +64,25 @@ def test_public_names():
         )
     ]
     classes = ["Board", "ChessBoard", "Move", "Outcome", "Piece", "PieceType", "Side", "SquareSet", "XiangqiBoard"]
-    assert fastgen.__all__ == sorted([*errors, *classes, "divide", "perft"])
+    classes += ["SearchResult"]
+    assert fastgen.__all__ == sorted([*errors, *classes, "divide", "perft", "search"])
     assert {getattr(fastgen, name).__module__ for name in errors + classes} == {"fastgen"}
     assert all(callable(getattr(fastgen, name)) and name in dir(fastgen) for name in fastgen.__all__)
     assert issubclass(fastgen.FastgenError, ValueError)
+
+
+def test_the_engines_kernels_use_the_public_api_alone():
+    for name in ("alphabeta", "evaluation", "ordering", "state", "table"):
+        used = re.findall(r"^from (fastgen\S*) import (\w+)", (PACKAGE / "engine" / f"{name}.py").read_text(), re.M)
+        assert [
+            each for each in used if each != ("fastgen", "jit") and each[0].split(".")[1] not in ("jit", "engine")
+        ] == []
+        assert used
+
+
+def test_the_manual_names_all_of_jit():
+    page = (processes.ROOT / "docs" / "engines.md").read_text("utf-8")
+    assert [name for name in fastgen.jit.__all__ if not re.search(rf"`(@?jit\.)?{name}\b", page)] == []
 
 
 def test_importing_loads_no_numba():

@@ -1,0 +1,149 @@
+"""jit.kernel: its cache never gives stale or broken code."""
+
+import threading
+
+import numba
+import numpy as np
+import pytest
+
+from fastgen import ArgumentError, jit
+from tests.support import processes
+
+HELPER = """
+import numba, numpy as np
+WEIGHTS = np.array([{weight}])
+@numba.njit
+def bonus(): return {bonus}
+@numba.njit
+def weight(): return WEIGHTS[0]
+"""
+SCRIPT = """
+import enum, os, sys
+from typing import NamedTuple
+import numba, numpy as np
+import helper
+from fastgen import jit
+from fastgen.compiler import on_compile
+
+SETTING = int(os.environ.get("SETTING", 0))
+Pair = NamedTuple("Pair", [(name, int) for name in os.environ.get("FIELDS", "ab")])
+
+@jit.kernel(inline=True)
+def setting(): return SETTING
+
+@jit.kernel
+def total(): return helper.WEIGHTS[0] + helper.bonus() + setting()
+
+@jit.kernel
+def weighted(): return helper.weight()
+
+@jit.kernel
+def first(pair): return pair.a
+
+@jit.kernel
+def with_constants(depth, flag):
+    return int(flag) if depth == 0 else with_constants(depth - 1, False) + with_constants(0, True)
+
+@jit.kernel
+def from_a_constant(): return with_constants(3, True)
+
+@jit.kernel
+def even(number): return True if number == 0 else odd(number - 1)
+
+@jit.kernel
+def odd(number): return False if number == 0 else even(number - 1)
+
+@jit.kernel(parallel=True)
+def squares(size):
+    found = np.zeros(size, np.int64)
+    for index in numba.prange(size):
+        found[index] = index * index
+    return found
+
+def adder(amount): return jit.kernel(lambda number: number + amount)
+
+compiled = []
+with on_compile(lambda: compiled.append(1)):
+    print(eval(sys.argv[1]), "compiled" if compiled else "cached")
+"""
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(expression, weight=1, bonus=10, **env):
+        (tmp_path / "helper.py").write_text(HELPER.format(weight=weight, bonus=bonus))
+        (tmp_path / "script.py").write_text(SCRIPT)
+        return processes.python("-B", "script.py", expression, cwd=tmp_path, env={"FASTGEN_CACHE_DIR": tmp_path, **env})
+
+    return run
+
+
+def test_a_change_to_anything_that_it_uses_recompiles(run):
+    assert [run("total()"), run("total()")] == ["11 compiled", "11 cached"]
+    assert run("total()", bonus=20) == "21 compiled"
+    assert run("total()", weight=2) == "12 compiled"
+    assert run("total()", SETTING=100) == "111 compiled"
+
+
+def test_a_callee_compiled_with_an_older_global_does_not_poison_the_cache(run):
+    assert run("(helper.weight(), helper.WEIGHTS.fill(2), weighted())") == "(1, None, 1) compiled"
+    assert run("weighted()", weight=2) == "2 compiled"
+    assert run("(helper.weight(), weighted(), len(weighted.stats.cache_hits))", weight=2) == "(2, 2, 1) compiled"
+
+
+def test_recursion_closures_allocation_and_a_scripts_named_tuple_are_cached(run):
+    calls = "with_constants(np.int32(2), True), from_a_constant(), adder(1)(1), adder(2)(1), squares(3).tolist()"
+    expression = f"({calls}, first(Pair(5, 6)), first(Pair(7, 8)), len(first.signatures))"
+    assert [run(expression), run(expression)] == [
+        f"(2, 3, 2, 3, [0, 1, 4], 5, 7, 1) {how}" for how in ("compiled", "cached")
+    ]
+    assert run("first(Pair(5, 6))", FIELDS="ba") == "6 compiled"
+
+
+def test_mutual_recursion_works_in_every_process(run):
+    assert [run("even(6), odd(6)").split(")")[0] for _ in range(2)] == ["(True, False"] * 2
+
+
+def test_what_cannot_be_watched_is_not_cached():
+    @numba.extending.register_jitable
+    def helper():
+        return 3
+
+    with pytest.warns(UserWarning, match="cannot watch .*helper"):
+        assert jit.kernel(lambda: helper())() == 3
+
+
+def test_arrays_are_made_and_returned_only_on_request():
+    for function in (lambda array: np.zeros(3), lambda array: array):
+        with pytest.raises(Exception, match="allocates=True"):
+            jit.kernel(function)(np.zeros(3))
+        assert jit.kernel(allocates=True)(function)(np.zeros(3)).tolist() == [0, 0, 0]
+
+
+def test_small_integers_arrive_signed():
+    assert jit.kernel(inline=True)(lambda small, large: small - large)(np.uint8(1), np.uint8(2)) == -1
+
+
+def test_only_a_function_is_taken():
+    with pytest.raises(ArgumentError, match="plain Python function"):
+        jit.kernel("int64(int64)")
+
+
+@jit.kernel
+def spin(started, stop):
+    started[0] = 1
+    while not jit.is_set(stop):
+        pass
+
+
+def test_a_kernel_frees_the_gil_and_sees_a_flag():
+    started, stop = np.zeros(1, np.int64), np.zeros(1, np.int64)
+    spin(np.zeros(1, np.int64), np.ones(1, np.int64))
+    thread = threading.Thread(target=spin, args=(started, stop), daemon=True)
+    thread.start()
+    while not started[0] and thread.is_alive():
+        thread.join(0.01)
+    assert thread.is_alive()
+    stop[0] = 1
+    thread.join(processes.TIMEOUT)
+    assert not thread.is_alive()
