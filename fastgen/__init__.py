@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING
 from fastgen.errors import (
     AmbiguousMoveError,
     ArgumentError,
+    CutOffError,
     EmptyStackError,
     FastgenError,
     FenError,
+    GameFileError,
     IllegalMoveError,
     InvalidMoveError,
     PositionError,
@@ -22,9 +24,12 @@ __all__ = [
     "ArgumentError",
     "Board",
     "ChessBoard",
+    "CutOffError",
     "EmptyStackError",
     "FastgenError",
     "FenError",
+    "Game",
+    "GameFileError",
     "IllegalMoveError",
     "InvalidMoveError",
     "Move",
@@ -38,7 +43,9 @@ __all__ = [
     "XiangqiBoard",
     "divide",
     "perft",
+    "read_games",
     "search",
+    "write_games",
 ]
 
 # Resolved on first use, so that `import fastgen` and `fastgen --help` load no numba.
@@ -52,6 +59,9 @@ _LAZY_NAMES = {
     **dict.fromkeys(("divide", "perft"), "counting.perft"),
     "SearchResult": "engine.deepening",
     "search": "engine.search",
+    "Game": "records.game",
+    "read_games": "records.reading",
+    "write_games": "records.writing",
 }
 
 if TYPE_CHECKING:
@@ -64,6 +74,9 @@ if TYPE_CHECKING:
     from fastgen.counting.perft import divide, perft
     from fastgen.engine.deepening import SearchResult
     from fastgen.engine.search import search
+    from fastgen.records.game import Game
+    from fastgen.records.reading import read_games
+    from fastgen.records.writing import write_games
 else:
 
     def __getattr__(name: str) -> object:

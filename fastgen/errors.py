@@ -50,6 +50,21 @@ class EmptyStackError(FastgenError, IndexError):
     """No move has been played."""
 
 
+@public
+class GameFileError(FastgenError):
+    """A game file, or one game in it, cannot be read. An attribute is None where it does not apply."""
+
+    file: str | None = None
+    line: int | None = None
+    game_number: int | None = None
+    token: str | None = None
+
+
+@public
+class CutOffError(GameFileError):
+    """A game file ends too early."""
+
+
 class SuiteError(FastgenError):
     """A perft suite cannot be read."""
 

@@ -16,6 +16,7 @@ from fastgen.chess import movegen as chess_movegen
 from fastgen.chess import notation as chess_notation
 from fastgen.chess import outcome as chess_outcome
 from fastgen.chess import play as chess_play
+from fastgen.chess import quick_notation as chess_quick_notation
 from fastgen.chess import setwise as chess_setwise
 from fastgen.chess import validate as chess_validate
 from fastgen.chess import view as chess_view
@@ -63,6 +64,7 @@ key_after = _by_record(chess_play.key_after, xiangqi_play.key_after)
 effect_of = _by_record(chess_play.effect_of, xiangqi_play.effect_of)
 is_capture = _by_record(chess_play.is_capture, xiangqi_play.is_capture)
 read_move = _by_record(chess_notation.read_move, xiangqi_notation.read_move)
+quick_move = _by_record(chess_quick_notation.quick_move, xiangqi_notation.quick_move)
 lacks_material = _by_record(chess_outcome.lacks_material, xiangqi_outcome.lacks_material)
 judge_repetition = _by_record(chess_outcome.judge_repetition, xiangqi_outcome.judge_repetition)
 as_mask: Callable[..., Any] = _by_record(chess_attacks.as_mask, xiangqi_attacks.as_mask)

@@ -12,7 +12,7 @@ from fastgen.board import questions, state
 from fastgen.board.game import Game
 from fastgen.board.move import CODES, Move, move_table
 from fastgen.board.position import Position
-from fastgen.common.record import Records
+from fastgen.common.record import Moves, Records
 from fastgen.compiler import Words, aligned_zeros, kernel, unsigned
 from fastgen.compiler.native import Native, native_method
 from fastgen.errors import (
@@ -33,6 +33,14 @@ _SPARE_PLIES = 16
 def _identity_keys(entries: state.Entries, keys: Words) -> None:
     for ply in range(len(entries)):
         keys[ply] = unsigned(rules.identity_key(entries[ply].position))
+
+
+@kernel
+def _play_all(headers: NDArray[Any], entries: state.Entries, codes: Moves) -> None:
+    for code in codes:
+        ply = headers[0].ply
+        rules.play_or_pass(entries[ply].position, code, entries[ply + 1].position)
+        state.advance(headers[0], entries, code)
 
 
 class MoveStack(Native):
@@ -147,6 +155,12 @@ class MoveStack(Native):
         while (answer := self._ask(questions.PUSH | self._legal(move).code)) != questions.PUSHED:
             if answer == questions.NO_ROOM:  # otherwise another thread has moved in between
                 self._state += bytes(len(self._state) // 2)
+
+    def _push_unchecked(self, codes: Moves) -> None:
+        """Moves that are known to be legal, on a board that no other thread has yet."""
+        header, entry = state.layout(self._game)
+        self._state += bytes(len(codes) * entry.itemsize)
+        _play_all(np.frombuffer(self._state, header, 1), np.frombuffer(self._state, entry, -1, header.itemsize), codes)
 
     def pop(self) -> Move:
         """Take back the last move and return it. Raises EmptyStackError if there is none."""

@@ -59,7 +59,7 @@ def _three_bytes(text: Text, at: int) -> int:
 
 
 @inline
-def _space_length(text: Text, at: int) -> int:
+def space_length(text: Text, at: int) -> int:
     """The bytes of the separator that starts here, or 0. URLs spell a space as an underscore."""
     byte = byte_at(text, at)
     if byte < _FIRST_MULTIBYTE:
@@ -72,10 +72,10 @@ def _space_length(text: Text, at: int) -> int:
 
 @inline
 def next_field(text: Text, at: int) -> Field:
-    while _space_length(text, at):
-        at += _space_length(text, at)
+    while space_length(text, at):
+        at += space_length(text, at)
     stop = at
-    while stop < len(text) and not _space_length(text, stop):
+    while stop < len(text) and not space_length(text, stop):
         stop += 1
     return Field(at, stop)
 

@@ -46,7 +46,7 @@ def piece_symbols(letters: Mapping[str, str]) -> dict[str, str]:
 
 
 @inline
-def _code_point(text: Text, at: int) -> tuple[int, int]:
+def code_point(text: Text, at: int) -> tuple[int, int]:
     """A character of two or three bytes, and their number. Anything else is unknown."""
     first, second, third = byte_at(text, at), byte_at(text, at + 1) ^ 0x80, byte_at(text, at + 2) ^ 0x80
     if first >> 5 == 0b110 and second < 0x40:
@@ -57,9 +57,15 @@ def _code_point(text: Text, at: int) -> tuple[int, int]:
 
 
 @inline
+def narrowed(point: int) -> int:
+    """A full-width letter, digit or sign as ASCII."""
+    return point - _WIDE_OFFSET if _FIRST_WIDE <= point <= _LAST_WIDE else point
+
+
+@inline
 def _look_up(table: NDArray[np.int32], point: int) -> int:
-    if _FIRST_WIDE <= point <= _LAST_WIDE:
-        return point - _WIDE_OFFSET
+    if narrowed(point) != point:
+        return narrowed(point)
     low, high = 0, table.shape[1] - 1
     while low < high:
         middle = low + high >> 1
@@ -77,7 +83,7 @@ def read_symbols(text: Text, table: NDArray[np.int32], symbols: Symbols) -> int:
     while at < len(text):
         symbol, length = byte_at(text, at), 1
         if symbol >= _ASCII:
-            point, length = _code_point(text, at)
+            point, length = code_point(text, at)
             symbol = _look_up(table, point)
         at += length
         if symbol != SPACE and not _TAB <= symbol <= _RETURN:

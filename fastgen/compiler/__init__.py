@@ -15,11 +15,13 @@ from fastgen.compiler.memory import (
     linked_table,
     local_array,
 )
+from fastgen.compiler.scanning import BYTES_AT_ONCE, bytes_between
 from fastgen.compiler.switch import by_cpu, by_type
 from fastgen.compiler.target import BACKEND, FAST_PEXT, LANES
 
 __all__ = [
     "BACKEND",
+    "BYTES_AT_ONCE",
     "CODES_AT_ONCE",
     "FAST_PEXT",
     "LANES",
@@ -35,6 +37,7 @@ __all__ = [
     "atomic_load",
     "by_cpu",
     "by_type",
+    "bytes_between",
     "cache_directory",
     "cache_problem",
     "count",

@@ -7,7 +7,7 @@ own right. Where like pieces share a file, their place in that stack may stand f
 from typing import NamedTuple
 
 from fastgen.common.fen_reading import DASH, LOWER_CASE, ZERO, Text, piece_codes
-from fastgen.common.planes import BLACK, KIND_MASK, NO_PIECE, piece_at, squares_with
+from fastgen.common.planes import BLACK, KIND_MASK, NO_PIECE, piece_at, piece_of, squares_with
 from fastgen.common.record import Moves
 from fastgen.common.symbols import (
     MALFORMED,
@@ -22,8 +22,8 @@ from fastgen.common.symbols import (
 )
 from fastgen.compiler import count, inline, local_array, signed
 from fastgen.xiangqi.attacks import bit, checkers, file_line
-from fastgen.xiangqi.move import decode, encode
-from fastgen.xiangqi.movegen import legal_moves
+from fastgen.xiangqi.legality import is_legal
+from fastgen.xiangqi.move import encode
 from fastgen.xiangqi.position import Position
 from fastgen.xiangqi.squares import ADVISOR, ELEPHANT, FILES, HORSE, KINDS, RANKS, SOLDIER, WXF_KINDS
 
@@ -38,6 +38,7 @@ _A, _X, _PLUS, _EQUALS, _DOT = b"ax+=."
 _NONE = -2
 _FRONT, _MIDDLE, _REAR = 1, 0, -1  # also forward, sideways and back
 _MOST_STACKED = 5
+_HORSE_SPAN = 3  # files and ranks together
 
 
 class _Pattern(NamedTuple):
@@ -123,15 +124,26 @@ def _is_meant(position: Position, origin: int, pattern: _Pattern) -> bool:
 
 
 @inline
-def _fits(position: Position, move: int, pattern: _Pattern, direction: int, number: int) -> bool:
-    side, (origin, target) = signed(position.turn), decode(move)
-    ranks = (target // FILES - origin // FILES) * (-1 if side == BLACK else 1)
-    names_file = ranks == 0 or pattern.kind in (HORSE, ADVISOR, ELEPHANT)
-    return (
-        direction == (_FRONT if ranks > 0 else _REAR if ranks < 0 else _MIDDLE)
-        and number == (_file_number(side, target) if names_file else abs(ranks))
-        and _is_meant(position, origin, pattern)
-    )
+def _target(side: int, origin: int, kind: int, direction: int, number: int) -> int:
+    """Where the last two parts lead from the origin, or _NONE."""
+    file, ranks = origin % FILES, number
+    if direction == _MIDDLE or kind in (HORSE, ADVISOR, ELEPHANT):  # the number names a file
+        file = number - 1 if side == BLACK else FILES - number
+        across = abs(file - origin % FILES)
+        ranks = _HORSE_SPAN - across if kind == HORSE else across
+    rank = origin // FILES + ranks * (-direction if side == BLACK else direction)
+    return FILES * rank + file if ranks > 0 and 0 <= rank < RANKS else _NONE
+
+
+@inline
+def quick_move(position: Position, text: Text, start: int, stop: int) -> int:
+    """The legal move that plain ICCS names. NULL_MOVE leaves the text to `read_move`."""
+    symbols = local_array(0, MAX_SYMBOLS)
+    size = min(stop - start, MAX_SYMBOLS)
+    for index in range(size):
+        symbols[index] = signed(text[start + index])
+    code = _read_iccs(symbols, size)
+    return code if is_legal(position, code) else NULL_MOVE
 
 
 @inline
@@ -152,10 +164,13 @@ def read_move(position: Position, text: Text, moves: Moves) -> int:
     direction, number = _sign(symbols[size - 2]), _digit(symbols[size - 1])
     if code == _NONE and (pattern.kind == NO_PIECE or _NONE in (direction, number)):
         return MALFORMED
+    if code != _NONE:
+        moves[0] = code
+        return int(is_legal(position, code))
     found = 0
-    for index in range(legal_moves(position, moves)):
-        move = signed(moves[index])
-        if _fits(position, move, pattern, direction, number) if code == _NONE else move == code:
-            moves[found] = move
+    for origin in squares_with(position.planes, piece_of(pattern.kind, signed(position.turn))):
+        target = _target(signed(position.turn), origin, pattern.kind, direction, number)
+        if target != _NONE and _is_meant(position, origin, pattern) and is_legal(position, encode(origin, target)):
+            moves[found] = encode(origin, target)
             found += 1
     return found

@@ -1,0 +1,47 @@
+"""Users' text inside PGN.
+
+PGN cannot hold a brace in a comment or a line end in a tag. These are written as HTML writes them, such as &#125;,
+so that every reader takes them for text and fastgen gets them back.
+"""
+
+import re
+from collections.abc import Mapping
+
+_CODES = "|".join(map(str, [*range(32), *b"%&[{}"]))
+_ESCAPED = re.compile(rf"&#({_CODES});")
+_IN_TAG = re.compile(rf"[\0-\x08\n-\x1f]|&(?=#(?:{_CODES});)")
+# At the start of a line, % hides the line from some readers, and a tag passes for the next game.
+_IN_COMMENT = re.compile(rf"[{{}}\0-\x08\x0b-\x1f]|&(?=#(?:{_CODES});)|(?<=\n)(?:%|\[(?!%))")
+
+
+def _escape(match: re.Match[str]) -> str:
+    return f"&#{ord(match[0])};"
+
+
+def unescaped(text: str) -> str:
+    return _ESCAPED.sub(lambda match: chr(int(match[1])), text) if "&#" in text else text
+
+
+def tag_text(name: str, value: str) -> str:
+    value = _IN_TAG.sub(_escape, value).replace("\\", "\\\\").replace('"', '\\"')
+    return f'[{name} "{value}"]'
+
+
+def tags_text(headers: Mapping[str, str], separator: str = "\n") -> str:
+    return separator.join(tag_text(name, value) for name, value in headers.items())
+
+
+def comment_text(comment: str) -> str:
+    return f"{{{_IN_COMMENT.sub(_escape, comment)}}}"
+
+
+def read_headers(lines: bytes) -> dict[str, str]:
+    """From a line for each name and one for each value."""
+    text = lines.decode(errors="replace")
+    parts = iter(map(unescaped, text.split("\n")) if "&#" in text else text.split("\n"))
+    return dict(zip(parts, parts, strict=False))
+
+
+def read_comment(token: bytes) -> str:
+    text = token[1 : -1 if token.startswith(b"{") else None].decode(errors="replace")
+    return unescaped(text.strip().replace("\r\n", "\n").replace("\r", "\n"))

@@ -1,0 +1,165 @@
+"""From a source to batches of arrays."""
+
+import codecs
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastgen.board.game import CHESS, XIANGQI
+from fastgen.errors import CutOffError, GameFileError, quote
+from fastgen.records import dhtmlxq, formats, wxf, xqf
+from fastgen.records.batch import Batch, Entry, Page, Problem
+from fastgen.records.decoding import as_utf8
+from fastgen.records.escapes import read_headers
+from fastgen.records.pgn import layout
+from fastgen.records.pgn.replay import replay
+from fastgen.records.pgn.scanner import scan
+from fastgen.records.sources import Member, Source, members
+from fastgen.records.stream import CHUNK_BYTES, Stream, located
+from fastgen.records.translation import Translation
+
+Array = NDArray[Any]
+_RULES = {layout.CHESS: CHESS, layout.XIANGQI: XIANGQI}
+_GAME_SUFFIXES = ".pgn", ".wxf", ".xqf", ".ubb"
+_MOST_GAMES, _LEAST_BYTES_A_GAME = 4096, 64
+_MAY_BE_CUT = CutOffError, "the file ends before the game's result, so it is probably cut off"
+
+
+@dataclass
+class Reader:
+    """Reads one source. The arguments are those of `read_games`, and have been checked."""
+
+    game: str | None = None
+    chess960: bool = False
+    encoding: str | None = None
+    where: Callable[[dict[str, str]], object] | None = None
+    chunk_bytes: int = CHUNK_BYTES
+    _count: int = 0
+    _kind: int = layout.CHESS  # of the last game, which also goes for one that shows none
+    _had_result: bool = False
+    _warned: set[str] = field(default_factory=set)
+    _tokens: Array = field(default_factory=lambda: np.empty(2 * layout.MAX_TOKENS, layout.TOKEN))
+
+    def batches(self, source: Source) -> Iterator[Batch]:
+        refusal, has_read = None, False
+        for member in members(source):
+            try:
+                yield from self._member(member)
+                has_read = True
+            except formats.WrongKindError as error:  # an archive's other files, such as a README, are passed over
+                if not member.is_in_archive or PurePosixPath(member.stream.name.lower()).suffix in _GAME_SUFFIXES:
+                    raise
+                refusal = refusal or error
+        if refusal and not has_read:
+            raise refusal
+
+    def _member(self, member: Member) -> Iterator[Batch]:
+        stream, self._had_result = member.stream, False
+        if formats.is_xqf(stream):
+            kind = formats.XQF
+        else:
+            stream = Stream(stream.name, as_utf8(stream, "utf-8" if member.is_decoded else self.encoding, self.game))
+            if stream.peek(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8:
+                stream.read(len(codecs.BOM_UTF8))
+            kind = formats.text_format(stream)
+        if kind in (formats.PGN, formats.WXF):
+            self._refuse_as_chess(stream.name, kind)
+            yield from self._pgn(stream if kind == formats.PGN else Stream(stream.name, wxf.translate(stream)))
+        else:
+            for translation in (xqf if kind == formats.XQF else dhtmlxq).translate(stream):
+                self._refuse_as_chess(stream.name, kind)
+                yield from self._translated(stream.name, translation)
+
+    def _refuse_as_chess(self, file: str, kind: str) -> None:
+        if kind != formats.PGN and self.game == CHESS.name:
+            raise located(GameFileError, file, f"{kind} is a xiangqi format, but the game is given as chess")
+
+    def _scan(self, page: Page, is_final: bool) -> tuple[Array, Array]:
+        size = len(page.text) - len(layout.PADDING)
+        games, headers = (
+            np.zeros(min(size // _LEAST_BYTES_A_GAME + 2, _MOST_GAMES), layout.GAME),
+            np.empty(len(page.text), np.uint8),
+        )
+        return games[: scan(np.frombuffer(page.text, np.uint8), size, is_final, games, self._tokens, headers)], headers
+
+    def _translated(self, file: str, translation: Translation) -> Iterator[Batch]:
+        page = Page(file, translation.pgn + layout.PADDING, translation.line, counts_lines=False)
+        yield from self._replay(page, *self._scan(page, True), translation.problem)
+
+    def _pgn(self, stream: Stream) -> Iterator[Batch]:
+        rest, line, wanted, is_final = b"", 1, self.chunk_bytes, False
+        while rest or not is_final:
+            data = stream.read(wanted) if stream.peek(wanted) else b""
+            is_final |= len(data) < wanted
+            page = Page(stream.name, b"".join((rest, data, layout.PADDING)), line, counts_lines=True)
+            games, headers = self._scan(page, is_final)
+            size, used = len(page.text) - len(layout.PADDING), int(games["stop"][-1]) if len(games) else 0
+            problem = None
+            if is_final and used == size > 0 and games["start"][-1] != layout.NOWHERE and not games["result"][-1]:
+                if stream.error and games["fault"][-1] < layout.TOO_LARGE:
+                    games = games[:-1]
+                elif self._looks_cut(page.text[size - 1], games):
+                    problem = _MAY_BE_CUT
+            yield from self._replay(page, games, headers, problem)
+            rest, line = page.text[used:size], page.line_at(used) or line
+            # Doubling keeps a long game from being scanned too often. Where games are left, nothing is read.
+            wanted = max(self.chunk_bytes, len(rest)) if used == 0 else max(self.chunk_bytes - len(rest), 0)
+        if stream.error:
+            raise stream.error
+
+    def _looks_cut(self, last_byte: int, games: Array) -> bool:
+        """Many files have no results at all, so it takes two signs."""
+        last = games[-1]
+        had_result = games["result"][-2] != layout.NO_RESULT if len(games) > 1 else self._had_result
+        signs = bool(had_result), bool(last["has_result_tag"]) or last["words"] == 0, last_byte not in b"\r\n"
+        return sum(signs) > 1 or last["fault"] in (layout.UNCLOSED_COMMENT, layout.UNCLOSED_VARIATION)
+
+    def _kinds(self, games: Array) -> Array:
+        """The game of the record before the first, and then of each."""
+        if self.game:
+            return np.full(len(games) + 1, layout.CHESS if self.game == CHESS.name else layout.XIANGQI)
+        kinds = np.concatenate(([self._kind], games["game"]))
+        return kinds[np.maximum.accumulate(np.arange(len(kinds)) * (kinds != layout.UNDECIDED))]
+
+    def _warn_of_strays(self, page: Page, games: Array, kinds_before: Array) -> None:
+        """Xiangqi files often end their games with an advertisement."""
+        is_expected = kinds_before == layout.XIANGQI
+        strays = games["stray_at"][(games["stray_at"] != layout.NOWHERE) & ~is_expected]
+        if len(strays) and page.file not in self._warned:
+            self._warned.add(page.file)
+            at = int(strays[0])
+            message = (
+                f"{page.file}, line {page.line_at(at)}: text outside any game is ignored: {quote(page.excerpt(at))}"
+            )
+            warnings.warn(message, stacklevel=6)
+
+    def _replay(self, page: Page, games: Array, headers: Array, problem: Problem | None) -> Iterator[Batch]:
+        """`problem` belongs to the last game."""
+        if len(games) == 0:
+            return
+        last, kinds = Entry._make(games[-1].tolist()), self._kinds(games)
+        self._warn_of_strays(page, games, kinds[:-1])
+        is_refused = last.fault >= layout.TOO_LARGE
+        count = len(games) - (is_refused or last.start == layout.NOWHERE)
+        chosen, first_number = np.arange(count), self._count + 1
+        self._count, self._kind, self._had_result = self._count + count, int(kinds[-1]), bool(last.result)
+        if self.where:
+            spans = zip(games["headers_start"][:count].tolist(), games["headers_stop"].tolist(), strict=False)
+            chosen = chosen[[bool(self.where(read_headers(headers[start:stop].tobytes()))) for start, stop in spans]]
+        for run in np.split(chosen, np.diff(kinds[chosen + 1]).nonzero()[0] + 1) if len(chosen) else ():
+            rules, entries = _RULES[kinds[run[0] + 1]], games[run]
+            room = int(entries["words"].sum()) + len(run)
+            rows, positions = np.empty(room, layout.ROW), np.empty(room, rules.dtype)
+            text, fen = np.frombuffer(page.text, np.uint8), np.frombuffer(bytearray(rules.start_fen, "ascii"), np.uint8)
+            size = replay(text, headers, fen, self.chess960, entries, self._tokens, rows, positions)
+            problems = {self._count: problem} if problem else {}
+            yield Batch(
+                rules, page, entries, run + first_number, headers, self._tokens, rows[:size], positions[:size], problems
+            )
+        if is_refused:
+            raise page.fault(last, self._count + 1)

@@ -1,0 +1,112 @@
+"""`fastgen.write_games`."""
+
+import io
+import os
+import secrets
+import shutil
+import sys
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from fastgen.board.base import Board
+from fastgen.errors import ArgumentError, FastgenError, GameFileError, quote
+from fastgen.records.export import NOTATIONS, pgn_text
+from fastgen.records.game import Game
+from fastgen.records.sources import COMPRESSIONS, Source
+from fastgen.records.stream import located
+
+_OTHER_FORMATS = ".xqf", ".wxf", ".ubb", ".cbr"
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """The file gets its name only when it is complete. A pipe or device is written directly."""
+    is_special = path.exists() and not path.is_file()
+    path = path if is_special else path.resolve()
+    draft = path if is_special else path.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        file = draft.open("wb" if is_special else "xb")
+    except OSError as error:
+        raise located(GameFileError, str(path), f"it cannot be written: {error.strerror}") from error
+    try:
+        with file:
+            yield file
+        if not is_special:
+            if path.exists():
+                shutil.copymode(path, draft)
+            draft.replace(path)
+    finally:
+        if not is_special:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _writer(target: Source) -> Iterator[Callable[[bytes], object]]:
+    if isinstance(target, str | os.PathLike) and target != "-":
+        path = Path(os.fsdecode(target))
+        suffix = path.suffix.lower()
+        if suffix in _OTHER_FORMATS:
+            raise ArgumentError(f"write_games writes PGN only, so it does not write {quote(path.name)}")
+        with ExitStack() as cleanup:
+            file = cleanup.enter_context(_replacing(path))
+            if suffix in COMPRESSIONS:
+                file = cleanup.enter_context(COMPRESSIONS[suffix][1](_Nameless(file), "wb"))
+            elif suffix == ".zip":
+                archive = cleanup.enter_context(zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED))
+                file = cleanup.enter_context(
+                    archive.open(f"{path.stem.removesuffix('.pgn')}.pgn", "w", force_zip64=True)
+                )
+            yield file.write
+        return
+    stream: Any = sys.stdout if target == "-" else target
+    if (
+        not hasattr(stream, "write")
+        or getattr(stream, "closed", False)
+        or isinstance(stream, io.IOBase)
+        and not stream.writable()
+    ):
+        raise ArgumentError(f"the target must be a path, '-' or a file that is open for writing, not {quote(target)}")
+    is_text = isinstance(stream, io.TextIOBase) or hasattr(stream, "encoding")
+    yield (lambda data: stream.write(data.decode())) if is_text else stream.write
+
+
+class _Nameless:
+    """gzip would record the draft's name."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.write, self.flush = file.write, file.flush
+
+
+def write_games(target: Source, games: Iterable[Game | Board] | Game | Board, *, notation: str = "iccs") -> int:
+    """Write games, or the moves of boards, as PGN in UTF-8. Returns their number.
+
+    >>> import io, fastgen
+    >>> board, text = fastgen.ChessBoard(), io.StringIO()
+    >>> board.push("e4")
+    >>> write_games(text, [board]), text.getvalue().split()[-3:]
+    (1, ['1.', 'e4', '*'])
+
+    Args:
+        target: A path, an open file, or "-" for standard output. A path is replaced only once all is written,
+            and compressed if it ends in .zst, .gz, .bz2, .xz or .zip.
+        games: Read one at a time, so it may be `read_games` of any file.
+        notation: For xiangqi: "iccs", "wxf" or "chinese". Chess is always in SAN.
+    """
+    if not isinstance(notation, str) or notation.lower() not in NOTATIONS:
+        raise ArgumentError(f"notation must be 'iccs', 'wxf' or 'chinese', not {quote(notation)}")
+    if isinstance(games, Game | Board):
+        games = [games]
+    if isinstance(games, str | bytes) or not isinstance(games, Iterable):
+        raise ArgumentError(f"games must be Games or boards, not {quote(games)}; the target comes first")
+    count = 0
+    with _writer(target) as write:
+        for count, game in enumerate(games, start=1):
+            try:
+                text = pgn_text(game if isinstance(game, Game) else Game(game), notation.lower())
+            except FastgenError as error:
+                raise type(error)(f"game {count}: {error}") from error
+            write(text)
+    return count
