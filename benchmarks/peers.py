@@ -13,7 +13,7 @@ from typing import Protocol
 from benchmarks.positions import Task
 
 # Debian installs games outside root's PATH.
-_SEARCH_PATH = os.pathsep.join([os.environ.get("PATH", ""), "/usr/games"])
+SEARCH_PATH = os.pathsep.join([os.environ.get("PATH", ""), "/usr/games"])
 DEFAULT_ENGINES = {"chess": "stockfish", "xiangqi": "fairy-stockfish"}
 
 
@@ -31,7 +31,7 @@ class Runner(Protocol):
 
 
 def default_engine(game: str) -> str | None:
-    return shutil.which(DEFAULT_ENGINES[game], path=_SEARCH_PATH)
+    return shutil.which(DEFAULT_ENGINES[game], path=SEARCH_PATH)
 
 
 class UciEngine:

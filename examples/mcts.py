@@ -44,7 +44,7 @@ def select(tree: Any, parent: int) -> int:
     return best
 
 
-@jit.kernel(allocates=True)
+@jit.kernel
 def grow(tree: Any, stack: Any, history: Any, playouts: int, seed: int) -> None:
     np.random.seed(seed)  # numba's own generator, one for each thread
     moves, path, size = np.empty(jit.MAX_MOVES, np.uint16), np.zeros(MAX_PLIES + 1, np.int64), 1

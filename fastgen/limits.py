@@ -44,13 +44,17 @@ def checked_threads(threads: int | None) -> int:
     return min(cores or 1, MAX_THREADS)
 
 
-def checked_megabytes(name: str, megabytes: int) -> int:
-    """In bytes. Where the system tells its memory, more is refused: it would grant it, and kill the process later."""
+def most_megabytes() -> int:
+    """The machine's memory, where the system tells it. It would grant more, and kill the process later."""
     try:
-        most = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // _MEGABYTE
+        return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // _MEGABYTE
     except (AttributeError, ValueError, OSError):
-        most = _MEGABYTE
-    return whole_number(f"{name} in MB", megabytes, 1, most) * _MEGABYTE
+        return _MEGABYTE
+
+
+def checked_megabytes(name: str, megabytes: int) -> int:
+    """In bytes."""
+    return whole_number(f"{name} in MB", megabytes, 1, most_megabytes()) * _MEGABYTE
 
 
 def checked_hash(hash_mb: int | None) -> int:

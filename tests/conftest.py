@@ -14,7 +14,7 @@ def game(request):
 
 @pytest.fixture
 def oracle():
-    """The folder of outside test data, with `chess/perft` and `xiangqi/perft` in it."""
+    """The folder of outside test data, with `perft` and `files` for each game."""
     if not os.environ.get("FASTGEN_ORACLE"):
         pytest.skip("FASTGEN_ORACLE is not set")
     return Path(os.environ["FASTGEN_ORACLE"])

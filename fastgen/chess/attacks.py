@@ -43,7 +43,8 @@ def _across(line: Bitboard, square: int, occupied: Bitboard) -> Bitboard:
 
 
 @inline
-def _multiply(slider: int, square: int, occupied: Bitboard) -> Bitboard:
+def compact_attacks(slider: int, square: int, occupied: Bitboard) -> Bitboard:
+    """More instructions than the look-up, but 10 KB of tables where that has 860."""
     if slider == AS_BISHOP:
         diagonal = _across(Bitboard(DIAGONALS[square]), square, occupied)
         return diagonal | _across(Bitboard(ANTIDIAGONALS[square]), square, occupied)
@@ -54,7 +55,7 @@ def _multiply(slider: int, square: int, occupied: Bitboard) -> Bitboard:
     )
 
 
-slider_attacks = by_cpu(FAST_PEXT, _look_up, _multiply)
+slider_attacks = by_cpu(FAST_PEXT, _look_up, compact_attacks)
 
 
 @inline

@@ -1,5 +1,6 @@
 """`fastgen engine`."""
 
+import os
 import sys
 from typing import Annotated
 
@@ -15,4 +16,6 @@ def engine(
     """Run the reference engine: UCI for both games, UCCI for xiangqi."""
     from fastgen.engine.loop import EngineLoop
 
-    EngineLoop(game, sys.stdout).run(line.decode(errors="replace") for line in sys.stdin.buffer)
+    # A file of its own: Python aborts if it has to close sys.stdin while a thread is still reading it.
+    lines = os.fdopen(sys.stdin.fileno(), encoding="utf-8", errors="replace", closefd=False)
+    EngineLoop(game, sys.stdout).run(lines)

@@ -1,5 +1,6 @@
 """`fastgen warmup`."""
 
+import io
 from functools import partial
 from typing import Annotated
 
@@ -10,13 +11,15 @@ from fastgen.errors import FastgenError
 
 
 def _compile_all(name: str) -> None:
-    from fastgen import ChessBoard, XiangqiBoard
+    from fastgen import ChessBoard, XiangqiBoard, read_games
     from fastgen.board.game import GAMES
     from fastgen.board.position import Position
     from fastgen.counting.perft import warm_up
     from fastgen.engine import deepening
 
     deepening.warm_up(name)
+    for game in read_games(io.StringIO("1. -- *"), game=name):
+        game.final_board()
     start = Position.from_fen(game=name)
     start.after(next(iter(start.legal_moves()))).fen()
     if name == "chess":

@@ -15,7 +15,7 @@ from fastgen.compiler.memory import (
     linked_table,
     local_array,
 )
-from fastgen.compiler.scanning import BYTES_AT_ONCE, bytes_between
+from fastgen.compiler.scanning import BYTES_AT_ONCE, bytes_between, copy_bytes
 from fastgen.compiler.switch import by_cpu, by_type
 from fastgen.compiler.target import BACKEND, FAST_PEXT, LANES
 
@@ -40,6 +40,7 @@ __all__ = [
     "bytes_between",
     "cache_directory",
     "cache_problem",
+    "copy_bytes",
     "count",
     "flip",
     "if_any",

@@ -62,7 +62,7 @@ class _InlineLibrary(JITCodeLibrary):
         return module
 
 
-class _InlineCompiler(Compiler):
+class InlineCompiler(Compiler):
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
         flags = self.state.flags
@@ -71,8 +71,8 @@ class _InlineCompiler(Compiler):
 
 
 class Inline(_Kernel):
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function, targetoptions={**OPTIONS, "forceinline": True}, pipeline_class=_InlineCompiler)
+    def __init__(self, function: Callable[..., Any], options: Any = OPTIONS, compiler: type = InlineCompiler) -> None:
+        super().__init__(function, targetoptions={**options, "forceinline": True}, pipeline_class=compiler)
 
     def add_overload(self, cres: Any) -> None:
         # There is no machine code to enter; numba only needs the entry point as a key.

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum
+from functools import lru_cache
 from hashlib import sha256
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -15,6 +16,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numba.core import event, types
 from numba.core.dispatcher import Dispatcher
+from numba.core.typing.templates import builtin_registry
 
 from fastgen.compiler.bitboard import BitboardType
 
@@ -59,6 +61,16 @@ def is_users(dispatcher: Any) -> bool:
     return isinstance(dispatcher, Dispatcher) and not _is_versioned(dispatcher.py_func.__module__)
 
 
+@lru_cache(maxsize=1)
+def _extensions(*_: int) -> set[object]:
+    """What users have overloaded: the names of attributes, and the ids of functions. The arguments key the cache."""
+    return {
+        getattr(template, "_attr", None) or id(template.key)
+        for template in (*builtin_registry.functions, *builtin_registry.attributes)
+        if hasattr(template, "_overload_func") and not _is_versioned(template._overload_func.__module__ or "numba")
+    }
+
+
 class Fingerprint:
     def __init__(self) -> None:
         self._known: dict[Any, str] = {}
@@ -71,10 +83,15 @@ class Fingerprint:
                 with suppress(ValueError):  # numba reports a name that has no value yet
                     names[name] = cell.cell_contents
             parts = [function.__module__, function.__qualname__, self.of_value((code, function.__defaults__))]
+            extended = _extensions(len(builtin_registry.functions), len(builtin_registry.attributes))
+            if overloaded := extended.intersection(code.co_names):
+                raise UnknownValueError(f"the overload of {overloaded.pop()}")
             for name, *attributes in _loads(code):
                 value = names.get(name)
                 while isinstance(value, ModuleType) and attributes:
                     value = getattr(value, attributes.pop(0), None)
+                if id(value) in extended:
+                    raise UnknownValueError(f"the overload of {name}")
                 parts.append(self.of_value(value))
             self._known[function] = sha256(repr(parts).encode()).hexdigest()
         return self._known[function]

@@ -7,13 +7,12 @@ import operator
 from functools import partial
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.typing import signature
 from numba.core.typing.builtins import NumberClassAttribute
 from numba.core.typing.templates import AbstractTemplate, infer, infer_getattr, infer_global, make_callable_template
-from numba.extending import NativeValue, lower_builtin, lower_cast, overload, type_callable, unbox
+from numba.extending import NativeValue, lower_builtin, lower_cast, overload, overload_method, type_callable, unbox
 
 from fastgen.compiler.bitboard import WIDE, WORD, WORD_BITS, BitboardType, resize
 from fastgen.compiler.bits import count, signed, unsigned
@@ -83,7 +82,17 @@ lower_builtin(operator.neg, BitboardType)(lambda context, builder, _, values: bu
 
 @_overload(int)
 def _int(mask: Any) -> Any:
-    return (lambda mask: np.uint64(mask)) if mask in _SCALARS else None
+    def exactly(mask: Any) -> int:
+        if mask >> WORD_BITS - 1:  # a uint64 would turn signed unseen, at its first sum
+            raise OverflowError("the key or mask does not fit in an int64: take a part of it, such as key % size")
+        return signed(mask)
+
+    return exactly if mask in _SCALARS else None
+
+
+@overload_method(BitboardType, "bit_count", strict=False)
+def _bit_count(mask: Any) -> Any:
+    return lambda mask: count(mask)
 
 
 @_overload(hash)

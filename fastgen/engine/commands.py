@@ -20,9 +20,9 @@ _MILLISECOND = 0.001
 
 
 def number_of(name: str, text: str) -> int:
-    if not re.fullmatch(r"[-+]?[0-9]{1,20}", text):
-        raise FastgenError(f"{name} needs a whole number, not {quote(text)}")
-    return int(text)
+    if not re.fullmatch(r"[-+]?[0-9]{1,20}(?:\.[0-9]*)?", text):
+        raise FastgenError(f"{name} needs a number, not {quote(text)}")
+    return int(text.partition(".")[0])
 
 
 def read_position(words: Sequence[str], game: str | None, usual_game: str, chess960: bool) -> Board:

@@ -4,8 +4,9 @@ from importlib.metadata import PackageNotFoundError, version
 
 from fastgen.engine.deepening import DEFAULT_HASH_MB, SearchResult
 from fastgen.engine.state import MATE
+from fastgen.limits import most_megabytes
 
-DEFAULT_OVERHEAD_MS, MOST_OVERHEAD_MS, MOST_HASH_MB = 20, 10_000, 1 << 20
+DEFAULT_OVERHEAD_MS, MOST_OVERHEAD_MS = 20, 10_000
 _UCCI_MATE, _CENTIPAWNS_PER_UCCI_POINT = 10_000, 4  # there a horse is worth about 100
 
 
@@ -23,7 +24,7 @@ class Uci:
 
     def greeting(self, game: str | None) -> list[str]:
         options = [
-            f"Hash type spin default {DEFAULT_HASH_MB} min 1 max {MOST_HASH_MB}",
+            f"Hash type spin default {DEFAULT_HASH_MB} min 1 max {most_megabytes()}",
             "Clear Hash type button",
             "Threads type spin default 1 min 1 max 1",
             "Ponder type check default false",
@@ -54,7 +55,7 @@ class Ucci(Uci):
 
     def greeting(self, game: str | None) -> list[str]:
         options = [
-            f"hashsize type spin min 1 max {MOST_HASH_MB} default {DEFAULT_HASH_MB}",
+            f"hashsize type spin min 1 max {most_megabytes()} default {DEFAULT_HASH_MB}",
             "usemillisec type check default false",
             "ponder type check default false",
             "newgame type button",

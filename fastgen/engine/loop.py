@@ -30,23 +30,20 @@ class EngineLoop:
         try:
             for words in filter(None, (line.replace("\N{BYTE ORDER MARK}", "").split() for line in lines)):
                 self._events.put(words)
-                if words[0] == "quit":
-                    return
         finally:
             self._events.put(_END_OF_INPUT)
 
     def _during(self, job: Job, words: Command) -> None:
         command = words[0] if words else None
-        is_for_later = any(waiting[:1] == ["go"] for waiting in self._waiting)
         # A perft is finished first: scripts send it together with quit.
         ends_it = command == "quit" and "perft" not in job.go.numbers or command in ("go", None) and job.is_endless
-        if command == "stop" and not is_for_later or ends_it:
+        if command == "stop" or ends_it:
             job.stop()
-        if command == "ponderhit" and not is_for_later:
+        elif command == "ponderhit":
             job.ponderhit()
-        elif command == "isready" and (job.is_endless or not self._waiting):
+        if command == "isready":
             self._say("readyok")
-        else:
+        else:  # a stop also goes for the searches that wait before it
             self._waiting.append(words)
 
     def _see_through(self, job: Job, pool: ThreadPoolExecutor) -> None:

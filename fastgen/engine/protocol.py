@@ -132,14 +132,18 @@ class Protocol:
             raise FastgenError("the last position was refused: send another")
         return self._board or read_position(["startpos"], self._only_game, self._usual_game, self._chess960)
 
-    def _ban(self, words: Words) -> None:
-        board = self._current_board()
-        self._banned = []
-        for word in words:  # one bad word must not lift the other bans
+    def _moves(self, words: Words) -> list[Move]:
+        """One bad word does not spoil the others."""
+        board, moves = self._current_board(), list[Move]()
+        for word in dict.fromkeys(words):
             try:
-                self._banned += root_moves(board, [word])
+                moves += root_moves(board, [word])
             except FastgenError as error:
                 self._say(f"info string error: {error}")
+        return moves
+
+    def _ban(self, words: Words) -> None:
+        self._banned = self._moves(words)
 
     def _go(self, words: Words) -> Job:
         go, board = read_go(words), self._current_board()
@@ -148,7 +152,9 @@ class Protocol:
         if "perft" in go.numbers:
             checked_depth(go.numbers["perft"])
             return Job(partial(self._count, board), go, Budget())
-        moves = [move for move in root_moves(board, go.moves) or board.legal_moves if move not in self._banned]
+        moves = [
+            move for move in (self._moves(go.moves) if go.moves else board.legal_moves) if move not in self._banned
+        ]
         limits = Limits(go.limit("depth"), go.limit("nodes"), go.limit("mate"), moves)
         warm_up(board.game)
         budget = go.budget(board.turn, self._overhead_ms / 1000, self._ucci_unit)

@@ -67,7 +67,7 @@ def search(
     )
     if seconds is None:
         seconds = math.inf if depth or nodes or mate else 1.0
-    searcher, clock = Searcher(hash_mb), Clock(Budget(seconds, seconds))
+    searcher, clock = Searcher(hash_mb), Clock(Budget(float(seconds), float(seconds)))
     warm_up(board.game)
     with ThreadPoolExecutor(1) as pool:  # this thread stays free for Ctrl-C
         try:

@@ -12,7 +12,7 @@ from fastgen.board.position import Position
 from fastgen.common.record import Record
 from fastgen.compiler import Bitboard, WideBitboard, kernel, signed
 from fastgen.compiler.decorators import Function
-from fastgen.compiler.users import Offered
+from fastgen.compiler.offered import Offered
 from fastgen.errors import ArgumentError, IllegalMoveError, PositionError, quote
 from fastgen.limits import whole_number
 
@@ -66,7 +66,7 @@ def _describe(value: Any) -> str:
     if isinstance(value, np.ndarray):
         flags = "read-only " * (not value.flags.writeable) + "strided " * (not value.flags.c_contiguous)
         return f"a {flags}{value.ndim}-dimensional array of {'positions' if value.dtype in _GAMES else value.dtype}"
-    return value if isinstance(value, str) and value.startswith("Bitboard") else type(value).__name__
+    return type(value).__name__
 
 
 def _check_types(arguments: Mapping[str, Any]) -> None:

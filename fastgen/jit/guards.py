@@ -4,7 +4,7 @@ from fastgen import rules
 from fastgen.board.game import CHESS, XIANGQI
 from fastgen.common.record import Moves, Record
 from fastgen.compiler import inline, rarely, signed, unsigned
-from fastgen.compiler.users import BOUNDS_CHECKED, raise_later
+from fastgen.compiler.offered import BOUNDS_CHECKED, raise_later
 from fastgen.errors import ArgumentError, IllegalMoveError
 from fastgen.jit.constants import WHITE
 from fastgen.rules import MAX_MOVES

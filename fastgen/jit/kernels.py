@@ -19,18 +19,18 @@ from fastgen.limits import checked_flag
 @overload
 def kernel(function: Function, /) -> Function: ...
 @overload
-def kernel(*, allocates: bool = ..., parallel: bool = ..., inline: bool = ...) -> Callable[[Function], Function]: ...
-def kernel(function: Any = None, /, *, allocates: bool = False, parallel: bool = False, inline: bool = False) -> Any:
+def kernel(*, parallel: bool = ..., inline: bool = ...) -> Callable[[Function], Function]: ...
+def kernel(function: Any = None, /, *, parallel: bool = False, inline: bool = False) -> Any:
     """Like `numba.njit(nogil=True)`, with a disk cache that is safe for this kind of code.
 
     The function is compiled again when its code changes, or any function or global value that it uses, or fastgen.
+    If it only borrows its arrays, it is spared numba's reference counts.
 
     Args:
-        allocates: Let it make or return arrays and containers. Without that it is spared numba's reference counts.
-        parallel: Let it use `numba.prange`. This implies `allocates`.
+        parallel: Let it use `numba.prange`.
         inline: Compile it into each caller.
     """
-    options = {"allocates": allocates, "parallel": parallel, "inline": inline}
+    options = {"parallel": parallel, "inline": inline}
     options = {name: checked_flag(name, value) for name, value in options.items()}
     if function is None:
         return partial(kernel, **options)

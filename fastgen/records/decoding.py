@@ -17,9 +17,9 @@ _BYTE_ORDER_MARKS = {
 _BARE_UTF16 = re.compile(rb"(?P<be>\0?)(?:[\t\n\r -~]\0){3}")
 _NON_ASCII = re.compile(rb"[\x80-\xff]")
 _SIGNS_OF_XIANGQI = re.compile(rb"\[Red|(?i:chinese chess|xiangqi)|DhtmlXQ|START ?\{|(?:/[0-9a-zA-Z]{1,9}){9} [wrb]\b")
-_DIRECTIONS = "平进進退"
+_DIRECTIONS = "平进進退\N{FULLWIDTH EQUALS SIGN}\N{FULLWIDTH PLUS SIGN}"
 # Each encoding, and the two bytes of its everyday characters.
-_CHINESE = {"gb18030": rb"[\xb0-\xd7][\xa1-\xfe]", "cp950": rb"[\xa4-\xc6][\x40-\x7e\xa1-\xfe]"}
+_CHINESE = {"gb18030": rb"[\xa3\xb0-\xd7][\xa1-\xfe]", "cp950": rb"[\xa2\xa4-\xc6][\x40-\x7e\xa1-\xfe]"}
 _WESTERN = [bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256)]  # Latin-1 as Windows has it
 _OR_WESTERN = "fastgen-western"
 

@@ -159,7 +159,8 @@ class Game:
 
     def __repr__(self) -> str:
         players = self.headers.get("White") or self.headers.get("Red") or "?", self.headers.get("Black") or "?"
-        return f"<Game {players[0]} - {players[1]}, {len(self.moves)} plies, {self.result}{', with errors' * bool(self.errors)}>"
+        state = f"{len(self.moves)} plies, {self.result}{', with errors' * bool(self.errors)}"
+        return f"<Game {players[0]} - {players[1]}, {state}>"
 
     def __getstate__(self) -> dict[str, Any]:
         line = self._root if isinstance(self._root, GameFileError) else self.final_board()

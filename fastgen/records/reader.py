@@ -26,7 +26,7 @@ from fastgen.records.translation import Translation
 Array = NDArray[Any]
 _RULES = {layout.CHESS: CHESS, layout.XIANGQI: XIANGQI}
 _GAME_SUFFIXES = ".pgn", ".wxf", ".xqf", ".ubb"
-_MOST_GAMES, _LEAST_BYTES_A_GAME = 4096, 64
+_MOST_GAMES, _LEAST_BYTES_A_GAME = 4096, 256
 _MAY_BE_CUT = CutOffError, "the file ends before the game's result, so it is probably cut off"
 
 
@@ -108,7 +108,7 @@ class Reader:
             yield from self._replay(page, games, headers, problem)
             rest, line = page.text[used:size], page.line_at(used) or line
             # Doubling keeps a long game from being scanned too often. Where games are left, nothing is read.
-            wanted = max(self.chunk_bytes, len(rest)) if used == 0 else max(self.chunk_bytes - len(rest), 0)
+            wanted = 0 if used and len(rest) > self.chunk_bytes else max(self.chunk_bytes, len(rest))
         if stream.error:
             raise stream.error
 
@@ -142,7 +142,8 @@ class Reader:
         """`problem` belongs to the last game."""
         if len(games) == 0:
             return
-        last, kinds = Entry._make(games[-1].tolist()), self._kinds(games)
+        last: Any = Entry._make(games[-1].tolist())
+        kinds = self._kinds(games)
         self._warn_of_strays(page, games, kinds[:-1])
         is_refused = last.fault >= layout.TOO_LARGE
         count = len(games) - (is_refused or last.start == layout.NOWHERE)

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from fastgen.errors import CutOffError, GameFileError
 
-CHUNK_BYTES = 1 << 18
+CHUNK_BYTES = 1 << 19
 HEAD_BYTES = 1 << 16  # what a file is judged by
 
 Error = TypeVar("Error", bound=GameFileError)
@@ -47,7 +47,7 @@ class Stream(io.RawIOBase):
                 found += len(chunk)
         except GameFileError as error:
             self.error = error
-        self._ahead = b"".join(filter(None, parts)) if len(parts) > 1 else self._ahead
+        self._ahead = b"".join(filter(None, parts))
         return self._ahead[:size]
 
     def read(self, size: int = CHUNK_BYTES) -> bytes:

@@ -45,6 +45,9 @@ def test_warmup_leaves_nothing_to_compile(tmp_path):
         result = fastgen(*arguments, env=env)
         assert result.returncode == 0
         assert "Compiling" not in result.stderr
+    program = "import fastgen.compiler as c, fastgen as f, io\nwith c.on_compile(lambda: print('Compiling')):\n"
+    program += "  f.write_games('-', f.read_games(io.StringIO('1. e4 {a} x * 1. h2e2 x *')))"
+    assert "Compiling" not in processes.python("-c", program, env=env)
     engine = processes.start("-m", "fastgen", "engine", env=env, stdin=subprocess.PIPE)
     assert engine.communicate("isready\ngo perft 0\n")[0].split() == ["readyok", "Nodes", "searched:", "1"]
 

@@ -38,7 +38,13 @@ def test_rules_and_counts(name):
         pytest.skip("the other tests already run at this width")
     tests = ["compiler/test_lanes.py", "rules/test_attacks.py", "rules/test_moves.py", "counting/test_counts.py"]
     if name == "bounds-checked":
-        tests += ["rules/test_fen.py", "board/test_notation.py", "board/test_outcome.py"]
+        tests += [
+            "rules/test_fen.py",
+            "board/test_notation.py",
+            "board/test_outcome.py",
+            "records/test_fuzz.py",
+            "records/test_pgn.py",
+        ]
     arguments = (
         "-m",
         "pytest",

@@ -65,7 +65,7 @@ class Client:
         "movetime 20",
         "wtime 900 btime 900 winc 10 binc 10",
         "wtime -5 btime 1 movestogo 1",
-        "btime 5",
+        "btime 5.0",
         "infinite",
         "",
     ],
@@ -85,7 +85,7 @@ def test_limits_and_scores_are_reported():
 
 
 def test_searchmoves():
-    assert answers("go searchmoves a2a3 depth 3;go depth 3 searchmoves h2h3 h2h3") == [
+    assert answers("go searchmoves a2a3 depth 3;go depth 3 searchmoves h2h3 zz h2h3") == [
         ["bestmove", "a2a3"],
         ["bestmove", "h2h3"],
     ]
@@ -104,6 +104,7 @@ def test_perft_is_finished_before_quit(game):
 def test_isready_and_stop_are_answered_during_a_search(game, go):
     with closing(Client(game)) as client:
         client.commands.put(f"go {go}")
+        client.commands.put("debug on")
         assert "bestmove" not in client.ask("isready", "readyok")
         assert client.ask("stop", "info string perft stopped" if "perft" in go else "bestmove")
 
@@ -121,6 +122,8 @@ def test_an_endless_search_that_runs_out_of_depth_still_waits():
 
 def test_each_stop_reaches_its_own_search():
     assert len(answers("go depth 99;stop;go depth 99;stop;go infinite;go depth 1")) == 4
+    assert len(answers("go depth 99;position startpos;go depth 99;stop")) == 2
+    assert script("go perft 99;go perft 99;quit;stop") == ["info string perft stopped"] * 2
 
 
 def test_the_game_comes_from_the_flag_the_option_the_greeting_or_the_fen():
@@ -185,10 +188,10 @@ def test_whose_clock_counts_and_in_what_unit():
         ("position startpos e2e4", "needs startpos"),
         ("position fen 8/8/8/8/8/8/8/8 w", "king"),
         ("position startpos moves e2e4 e2e4", "move 2"),
-        ("go depth", "whole number"),
+        ("go depth", "needs a number"),
         ("go depth -1", "negative"),
         ("go dept 3", "no 'dept'"),
-        (f"go nodes {'9' * 5000}", "whole number"),
+        (f"go nodes {'9' * 5000}", "needs a number"),
         ("go perft 999", "depth"),
         ("go depth 1 searchmoves e2e5", "illegal"),
         ("setoption", "unknown option"),
@@ -220,6 +223,12 @@ def test_the_command_takes_any_bytes_and_compiles_before_readyok(tmp_path):
     before, after = output.split("readyok")
     assert ("uciok" in before, "compiling" in before, "compiling" in after) == (True, True, False)
     assert (after.count("bestmove"), errors, process.returncode) == (2, "", 0)
+
+
+def test_it_leaves_quietly_while_its_input_is_still_open():
+    with processes.start("-m", "fastgen", "engine", stdin=subprocess.PIPE) as process:
+        print("quit", file=process.stdin, flush=True)
+        assert (process.wait(processes.TIMEOUT), process.stderr.read()) == (0, "")
 
 
 def test_python_chess_drives_it():

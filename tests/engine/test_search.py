@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 
 import fastgen
@@ -129,7 +130,7 @@ def test_it_does_not_lose_by_perpetual_check_or_chase(name, case):
 
 
 def test_wild_positions_end_on_time():
-    result = search("k7/qqqqqqqq/qqqqqqqq/qqqqqqqq/QQQQQQQQ/QQQQQQQQ/QQQQQQQQ/7K w", seconds=0.05)
+    result = search("k7/qqqqqqqq/qqqqqqqq/qqqqqqqq/QQQQQQQQ/QQQQQQQQ/QQQQQQQQ/7K w", seconds=np.float32(0.05))
     assert result.move is not None
 
 
@@ -161,7 +162,7 @@ def test_bad_arguments(options):
 def test_a_budget_leaves_time_on_the_clock(left, increment, moves_to_go):
     soft, hard = budget_for(left, increment, moves_to_go, 0.02)
     assert soft <= hard <= max(0.7 * (left - 0.02), 0)
-    assert left < 60 or soft > 1
+    assert left < 0.5 or soft > left / 200
 
 
 def test_the_alpha_beta_example_agrees_with_minimax(game):

@@ -1,10 +1,12 @@
 """jit.kernel: its cache never gives stale or broken code."""
 
+import sys
 import threading
 
 import numba
 import numpy as np
 import pytest
+from numba.core.caching import NullCache
 
 from fastgen import ArgumentError, jit
 from tests.support import processes
@@ -113,11 +115,61 @@ def test_what_cannot_be_watched_is_not_cached():
         assert jit.kernel(lambda: helper())() == 3
 
 
-def test_arrays_are_made_and_returned_only_on_request():
-    for function in (lambda array: np.zeros(3), lambda array: array):
-        with pytest.raises(Exception, match="allocates=True"):
-            jit.kernel(function)(np.zeros(3))
-        assert jit.kernel(allocates=True)(function)(np.zeros(3)).tolist() == [0, 0, 0]
+def test_an_overloaded_method_is_not_cached():
+    numba.extending.overload_method(numba.types.Integer, "tripled")(lambda number: lambda number: 3 * number)
+    with pytest.warns(UserWarning, match="overload of tripled"):
+        assert jit.kernel(lambda number: number.tripled())(2) == 6
+
+
+def test_an_array_that_prevents_caching_is_reported():
+    column = np.ones((3, 3))[:, 0]
+    with pytest.warns(UserWarning, match="not contiguous"):
+        assert jit.kernel(lambda index: column[index])(1) == 1
+
+
+def counts_references(function, *arguments):
+    compiled = jit.kernel(function)
+    compiled._cache = NullCache()  # cached code cannot be inspected
+    compiled(*arguments)
+    return "@NRT_decref" in compiled.inspect_llvm(compiled.signatures[0])
+
+
+def test_only_a_function_that_borrows_is_spared_reference_counts():
+    def borrows(rows):
+        total = 0
+        for index, item in enumerate(rows[0, :2]):
+            total += item // rows[1, index]
+        return total
+
+    assert not counts_references(borrows, np.ones((2, 2)))
+    assert counts_references(lambda rows: rows[rows[0] > 0][0, 0], np.ones((2, 2)))
+
+
+def test_arrays_are_neither_freed_early_nor_leaked():
+    same, make = numba.njit(lambda array: array), jit.kernel(inline=True)(lambda size: np.ones(size))
+
+    @jit.kernel
+    def shift(array):
+        array[1:] = array[:-1]
+        return array[2]
+
+    @jit.kernel
+    def two_sums(size):
+        first, second = same(make(size)), np.full(size, 7)
+        return first.sum(), second.sum()
+
+    array = np.arange(3.0)
+    references = sys.getrefcount(array)
+    assert (jit.kernel(lambda array: same(array)[1])(array), shift(array), two_sums(100)) == (1, 1, (100, 700))
+    assert sys.getrefcount(array) == references
+
+
+def test_a_recursive_function_is_not_inlined():
+    @jit.kernel(inline=True)
+    def factorial(number):
+        return 1 if number == 0 else number * factorial(number - 1)
+
+    assert factorial(5) == 120
 
 
 def test_small_integers_arrive_signed():

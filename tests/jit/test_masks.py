@@ -44,7 +44,7 @@ def use_key(position, keys, rows, entries):
     rows[key % 7, key >> 63] = key ^ 1
     entries[0]["key"], entries[0]["check"] = key, key >> 48
     is_stored = keys[key & 7] == key and key == entries[0]["key"] and rows[key % 7, 1] ^ key == 1
-    return is_stored, key == key - 1, key % 1000, np.uint64(key), int(key), (5, 6)[key >> 63], hash(key)
+    return is_stored, key == key - 1, key % 1000, np.uint64(key), int(key >> 1) - 1, (5, 6)[key >> 63], hash(key)
 
 
 @both_ways
@@ -52,7 +52,15 @@ def test_keys(way):
     board = XiangqiBoard()
     keys, rows, entries, key = np.zeros(8, np.uint64), np.zeros((7, 2), np.uint64), np.zeros(1, ENTRY), board.key
     assert key >> 63
-    assert way(use_key)(board.stack(1)[0], keys, rows, entries) == (True, False, key % 1000, key, key, 6, hash(key))
+    assert way(use_key)(board.stack(1)[0], keys, rows, entries) == (
+        True,
+        False,
+        key % 1000,
+        key,
+        key // 2 - 1,
+        6,
+        hash(key),
+    )
     assert (keys[key & 7], rows[key % 7, 1], entries.tolist()) == (key, key ^ 1, [(key, key >> 48)])
 
 
@@ -76,6 +84,19 @@ def test_a_mask_from_python_is_a_constant_or_an_argument():
     assert numba.njit(lambda position: len(jit.occupied(position) & last_rank))(position) == 9
     assert numba.njit(lambda mask: (mask, len(mask)))(last_rank) == (0x1FF << 81, 9)
     assert isinstance(last_rank, int)
+
+
+def test_int_is_exact_or_refuses():
+    with pytest.raises(OverflowError, match="int64"):
+        numba.njit(lambda position: int(jit.key(position)) % 1000)(XiangqiBoard().stack(1)[0])
+
+
+@both_ways
+def test_a_mask_serves_where_an_integer_is_asked_for(way):
+    def use(position):
+        return jit.is_legal(position, jit.key(position) & 0), jit.mask(position, jit.occupied(position)).bit_count()
+
+    assert way(use)(XiangqiBoard().stack(1)[0]) == (False, 32)
 
 
 def test_a_wide_mask_is_never_cut_to_fit():

@@ -8,6 +8,7 @@ import pytest
 
 from fastgen.counting import perft
 from fastgen.engine import search
+from fastgen.records import reading, writing
 from tests.support import processes
 
 PAGES = [processes.ROOT / "README.md", *sorted((processes.ROOT / "docs").glob("*.md"))]
@@ -18,7 +19,7 @@ def blocks(language):
     return [block for page in PAGES for block in re.findall(pattern, page.read_text("utf-8"), re.DOTALL)]
 
 
-@pytest.mark.parametrize("module", [perft, search])
+@pytest.mark.parametrize("module", [perft, search, reading, writing])
 def test_docstrings(module):
     result = doctest.testmod(module)
     assert (result.failed, result.attempted > 0) == (0, True)

@@ -17,7 +17,7 @@ LAYERS = [
     ["rules"],
     ["board"],
     ["jit", "counting"],
-    ["checking", "engine"],
+    ["checking", "engine", "records"],
     ["__init__"],
     ["cli"],
     ["__main__"],
@@ -55,7 +55,9 @@ def test_public_names():
         for name in (
             "AmbiguousMove",
             "Argument",
+            "CutOff",
             "EmptyStack",
+            "GameFile",
             "Fastgen",
             "Fen",
             "IllegalMove",
@@ -64,8 +66,8 @@ def test_public_names():
         )
     ]
     classes = ["Board", "ChessBoard", "Move", "Outcome", "Piece", "PieceType", "Side", "SquareSet", "XiangqiBoard"]
-    classes += ["SearchResult"]
-    assert fastgen.__all__ == sorted([*errors, *classes, "divide", "perft", "search"])
+    classes += ["Game", "SearchResult"]
+    assert fastgen.__all__ == sorted([*errors, *classes, "divide", "perft", "read_games", "search", "write_games"])
     assert {getattr(fastgen, name).__module__ for name in errors + classes} == {"fastgen"}
     assert all(callable(getattr(fastgen, name)) and name in dir(fastgen) for name in fastgen.__all__)
     assert issubclass(fastgen.FastgenError, ValueError)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fastgen.common.fen_reading import BRACKET, DASH, NINE, SLASH, SPACE, ZERO, Text, space_length
-from fastgen.compiler import BYTES_AT_ONCE, bytes_between, inline, kernel, lowest
+from fastgen.common.fen_reading import BRACKET, DASH, SLASH, SPACE, ZERO, Text, space_length
+from fastgen.compiler import inline, kernel, lowest
 from fastgen.records.pgn.layout import (
     CLOSE,
     COMMENT,
@@ -18,18 +18,16 @@ from fastgen.records.pgn.layout import (
     WORD,
 )
 from fastgen.records.pgn.text import (
-    LOWER_A,
-    LOWER_Z,
     MOST_PACKED,
     NON_ASCII,
     byte_of,
     character,
-    equal,
     find_in_line,
     is_digit,
     is_letter,
     is_line_end,
     is_space,
+    letters_and_digits,
     line_end,
     pack,
     packed,
@@ -38,13 +36,14 @@ from fastgen.records.pgn.text import (
 Token = tuple[int, int, int]  # kind, where it stops, and the number of a NAG or result
 
 _BRACE, _END_BRACE, _SEMICOLON, _PERCENT, _OPEN, _CLOSE, _DOLLAR, _STAR, _DOT, _PLUS, _HASH = b"{};%()$*.+#"
-_UPPER_A, _UPPER_Z, _ONE, _TWO, _END_OF_FILE = b"AZ12\x1a"
+_ONE, _TWO, _END_OF_FILE = b"12\x1a"
 _DELIMITERS, _JUDGEMENTS, _SIGNS = tuple(b"{};()[$*"), tuple(b"!?"), tuple(b"+-=.")
 _DOTS = tuple(map(ord, ".…、"))
 _DASHES = tuple(map(ord, "-\u2010\u2011\u2012\u2013\u2014\u2212"))
 _DIRECTIONS = tuple(map(ord, "平进進退"))
 _HALF = ord("½")
 _FIRST_TAGS = pack("[Event "), pack('[Game "')
+_CASTLING, _CASTLING_BYTES = pack("O-O "), len("O-O ")
 _WHITE_WINS, _BLACK_WINS, _DRAWN, _UNFINISHED = range(1, len(RESULTS))
 _COMMENT_LOOKAHEAD = 1 << 20
 _LONGEST_NAG = 3
@@ -205,20 +204,22 @@ def next_token(text: Text, size: int, begin: int, at: int) -> Token:
     if byte == _BRACE:
         stop = find_in_line(text, at, _END_BRACE)
         return (COMMENT, stop + 1, 0) if byte_of(text, stop) == _END_BRACE else _comment_of_lines(text, size, stop)
-    # The usual number and the usual move are measured without a loop, whose end would be mispredicted.
-    digits = bytes_between(text, at, ZERO, NINE)
     if is_digit(byte):
-        dots = lowest(~digits)
-        stop = at + dots + lowest(~(equal(text, at, _DOT) >> dots))
-        if at + dots < stop < at + BYTES_AT_ONCE and (is_letter(byte_of(text, stop)) or byte_of(text, stop) == SPACE):
+        stop = at + 1
+        while is_digit(byte_of(text, stop)):
+            stop += 1
+        while byte_of(text, stop) == _DOT:
+            stop += 1
+        if byte_of(text, stop - 1) == _DOT and (byte_of(text, stop) == SPACE or is_letter(byte_of(text, stop))):
             return NUMBER, stop, 0
-    elif is_letter(byte):
-        letters = bytes_between(text, at, LOWER_A, LOWER_Z) | bytes_between(text, at, _UPPER_A, _UPPER_Z)
-        stop = at + lowest(~(digits | letters))
+    elif is_letter(byte):  # moves differ in length, so the end of a loop would be mispredicted
+        stop = at + lowest(~letters_and_digits(text, at))
         ends_in_digit = is_digit(byte_of(text, stop - 1))
         stop += byte_of(text, stop) in (_PLUS, _HASH)
         if ends_in_digit and is_space(byte_of(text, stop)):
             return WORD, stop, 0
+        if packed(text, at, at + _CASTLING_BYTES, 0) == _CASTLING:
+            return WORD, at + _CASTLING_BYTES - 1, 0
     elif byte == BRACKET:
         return TAG, at + 1, 0
     elif byte == _PERCENT and (at == begin or is_line_end(byte_of(text, at - 1))):

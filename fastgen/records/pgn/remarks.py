@@ -3,12 +3,16 @@
 import math
 from typing import Any
 
-from fastgen.common.fen_reading import BRACKET, DASH, ZERO, Text
-from fastgen.compiler import BYTES_AT_ONCE, inline, lowest
+from fastgen.common.fen_reading import BRACKET, DASH, NINE, ZERO, Text
+from fastgen.compiler import BYTES_AT_ONCE, bytes_between, inline, lowest
 from fastgen.records.pgn.text import byte_of, equal, is_digit, is_letter, is_space, pack
 
 _PERCENT, _COLON, _DOT, _HASH, _PLUS, _COMMA, _END_BRACKET = b"%:.#+,]"
 _CLOCK, _CENTISECONDS, _EVAL = map(pack, ("clk", "clkc", "eval"))
+_USUAL = tuple(b"[%clk 0:00:00]")
+_PLACES = [index for index, byte in enumerate(_USUAL) if byte == ZERO]
+_WEIGHTS = tuple(zip(_PLACES, (3600, 600, 60, 10, 1), strict=True))
+_DIGITS, _WHOLE = sum(1 << index for index in _PLACES), (1 << len(_USUAL)) - 1
 _LONGEST_NAME, _LARGEST, _MOST_FIELDS = 4, 10**9, 3
 
 
@@ -42,12 +46,35 @@ def _number(text: Text, at: int, is_time: bool) -> float:
 
 
 @inline
+def _usual_clock(text: Text, at: int) -> int:
+    """The seconds of a command in the shape of _USUAL, or -1. Its places are fixed, so no loop is mispredicted."""
+    if bytes_between(text, at, ZERO, NINE) & _WHOLE != _DIGITS:
+        return -1
+    for index in range(len(_USUAL)):
+        if _USUAL[index] != ZERO and byte_of(text, at + index) != _USUAL[index]:
+            return -1
+    seconds = 0
+    for index, weight in _WEIGHTS:
+        seconds += weight * (byte_of(text, at + index) - ZERO)
+    return seconds
+
+
+@inline
 def read_remarks(text: Text, at: int, stop: int, row: Any, is_black_to_move: bool) -> None:
-    while at < stop:
-        at += 1
-        if byte_of(text, at - 1) != BRACKET or byte_of(text, at) != _PERCENT:
+    while True:
+        starts = equal(text, at, BRACKET) & equal(text, at + 1, _PERCENT)
+        at += lowest(starts) if starts else BYTES_AT_ONCE
+        if at >= stop:
+            return
+        if not starts:
             continue
-        name, start = 0, at + 1
+        seconds = _usual_clock(text, at)
+        if seconds >= 0:
+            row.clock, at = seconds, at + len(_USUAL)
+            if at + 2 >= stop:
+                return
+            continue
+        name, start = 0, at + 2
         at = start
         while is_letter(byte_of(text, at)) and at - start <= _LONGEST_NAME:
             name, at = name << 8 | byte_of(text, at), at + 1
@@ -61,11 +88,3 @@ def read_remarks(text: Text, at: int, stop: int, row: Any, is_black_to_move: boo
             moves = _number(text, at + 1, False)
             if abs(moves) < _LARGEST:  # in 0 moves, the side to move is mated
                 row.eval, row.mate = math.inf if moves > 0 or moves == 0 and is_black_to_move else -math.inf, int(moves)
-        at = _next_bracket(text, at)
-
-
-@inline
-def _next_bracket(text: Text, at: int) -> int:
-    """Or an earlier place. It never looks far beyond the comment, which may be one of a million in a line."""
-    found = equal(text, at, BRACKET)
-    return at + (lowest(found) if found else BYTES_AT_ONCE)

@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from fastgen.common.fen_reading import LOWER_CASE, SPACE, Text
+from fastgen.common.fen_reading import LOWER_CASE, Text
 from fastgen.compiler import inline, kernel, rarely, unsigned
 from fastgen.records.pgn import layout
 from fastgen.records.pgn.layout import COMMENT, NAG, NOTHING, NOWHERE, NUMBER, OPEN, RESULT, TAG, UNDECIDED, WORD
@@ -15,9 +15,10 @@ from fastgen.records.pgn.lexer import next_token
 from fastgen.records.pgn.shapes import NO_MOVE, game_of_word
 from fastgen.records.pgn.tags import EVENT, has_tag, has_value, read_tag, tag_name
 from fastgen.records.pgn.text import (
+    LINE_FEED,
+    RETURN,
     after_blanks,
     byte_of,
-    count_lines,
     is_digit,
     is_space,
     line_end,
@@ -49,10 +50,11 @@ def _store(tokens: Array, index: int, kind: int, start: int, stop: int, value: i
 @inline
 def _lines_before(text: Text, begin: int, at: int) -> int:
     """The line ends between the last thing that is no space and `at`."""
-    start = at
-    while start > begin and is_space(byte_of(text, start - 1)):
-        start -= 1
-    return count_lines(text[start:], at - start) + (start == begin)
+    lines = 0
+    while at > begin and is_space(byte_of(text, at - 1)):
+        at -= 1
+        lines += byte_of(text, at) == LINE_FEED or byte_of(text, at) == RETURN and byte_of(text, at + 1) != LINE_FEED
+    return lines + (at == begin)
 
 
 @inline
@@ -88,13 +90,14 @@ def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tok
         if rarely(kind == TAG):
             name_start, name_stop = tag_name(text, at)
             lines = _lines_before(text, begin, at)
-            if name_stop > name_start and (has_value(text, name_stop) or lines and depth == 0):
-                may_be_next = lines > 1 or packed(text, name_start, name_stop, LOWER_CASE) == EVENT
+            if (name_stop > name_start or name_stop == size) and (has_value(text, name_stop) or lines and depth == 0):
+                name = packed(text, name_start, name_stop, LOWER_CASE)
+                may_be_next = lines > 1 or name == EVENT
                 if state == _IN_MOVES or may_be_next and has_tag(headers, game, text[name_start:name_stop]):
                     break
                 if state == _BEFORE:
                     state, game.start, count = _IN_TAGS, at, game.tokens_start
-                stop, fault = read_tag(text, at, name_start, name_stop, game, headers)
+                stop, fault = read_tag(text, at, name_start, name_stop, name, game, headers)
                 tags += 1
                 if fault or tags > layout.MAX_TAGS:
                     _note(game, layout.TOO_MANY_TAGS if tags > layout.MAX_TAGS else fault, at)
@@ -135,7 +138,7 @@ def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tok
                 state = _IN_MOVES
                 _note(game, layout.UNCLOSED_COMMENT, at)
             stop = size if value and not is_final else stop
-        at = stop + (byte_of(text, stop) == SPACE)
+        at = stop
     if depth:
         _note(game, layout.UNCLOSED_VARIATION, opened_at)
     game.tokens_stop, game.words = count, words

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fastgen.common.fen_reading import LOWER_CASE, SLASH, Text
-from fastgen.compiler import Bitboard, inline, kernel, unsigned
+from fastgen.compiler import BYTES_AT_ONCE, Bitboard, copy_bytes, inline, kernel, lowest, unsigned
 from fastgen.records.pgn.layout import (
     BAD_TAG,
     CHESS,
@@ -23,13 +23,14 @@ from fastgen.records.pgn.text import (
     NON_ASCII,
     after_blanks,
     byte_of,
+    equal,
     find_in_line,
     is_digit,
     is_letter,
     is_line_end,
+    letters_and_digits,
     line_end,
     pack,
-    packed,
 )
 
 LONGEST_NAME = 255
@@ -78,7 +79,8 @@ def _variant(value: Text) -> tuple[int, int]:
 @inline
 def tag_name(text: Text, at: int) -> tuple[int, int]:
     """Start and stop, after the `[` at `at`. It is empty if no tag starts here."""
-    start = stop = after_blanks(text, at + 1)
+    start = after_blanks(text, at + 1)
+    stop = start + lowest(~letters_and_digits(text, start))
     while stop - start < LONGEST_NAME:
         byte = byte_of(text, stop)
         if not (is_letter(byte) or is_digit(byte) or byte >= NON_ASCII or stop > start and byte in _NAME_SIGNS):
@@ -124,6 +126,10 @@ def _value_end(text: Text, start: int) -> int:
 
 @inline
 def _copy_line(text: Text, start: int, stop: int, headers: Text, size: int) -> int:
+    while start < stop and not equal(text, start, _BACKSLASH):
+        copy_bytes(text, start, headers, size)
+        step = min(stop - start, BYTES_AT_ONCE)
+        start, size = start + step, size + step
     while start < stop:
         if byte_of(text, start) == _BACKSLASH and start + 1 < stop:
             start += byte_of(text, start + 1) in (_BACKSLASH, _QUOTE)
@@ -153,8 +159,10 @@ def _understand(game: Any, at: int, name: int, headers: Text, start: int, stop: 
 
 
 @inline
-def read_tag(text: Text, at: int, name_start: int, name_stop: int, game: Any, headers: Text) -> tuple[int, int]:
-    """Where it stops, and its fault. A malformed tag takes the rest of its line as its value."""
+def read_tag(
+    text: Text, at: int, name_start: int, name_stop: int, name: int, game: Any, headers: Text
+) -> tuple[int, int]:
+    """Where it stops, and its fault. `name` is packed. A malformed tag takes the rest of its line as its value."""
     start = after_blanks(text, name_stop)
     end = _value_end(text, start + 1) if byte_of(text, start) == _QUOTE else -1
     if end < 0:
@@ -166,5 +174,5 @@ def read_tag(text: Text, at: int, name_start: int, name_stop: int, game: Any, he
         return stop, LONG_TAG
     value_start = _copy_line(text, name_start, name_stop, headers, game.headers_stop)
     game.headers_stop = _copy_line(text, start, end, headers, value_start)
-    _understand(game, at, packed(text, name_start, name_stop, LOWER_CASE), headers, value_start, game.headers_stop - 1)
+    _understand(game, at, name, headers, value_start, game.headers_stop - 1)
     return stop, fault

@@ -5,6 +5,7 @@ from fastgen.common.symbols import code_point, narrowed
 from fastgen.compiler import BYTES_AT_ONCE, Bitboard, bytes_between, count, inline, kernel, lowest, signed, unsigned
 
 TAB, LINE_FEED, RETURN, LOWER_A, LOWER_Z = b"\t\n\raz"
+_UPPER_A, _UPPER_Z = b"AZ"
 NON_ASCII = 0x80
 MOST_PACKED = 7
 
@@ -60,6 +61,12 @@ def is_line_end(byte: int) -> bool:
 @inline
 def equal(text: Text, at: int, byte: int) -> Bitboard:
     return bytes_between(text, at, byte, byte)
+
+
+@inline
+def letters_and_digits(text: Text, at: int) -> Bitboard:
+    letters = bytes_between(text, at, LOWER_A, LOWER_Z) | bytes_between(text, at, _UPPER_A, _UPPER_Z)
+    return letters | bytes_between(text, at, ZERO, NINE)
 
 
 @inline
