@@ -53,7 +53,6 @@ def test_a_programs_count_is_checked():
 
 
 def test_positions_are_sampled_from_games(tmp_path, game):
-    pytest.importorskip("chess")
     moves = {"chess": "Nf3 Nf6 Ng1 Ng8 ", "xiangqi": "h0g2 h9g7 g2h0 g7h9 "}[game]
     (tmp_path / "games.pgn").write_text(f'[Event "?"]\n\n{moves * 9}*\n\n' * 3)
     arguments = game, tmp_path / "games.pgn", "--count", 2, "--max-nodes", 10_000

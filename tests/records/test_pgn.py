@@ -75,8 +75,8 @@ def test_results(text, result):
 
 
 def test_numbers_are_not_castling_and_castling_is_no_result():
-    (game,) = read('[FEN "r3k2r/8/8/8/8/8/8/R3K2R w KQkq -"] 1.0-0 1...0-0-0 2 Kg2 2 ... Kb8 3.0000 3… Ka8 0-1')
-    assert (moves_of(game), game.errors) == ("e1g1 e8c8 g1g2 c8b8 0000 b8a8", [])
+    (game,) = read('[FEN "r3k2r/8/8/8/8/8/8/R3K2R w KQkq -"] 1.0-0 1...0-0-0 2 Kg2 2 ... Kb8 3.0000 3… Kb7 0-1')
+    assert (moves_of(game), game.errors) == ("e1g1 e8c8 g1g2 c8b8 0000 b8b7", [])
 
 
 def test_games_without_tags_follow_each_other():
@@ -262,6 +262,6 @@ def test_the_first_pickle_format_opens():
     assert (chess.headers["White"], chess.mates, chess.final_board().fen()) == (
         "a",
         {1: 3},
-        "rk4r1/8/8/8/8/8/8/R4RK1 b kq - 1 1",
+        "rk6/8/8/8/8/8/8/R4RK1 b q - 1 1",
     )
     assert (moves_of(xiangqi), xiangqi.result, atomic.errors[0].token, result.mate) == ("h2e2", "0-1", "Atomic", 2)

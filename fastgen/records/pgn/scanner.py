@@ -103,7 +103,7 @@ def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tok
                     _note(game, layout.TOO_MANY_TAGS if tags > layout.MAX_TAGS else fault, at)
                 at = stop
                 continue
-            kind, stop = WORD, max(name_stop, stop)
+            kind, stop = WORD, name_stop if name_stop > name_start else stop
         if rarely(state != _IN_MOVES and kind not in (COMMENT, NOTHING, layout.OPEN_COMMENT)):
             if state == _BEFORE and not _opens_game(text, kind, at, stop):
                 at = stop if kind == RESULT else _skip_stray_line(text, at, game)
