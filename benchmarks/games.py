@@ -7,7 +7,6 @@ Each file is repeated up to that size. It must be plain PGN, so that every reade
 
 import argparse
 import importlib.util
-import os
 import shutil
 import statistics
 import subprocess
@@ -17,6 +16,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import fastgen
 from benchmarks.machine import cpu_description
@@ -25,6 +25,9 @@ from fastgen.records.reader import Reader
 from fastgen.records.sources import zstd
 
 ROUNDS = 5
+_MEASURE = """import resource, subprocess, sys
+subprocess.check_call(sys.argv[1:])
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 _READ_ALL = "import fastgen, sys; all(game.final_board() for game in fastgen.read_games(sys.argv[1]))"
 
 
@@ -56,7 +59,7 @@ def python_chess(path: Path) -> None:
             game.end().board()
 
 
-def _repeated(source: Path, times: int, target: Path) -> Path:
+def repeated(source: Path, times: int, target: Path) -> Path:
     text = source.read_bytes() + b"\n\n"
     with (zstd.open if target.suffix == ".zst" else open)(target, "wb") as file:
         for _ in range(times):
@@ -64,17 +67,14 @@ def _repeated(source: Path, times: int, target: Path) -> Path:
     return target
 
 
-def _peak_megabytes(path: Path) -> float:
-    process = subprocess.Popen([sys.executable, "-c", _READ_ALL, path])
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = status
-    if status:
-        sys.exit(f"reading {path} failed")
-    return usage.ru_maxrss / 1024
+def peak_megabytes(*arguments: object, **options: Any) -> float:
+    """Of Python with these arguments. A small process starts it, since the peak of a parent carries over."""
+    command = [sys.executable, "-c", _MEASURE, sys.executable, *map(str, arguments)]
+    return int(subprocess.check_output(command, **options).split()[-1]) / 1024
 
 
 def _measure(source: Path, times: int, folder: Path) -> None:
-    plain, packed = (_repeated(source, times, folder / name) for name in ("games.pgn", "games.pgn.zst"))
+    plain, packed = (repeated(source, times, folder / name) for name in ("games.pgn", "games.pgn.zst"))
     plies, game = into_arrays(source), next(fastgen.read_games(source)).game
     readers: dict[str, tuple[Callable[[], object], int]] = {}
     if game == "chess" and (program := shutil.which("pgn-extract", path=SEARCH_PATH)):
@@ -121,8 +121,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             _measure(source, times, Path(folder))
             for factor in (1, 10) if options.memory else ():
-                path = _repeated(source, factor * times, Path(folder) / "games.pgn")
-                print(f"{path.stat().st_size / 1e6:.0f} MB of games: peak memory {_peak_megabytes(path):.0f} MB")
+                path = repeated(source, factor * times, Path(folder) / "games.pgn")
+                peak = peak_megabytes("-c", _READ_ALL, path)
+                print(f"{path.stat().st_size / 1e6:.0f} MB of games: peak memory {peak:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -37,10 +37,13 @@ __all__ = [
     "Piece",
     "PieceType",
     "PositionError",
+    "Positions",
     "SearchResult",
     "Side",
     "SquareSet",
+    "Summary",
     "XiangqiBoard",
+    "analyze",
     "divide",
     "perft",
     "read_games",
@@ -60,11 +63,17 @@ _LAZY_NAMES = {
     "SearchResult": "engine.deepening",
     "search": "engine.search",
     "Game": "records.game",
+    "Summary": "analysis.summary",
+    "analyze": "analysis.analyze",
+    "Positions": "batch.positions",
     "read_games": "records.reading",
     "write_games": "records.writing",
 }
 
 if TYPE_CHECKING:
+    from fastgen.analysis.analyze import analyze
+    from fastgen.analysis.summary import Summary
+    from fastgen.batch.positions import Positions
     from fastgen.board.base import Board
     from fastgen.board.chess_board import ChessBoard
     from fastgen.board.move import Move

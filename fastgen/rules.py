@@ -15,16 +15,19 @@ from fastgen.chess import move as chess_move
 from fastgen.chess import movegen as chess_movegen
 from fastgen.chess import notation as chess_notation
 from fastgen.chess import outcome as chess_outcome
+from fastgen.chess import packing as chess_packing
 from fastgen.chess import play as chess_play
 from fastgen.chess import quick_notation as chess_quick_notation
 from fastgen.chess import setwise as chess_setwise
 from fastgen.chess import validate as chess_validate
 from fastgen.chess import view as chess_view
 from fastgen.chess.position import POSITION as CHESS_POSITION
-from fastgen.common.planes import PLANES
+from fastgen.chess.squares import KING
+from fastgen.common.fen_reading import Text
+from fastgen.common.planes import PLANES, piece_of, squares_with
 from fastgen.common.record import Record
 from fastgen.common.symbols import NULL_MOVE
-from fastgen.compiler import by_type, inline
+from fastgen.compiler import by_type, inline, lowest, unsigned
 from fastgen.xiangqi import attacks as xiangqi_attacks
 from fastgen.xiangqi import fen as xiangqi_fen
 from fastgen.xiangqi import forecast as xiangqi_forecast
@@ -34,11 +37,13 @@ from fastgen.xiangqi import move as xiangqi_move
 from fastgen.xiangqi import movegen as xiangqi_movegen
 from fastgen.xiangqi import notation as xiangqi_notation
 from fastgen.xiangqi import outcome as xiangqi_outcome
+from fastgen.xiangqi import packing as xiangqi_packing
 from fastgen.xiangqi import play as xiangqi_play
 from fastgen.xiangqi import setwise as xiangqi_setwise
 from fastgen.xiangqi import validate as xiangqi_validate
 from fastgen.xiangqi import view as xiangqi_view
 from fastgen.xiangqi.position import POSITION as XIANGQI_POSITION
+from fastgen.xiangqi.squares import GENERAL
 
 Result = TypeVar("Result")
 
@@ -53,7 +58,11 @@ def _by_view(chess: Callable[..., Result], xiangqi: Callable[..., Result]) -> Ca
 
 # Scalar: one position record.
 position_faults = _by_record(chess_validate.position_faults, xiangqi_validate.position_faults)
-read_fen = _by_record(chess_fen.read_fen, xiangqi_fen.read_fen)
+read_fen_unkeyed = _by_record(chess_fen.read_fen_unkeyed, xiangqi_fen.read_fen_unkeyed)
+full_key = _by_record(chess_keys.full_key, xiangqi_keys.full_key)
+pack_rights = _by_record(chess_packing.pack_rights, xiangqi_packing.pack_rights)
+unpack_rights = _by_record(chess_packing.unpack_rights, xiangqi_packing.unpack_rights)
+is_sound_row = _by_record(chess_packing.is_sound_row, xiangqi_packing.is_sound_row)
 write_fen = _by_record(chess_fen.write_fen, xiangqi_fen.write_fen)
 legal_moves = _by_record(chess_movegen.legal_moves, xiangqi_movegen.legal_moves)
 some_moves = _by_record(chess_movegen.some_moves, xiangqi_movegen.some_moves)
@@ -93,6 +102,19 @@ MAX_GROUPS = max(chess_setwise.MAX_GROUPS, xiangqi_setwise.MAX_GROUPS)
 def is_xiangqi(position: Record) -> bool:
     """A constant to the optimiser, though both branches of an `if` on it must be well typed."""
     return len(position.planes) > PLANES
+
+
+@inline
+def read_fen(position: Record, text: Text, chess960: bool) -> tuple[int, int]:
+    fault, at = read_fen_unkeyed(position, text, chess960)
+    if not fault:
+        position.key = unsigned(full_key(position))
+    return fault, at
+
+
+@inline
+def king_of(position: Record, side: int) -> int:
+    return lowest(squares_with(position.planes, piece_of(GENERAL if is_xiangqi(position) else KING, side)))
 
 
 @inline

@@ -21,7 +21,7 @@ _MOST_REPETITIONS = 1 << 31
 _SVG_SIZES = 16, 16384
 
 
-def _kernel_side(side: object) -> int:
+def kernel_side(side: object) -> int:
     if not isinstance(side, Side | bool | np.bool_):  # a bare 0 or 1 could mean either
         raise ArgumentError(f"a side is Side.WHITE, Side.RED or Side.BLACK, not {quote(side)}")
     return WHITE if side else BLACK
@@ -89,7 +89,7 @@ class Board(MoveStack, ABC):
         kind = self._game.kinds.get(piece_type) if isinstance(piece_type, int | np.integer) else None
         if kind is None:
             raise ArgumentError(f"{quote(piece_type)} is not a PieceType of {self.game}")
-        return SquareSet(self._ask(questions.SQUARES_WITH | kind | _kernel_side(color) << KIND_BITS))
+        return SquareSet(self._ask(questions.SQUARES_WITH | kind | kernel_side(color) << KIND_BITS))
 
     @property
     def occupied_co(self) -> tuple[SquareSet, SquareSet]:
@@ -112,7 +112,7 @@ class Board(MoveStack, ABC):
 
     def attackers(self, color: Side | bool, square: Square) -> SquareSet:
         """That side's pieces whose `attacks` hold the square."""
-        return SquareSet(self._ask(questions.ATTACKERS_OF | self.parse_square(square) << 1 | _kernel_side(color)))
+        return SquareSet(self._ask(questions.ATTACKERS_OF | self.parse_square(square) << 1 | kernel_side(color)))
 
     def is_attacked_by(self, color: Side | bool, square: Square) -> bool:
         return bool(self.attackers(color, square))
@@ -122,7 +122,7 @@ class Board(MoveStack, ABC):
 
     def pinned(self, color: Side | bool) -> SquareSet:
         """That side's pieces whose leaving the board would uncover an attack on their king."""
-        return SquareSet(self._ask(questions.PINNED | _kernel_side(color)))
+        return SquareSet(self._ask(questions.PINNED | kernel_side(color)))
 
     def is_pinned(self, color: Side | bool, square: Square) -> bool:
         return self.parse_square(square) in self.pinned(color)

@@ -40,6 +40,7 @@ class Game:
     move_text: Callable[[int, bool], str]
     possible_moves: Callable[[], list[int]]
     kinds: Mapping[PieceType, int]  # the kernels' number for each
+    values: tuple[int, ...]  # in centipawns, by PieceType
     diagram: Callable[[Scene], str]
     draw: Callable[[Scene, int, str], str]
 
@@ -73,6 +74,7 @@ CHESS = Game(
     move_text=chess_move.move_text,
     possible_moves=chess_move.possible_moves,
     kinds=_kinds(chess_squares),
+    values=(0, 100, 300, 300, 500, 900, 0, 0, 0, 0),
     diagram=chess_pictures.diagram,
     draw=chess_pictures.draw,
 )
@@ -91,6 +93,7 @@ XIANGQI = Game(
     move_text=xiangqi_move.move_text,
     possible_moves=xiangqi_move.possible_moves,
     kinds=_kinds(xiangqi_squares),
+    values=(0, 100, 400, 0, 900, 0, 0, 200, 200, 450),
     diagram=xiangqi_pictures.diagram,
     draw=xiangqi_pictures.draw,
 )

@@ -1,11 +1,13 @@
 """FEN in and out. X-FEN and Shredder-FEN castling are read; X-FEN is written."""
 
+import numpy as np
+
 from fastgen.chess.attacks import bit
-from fastgen.chess.keys import full_key, legal_passant
+from fastgen.chess.keys import legal_passant
 from fastgen.chess.play import offer_passant
 from fastgen.chess.position import NO_PASSANT, Position, back_rank, pawn_step, pieces_of
-from fastgen.chess.rights import castling_pieces, right_of
-from fastgen.chess.squares import FILE_A, FILE_E, FILE_H, FILES, KINDS, RANK_3, RANK_6, RANKS
+from fastgen.chess.rights import castling_pieces, grant_rights
+from fastgen.chess.squares import A1, E1, FILE_A, FILE_E, FILE_H, FILES, H1, KINDS, RANK_3, RANK_6, RANKS, SQUARES
 from fastgen.chess.validate import position_faults
 from fastgen.common import faults
 from fastgen.common.fen_reading import (
@@ -18,7 +20,7 @@ from fastgen.common.fen_reading import (
     is_dash,
     is_left_out,
     next_field,
-    piece_codes,
+    placement_steps,
     read_clocks,
     read_placement,
     read_turn,
@@ -27,13 +29,15 @@ from fastgen.common.fen_writing import piece_letters, write_byte, write_clocks, 
 from fastgen.common.planes import BLACK, WHITE
 from fastgen.compiler import Bitboard, count, inline, lowest, lowest_bit, signed, unsigned
 
-_CODES, _LETTERS = piece_codes(KINDS), piece_letters(KINDS)
+_STEPS, _LETTERS = placement_steps(KINDS, FILES), piece_letters(KINDS)
+_CORNERS = np.zeros(256, np.uint64)
+_CORNERS[list(b"QKqk")] = np.array([1 << A1, 1 << H1, 1 << SQUARES - FILES + A1, 1 << SQUARES - FILES + H1], np.uint64)
 _WHITE_LETTERS = tuple(b"w")
 _SHORT, _LONG, _FIRST_FILE, _LAST_FILE, _FIRST_RANK, _THIRD_RANK, _SIXTH_RANK = b"kqah136"
 
 
 @inline
-def _rooks_on_wing(position: Position, side: int, is_short: bool) -> Bitboard:
+def rooks_on_wing(position: Position, side: int, is_short: bool) -> Bitboard:
     """The side's rooks on one side of its king, if they and the king are on their back rank."""
     pieces = pieces_of(position)
     at_home = back_rank(side) & (pieces.us if side == position.turn else pieces.them)
@@ -41,6 +45,15 @@ def _rooks_on_wing(position: Position, side: int, is_short: bool) -> Bitboard:
     if not king or not (position.chess960 or king & FILE_E):
         return Bitboard(0)
     return rooks & (~(king - 1) if is_short else king - 1)
+
+
+@inline
+def _rooks_at_home(position: Position) -> Bitboard:
+    """Those in their own corners, if their king is on its usual square."""
+    pieces, black = pieces_of(position), Bitboard(position.planes[3])
+    own_rank = black & back_rank(BLACK) | ~black & back_rank(WHITE)
+    kings = pieces.kings & own_rank & FILE_E
+    return pieces.straight & ~pieces.diagonal & own_rank & (kings << H1 - E1 | kings >> E1 - A1)
 
 
 @inline
@@ -53,6 +66,12 @@ def _outermost(rooks: Bitboard, is_short: bool) -> Bitboard:
 @inline
 def _read_castling(position: Position, text: Text, field: Field) -> int:
     """Keep the rights whose king and rook are in place."""
+    corners, is_usual = Bitboard(0), not position.chess960
+    for at in range(field.start, field.stop):
+        corners, is_usual = corners | _CORNERS[text[unsigned(at)]], is_usual & bool(_CORNERS[text[unsigned(at)]])
+    if is_usual:
+        grant_rights(position, corners & _rooks_at_home(position))
+        return faults.NO_FAULT
     for at in range(field.start, field.stop):
         letter = byte_at(text, at) | LOWER_CASE
         if _FIRST_FILE <= letter <= _LAST_FILE:
@@ -63,46 +82,47 @@ def _read_castling(position: Position, text: Text, field: Field) -> int:
     for at in range(field.start, field.stop):
         letter, side = byte_at(text, at) | LOWER_CASE, BLACK if byte_at(text, at) & LOWER_CASE else WHITE
         for is_short in (True, False):
-            rooks = _rooks_on_wing(position, side, is_short)
+            rooks = rooks_on_wing(position, side, is_short)
             if letter <= _LAST_FILE:
                 rights |= rooks & FILE_A << letter - _FIRST_FILE
             elif is_short == (letter == _SHORT):
                 rights |= _outermost(rooks, is_short) if position.chess960 else rooks & (FILE_A | FILE_H)
             if count(rights & rooks) > 1:
                 return faults.DOUBLE_CASTLING
-    pieces = pieces_of(position)
-    for rook in rights:
-        side = BLACK if rook >= FILES else WHITE
-        king = lowest(pieces.kings & (pieces.us if side == position.turn else pieces.them) & back_rank(side))
-        position.castling = unsigned(right_of(side, king, rook) | position.castling)
+    grant_rights(position, rights)
     return faults.NO_FAULT
 
 
 @inline
+def may_be_skipped(position: Position, square: int) -> bool:
+    """Whether a pawn can just have skipped the square."""
+    pieces, step = pieces_of(position), pawn_step(signed(position.turn))
+    return (
+        bool(bit(square) & (RANK_3 if position.turn == BLACK else RANK_6))
+        and bool(bit(square - step) & pieces.pawns & pieces.them)
+        and not (bit(square) | bit(square + step)) & (pieces.us | pieces.them)
+    )
+
+
+@inline
 def _read_passant(position: Position, text: Text, field: Field) -> int:
-    """Keep the square if a pawn can just have skipped it."""
     file, rank = byte_at(text, field.start) | LOWER_CASE, byte_at(text, field.start + 1)
     if field.stop - field.start != 2 or not _FIRST_FILE <= file <= _LAST_FILE or rank not in (_THIRD_RANK, _SIXTH_RANK):
         return faults.BAD_EN_PASSANT
-    pieces, step = pieces_of(position), pawn_step(signed(position.turn))
     square = FILES * (rank - _FIRST_RANK) + file - _FIRST_FILE
-    if (
-        bit(square) & (RANK_3 if position.turn == BLACK else RANK_6)
-        and bit(square - step) & pieces.pawns & pieces.them
-        and not (bit(square) | bit(square + step)) & (pieces.us | pieces.them)
-    ):
+    if may_be_skipped(position, square):
         offer_passant(position, square)
     return faults.NO_FAULT
 
 
 @inline
-def read_fen(position: Position, text: Text, chess960: bool) -> tuple[int, int]:
-    """Fill the record from UTF-8 text of any length. Use the record only if there is no fault.
+def read_fen_unkeyed(position: Position, text: Text, chess960: bool) -> tuple[int, int]:
+    """Fill the record, less its key, from UTF-8 text of any length. Use it only if there is no fault.
 
     Returns the faults, and where they lie: an offset if the text is malformed, else a square.
     """
     position.castling, position.passant, position.chess960 = 0, NO_PASSANT, chess960
-    fault, at = read_placement(position.planes, text, next_field(text, 0), _CODES, FILES, RANKS)
+    fault, at = read_placement(position.planes, text, next_field(text, 0), _STEPS, FILES, RANKS)
     if not fault:
         fault, at = read_turn(position, text, at, _WHITE_LETTERS)
     for is_castling in (True, False):
@@ -116,7 +136,6 @@ def read_fen(position: Position, text: Text, chess960: bool) -> tuple[int, int]:
         fault, at = read_clocks(position, text, at)
     if fault:
         return fault, at
-    position.key = unsigned(full_key(position))
     return position_faults(position)
 
 
@@ -126,7 +145,7 @@ def _write_castling(position: Position, text: Text, at: int) -> int:
         return write_byte(text, at, DASH)
     for side in (WHITE, BLACK):
         for is_short in (True, False):
-            rooks = _rooks_on_wing(position, side, is_short)
+            rooks = rooks_on_wing(position, side, is_short)
             rook = rooks & castling_pieces(Bitboard(position.castling), side)
             if rook:
                 wing = _SHORT if is_short else _LONG

@@ -8,7 +8,7 @@ import numpy as np
 from fastgen.chess.position import Position, pieces_of
 from fastgen.chess.squares import FILES, RANK_1, SQUARES
 from fastgen.common.planes import BLACK, WHITE
-from fastgen.compiler import Bitboard, inline
+from fastgen.compiler import Bitboard, if_any, inline, unsigned
 
 RIGHTS = 4
 _BYTE, _SIDE_BITS, _LAST_RANK = 0xFF, 2 * FILES, SQUARES - FILES
@@ -18,11 +18,6 @@ _BOTH_WINGS, _LOW_BITS, _COLLECT = 0x0101, Bitboard(0x01010101), 0x01020408
 _TOUCHED = np.zeros(SQUARES, np.uint32)
 _TOUCHED[:FILES] = _BOTH_WINGS << np.arange(FILES)
 _TOUCHED[-FILES:] = _TOUCHED[:FILES] << _SIDE_BITS
-
-
-@inline
-def right_of(side: int, king: int, rook: int) -> Bitboard:
-    return Bitboard(1 << king % FILES | 1 << rook % FILES) << side * _SIDE_BITS + (rook < king) * FILES
 
 
 @inline
@@ -36,6 +31,18 @@ def castling_pieces(rights: Bitboard, side: int) -> Bitboard:
 def rooks_with_rights(position: Position) -> Bitboard:
     rights = Bitboard(position.castling)
     return (castling_pieces(rights, WHITE) | castling_pieces(rights, BLACK)) & ~pieces_of(position).kings
+
+
+@inline
+def grant_rights(position: Position, rooks: Bitboard) -> None:
+    """The reverse of `rooks_with_rights`. Each side's rooks and king are on its back rank."""
+    kings, rights = pieces_of(position).kings, Bitboard(0)
+    for side in (WHITE, BLACK):
+        own = Bitboard(position.planes[3]) if side == BLACK else ~Bitboard(position.planes[3])
+        king, files = (kings & own) >> side * _LAST_RANK & RANK_1, rooks >> side * _LAST_RANK & RANK_1
+        short, long = files & ~(king - 1), files & king - 1
+        rights |= (short | king & if_any(short) | (long | king & if_any(long)) << FILES) << side * _SIDE_BITS
+    position.castling = unsigned(rights)
 
 
 @inline

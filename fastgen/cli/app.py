@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from fastgen.cli.analyze import analyze
 from fastgen.cli.engine import engine
 from fastgen.cli.perft import PerftCommand, perft
 from fastgen.cli.show import show
@@ -31,6 +32,7 @@ app = typer.Typer(
 app.command(cls=PerftCommand)(perft)
 app.command()(verify)
 app.command()(show)
+app.command()(analyze)
 app.command()(engine)
 app.command()(warmup)
 

@@ -4,7 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
@@ -33,16 +33,20 @@ def _announce_compilation() -> None:
     say(f"Compiling kernels for this CPU, which takes some seconds. {outlook}")
 
 
+def announcing_compilation() -> AbstractContextManager[None]:
+    from fastgen.compiler import on_compile
+
+    return on_compile(_announce_compilation)
+
+
 def compiling(work: Callable[[], Result]) -> Result:
     """Run work that may have to compile, and say so if it does.
 
     It gets a thread of its own because LLVM would keep Ctrl-C waiting for seconds.
     """
-    from fastgen.compiler import on_compile
-
     pool = ThreadPoolExecutor(1)
     try:
-        with on_compile(_announce_compilation):
+        with announcing_compilation():
             future = pool.submit(work)
             while not future.done():
                 wait([future], timeout=0.1)
@@ -68,18 +72,20 @@ def _new_bar() -> "Progress":
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[float], None]]:
+def progress_bar() -> Iterator[Callable[..., None]]:
     """A function that shows the fraction done, with the time left, once the run has proved long."""
     began = time.monotonic()
     due, bar = QUIET_SECONDS, None
 
-    def show(fraction: float) -> None:
+    def show(fraction: float, rows: int | None = None) -> None:
         nonlocal due, bar
         elapsed = time.monotonic() - began
         if elapsed < due:
             return
         left = f"{_duration(elapsed * (1 - fraction) / fraction)} left" if fraction else "time left unknown"
         status = f"{fraction:.1%} after {_duration(elapsed)}, {left}"
+        if rows is not None:
+            status = f"{plural(rows, 'row')}, {rows / elapsed:,.0f} a second, {status if fraction else left}"
         if sys.stderr.isatty():
             bar = bar or cleanup.enter_context(_new_bar())
             bar.update(bar.task_ids[0], completed=fraction, description=status)

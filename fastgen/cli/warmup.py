@@ -10,6 +10,25 @@ from fastgen.cli.terminal import compiling
 from fastgen.errors import FastgenError
 
 
+def _compile_bulk(name: str) -> None:
+    import pickle
+
+    import pyarrow as pa
+
+    from fastgen import Positions
+    from fastgen.analysis import lines, options, pieces, tables
+    from fastgen.records.reader import Reader
+    from fastgen.records.stream import Stream
+
+    made = Positions.from_games(io.StringIO("1. -- *"), game=name)
+    positions = pickle.loads(pickle.dumps(Positions.from_fens(made.fens())))
+    positions.children()[0].distinct()[0][:1].play([0]).play(["--"]).perft(2)
+    positions.attacks()
+    list(lines.blocks(Stream("", [b'""\n']), ","))
+    layout, rows = tables.Layout("", tables.CSV, source="moves"), (pa.table({"moves": ["--"]}), dict[int, str]())
+    list(pieces.pieces_of_movetext(layout, rows, options.Options(), Reader(name)))
+
+
 def _compile_all(name: str) -> None:
     from fastgen import ChessBoard, XiangqiBoard, read_games
     from fastgen.board.game import GAMES
@@ -18,6 +37,7 @@ def _compile_all(name: str) -> None:
     from fastgen.engine import deepening
 
     deepening.warm_up(name)
+    _compile_bulk(name)
     for game in read_games(io.StringIO("1. -- *"), game=name):
         game.final_board()
     start = Position.from_fen(game=name)

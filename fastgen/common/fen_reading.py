@@ -9,16 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.common import faults
-from fastgen.common.planes import BLACK, BLACK_PIECE, NO_PIECE, WHITE, set_piece
+from fastgen.common.planes import BLACK, BLACK_PIECE, NO_PIECE, PLANES, WHITE, piece_words
 from fastgen.common.record import MAX_CLOCK, Record
-from fastgen.compiler import Words, inline, signed
+from fastgen.compiler import BYTES_AT_ONCE, Words, bytes_between, inline, lowest, signed, store_quad, unsigned
 
 Text: TypeAlias = NDArray[np.uint8]
+Steps: TypeAlias = NDArray[np.int8]
 
 SPACE, SLASH, DASH, UNDERSCORE, BRACKET, ZERO, NINE, LOWER_B = b" /-_[09b"
 LOWER_CASE = ord("a") - ord("A")
+_LOWER_Z = ord("z")
 _TAB, _RETURN = b"\t\r"  # the line ends and form feed lie between these
 _FIRST_MULTIBYTE = 0x80
+_PIECE, _SQUARE_STEP, _RANK_STEP = range(3)
 
 
 def _packed(character: str) -> int:
@@ -47,10 +50,20 @@ def piece_codes(kinds: dict[str, int]) -> Text:
     return codes
 
 
+def placement_steps(kinds: dict[str, int], files: int) -> Steps:
+    """For each byte of a placement: its piece, and how it moves the square and the end of the rank."""
+    steps = np.zeros((256, 4), np.int8)
+    steps[:, _PIECE] = piece_codes(kinds)
+    steps[:, _SQUARE_STEP] = np.where(steps[:, _PIECE], 1, files + 1)  # what is unknown overflows its rank
+    steps[ZERO + 1 : NINE + 1, _SQUARE_STEP] = range(1, 10)
+    steps[SLASH, [_SQUARE_STEP, _RANK_STEP]] = -2 * files, -files
+    return steps
+
+
 @inline
 def byte_at(text: Text, at: int) -> int:
     """Zero past the end."""
-    return signed(text[at]) if at < len(text) else 0
+    return signed(text[unsigned(at)]) if at < len(text) else 0
 
 
 @inline
@@ -71,11 +84,24 @@ def space_length(text: Text, at: int) -> int:
 
 
 @inline
+def _is_plain(byte: int) -> bool:
+    return DASH <= byte <= _LOWER_Z and byte != UNDERSCORE
+
+
+@inline
 def next_field(text: Text, at: int) -> Field:
-    while space_length(text, at):
+    at += byte_at(text, at) == SPACE
+    while not _is_plain(byte_at(text, at)) and space_length(text, at):
         at += space_length(text, at)
     stop = at
-    while stop < len(text) and not space_length(text, stop):
+    while stop + BYTES_AT_ONCE <= len(text):  # a placement is long
+        others = ~bytes_between(text, stop, DASH, _LOWER_Z) | bytes_between(text, stop, UNDERSCORE, UNDERSCORE)
+        stop += lowest(others)
+        if lowest(others) < BYTES_AT_ONCE:
+            break
+    while _is_plain(byte_at(text, stop)):
+        stop += 1
+    while stop < len(text) and byte_at(text, stop) != SPACE and not space_length(text, stop):
         stop += 1
     return Field(at, stop)
 
@@ -95,10 +121,28 @@ def is_left_out(text: Text, field: Field) -> bool:
 
 
 @inline
-def read_placement(planes: Words, text: Text, field: Field, codes: Text, files: int, ranks: int) -> tuple[int, int]:
+def _read_sound_placement(planes: Words, text: Text, field: Field, steps: Steps, files: int, ranks: int) -> bool:
+    """Whether it is sound. No branch depends on a character, since it would be mispredicted."""
+    square, rank_end, mistakes = files * (ranks - 1), files * ranks, 0
+    low = high = piece_words(0, 0, NO_PIECE)
+    for at in range(unsigned(field.start), unsigned(field.stop)):
+        byte = text[at]
+        piece, rank_step = signed(steps[byte, _PIECE]), signed(steps[byte, _RANK_STEP])
+        low, high = low | piece_words(0, square, piece), high | piece_words(1, square, piece)
+        mistakes |= rank_step * (square ^ rank_end)
+        square, rank_end = square + steps[byte, _SQUARE_STEP], rank_end + rank_step
+    store_quad(planes, 0, low)
+    if len(planes) > PLANES:
+        store_quad(planes, PLANES, high)
+    return mistakes == 0 and square == rank_end == files
+
+
+@inline
+def read_placement(planes: Words, text: Text, field: Field, steps: Steps, files: int, ranks: int) -> tuple[int, int]:
+    if _read_sound_placement(planes, text, field, steps, files, ranks):
+        return faults.NO_FAULT, field.stop
     if field.start == field.stop:
         return faults.EMPTY_TEXT, field.start
-    planes.fill(0)
     rank, file, rank_start = ranks - 1, 0, field.start
     for at in range(field.start, field.stop):
         byte = byte_at(text, at)
@@ -109,17 +153,13 @@ def read_placement(planes: Words, text: Text, field: Field, codes: Text, files: 
                 return faults.RANK_COUNT, at
             rank, file, rank_start = rank - 1, 0, at + 1
             continue
-        piece = signed(codes[byte])
+        piece = signed(steps[byte, _PIECE])
         if piece == NO_PIECE and not ZERO < byte <= NINE:
             return faults.PIECES_IN_HAND if byte == BRACKET else faults.UNKNOWN_PIECE, at
         file += byte - ZERO if piece == NO_PIECE else 1
         if file > files:
             return faults.RANK_TOO_LONG, rank_start
-        if piece != NO_PIECE:
-            set_piece(planes, rank * files + file - 1, piece)
-    if rank > 0:
-        return faults.RANK_COUNT, field.stop
-    return (faults.RANK_TOO_SHORT, rank_start) if file < files else (faults.NO_FAULT, field.stop)
+    return (faults.RANK_COUNT, field.stop) if rank > 0 else (faults.RANK_TOO_SHORT, rank_start)
 
 
 @inline

@@ -3,9 +3,9 @@
 import numpy as np
 
 from fastgen.common.fen_reading import SLASH, SPACE, ZERO, Text
-from fastgen.common.planes import BLACK_PIECE, NO_PIECE, PIECE_CODES, piece_at
+from fastgen.common.planes import BLACK_PIECE, NO_PIECE, PIECE_CODES, piece_at, squares_with
 from fastgen.common.record import Record
-from fastgen.compiler import inline
+from fastgen.compiler import Bitboard, WideBitboard, inline, signed, unsigned
 
 # 90 pieces, 9 slashes, two clocks of 10 digits and 14 bytes for the rest stay below this.
 MAX_FEN_BYTES = 136
@@ -23,33 +23,43 @@ def piece_letters(kinds: dict[str, int]) -> Text:
 
 @inline
 def write_byte(text: Text, at: int, byte: int) -> int:
-    text[at] = byte
+    text[unsigned(at)] = byte
     return at + 1
 
 
 @inline
 def write_placement_and_turn(position: Record, text: Text, letters: Text, files: int, ranks: int) -> int:
-    at = 0
-    for rank in range(ranks - 1, -1, -1):
-        gap = 0
-        for square in range(rank * files, (rank + 1) * files):
-            piece = piece_at(position.planes, square)
-            # A run of empty squares keeps rewriting its one digit.
-            at -= piece == NO_PIECE and gap > 0
-            gap = gap + 1 if piece == NO_PIECE else 0
-            at = write_byte(text, at, ZERO + gap if gap else letters[piece])
-        at = write_byte(text, at, SLASH if rank else SPACE)
+    """One loop visits the pieces and the ends of the ranks, since a loop for each rank would be mispredicted."""
+    occupied, stops, width = (
+        squares_with(position.planes, NO_PIECE) | squares_with(position.planes, BLACK_PIECE),
+        WideBitboard(0),
+        files + 1,
+    )
+    for row in range(ranks):
+        stops |= (occupied >> files * (ranks - 1 - row) & (1 << files) - 1 | 1 << files) << width * row
+    at = following = 0
+    for word in range(2):
+        for place in Bitboard(stops >> 64 * word):
+            cell = 64 * word + place
+            row = signed(unsigned(cell) // unsigned(width))
+            file = cell - row * width
+            letter = signed(letters[piece_at(position.planes, files * (ranks - 1 - row) + file - (file == files))])
+            write_byte(text, at, ZERO + cell - following)
+            at, following = write_byte(text, at + (cell > following), SLASH if file == files else letter), cell + 1
+    write_byte(text, at - 1, SPACE)
     return write_byte(text, at, _SIDE_LETTERS[position.turn])
 
 
 @inline
 def _write_number(text: Text, at: int, number: int) -> int:
-    at, unit = write_byte(text, at, SPACE), 1
-    while 10 * unit <= number:
-        unit *= 10
-    while unit:
-        at, unit = write_byte(text, at, ZERO + number // unit % 10), unit // 10
-    return at
+    at, digits, rest = write_byte(text, at, SPACE), 1, signed(number)
+    while rest >= 10:
+        digits, rest = digits + 1, rest // 10
+    rest = signed(number)
+    for place in range(at + digits - 1, at - 1, -1):
+        write_byte(text, place, ZERO + rest % 10)
+        rest //= 10
+    return at + digits
 
 
 @inline

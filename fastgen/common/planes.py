@@ -65,6 +65,12 @@ def move_piece(before: Words, after: Words, origin: int, target: int, piece: int
 
 
 @inline
+def piece_words(word: int, square: int, piece: int) -> Bitboard:
+    """What a piece adds to the first four words of the planes, or to the second four."""
+    return load_quad(_MEMBERSHIP, piece * PLANES) & _bit(word, square & 127)
+
+
+@inline
 def same_planes(first: Words, second: Words) -> bool:
     differences = 0
     for start in range(0, len(first), PLANES):

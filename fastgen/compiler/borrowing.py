@@ -49,10 +49,17 @@ def _is_borrowed(value: Any, kind: Any, typemap: Any) -> bool:
     return False
 
 
+def _reaches_python(state: Any) -> bool:
+    """Without its counts numba gives Python a view's whole array."""
+    steps = (step for block in state.func_ir.blocks.values() for step in block.body)
+    has_object_mode = any(isinstance(kind, types.ObjModeDispatcher) for kind in state.typemap.values())
+    return has_object_mode or any(isinstance(step, ir.Print | ir.DynamicRaise) for step in steps)
+
+
 def _only_borrows(state: Any) -> bool:
     assignments = (step for block in state.func_ir.blocks.values() for step in block.find_insts(ir.Assign))
     counted = ((step.value, kind) for step in assignments if _is_counted(kind := state.typemap[step.target.name]))
-    return not (state.func_ir.is_generator or _is_counted(state.return_type)) and all(
+    return not (state.func_ir.is_generator or _reaches_python(state) or _is_counted(state.return_type)) and all(
         _is_borrowed(value, kind, state.typemap) for value, kind in counted
     )
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from fastgen import rules
+from fastgen.board.game import CHESS, XIANGQI
 from fastgen.common.planes import piece_at
 from fastgen.common.record import Record
 from fastgen.compiler import inline, kernel, local_array, rarely, signed
@@ -13,8 +14,7 @@ from fastgen.jit.arguments import offered
 from fastgen.jit.constants import KING, NO_PIECE, PAWN, PIECE_TYPES, type_of
 from fastgen.jit.guards import trusted_move
 
-# By game and piece type.
-_VALUES = np.array([[0, 100, 300, 300, 500, 900, 0, 0, 0, 0], [0, 100, 400, 0, 900, 0, 0, 200, 200, 450]])
+_VALUES = np.array([CHESS.values, XIANGQI.values])
 _MOST_CAPTURES = 64  # no position has more pieces
 
 

@@ -3,10 +3,10 @@
 from fastgen import rules
 from fastgen.common.planes import KIND_BITS, piece_at, piece_of, squares_with
 from fastgen.common.record import Record
-from fastgen.compiler import Bitboard, inline, lowest, rarely, signed, unsigned
+from fastgen.compiler import Bitboard, rarely, signed, unsigned
 from fastgen.errors import ArgumentError
 from fastgen.jit.arguments import Key, Mask, offered
-from fastgen.jit.constants import KING, NO_PIECE, NO_SIDE, PAWN, PIECE_TYPES, kind_of, type_of
+from fastgen.jit.constants import NO_PIECE, NO_SIDE, PAWN, PIECE_TYPES, kind_of, type_of
 from fastgen.jit.guards import checked_square, kernel_side
 
 
@@ -53,25 +53,20 @@ def mask(position: Record, bits: int) -> Mask:
     return rules.as_mask(position, bits)
 
 
-@inline
-def _pieces(position: Record, piece_type: int, side: int) -> Bitboard:
-    kind = kind_of(position, piece_type)
-    found = squares_with(position.planes, piece_of(kind, kernel_side(side)))
-    return rules.as_mask(position, found & -signed(kind != NO_PIECE))
-
-
 @offered
 def pieces(position: Record, piece_type: int, side: int) -> Mask:
     """It is empty for a type that the game does not have."""
     if rarely(unsigned(signed(piece_type) - PAWN) >= unsigned(PIECE_TYPES - PAWN)):
         raise ArgumentError("a piece type is from jit.PAWN to jit.CANNON")
-    return _pieces(position, signed(piece_type), side)
+    kind = kind_of(position, signed(piece_type))
+    found = squares_with(position.planes, piece_of(kind, kernel_side(side)))
+    return rules.as_mask(position, found & -signed(kind != NO_PIECE))
 
 
 @offered
 def king(position: Record, side: int) -> int:
     """The square of that side's king or general."""
-    return lowest(_pieces(position, KING, side))
+    return rules.king_of(position, kernel_side(side))
 
 
 @offered

@@ -24,6 +24,7 @@ _FAULTS = {
     layout.BAD_TAG: 'a tag is not of the form [Name "value"]',
     layout.UNCLOSED_COMMENT: "a comment is never closed",
     layout.UNCLOSED_VARIATION: "a variation is never closed",
+    layout.MORE_IN_CELL: "text follows the end of the game",
     layout.TOO_LARGE: f"the game is larger than the limit of {layout.MAX_GAME_BYTES >> 20} MiB",
     layout.TOO_LONG: f"the main line has more than the limit of {layout.MAX_TOKENS:,} moves, comments and NAGs",
     layout.TOO_MANY_TAGS: f"the game has more than the limit of {layout.MAX_TAGS:,} tags",
@@ -72,6 +73,11 @@ class Batch:
 
     def entries(self) -> Iterator[tuple[int, Any]]:
         return zip(self.numbers.tolist(), map(Entry._make, self.games.tolist()), strict=True)
+
+    def errors_by_index(self) -> dict[int, list[GameFileError]]:
+        has_error = (self.games["fault"] | self.games["replay_fault"] != 0) | np.isin(self.numbers, list(self.problems))
+        indices = has_error.nonzero()[0].tolist()
+        return {at: self.errors(int(self.numbers[at]), Entry._make(self.games[at].tolist())) for at in indices}
 
     def header_lines(self, entry: Any) -> bytes:
         return self.headers[entry.headers_start : entry.headers_stop].tobytes()

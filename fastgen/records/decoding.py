@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from fastgen.errors import ArgumentError, quote
+from fastgen.errors import ArgumentError, GameFileError, quote
 from fastgen.records.stream import CHUNK_BYTES, HEAD_BYTES, Stream
 
 _BYTE_ORDER_MARKS = {
@@ -17,9 +17,12 @@ _BYTE_ORDER_MARKS = {
 _BARE_UTF16 = re.compile(rb"(?P<be>\0?)(?:[\t\n\r -~]\0){3}")
 _NON_ASCII = re.compile(rb"[\x80-\xff]")
 _SIGNS_OF_XIANGQI = re.compile(rb"\[Red|(?i:chinese chess|xiangqi)|DhtmlXQ|START ?\{|(?:/[0-9a-zA-Z]{1,9}){9} [wrb]\b")
-_DIRECTIONS = "平进進退\N{FULLWIDTH EQUALS SIGN}\N{FULLWIDTH PLUS SIGN}"
-# Each encoding, and the two bytes of its everyday characters.
-_CHINESE = {"gb18030": rb"[\xa3\xb0-\xd7][\xa1-\xfe]", "cp950": rb"[\xa2\xa4-\xc6][\x40-\x7e\xa1-\xfe]"}
+_MOVE_END = re.compile(r"[平进進退\N{FULLWIDTH EQUALS SIGN}\N{FULLWIDTH PLUS SIGN}][\d一二三四五六七八九]")
+# Each encoding, and the two bytes of its everyday characters, less those that spell the start of Åke or Álvaro.
+_CHINESE = {
+    "gb18030": rb"[\xa3\xb0-\xd7][\xa1-\xfe]",
+    "cp950": rb"(?![\xc0-\xc6][A-Za-z])[\xa2\xa4-\xc6][\x40-\x7e\xa1-\xfe]",
+}
 _WESTERN = [bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256)]  # Latin-1 as Windows has it
 _OR_WESTERN = "fastgen-western"
 
@@ -54,7 +57,7 @@ def _chinese_encoding(sample: bytes, is_xiangqi: bool) -> str | None:
     broken = as_utf8.count("\N{REPLACEMENT CHARACTER}")
     if broken == 0:
         return None
-    moves = {name: sum(map(sample.decode(name, "ignore").count, _DIRECTIONS)) for name in ("utf-8", *_CHINESE)}
+    moves = {name: len(_MOVE_END.findall(sample.decode(name, "ignore"))) for name in ("utf-8", *_CHINESE)}
     best = max(moves, key=moves.__getitem__)
     if moves[best] > 0 if is_xiangqi else moves[best] > broken / 16:
         return None if best == "utf-8" else best
@@ -66,7 +69,10 @@ def _chinese_encoding(sample: bytes, is_xiangqi: bool) -> str | None:
 
 
 def _recoded(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
-    return (text.encode(errors="replace") for text in codecs.iterdecode(chunks, encoding, "replace"))
+    try:
+        yield from (text.encode(errors="replace") for text in codecs.iterdecode(chunks, encoding, "replace"))
+    except UnicodeError as error:
+        raise GameFileError(f"the text is not {encoding}: {error}") from error
 
 
 def _mended(chunks: Iterable[bytes]) -> Iterator[bytes]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from fastgen.errors import GameFileError, quote
+from fastgen.errors import CutOffError, GameFileError, quote
 from fastgen.records.formats import wrong_kind
 from fastgen.records.pgn.layout import MAX_GAME_BYTES, MAX_TOKENS
 from fastgen.records.stream import CHUNK_BYTES, Stream, cut_off, located
@@ -12,6 +12,7 @@ from fastgen.xiangqi.squares import RANKS, Point
 
 _FIRST_FIELD, _END = re.compile(rb"\[DhtmlXQ[]_]"), re.compile(rb"\[/DhtmlXQ\]|(?P<next>\[DhtmlXQ\])")
 _FIELD = re.compile(r"\[DhtmlXQ_(\w{1,64})\]")
+_UNFINISHED = CutOffError, "the next game begins before this one has ended"
 _LONGEST_MARK = len("[/DhtmlXQ]")
 _START = "0919293949596979891777062646668600102030405060708012720323436383"
 _ABSENT, _NOWHERE = "99", (-1, -1)
@@ -25,8 +26,8 @@ _TAGS = {
 _TAGS |= {name: name.capitalize() for name in ("title", "event", "date", "round", "red", "black", "author", "remark")}
 _TAGS |= {"open": "Opening", "timerule": "TimeRule"}
 _RESULTS = {
-    "[红紅]先?[胜勝]|黑先?[负負]|1-0": "1-0",
-    "黑[先后後]?[胜勝]|[红紅]先?[负負]|0-1": "0-1",
+    "[红紅][先方]?[胜勝]|黑[先方]?[负負]|1-0": "1-0",
+    "黑[先方后後]?[胜勝]|[红紅][先方]?[负負]|0-1": "0-1",
     "和|1/2": "1/2-1/2",
 }
 
@@ -86,7 +87,7 @@ def translate(stream: Stream) -> Iterator[Translation]:
         if not end:
             raise stream.error or cut_off(stream.name)
         block = stream.read(end.start() if end["next"] else end.end())
-        yield _game(block, line)
+        yield _game(block, line)._replace(problem=_UNFINISHED if end["next"] else None)
         line, games = line + _line_ends(block), games + 1
     stream.read()
     if not games:

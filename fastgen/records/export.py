@@ -1,7 +1,7 @@
 """One game as PGN text, in the standard's export format."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from fastgen.board.base import Board
@@ -13,6 +13,7 @@ from fastgen.limits import whole_number
 from fastgen.records.escapes import comment_text, tag_text
 from fastgen.records.game import Game
 from fastgen.records.pgn.layout import MAX_GAME_BYTES, MAX_TAG_BYTES, MAX_TAGS, MAX_TOKENS
+from fastgen.records.pgn.tags import LONGEST_NAME
 
 # For xiangqi: the Format tag, and the text of a move.
 NOTATIONS: dict[str, tuple[str, Callable[[Any, Move], str]]] = {
@@ -21,17 +22,22 @@ NOTATIONS: dict[str, tuple[str, Callable[[Any, Move], str]]] = {
     "chinese": ("Chinese", lambda board, move: board.chinese(move)),
 }
 _COLUMNS, _LARGEST_NAG = 79, 999
-_TAG_NAME = re.compile(r"[^\W_][\w+#=:.-]{0,79}")
 _DERIVED = "fen", "setup", "variant", "format", "result"
+
+
+def _tag_name(name: object) -> str:
+    """In the characters that the standard allows."""
+    plain = re.sub(r"(?a)\W", lambda mark: "_" if mark[0].isascii() else f"u{ord(mark[0]):04X}", str(name))
+    plain = plain if plain[:1].isalnum() else f"X{plain}"
+    if len(plain) > LONGEST_NAME:
+        raise ArgumentError(f"the name of a tag is too long: {quote(name)}")
+    return plain
 
 
 def _tags(game: Game, board: Board | None, notation: str) -> dict[str, str]:
     """Those that say how to read the moves are made from the board, so that they cannot be stale."""
     is_chess = game.game == CHESS.name
-    for name in game.headers:
-        if not isinstance(name, str) or not _TAG_NAME.fullmatch(name):
-            raise ArgumentError(f"{quote(name)} is no name for a PGN tag: use letters, digits and underscores")
-    given = {name: str(value) for name, value in game.headers.items() if value is not None}
+    given = {_tag_name(name): str(value) for name, value in game.headers.items() if value is not None}
     first = "White" if is_chess or "White" in given and "Red" not in given else "Red"
     roster = {"Event": "?", "Site": "?", "Date": "????.??.??", "Round": "?", first: "?", "Black": "?", "Result": "*"}
     tags = ({} if is_chess else {"Game": "Chinese Chess"}) | roster
@@ -49,7 +55,10 @@ def _tags(game: Game, board: Board | None, notation: str) -> dict[str, str]:
 
 
 def _remarks(game: Game, ply: int) -> Iterator[str]:
-    yield from (f"${whole_number('a NAG', nag, 0, _LARGEST_NAG)}" for nag in game.nags.get(ply, ()))
+    nags: Any = game.nags.get(ply, ())
+    yield from (
+        f"${whole_number('a NAG', nag, 0, _LARGEST_NAG)}" for nag in (nags if isinstance(nags, Iterable) else [nags])
+    )
     if game.comments.get(ply):
         yield comment_text(str(game.comments[ply]))
 

@@ -25,28 +25,34 @@ _BINARY = {
 }
 _CONTROLS = re.compile(rb"[\0-\x08\x0e-\x19\x1b-\x1f]")
 _MOVE = r"(?:[NBRQK♔-♟]?[a-h][1-8]|[a-iA-I]\d-?[a-iA-I]\d|\S\S[-+=.平进進退＋－＝]\S)[!?+#]*(?:\s|$)"  # noqa: RUF001
+_UNTAGGED = "text without tags"
+_TAG = r'[ \t\xa0\ufeff]*\[[ \t]*\w[\w+#=:.-]*+\s*+"'
+_BARE_MOVES = r"(?:\A|[\r\n}])[ \t\u3000]*\d{1,4} ?[.\uff0e、]+(?!\d{2})|\A\s*(?:[{;%]|\Z|(?:\d{1,4} +)?" + _MOVE + ")"
 # The first that fits decides.
 _TEXT = [
+    (rf"\A\s*+(?:\[pgn\]\s*)?{_TAG}", PGN),
     (r"\[DhtmlXQ[]_]", DHTMLXQ),
     (r"(?i)\A\s*<(?:!doctype html|html|head|body)", DHTMLXQ),  # its games may come much later
     (r"\A\s*<", "an XML or HTML document"),
     (r'\A\s*+(?:\[\s*+)?\{\s*+"[^"\n]*"\s*:', "JSON"),
     (r'[,;\t]"\[\w+ ""[^]]', "a table, such as CSV"),
-    (r'(?:\A|[\r\n])[ \t\ufeff]*\[[ \t]*\w[\w+#=:.-]*+[ \t]*+"|\A\s*\[\w+ ', PGN),
-    (r"(?i)(?:\A|[\r\n])[ \t]*(?:FORMAT[ \t]+WXF|START[ \t]*\{)", WXF),
+    (rf"[\r\n]{_TAG}", PGN),
+    (r"(?i)(?:\A|[\r\n])[ \t]*(?:FORMAT\s+WXF|START[ \t]*\{)", WXF),
     (r"\A\s*+(?:#[^\r\n]*+\s*+)*+(?:\w{1,9}/){7,9}\w", "a list of positions (FEN or EPD)"),
-    (r"(?:\A|[\r\n}])[ \t\u3000]*\d{1,4} ?[.．、]+(?!\d{2})|\A\s*(?:[{;%]|\Z|" + _MOVE + ")", PGN),  # noqa: RUF001
+    (rf"\A\s*\[\w+\s|{_BARE_MOVES}", _UNTAGGED),
     (r"\A[^\r\n,;\t]*+[,;\t][^\r\n]*+[\r\n]++[^\r\n,;\t]*+[,;\t]", "a table, such as CSV"),
 ]
 _GAME_FORMATS = PGN, WXF, DHTMLXQ
 
 
 class WrongKindError(GameFileError):
-    pass
+    kind: str
 
 
 def wrong_kind(file: str, kind: str) -> WrongKindError:
-    return located(WrongKindError, file, f"this is {kind}, not a game file in PGN, WXF, XQF or DhtmlXQ")
+    error = located(WrongKindError, file, f"this is {kind}, not a game file in PGN, WXF, XQF or DhtmlXQ")
+    error.kind = kind
+    return error
 
 
 def is_xqf(stream: Stream) -> bool:
@@ -64,10 +70,11 @@ def is_xqf(stream: Stream) -> bool:
     return False
 
 
-def text_format(stream: Stream) -> str:
-    """Of a stream in UTF-8. Raises if it holds no games."""
+def text_format(stream: Stream, needs_tags: bool) -> str:
+    """Of a stream in UTF-8. Raises if it holds no games. A README among game files may well begin with "1."."""
     head = stream.peek(HEAD_BYTES).decode(errors="ignore")
     kind = next((kind for pattern, kind in _TEXT if re.search(pattern, head)), "text without tags or moves")
+    kind = PGN if kind == _UNTAGGED and not needs_tags else kind
     if kind not in _GAME_FORMATS:
         raise stream.error or wrong_kind(stream.name, kind)
     return kind

@@ -23,6 +23,11 @@ _DECIDED = {"1-0": "1-0", "0-1": "0-1", **dict.fromkeys(("1/2-1/2", "½-½", "1/
 _PLAIN_VALUES = "file", "number", "headers", "errors", "comments", "nags", "clocks", "evals", "mates"
 
 
+def decided(result: str) -> str | None:
+    """A Result header in its usual spelling, if it is a win or a draw."""
+    return _DECIDED.get(result.strip())
+
+
 @cache
 def _start_board(game: str) -> Board:
     return board_of(None, game=game)
@@ -90,7 +95,13 @@ class Game:
     @property
     def result(self) -> str:
         """The Result header if that is a win or a draw, else what ends the moves, else "*"."""
-        return _DECIDED.get(str(self.headers.get("Result", "")).strip(), self._result)
+        return decided(str(self.headers.get("Result", ""))) or self._result
+
+    @result.setter
+    def result(self, result: str) -> None:
+        if result not in layout.RESULTS[1:]:
+            raise ArgumentError(f"a result is 1-0, 0-1, 1/2-1/2 or *, not {quote(result)}")
+        self._result = self.headers["Result"] = result
 
     @cached_property
     def moves(self) -> list[Move]:

@@ -1,6 +1,7 @@
 """`fastgen.read_games`."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from fastgen.board.game import CHESS, game_named
 from fastgen.errors import ArgumentError, quote
@@ -9,6 +10,15 @@ from fastgen.records.decoding import checked_encoding
 from fastgen.records.game import Game
 from fastgen.records.reader import Reader
 from fastgen.records.sources import Source, check_source
+
+
+def checked_reader(game: str | None, chess960: bool, where: Any, encoding: str | None) -> Reader:
+    name, chess960 = None if game is None else game_named(game).name, checked_flag("chess960", chess960)
+    if chess960 and name not in (None, CHESS.name):
+        raise ArgumentError(f"chess960 is a form of chess, but the game is {name}")
+    if where is not None and not callable(where):
+        raise ArgumentError(f"where must be a function of the headers, not {quote(where)}")
+    return Reader(name, chess960, checked_encoding(encoding), where)
 
 
 def read_games(
@@ -38,11 +48,6 @@ def read_games(
         CutOffError: A compressed file ends too early. Its whole games come first.
         GameFileError: The file is missing, damaged, of another kind, or past a limit. Also the base of the other.
     """
-    name, chess960 = None if game is None else game_named(game).name, checked_flag("chess960", chess960)
-    if chess960 and name not in (None, CHESS.name):
-        raise ArgumentError(f"chess960 is a form of chess, but the game is {name}")
-    if where is not None and not callable(where):
-        raise ArgumentError(f"where must be a function of the headers, not {quote(where)}")
     check_source(source)
-    reader = Reader(name, chess960, checked_encoding(encoding), where)
+    reader = checked_reader(game, chess960, where, encoding)
     return (each for batch in reader.batches(source) for each in Game._of_batch(batch))

@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
+from types import SimpleNamespace
 from typing import IO, Any, NamedTuple, TypeAlias
 
 from fastgen.errors import ArgumentError, GameFileError, quote
@@ -49,6 +50,12 @@ class Member(NamedTuple):
     stream: Stream
     is_decoded: bool = False  # it came as str, and is UTF-8 now
     is_in_archive: bool = False
+    file: IO[bytes] | None = None  # if it holds these very bytes, and can seek
+
+
+def compressing(file: IO[bytes], suffix: str) -> Any:
+    nameless = SimpleNamespace(write=file.write, flush=file.flush)  # gzip would record a draft's name
+    return COMPRESSIONS[suffix][1](nameless, "wb")
 
 
 def _unpacked(name: str, read: Callable[[int], bytes]) -> Iterator[bytes]:
@@ -124,7 +131,7 @@ def _members(stream: Stream, file: IO[bytes] | None, layers: int, is_in_archive:
     if opener is None and not head.startswith((_ZIP_ENTRY, _EMPTY_ZIP)):
         if not head and layers == 0 and PurePosixPath(stream.name).suffix in (*COMPRESSIONS, ".zip"):
             raise stream.error or cut_off(stream.name)
-        yield Member(stream, False, is_in_archive)
+        yield Member(stream, False, is_in_archive, file)
     elif layers == _MOST_LAYERS:
         raise located(GameFileError, stream.name, f"it is packed more than {_MOST_LAYERS} times over")
     elif opener:
@@ -156,8 +163,9 @@ def _bytes_behind(file: Any) -> Any:
 
 
 def _encoded(name: str, file: IO[str]) -> Iterator[bytes]:
+    read = file.readline if isinstance(file, io.TextIOWrapper) else file.read  # its `read` drops all on an error
     try:
-        yield from (text.encode(errors="replace") for text in iter(partial(file.read, CHUNK_BYTES), ""))
+        yield from _unpacked(name, lambda size: read(size).encode(errors="replace"))
     except UnicodeError as error:
         raise located(GameFileError, name, f"{error}; open the file in binary mode, or pass its path") from error
 
@@ -193,6 +201,14 @@ def check_source(source: object) -> None:
             raise located(GameFileError, name, "this is a folder, not a game file")
 
 
+def raw_stream(name: str, file: Any) -> Stream:
+    return Stream(name, _unpacked(name, getattr(file, "read1", file.read)))
+
+
+def file_members(name: str, file: Any, may_seek: bool) -> Iterator[Member]:
+    return _members(raw_stream(name, file), file if may_seek else None, 0, False)
+
+
 def members(source: Source) -> Iterator[Member]:
     """One, unless the source is a zip file. Read each to its end or drop it before taking the next."""
     with ExitStack() as cleanup:
@@ -206,5 +222,4 @@ def members(source: Source) -> Iterator[Member]:
         if isinstance(file.read(0), str):
             yield Member(Stream(name, _encoded(name, file)), is_decoded=True)
         else:
-            stream = Stream(name, _unpacked(name, getattr(file, "read1", file.read)))
-            yield from _members(stream, seekable if seekable and seekable.seekable() else None, 0, False)
+            yield from file_members(name, file, seekable is not None and file.seekable())

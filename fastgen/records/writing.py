@@ -2,45 +2,21 @@
 
 import io
 import os
-import secrets
-import shutil
 import sys
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from fastgen.board.base import Board
-from fastgen.errors import ArgumentError, FastgenError, GameFileError, quote
+from fastgen.errors import ArgumentError, FastgenError, quote
+from fastgen.files import replacing
 from fastgen.records.export import NOTATIONS, pgn_text
 from fastgen.records.game import Game
-from fastgen.records.sources import COMPRESSIONS, Source
-from fastgen.records.stream import located
+from fastgen.records.sources import COMPRESSIONS, Source, compressing
 
 _OTHER_FORMATS = ".xqf", ".wxf", ".ubb", ".cbr"
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    """The file gets its name only when it is complete. A pipe or device is written directly."""
-    is_special = path.exists() and not path.is_file()
-    path = path if is_special else path.resolve()
-    draft = path if is_special else path.with_name(f".{secrets.token_hex(8)}.part")
-    try:
-        file = draft.open("wb" if is_special else "xb")
-    except OSError as error:
-        raise located(GameFileError, str(path), f"it cannot be written: {error.strerror}") from error
-    try:
-        with file:
-            yield file
-        if not is_special:
-            if path.exists():
-                shutil.copymode(path, draft)
-            draft.replace(path)
-    finally:
-        if not is_special:
-            draft.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -51,9 +27,9 @@ def _writer(target: Source) -> Iterator[Callable[[bytes], object]]:
         if suffix in _OTHER_FORMATS:
             raise ArgumentError(f"write_games writes PGN only, so it does not write {quote(path.name)}")
         with ExitStack() as cleanup:
-            file = cleanup.enter_context(_replacing(path))
+            file = cleanup.enter_context(replacing(path))
             if suffix in COMPRESSIONS:
-                file = cleanup.enter_context(COMPRESSIONS[suffix][1](_Nameless(file), "wb"))
+                file = cleanup.enter_context(compressing(file, suffix))
             elif suffix == ".zip":
                 archive = cleanup.enter_context(zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED))
                 file = cleanup.enter_context(
@@ -71,13 +47,6 @@ def _writer(target: Source) -> Iterator[Callable[[bytes], object]]:
         raise ArgumentError(f"the target must be a path, '-' or a file that is open for writing, not {quote(target)}")
     is_text = isinstance(stream, io.TextIOBase) or hasattr(stream, "encoding")
     yield (lambda data: stream.write(data.decode())) if is_text else stream.write
-
-
-class _Nameless:
-    """gzip would record the draft's name."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self.write, self.flush = file.write, file.flush
 
 
 def write_games(target: Source, games: Iterable[Game | Board] | Game | Board, *, notation: str = "iccs") -> int:
@@ -108,5 +77,8 @@ def write_games(target: Source, games: Iterable[Game | Board] | Game | Board, *,
                 text = pgn_text(game if isinstance(game, Game) else Game(game), notation.lower())
             except FastgenError as error:
                 raise type(error)(f"game {count}: {error}") from error
-            write(text)
+            try:
+                write(text)
+            except UnicodeEncodeError as error:
+                raise ArgumentError(f"game {count}: {error}; open the file as UTF-8") from error
     return count

@@ -8,7 +8,7 @@ from fastgen.records.pgn.layout import MAX_GAME_BYTES
 from fastgen.records.stream import Stream, cut_off
 
 _START, _END = re.compile(r"(?i)\bSTART[ \t]*\{"), re.compile(r"(?i)\}[ \t]*END\b")
-_HEADER = re.compile(r"[\s\ufeff]*+([A-Za-z]++)(?:[ \t]++|$)(.*)")
+_HEADER = re.compile(r"[\s\ufeff]*+([A-Za-z]++)(?:\s++|$)(.*)")
 _NAMES = {"FEN": "FEN", "ECCO": "ECCO", "GAME": "Title", "PLACE": "Site"}
 
 

@@ -10,33 +10,32 @@ from fastgen.common.fen_reading import (
     is_dash,
     is_left_out,
     next_field,
-    piece_codes,
+    placement_steps,
     read_clocks,
     read_placement,
     read_turn,
 )
 from fastgen.common.fen_writing import piece_letters, write_byte, write_clocks, write_placement_and_turn
-from fastgen.compiler import inline, unsigned
-from fastgen.xiangqi.keys import full_key
+from fastgen.compiler import inline
 from fastgen.xiangqi.position import Position
 from fastgen.xiangqi.squares import FILES, KINDS, RANKS, WXF_KINDS
 from fastgen.xiangqi.validate import position_faults
 
-_CODES, _LETTERS = piece_codes(KINDS | WXF_KINDS), piece_letters(KINDS)
+_STEPS, _LETTERS = placement_steps(KINDS | WXF_KINDS, FILES), piece_letters(KINDS)
 _RED_LETTERS = tuple(b"wr")
 _OPEN, _CLOSE = b"[]"
 
 
 @inline
-def read_fen(position: Position, text: Text, chess960: bool) -> tuple[int, int]:
-    """Fill the record from UTF-8 text of any length. Use the record only if there is no fault.
+def read_fen_unkeyed(position: Position, text: Text, chess960: bool) -> tuple[int, int]:
+    """Fill the record, less its key, from UTF-8 text of any length. Use it only if there is no fault.
 
     Returns the faults, and where they lie: an offset if the text is malformed, else a square.
     """
     start, stop = next_field(text, 0)
     # Old versions of Fairy-Stockfish write an empty hand after the board.
     has_hand = stop - start > 2 and byte_at(text, stop - 2) == _OPEN and byte_at(text, stop - 1) == _CLOSE
-    fault, at = read_placement(position.planes, text, Field(start, stop - 2 * has_hand), _CODES, FILES, RANKS)
+    fault, at = read_placement(position.planes, text, Field(start, stop - 2 * has_hand), _STEPS, FILES, RANKS)
     if not fault:
         fault, at = read_turn(position, text, stop, _RED_LETTERS)
     for complaint in (faults.BAD_CASTLING, faults.BAD_EN_PASSANT):
@@ -48,7 +47,6 @@ def read_fen(position: Position, text: Text, chess960: bool) -> tuple[int, int]:
         fault, at = read_clocks(position, text, at)
     if fault:
         return fault, at
-    position.key = unsigned(full_key(position))
     return position_faults(position)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from fastgen.common.planes import BLACK, BLACK_PIECE, PIECE_CODES, piece_at, same_planes
 from fastgen.compiler import Bitboard, inline
 from fastgen.xiangqi.move import square_name
-from fastgen.xiangqi.position import Position
+from fastgen.xiangqi.position import Position, pieces_for
 from fastgen.xiangqi.squares import KINDS, SQUARES
 
 
@@ -36,7 +36,8 @@ def piece_key(piece: int, square: int) -> Bitboard:
 def full_key(position: Position) -> Bitboard:
     """The key from scratch; `play` keeps it up to date afterwards."""
     key = TURN_KEY if position.turn == BLACK else Bitboard(0)
-    for square in range(SQUARES):
+    pieces = pieces_for(position, BLACK)
+    for square in pieces.us | pieces.them:
         key ^= piece_key(piece_at(position.planes, square), square)
     return key
 

@@ -40,6 +40,7 @@ def test_warmup_leaves_nothing_to_compile(tmp_path):
         ["perft", 2, "--game", "xiangqi", "--no-bulk"],
         ["verify", "--max-nodes", 100],
         ["show", "--moves", "e4"],
+        ["analyze", "perft_data", "--columns", "all,perft2", "-o", "-"],
         ["show", "--game", "xiangqi", "--moves", "H2+3 H8+7 H3-2 H7-8 " * 2],
     ):
         result = fastgen(*arguments, env=env)

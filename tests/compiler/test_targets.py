@@ -44,6 +44,8 @@ def test_rules_and_counts(name):
             "board/test_outcome.py",
             "records/test_fuzz.py",
             "records/test_pgn.py",
+            "batch/test_array.py",
+            "batch/test_questions.py",
         ]
     arguments = (
         "-m",

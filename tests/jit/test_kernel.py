@@ -164,6 +164,11 @@ def test_arrays_are_neither_freed_early_nor_leaked():
     assert sys.getrefcount(array) == references
 
 
+def test_python_sees_a_view_as_a_view(capsys):
+    jit.kernel(lambda array: print(array[:2]))(np.arange(8))
+    assert capsys.readouterr().out == "[0 1]\n"
+
+
 def test_a_recursive_function_is_not_inlined():
     @jit.kernel(inline=True)
     def factorial(number):

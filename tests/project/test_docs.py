@@ -6,6 +6,7 @@ import shlex
 
 import pytest
 
+from fastgen import Positions
 from fastgen.counting import perft
 from fastgen.engine import search
 from fastgen.records import reading, writing
@@ -25,7 +26,11 @@ def test_docstrings(module):
     assert (result.failed, result.attempted > 0) == (0, True)
 
 
-@pytest.mark.parametrize("block", blocks("pycon"), ids=lambda block: block[:40])
+@pytest.mark.parametrize(
+    "block",
+    [*blocks("pycon"), f">>> from fastgen import Positions\n\n{Positions.__doc__}"],
+    ids=lambda block: block[:40],
+)
 def test_python_examples(block):
     example = doctest.DocTestParser().get_doctest(block, {}, "example", None, 0)
     assert doctest.DocTestRunner().run(example).failed == 0

@@ -11,13 +11,15 @@ PACKAGE = processes.ROOT / "fastgen"
 LAYERS = [
     ["naming"],
     ["errors"],
-    ["limits", "compiler", "pictures"],
+    ["files", "limits", "compiler", "pictures"],
     ["common"],
     ["chess", "xiangqi"],
     ["rules"],
     ["board"],
     ["jit", "counting"],
     ["checking", "engine", "records"],
+    ["batch"],
+    ["analysis"],
     ["__init__"],
     ["cli"],
     ["__main__"],
@@ -66,8 +68,10 @@ def test_public_names():
         )
     ]
     classes = ["Board", "ChessBoard", "Move", "Outcome", "Piece", "PieceType", "Side", "SquareSet", "XiangqiBoard"]
-    classes += ["Game", "SearchResult"]
-    assert fastgen.__all__ == sorted([*errors, *classes, "divide", "perft", "read_games", "search", "write_games"])
+    classes += ["Game", "Positions", "SearchResult", "Summary"]
+    assert fastgen.__all__ == sorted(
+        [*errors, *classes, "analyze", "divide", "perft", "read_games", "search", "write_games"]
+    )
     assert {getattr(fastgen, name).__module__ for name in errors + classes} == {"fastgen"}
     assert all(callable(getattr(fastgen, name)) and name in dir(fastgen) for name in fastgen.__all__)
     assert issubclass(fastgen.FastgenError, ValueError)

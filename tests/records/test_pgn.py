@@ -265,3 +265,37 @@ def test_the_first_pickle_format_opens():
         "rk6/8/8/8/8/8/8/R4RK1 b q - 1 1",
     )
     assert (moves_of(xiangqi), xiangqi.result, atomic.errors[0].token, result.mate) == ("h2e2", "0-1", "Atomic", 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('[White "a"]\n1. e4 {oops 1-0\n\n [White "b"]\n1. d4 {x} d5 0-1', [("e2e4", 1), ("d2d4 d7d5", 0)]),
+        ('[Event "a"]\n1. e4 {[%clk 0:0[Event "c"]\n[Site "c"]\n1. d4 {x} d5 0-1', [("e2e4", 1), ("d2d4 d7d5", 0)]),
+        ('[Event "b"]\n[FEN "k7/8/8/8/8/8/8/K7 w"]\n[White "A[Event "c"]\n1. d4 *', [("", 1), ("d2d4", 0)]),
+        ('[Event "a"]\n[White "A\nB"]\n\n1. e4 1-0', [("e2e4", 1)]),
+        ('[Event "a"] x\r\n[Black "C"]\r\n\r\n1. e4 1-0', [("e2e4", 1)]),
+        ('[White "a"]\n[Black "b"]\n[White "c"]\n1. e4 *', [("", 0), ("e2e4", 0)]),
+        ('[Variant\xa0"Atomic"]\n1. e4 *', [("", 1)]),
+        ("1. e4 e5\n\n1. d4 d5\n\n2. c4 *", [("e2e4 e7e5", 0), ("d2d4 d7d5 c2c4", 0)]),
+        ("1 e4 e5 2 Nf3 0.5-0.5\n1 d4 *", [("e2e4 e7e5 g1f3", 0), ("d2d4", 0)]),
+        ('[Result "0-0"] 1. e4 e5 2. Nf3 Nc6 3. Bc4 Bc5 0-0', [("e2e4 e7e5 g1f3 b8c6 f1c4 f8c5", 0)]),
+        ('[pgn][Event "a"] 1. e4 *', [("e2e4", 0)]),
+        ('[Format "ICCS"]\n1. H2-H4 H7-H5 2. B2-E2 *', [("h2h4 h7h5 b2e2", 0)]),
+        ('[Event "a"] 1. e4 {from [DhtmlXQ]} *', [("e2e4", 0)]),
+    ],
+)
+def test_untidy_files(text, expected):
+    assert [(moves_of(game), len(game.errors)) for game in read(text)] == expected
+
+
+def test_a_comment_below_the_result_is_its_games():
+    assert [game.comments for game in read("1. e4 1-0\r\n{resigns}\n\n{intro} 1. d4 *")] == [
+        {1: "resigns"},
+        {0: "intro"},
+    ]
+
+
+def test_moves_are_no_advertisement():
+    with pytest.warns(UserWarning, match="第二局"):
+        read("1. 炮二平五 *\n第二局 1. 兵七进一 0-1")

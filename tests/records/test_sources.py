@@ -89,6 +89,7 @@ def test_an_archive_of_several_formats():
     game = random_game("xiangqi", 1)
     files = {
         "d/": "",
+        "readme.txt": "1. Unzip the file",
         "d/a.pgn": SMALL,
         "__MACOSX/d/._a.pgn": "\0\5\x16\7\0\0",
         "logo.png": b"\x89PNG",
@@ -160,8 +161,19 @@ def test_chinese_encodings(encoding, name, moves, ascii_games):
     assert (last.headers, moves_of(last), last.comments) == ({"Red": name}, "h2e2 h9g7", {2: "功"})
 
 
-def test_latin1_in_a_xiangqi_file():
-    assert read('[Red "Jörg Müller"] 1. h2e2 *'.encode("latin-1"))[0].headers == {"Red": "Jörg Müller"}
+@pytest.mark.parametrize("name", ["Jörg Müller", "Åke", "Müller Müller Müller ¶i"])
+def test_latin1_in_a_xiangqi_file(name):
+    assert read(f'[Red "{name}"] 1. h2e2 *'.encode("latin-1"))[0].headers == {"Red": name}
+
+
+def test_a_cut_file_that_the_caller_unpacks(many):
+    found = []
+    with (
+        pytest.raises(CutOffError),
+        gzip.open(io.BytesIO(gzip.compress(many)[:-3000]), "rt", encoding="latin-1") as file,
+    ):
+        found.extend(read_games(file))
+    assert len(found) > 20
 
 
 class Trickle(io.RawIOBase):

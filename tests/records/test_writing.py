@@ -107,6 +107,12 @@ def test_a_file_may_be_rewritten_while_it_is_read(tmp_path, suffix, start):
     assert (path.read_bytes()[:2], list(tmp_path.iterdir())) == (start, [path])
 
 
+def test_names_and_results_can_be_anything_that_was_read_or_set():
+    (game,) = read('[Time-Control "a"] [名 "b"] [Result "1-0"] 1. e4 1-0')
+    game.result, game.nags[1] = "*", 3
+    assert pgn(game).splitlines()[6:11] == ['[Result "*"]', '[Time_Control "a"]', '[u540D "b"]', "", "1. e4 $3 *"]
+
+
 def test_errors_of_the_source_stay_visible():
     bad_move, variant = read(pgn(read('1. e4 Zz 1-0 [Variant "Atomic"] 1. e4 0-1')))
     assert ("'Zz' is not a chess move" in bad_move.comments[1], len(bad_move.moves)) == (True, 1)
@@ -116,7 +122,7 @@ def test_errors_of_the_source_stay_visible():
 @pytest.mark.parametrize(
     "spoil",
     [
-        lambda game: game.headers.update({"two words": "x"}),
+        lambda game: game.headers.update({"x" * 300: "x"}),
         lambda game: game.headers.update({"Event": "\ud800"}),
         lambda game: game.headers.update({"Event": "x" * 70_000}),
         lambda game: game.comments.update({999: "x"}),

@@ -82,6 +82,12 @@ def test_dhtmlxq_fields(fields, plies, cause):
     assert (len(game.moves), [cause in str(error) for error in game.errors]) == (plies, [True] * bool(cause))
 
 
+def test_a_cut_dhtmlxq_game_before_a_whole_one():
+    text = dhtmlxq(random_game("xiangqi", 0, 10))
+    assert [list(map(type, game.errors)) for game in read(text[:-44] + text)][1:] == [[]]
+    assert type(read(text[:-44] + text)[0].errors[-1]) is CutOffError
+
+
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_wxf(line_end):
     first, second = read((WXF + "\n" + WXF.replace("H8+7", "H8+1")).replace("\n", line_end))

@@ -15,13 +15,14 @@ TOKEN = np.dtype([(name, np.int32) for name in ("kind", "start", "stop", "value"
 
 NO_RESULT = 0
 RESULTS = None, "1-0", "0-1", "1/2-1/2", "*"
+UNFINISHED = RESULTS.index("*")
+BOTH_LOST = 2  # in place of True, for a Result tag of 0-0
 UNDECIDED, CHESS, XIANGQI = range(3)
 STANDARD, CHESS960, OTHER_VARIANT = range(3)
 
-# Faults of the scanner. Those from TOO_LARGE on end the file.
-NO_FAULT, BAD_TAG, UNCLOSED_COMMENT, UNCLOSED_VARIATION, TOO_LARGE, TOO_LONG, TOO_MANY_TAGS, LONG_TAG, TOO_DEEP = range(
-    9
-)
+# Faults of the scanner. Those of the second line end the file.
+NO_FAULT, BAD_TAG, UNCLOSED_COMMENT, UNCLOSED_VARIATION, MORE_IN_CELL = range(5)
+TOO_LARGE, TOO_LONG, TOO_MANY_TAGS, LONG_TAG, TOO_DEEP = range(5, 10)
 # Faults of the replay.
 BAD_MOVE, BAD_FEN, BAD_VARIANT = range(1, 4)
 NOWHERE = -1

@@ -17,6 +17,7 @@ from fastgen.records.pgn.layout import (
     TAG,
     WORD,
 )
+from fastgen.records.pgn.tags import is_tag
 from fastgen.records.pgn.text import (
     MOST_PACKED,
     NON_ASCII,
@@ -42,7 +43,7 @@ _DOTS = tuple(map(ord, ".…、"))
 _DASHES = tuple(map(ord, "-\u2010\u2011\u2012\u2013\u2014\u2212"))
 _DIRECTIONS = tuple(map(ord, "平进進退"))
 _HALF = ord("½")
-_FIRST_TAGS = pack("[Event "), pack('[Game "')
+_DECIMAL_HALF = pack("0.5")
 _CASTLING, _CASTLING_BYTES = pack("O-O "), len("O-O ")
 _WHITE_WINS, _BLACK_WINS, _DRAWN, _UNFINISHED = range(1, len(RESULTS))
 _COMMENT_LOOKAHEAD = 1 << 20
@@ -108,6 +109,8 @@ def _half_points(text: Text, at: int) -> tuple[int, int]:
     """One side of a result, or -1; and where it stops."""
     point, length = character(text, at)
     if point == _ONE and byte_of(text, at + 1) == SLASH and byte_of(text, at + 2) == _TWO:
+        return 1, at + 3
+    if packed(text, at, at + 3, 0) == _DECIMAL_HALF:
         return 1, at + 3
     return 1 if point == _HALF else 2 * (point - ZERO) if point in (ZERO, _ONE) else -1, at + length
 
@@ -188,7 +191,7 @@ def _rare_token(text: Text, at: int) -> Token:
 def _comment_of_lines(text: Text, size: int, at: int) -> Token:
     """A comment may quote a tag. But if it then opens another or never ends, its own end was lost before that tag."""
     while at < size and byte_of(text, at) != _END_BRACE:
-        if packed(text, at + 1, at + 1 + MOST_PACKED, 0) in _FIRST_TAGS:
+        if is_tag(text, at + 1):
             for stop in range(at, min(at + _COMMENT_LOOKAHEAD, size)):
                 if byte_of(text, stop) in (_BRACE, _END_BRACE):
                     return (COMMENT, stop + 1, 0) if byte_of(text, stop) == _END_BRACE else (OPEN_COMMENT, at, 0)

@@ -5,33 +5,40 @@ A game ends with its result, or where the next one's tags begin. A blank line en
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.common.fen_reading import LOWER_CASE, Text
 from fastgen.compiler import inline, kernel, rarely, unsigned
 from fastgen.records.pgn import layout
+from fastgen.records.pgn.boundaries import (
+    comment_after,
+    is_among_tags,
+    lines_before,
+    opens_game,
+    skip_stray_line,
+    starts_again,
+)
 from fastgen.records.pgn.layout import COMMENT, NAG, NOTHING, NOWHERE, NUMBER, OPEN, RESULT, TAG, UNDECIDED, WORD
 from fastgen.records.pgn.lexer import next_token
-from fastgen.records.pgn.shapes import NO_MOVE, game_of_word
-from fastgen.records.pgn.tags import EVENT, has_tag, has_value, read_tag, tag_name
+from fastgen.records.pgn.shapes import game_of_word
+from fastgen.records.pgn.tags import EVENT, FORUM_MARK, WHITE, has_tag, has_value, read_tag, tag_name
 from fastgen.records.pgn.text import (
-    LINE_FEED,
-    RETURN,
-    after_blanks,
     byte_of,
-    is_digit,
     is_space,
     line_end,
+    pack,
     packed,
 )
 
 Array = NDArray[Any]
 _BEFORE, _IN_TAGS, _IN_MOVES = range(3)
-_RULE_SIGNS = tuple(b"-=_*~#+ \t\0")  # a line of these separates games
-_DOT, _BRACE = b".{"
+_BRACE = ord("{")
+_FORFEIT = pack("0-0")
 _TELLING_WORDS = 16
 # No decision looks further ahead than this, except where it says so.
 LOOKAHEAD = 1024
+CELL_PADDING = 8  # so many line ends keep a look ahead out of the next cell
 
 
 @inline
@@ -47,37 +54,6 @@ def _store(tokens: Array, index: int, kind: int, start: int, stop: int, value: i
     return index + 1
 
 
-@inline
-def _lines_before(text: Text, begin: int, at: int) -> int:
-    """The line ends between the last thing that is no space and `at`."""
-    lines = 0
-    while at > begin and is_space(byte_of(text, at - 1)):
-        at -= 1
-        lines += byte_of(text, at) == LINE_FEED or byte_of(text, at) == RETURN and byte_of(text, at + 1) != LINE_FEED
-    return lines + (at == begin)
-
-
-@inline
-def _opens_game(text: Text, kind: int, at: int, stop: int) -> bool:
-    """Whether a game without tags begins here. A date is no move number."""
-    if kind == NUMBER:
-        return (
-            not is_digit(byte_of(text, stop - 1))
-            and (stop - at == 2 or not is_digit(byte_of(text, stop)))
-            and byte_of(text, at) != _DOT
-        )
-    return kind == WORD and game_of_word(text, at, stop, False) != NO_MOVE
-
-
-@inline
-def _skip_stray_line(text: Text, at: int, game: Any) -> int:
-    stop = line_end(text, at)
-    for byte in text[at:stop]:
-        if byte not in _RULE_SIGNS and game.stray_at == NOWHERE:
-            game.stray_at = at
-    return stop
-
-
 @kernel
 def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tokens: Array, headers: Text) -> int:
     """Where the game stops. At `size`, more text may change that."""
@@ -89,10 +65,13 @@ def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tok
         kind, stop, value = next_token(text, size, begin, at)
         if rarely(kind == TAG):
             name_start, name_stop = tag_name(text, at)
-            lines = _lines_before(text, begin, at)
-            if (name_stop > name_start or name_stop == size) and (has_value(text, name_stop) or lines and depth == 0):
-                name = packed(text, name_start, name_stop, LOWER_CASE)
-                may_be_next = lines > 1 or name == EVENT
+            lines = lines_before(text, begin, at)
+            name, is_sound = packed(text, name_start, name_stop, LOWER_CASE), has_value(text, name_stop)
+            if name == FORUM_MARK and not is_sound and state == _BEFORE:
+                at = name_stop + 1
+                continue
+            if (name_stop > name_start or name_stop == size) and (is_sound or lines and depth == 0):
+                may_be_next = lines > 1 or name in (EVENT, WHITE)
                 if state == _IN_MOVES or may_be_next and has_tag(headers, game, text[name_start:name_stop]):
                     break
                 if state == _BEFORE:
@@ -105,8 +84,12 @@ def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tok
                 continue
             kind, stop = WORD, name_stop if name_stop > name_start else stop
         if rarely(state != _IN_MOVES and kind not in (COMMENT, NOTHING, layout.OPEN_COMMENT)):
-            if state == _BEFORE and not _opens_game(text, kind, at, stop):
-                at = stop if kind == RESULT else _skip_stray_line(text, at, game)
+            if state == _BEFORE and not opens_game(text, size, at):
+                at = stop if kind == RESULT else skip_stray_line(text, at, game)
+                continue
+            if state == _IN_TAGS and kind != RESULT and is_among_tags(text, size, at):
+                _note(game, layout.BAD_TAG, at)
+                at = line_end(text, at)
                 continue
             if state == _BEFORE:
                 game.start = tokens[game.tokens_start].start if count > game.tokens_start else at
@@ -118,12 +101,15 @@ def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tok
                 words += kind not in (COMMENT, NAG)
                 if rarely(count - game.tokens_start > layout.MAX_TOKENS):
                     _note(game, layout.TOO_LONG, at)
+        elif kind == NUMBER:
+            if rarely(words > 1 and depth == 0 and starts_again(text, begin, at, stop)):
+                break
         elif kind in (OPEN, layout.CLOSE):
             depth, opened_at = depth + (1 if kind == OPEN else -1), opened_at if depth else at
             if depth > layout.MAX_NESTING:
                 _note(game, layout.TOO_DEEP, at)
         elif kind == RESULT and depth == 0:
-            game.result, at = value, after_blanks(text, stop)
+            game.result, at = value, comment_after(text, stop)
             if byte_of(text, at) == _BRACE:  # 1-0 {White resigns}
                 kind, stop, value = next_token(text, size, begin, at)
                 if kind == COMMENT:
@@ -141,6 +127,10 @@ def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tok
         at = stop
     if depth:
         _note(game, layout.UNCLOSED_VARIATION, opened_at)
+    if rarely(game.has_result_tag == layout.BOTH_LOST and words > 0 and game.result == layout.NO_RESULT):
+        last = tokens[count - 1]
+        if packed(text, last.start, last.stop, 0) == _FORFEIT:  # it is no castling
+            game.result, count, words = layout.UNFINISHED, count - 1, words - 1
     game.tokens_stop, game.words = count, words
     return min(at, size)
 
@@ -157,6 +147,31 @@ def _game_of_moves(text: Text, tokens: Array) -> int:
     return UNDECIDED
 
 
+@inline
+def _prepare(game: Any, token_count: int, header_size: int) -> None:
+    game.start = game.stray_at = game.fen_at = NOWHERE
+    game.tokens_start, game.headers_start, game.headers_stop = token_count, header_size, header_size
+
+
+@kernel
+def scan_cells(text: Text, bounds: NDArray[np.int64], games: Array, tokens: Array, headers: Text) -> int:
+    """As `scan`, for one game between each two `bounds`. Each cell begins with a tag, and ends with CELL_PADDING."""
+    found = token_count = header_size = 0
+    while found < len(games) and token_count + layout.MAX_TOKENS + 2 <= len(tokens):
+        game, end = games[found], bounds[found + 1] - CELL_PADDING
+        _prepare(game, token_count, header_size)
+        at = game.stop = _scan_game(text, end, True, bounds[found], game, tokens, headers)
+        while at < end and is_space(byte_of(text, at)):
+            at += 1
+        if at < end:
+            _note(game, layout.MORE_IN_CELL, at)
+        game.game = game.game or _game_of_moves(text, tokens[game.tokens_start : game.tokens_stop])
+        found, token_count, header_size = found + 1, game.tokens_stop, game.headers_stop
+        if game.fault >= layout.TOO_LARGE:
+            break
+    return found
+
+
 @kernel
 def scan(text: Text, size: int, is_final: bool, games: Array, tokens: Array, headers: Text) -> int:
     """Fill a record for each whole game, and return their number. The caller zeroes `games`.
@@ -166,8 +181,7 @@ def scan(text: Text, size: int, is_final: bool, games: Array, tokens: Array, hea
     found = at = token_count = header_size = 0
     while found < len(games) and token_count + layout.MAX_TOKENS + 2 <= len(tokens) and at < size:
         game = games[found]
-        game.start = game.stray_at = game.fen_at = NOWHERE
-        game.tokens_start, game.headers_start, game.headers_stop = token_count, header_size, header_size
+        _prepare(game, token_count, header_size)
         game.stop = _scan_game(text, size, is_final, at, game, tokens, headers)
         if game.stop - at > layout.MAX_GAME_BYTES and game.fault < layout.TOO_LARGE:
             _note(game, layout.TOO_LARGE, max(at, game.start))

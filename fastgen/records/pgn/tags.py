@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from fastgen.common.fen_reading import LOWER_CASE, SLASH, Text
+from fastgen.common.fen_reading import BRACKET, LOWER_CASE, SLASH, Text, space_length
 from fastgen.compiler import BYTES_AT_ONCE, Bitboard, copy_bytes, inline, kernel, lowest, unsigned
 from fastgen.records.pgn.layout import (
     BAD_TAG,
+    BOTH_LOST,
     CHESS,
     CHESS960,
     LONG_TAG,
@@ -20,6 +21,7 @@ from fastgen.records.pgn.layout import (
 )
 from fastgen.records.pgn.text import (
     LINE_FEED,
+    MOST_PACKED,
     NON_ASCII,
     after_blanks,
     byte_of,
@@ -31,12 +33,14 @@ from fastgen.records.pgn.text import (
     letters_and_digits,
     line_end,
     pack,
+    packed,
 )
 
 LONGEST_NAME = 255
 _QUOTE, _BACKSLASH, _END_BRACKET, _STAR = b'"\\]*'
 _NAME_SIGNS = tuple(b"_+#=:-.")
 EVENT, _FEN, _VARIANT, _GAME, _RED, _RESULT = map(pack, ("event", "fen", "variant", "game", "red", "result"))
+WHITE, FORUM_MARK, _FORMAT, _FORFEIT, _NEXT_GAME = map(pack, ("white", "pgn", "format", "0-0", "[Event "))
 _CHESS_SLASHES, _XIANGQI_SLASHES = 7, 9
 
 # Without case, spaces and signs.
@@ -49,7 +53,7 @@ _VARIANTS = {
     (CHESS, CHESS960): "chess960 960 960chess chess9lx fischerandom fischerrandom fischerandomchess fischerrandomchess "
     "fischer frc dfrc wildfr freestyle freestylechess doublefischerrandom doublechess960 schach960 ajedrez960 "
     "fischerrandom960 chess960fischerrandom",
-    (XIANGQI, STANDARD): "xiangqi chinesechess chinese cchess 象棋 中国象棋 中國象棋",
+    (XIANGQI, STANDARD): "xiangqi chinesechess chinese cchess iccs wxf 象棋 中国象棋 中國象棋",
 }
 _HASH_FACTOR = 0x100_0000_01B3
 
@@ -83,7 +87,8 @@ def tag_name(text: Text, at: int) -> tuple[int, int]:
     stop = start + lowest(~letters_and_digits(text, start))
     while stop - start < LONGEST_NAME:
         byte = byte_of(text, stop)
-        if not (is_letter(byte) or is_digit(byte) or byte >= NON_ASCII or stop > start and byte in _NAME_SIGNS):
+        is_foreign = byte >= NON_ASCII and not space_length(text, stop)
+        if not (is_letter(byte) or is_digit(byte) or is_foreign or stop > start and byte in _NAME_SIGNS):
             break
         stop += 1
     return start, stop
@@ -92,6 +97,16 @@ def tag_name(text: Text, at: int) -> tuple[int, int]:
 @inline
 def has_value(text: Text, name_stop: int) -> bool:
     return byte_of(text, after_blanks(text, name_stop)) == _QUOTE
+
+
+@kernel
+def is_tag(text: Text, at: int) -> bool:
+    """Whether a sound one begins here, after any blanks."""
+    at = after_blanks(text, at)
+    if byte_of(text, at) != BRACKET:
+        return False
+    start, stop = tag_name(text, at)
+    return stop > start and has_value(text, stop)
 
 
 @inline
@@ -110,9 +125,14 @@ def has_tag(headers: Text, game: Any, name: Text) -> bool:
 
 @inline
 def _value_end(text: Text, start: int) -> int:
-    """The first unescaped quote before a `]`, else an escaped one: people write "a "b" c" and "C:\\". Else -1."""
-    at, fallback = find_in_line(text, start, _QUOTE), -1
+    """The first unescaped quote before a `]`, else an escaped one: people write "a "b" c" and "C:\\".
+
+    Else it is negative: less where the line ends, or where another file was joined to this cut one.
+    """
+    at, fallback = find_in_line(text, start, _QUOTE), 0
     while not is_line_end(byte_of(text, at)):
+        if at - MOST_PACKED >= start and packed(text, at - MOST_PACKED, at, 0) == _NEXT_GAME:
+            return -(at - MOST_PACKED)
         if byte_of(text, after_blanks(text, at + 1)) == _END_BRACKET:
             slashes = 0
             while byte_of(text, at - slashes - 1) == _BACKSLASH:
@@ -121,7 +141,7 @@ def _value_end(text: Text, start: int) -> int:
                 return at
             fallback = at
         at = find_in_line(text, at + 1, _QUOTE)
-    return fallback
+    return fallback or -at
 
 
 @inline
@@ -147,7 +167,7 @@ def _understand(game: Any, at: int, name: int, headers: Text, start: int, stop: 
             slashes += byte == SLASH
         if game.game == UNDECIDED and slashes in (_CHESS_SLASHES, _XIANGQI_SLASHES):
             game.game = CHESS if slashes == _CHESS_SLASHES else XIANGQI
-    elif name in (_VARIANT, _GAME):
+    elif name in (_VARIANT, _GAME, _FORMAT):
         named, variant = _variant(headers[start:stop])
         game.game = named or game.game
         if name == _VARIANT:
@@ -155,7 +175,8 @@ def _understand(game: Any, at: int, name: int, headers: Text, start: int, stop: 
     elif name == _RED:
         game.game = game.game or XIANGQI
     elif name == _RESULT:
-        game.has_result_tag = stop > start and headers[start] != _STAR
+        is_forfeit = packed(headers, start, stop, 0) == _FORFEIT
+        game.has_result_tag = BOTH_LOST if is_forfeit else stop > start and headers[start] != _STAR
 
 
 @inline
@@ -164,9 +185,9 @@ def read_tag(
 ) -> tuple[int, int]:
     """Where it stops, and its fault. `name` is packed. A malformed tag takes the rest of its line as its value."""
     start = after_blanks(text, name_stop)
-    end = _value_end(text, start + 1) if byte_of(text, start) == _QUOTE else -1
+    end = _value_end(text, start + 1) if byte_of(text, start) == _QUOTE else -line_end(text, start)
     if end < 0:
-        stop = end = line_end(text, start)
+        stop = end = -end
         fault = BAD_TAG
     else:
         start, stop, fault = start + 1, after_blanks(text, end + 1) + 1, NO_FAULT

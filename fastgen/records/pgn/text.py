@@ -1,6 +1,6 @@
 """Steps through padded text."""
 
-from fastgen.common.fen_reading import LOWER_CASE, NINE, SPACE, ZERO, Text
+from fastgen.common.fen_reading import LOWER_CASE, NINE, SPACE, ZERO, Text, space_length
 from fastgen.common.symbols import code_point, narrowed
 from fastgen.compiler import BYTES_AT_ONCE, Bitboard, bytes_between, count, inline, kernel, lowest, signed, unsigned
 
@@ -86,8 +86,8 @@ def line_end(text: Text, at: int) -> int:
 
 @inline
 def after_blanks(text: Text, at: int) -> int:
-    while byte_of(text, at) in (SPACE, TAB):
-        at += 1
+    while byte_of(text, at) in (SPACE, TAB) or byte_of(text, at) >= NON_ASCII and space_length(text, at):
+        at += space_length(text, at)
     return at
 
 

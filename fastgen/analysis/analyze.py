@@ -1,0 +1,138 @@
+"""`fastgen.analyze`."""
+
+import os
+import time
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
+from typing import Any
+
+from fastgen.analysis.cluster import run_on_cluster
+from fastgen.analysis.columns import expanded
+from fastgen.analysis.inputs import inputs_of
+from fastgen.analysis.local import run_here
+from fastgen.analysis.options import GameFilter, Options, checked_time_controls
+from fastgen.analysis.outputs import STANDARD_OUTPUT, format_of
+from fastgen.analysis.report import new_figure, report_page
+from fastgen.analysis.summary import Summary
+from fastgen.errors import ArgumentError, quote
+from fastgen.files import checked_path, replacing
+from fastgen.limits import checked_threads, whole_number
+from fastgen.records.reading import checked_reader
+
+PathName = str | os.PathLike[str]
+Names = str | Iterable[str]
+
+
+def _names(option: str, names: Any) -> list[str]:
+    """From a list, or a text with commas."""
+    found = names.split(",") if isinstance(names, str) else list(names) if isinstance(names, Iterable) else [names]
+    if not all(isinstance(name, str) for name in found):
+        raise ArgumentError(f"{option} must be a list of names, not {quote(names)}")
+    return list(dict.fromkeys(name.strip() for name in found if name.strip()))
+
+
+def _text(option: str, value: Any) -> str | None:
+    if value is not None and not (isinstance(value, str) and value):
+        raise ArgumentError(f"{option} must be a name, not {quote(value)}")
+    return value
+
+
+def _bounds(name: str, least: Any, most: Any) -> tuple[int | None, int | None]:
+    least = None if least is None else whole_number(f"the least {name}", least, 0)
+    return least, None if most is None else whole_number(f"the greatest {name}", most, least or 0)
+
+
+def analyze(
+    inputs: PathName | Iterable[PathName],
+    output: PathName | None = None,
+    *,
+    columns: Names = "default",
+    fen_column: str | None = None,
+    movetext_column: str | None = None,
+    play: str | None = None,
+    headers: Names = (),
+    min_rating: int | None = None,
+    max_rating: int | None = None,
+    time_control: Names = (),
+    where: Callable[[dict[str, str]], object] | None = None,
+    min_ply: int | None = None,
+    max_ply: int | None = None,
+    game: str | None = None,
+    chess960: bool = False,
+    encoding: str | None = None,
+    report: PathName | None = None,
+    threads: int | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[float, int], None] | None = None,
+) -> Summary:
+    """Stream files of positions or games into one table, with a row for each position. `docs/bulk.md` has the details.
+
+    Args:
+        inputs: Files, folders, or "-" for standard input.
+        output: Its suffix picks Parquet, Arrow, CSV or JSON Lines. It appears only when complete. None: only a summary.
+        columns: What to compute.
+        fen_column: By default it is found by its name or content. `movetext_column` names a column of games instead.
+        play: A column of moves. The first of each row is played before the position is analysed.
+        headers: Those of each game to copy to its rows.
+        min_rating: With `max_rating`, for both players. `time_control` and `where` choose games too.
+        min_ply: With `max_ply`, which rows of a game to keep.
+        game: With `chess960`, `encoding` and `where`, as for `read_games`.
+        report: An HTML page to write.
+        threads: By default, one for each core.
+        scheduler: The address of a Dask scheduler. The output is then a folder of Parquet files.
+        progress: Is called with the fraction done (0 if unknown) and the rows so far.
+    """
+    began, threads, reader = (
+        time.perf_counter(),
+        checked_threads(threads),
+        checked_reader(game, chess960, where, encoding),
+    )
+    if fen_column and movetext_column:
+        raise ArgumentError("give a FEN column or a movetext column, not both")
+    if progress is not None and not callable(progress):
+        raise ArgumentError(f"progress must be a function, not {quote(progress)}")
+    keeps_game = GameFilter(
+        *_bounds("rating", min_rating, max_rating), checked_time_controls(_names("time_control", time_control)), where
+    )
+    min_ply, max_ply = _bounds("ply", min_ply, max_ply)
+    options = Options(
+        columns=expanded(_names("columns", columns)),
+        game=reader.game,
+        chess960=reader.chess960,
+        encoding=reader.encoding,
+        fen_column=_text("fen_column", fen_column),
+        movetext_column=_text("movetext_column", movetext_column),
+        play=_text("play", play),
+        headers=tuple(_names("headers", headers)),
+        keeps_game=None if keeps_game == GameFilter() else keeps_game,
+        min_ply=min_ply or 0,
+        max_ply=max_ply,
+        has_report=report is not None,
+    )
+    table, page = (
+        None if path is None else checked_path(name, path) for name, path in (("output", output), ("report", report))
+    )
+    if page:
+        new_figure(1, 1)  # fail now, and not after the run
+        if table and page.resolve() == table.resolve():
+            raise ArgumentError("the output and the report are the same file")
+    address, sources = (
+        _text("scheduler", scheduler),
+        inputs_of(inputs, [path for path in (table, page) if path and path != STANDARD_OUTPUT]),
+    )
+    if table and not address:
+        format_of(table)
+    elif table and (table == STANDARD_OUTPUT or table.suffix.lower() not in ("", ".parquet")):
+        raise ArgumentError(f"with a scheduler the output is a folder of Parquet files, so it cannot be {table}")
+
+    show = progress or (lambda *_: None)
+    with replacing(page) if page else nullcontext() as file:
+        totals = (
+            run_on_cluster(sources, options, table, address, show)
+            if address
+            else run_here(sources, options, table, threads, show)
+        )
+        summary = totals.summary(time.perf_counter() - began)
+        if file:
+            file.write(report_page([source.name for source in sources], totals, summary))
+    return summary

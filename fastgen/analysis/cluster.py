@@ -1,0 +1,129 @@
+"""Running an analysis on a Dask cluster whose workers see the same files. Each task writes one file of a data set."""
+
+import re
+import shutil
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, nullcontext
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+from fastgen.analysis.inputs import Input
+from fastgen.analysis.local import Progress, finished
+from fastgen.analysis.options import Options
+from fastgen.analysis.outputs import table_writer
+from fastgen.analysis.plan import Plan
+from fastgen.analysis.reading import InputReader, Span
+from fastgen.analysis.splitting import split
+from fastgen.analysis.summary import Totals
+from fastgen.analysis.survey import survey
+from fastgen.analysis.tables import Layout
+from fastgen.errors import ArgumentError, FastgenError
+from fastgen.files import draft_beside
+
+SPAN_BYTES = 32 << 20
+_PART = re.compile(r"part-\d{8}\.parquet")
+_CONNECT_SECONDS = 10
+
+
+def _run_task(
+    plan: Plan, source: Input, layouts: list[Layout | None], span: Span | None, games: int, path: Path | None
+) -> Totals:
+    """It may run twice, if its worker is lost. Both runs write the same file, and whole."""
+    totals, works = Totals(), InputReader(plan.options, games).work(source, layouts, span)
+    with table_writer(path, plan.schema) if path else nullcontext() as write:
+        for table, more in finished(plan, works, 1, write is not None):
+            totals.add(more)
+            if write:
+                write(table)
+    return totals
+
+
+def _check_replaceable(path: Path) -> None:
+    if path.exists() and not (path.is_dir() and all(_PART.fullmatch(entry.name) for entry in path.iterdir())):
+        raise ArgumentError(
+            f"with a scheduler the output is a folder of Parquet files, but {path} exists and is something else"
+        )
+
+
+@contextmanager
+def _data_set(path: Path) -> Iterator[Path]:
+    """A folder that gets the name only when it is complete."""
+    _check_replaceable(path := path.resolve())
+    draft, former = draft_beside(path), draft_beside(path)
+    try:
+        draft.mkdir()
+    except OSError as error:
+        raise ArgumentError(f"{path} cannot be written: {error.strerror}") from error
+    try:
+        yield draft
+        for entry in draft.iterdir():
+            if not _PART.fullmatch(entry.name):  # what a lost worker left
+                entry.unlink(missing_ok=True)
+        _check_replaceable(path)
+        if path.exists():
+            path.rename(former)
+        draft.rename(path)
+        shutil.rmtree(former, ignore_errors=True)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+@contextmanager
+def _client(address: str) -> Iterator[Any]:
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise FastgenError("a scheduler needs Dask: install fastgen with its extra `cluster`") from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise FastgenError(f"no Dask scheduler answers at {address}: {error}") from error
+    try:
+        if not client.nthreads():
+            warnings.warn(f"the scheduler at {address} has no worker yet; waiting for one", stacklevel=2)
+        yield client
+    except (KilledWorker, CancelledError, ImportError) as error:
+        raise FastgenError(f"the cluster could not finish the job: {error}") from error
+    finally:
+        client.close()
+
+
+def run_on_cluster(
+    inputs: list[Input], options: Options, output: Path | None, address: str, progress: Progress
+) -> Totals:
+    if pipes := [source.name for source in inputs if source.path is None]:
+        raise ArgumentError(f"workers cannot read {pipes[0]}: with a scheduler, inputs must be files")
+    with _data_set(output) if output else nullcontext() as folder, _client(address) as client:
+        from distributed import as_completed
+
+        surveys = client.gather([client.submit(survey, source, options, pure=False) for source in inputs])
+        if passed_over := [source.name for source, layouts in zip(inputs, surveys, strict=True) if None in layouts]:
+            warnings.warn(f"files without FENs or games are passed over: {', '.join(passed_over)}", stacklevel=2)
+        plan, files = Plan.of(surveys, options), list(zip(inputs, surveys, strict=True))
+        splits = client.gather(
+            [client.submit(split, *file, options, SPAN_BYTES, file is not files[-1], pure=False) for file in files]
+        )
+        games_before = accumulate((each.games for each in splits), initial=0)
+        tasks = [
+            (*file, span, games)
+            for file, each, games in zip(files, splits, games_before, strict=False)
+            for span in each.spans
+        ]
+        paths = [folder and folder / f"part-{number:08}.parquet" for number in range(len(tasks))]
+        futures = [
+            client.submit(_run_task, plan, *task, path, pure=False) for task, path in zip(tasks, paths, strict=True)
+        ]
+        results, rows = {}, 0
+        for future in as_completed(futures, loop=client.loop):
+            results[future] = future.result()
+            rows += results[future].counts["rows"]
+            progress(len(results) / len(futures), rows)
+        if not all(path is None or path.exists() for path in paths):
+            raise FastgenError(f"the workers' files are not in {output}: all machines must share that folder")
+        totals = Totals()
+        for future in futures:
+            totals.add(results[future])
+        return totals

@@ -1,0 +1,95 @@
+"""The input files. Each is opened twice: to learn its columns, and to read it."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from fastgen.errors import ArgumentError, FastgenError, quote
+from fastgen.files import checked_path
+
+_MOST_IN_MEMORY = 16 << 20
+
+
+class _Rewindable:
+    """A pipe. What the first look at it reads is kept, and comes again in the second."""
+
+    def __init__(self, pipe: Any) -> None:
+        self._pipe, self._looks = pipe, 0
+        self._kept = tempfile.SpooledTemporaryFile(_MOST_IN_MEMORY)  # noqa: SIM115 (it lives as long as this)
+
+    def rewind(self) -> None:
+        self._looks += 1
+        self._kept.seek(0)
+
+    def read(self, size: int) -> bytes:
+        if data := self._kept.read(size):
+            return data
+        data = self._pipe.read1(size)  # `read` may miss a Ctrl-C, and wait on
+        if self._looks == 1:
+            self._kept.write(data)
+        return data
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    path: Path | None  # absolute, for a cluster; None for a pipe
+    size: int
+    is_in_folder: bool = False
+    pipe: _Rewindable | None = None
+
+    @contextmanager
+    def opened(self) -> Iterator[Any]:
+        if self.pipe:
+            self.pipe.rewind()
+            yield self.pipe
+            return
+        assert self.path is not None
+        with _opened(self.path) as file:
+            yield file
+
+
+def _opened(path: Path) -> IO[bytes]:
+    try:
+        return path.open("rb")
+    except OSError as error:
+        raise FastgenError(f"{path} cannot be read: {error.strerror}") from error
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    for entry in sorted(folder.iterdir()):
+        if not entry.name.startswith((".", "_")):
+            yield from _files_in(entry) if entry.is_dir() and not entry.is_symlink() else [entry] * entry.is_file()
+
+
+def inputs_of(sources: Any, outputs: Iterable[Path]) -> list[Input]:
+    """A folder stands for its files at any depth, in the order of their names, less the hidden ones and the outputs."""
+    sources = (
+        [sources]
+        if isinstance(sources, str | bytes | os.PathLike) or not isinstance(sources, Iterable)
+        else list(sources)
+    )
+    if not sources or sources.count("-") > 1:
+        raise ArgumentError("give at least one input, and standard input at most once")
+    found, taken = [], {output.resolve() for output in outputs}
+    for source in sources:
+        path = checked_path("an input", source)
+        if source == "-":
+            found.append(Input("<stdin>", None, 0, pipe=_Rewindable(sys.stdin.buffer)))
+        elif path.resolve() in taken:
+            raise ArgumentError(f"{quote(str(path))} is both an input and an output")
+        elif path.is_dir():
+            files = [file for file in _files_in(path) if not taken & {file.resolve(), *file.resolve().parents}]
+            if not files:
+                raise FastgenError(f"the folder {path} has no files")
+            found += [Input(str(file), file.absolute(), file.stat().st_size, is_in_folder=True) for file in files]
+        elif path.is_file():
+            found.append(Input(str(path), path.absolute(), path.stat().st_size))
+        else:
+            found.append(Input(str(path), None, 0, pipe=_Rewindable(_opened(path))))
+    return found

@@ -1,0 +1,133 @@
+"""Cutting text into blocks of whole rows, and a block into an Arrow table."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.json
+
+from fastgen.common.fen_reading import Text
+from fastgen.compiler import kernel
+from fastgen.errors import FastgenError
+from fastgen.records.stream import Stream
+
+BLOCK_BYTES, MAX_ROW_BYTES = 1 << 21, 32 << 20
+Rows = tuple[Any, dict[int, str]]  # a table, and the errors of its rows
+FEN, OPERATIONS = "\0fen", "operations"  # the columns of a list of positions; the first is not passed on
+
+_QUOTE, _LINE_FEED, _RETURN = b'"\n\r'
+_RIGHTS = r"(?:\s+(?:[KQkqA-Ha-h]+|-)\s+(?:[a-h][36]|-))?"
+_EPD = rf"^(?P<fen>[^\s;]+(?:\s+[wbr]\b{_RIGHTS}(?:\s+\d+\s+\d+\b)?)?)[\s;]*(?P<rest>.*)$"
+
+
+@kernel
+def _last_row_end(text: Text, delimiter: int) -> int:
+    """Of CSV, in which only a quote at the start of a cell opens it."""
+    end, is_quoted, may_open = 0, False, True
+    for at in range(len(text)):
+        if text[at] == _QUOTE and (is_quoted or may_open):
+            is_quoted, may_open = not is_quoted, True  # a second quote opens it again
+        elif not is_quoted:
+            is_line_end = text[at] in (_LINE_FEED, _RETURN)
+            end, may_open = at + 1 if is_line_end else end, is_line_end or text[at] == delimiter
+    return end
+
+
+def _block_end(data: bytes, delimiter: str | None) -> int:
+    if delimiter and b'"' in data:
+        return _last_row_end(np.frombuffer(data, np.uint8), ord(delimiter))
+    return max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
+
+
+def blocks(stream: Stream, delimiter: str | None, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+    """They add up to the stream. If that is cut off, its last part of a row is left out."""
+    rest = b""
+    while stream.peek(1):
+        data = rest + stream.read(max(size, len(rest)))
+        end = _block_end(data, delimiter)
+        if end:
+            yield data[:end]
+        if len(rest := data[end:]) > MAX_ROW_BYTES:
+            raise FastgenError(
+                f"{stream.name}: a row is longer than {MAX_ROW_BYTES >> 20} MiB; is a quote never closed?"
+            )
+    if stream.error:
+        raise stream.error
+    if rest and not _block_end(rest + b"\n", delimiter):
+        raise FastgenError(
+            f"{stream.name}: a quote is never closed, in the row that begins {rest[:60].decode(errors='ignore')!r}"
+        )
+    if rest:
+        yield rest
+
+
+def read_positions(block: bytes, has_operations: bool) -> Rows:
+    """Blank lines and those that begin with # are no rows."""
+    data = np.frombuffer(block + b"\n", np.uint8)
+    offsets = np.concatenate(([0], ((data == _LINE_FEED) | (data == _RETURN)).nonzero()[0] + 1)).astype(np.int32)
+    lines = pc.utf8_trim(
+        pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(data)), " \t\r\n\0\x1a\ufeff"
+    )
+    lines = lines.filter(pc.and_(pc.not_equal(lines, ""), pc.invert(pc.starts_with(lines, "#"))))
+    if not has_operations:
+        return pa.table({FEN: lines}), {}
+    fens, operations = pc.extract_regex(lines, _EPD).flatten()
+    return pa.table({FEN: pc.coalesce(fens, lines), OPERATIONS: operations}), {}
+
+
+def _ragged_csv(block: bytes, schema: Any, delimiter: str) -> Rows:
+    """A short row is filled up. A long one keeps its surplus in its last cell, and is an error."""
+    rows, errors, width = list[list[Any]](), {}, len(schema)
+    for row in csv.reader(io.StringIO(block.decode(), newline=""), delimiter=delimiter):
+        if any(cell.strip() for cell in row):
+            if any(row[width:]):
+                errors[len(rows)] = "the row has more cells than the header"
+                row[width - 1] = delimiter.join(row[width - 1 :])
+            rows.append((row + [None] * width)[:width])
+    return pa.table([[row[index] for row in rows] for index in range(width)], schema=schema), errors
+
+
+def read_csv(block: bytes, schema: Any, delimiter: str) -> Rows:
+    """Every cell stays text. A row of empty cells is no row."""
+    try:
+        table = pa.csv.read_csv(
+            pa.py_buffer(block),
+            pa.csv.ReadOptions(use_threads=False, block_size=len(block) + 1, column_names=schema.names),
+            pa.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
+            pa.csv.ConvertOptions(column_types=schema),
+        )
+    except pa.ArrowInvalid:
+        return _ragged_csv(block, schema, delimiter)
+    is_filled = np.zeros(len(table), bool)
+    for column in table.columns:
+        if not is_filled.all():
+            is_filled |= pc.match_substring_regex(column, r"\S").to_numpy()
+    return table if is_filled.all() else table.filter(is_filled), {}
+
+
+def _is_object(line: bytes) -> bool:
+    try:
+        return isinstance(json.loads(line), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
+def read_json(block: bytes, schema: Any = None) -> Rows:
+    """A line that is no JSON object becomes an empty row with an error."""
+
+    def parse(data: bytes) -> Any:
+        options = pa.json.ReadOptions(use_threads=False, block_size=len(data) + 1)
+        return pa.json.read_json(pa.BufferReader(data), options, pa.json.ParseOptions(explicit_schema=schema))
+
+    try:
+        return parse(block), {}
+    except pa.ArrowInvalid:
+        lines = [line for line in block.splitlines() if line.strip()]
+        errors = {row: "the line is not a JSON object" for row, line in enumerate(lines) if not _is_object(line)}
+        return parse(b"\n".join(b"{}" if row in errors else line for row, line in enumerate(lines)) + b"\n"), errors

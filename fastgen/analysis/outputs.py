@@ -1,0 +1,143 @@
+"""Writing tables as Parquet, Arrow, CSV or JSON Lines."""
+
+import json
+import math
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+from fastgen.errors import ArgumentError, quote
+from fastgen.files import replacing
+from fastgen.records.sources import COMPRESSIONS, compressing
+
+Write = Callable[[Any], None]
+STANDARD_OUTPUT = Path("-")
+_GROUP_ROWS, _GROUP_BYTES = 1 << 18, 32 << 20
+_FORMULA, _NUMBER = r"^(?:\s*[=+\-@]|[\t\r])", r"^\s*[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?\s*$"
+
+
+@contextmanager
+def parquet_writer(file: IO[bytes], schema: Any) -> Iterator[Write]:
+    repetitive = [name for name in schema.names if name not in ("fen", "key")]
+    held: list[Any] = []
+
+    def write(table: Any = None) -> None:
+        held.extend([] if table is None else [table])
+        if held and (
+            table is None or sum(map(len, held)) >= _GROUP_ROWS or sum(each.nbytes for each in held) >= _GROUP_BYTES
+        ):
+            writer.write_table(pa.concat_tables(held), 2 * _GROUP_ROWS)
+            held.clear()
+
+    with pq.ParquetWriter(file, schema, use_dictionary=repetitive, write_statistics=repetitive) as writer:
+        yield write
+        write()
+
+
+@contextmanager
+def _arrow_writer(file: IO[bytes], schema: Any) -> Iterator[Write]:
+    with pa.ipc.new_file(file, schema) as writer:
+        yield writer.write_table
+
+
+def _plain(value: Any) -> Any:
+    """As JSON can hold it."""
+    if isinstance(value, dict):
+        return {key: _plain(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _json(value: Any) -> str:
+    options: Any = {
+        "ensure_ascii": False,
+        "default": lambda other: other.hex() if isinstance(other, bytes) else str(other),
+    }
+    try:
+        return json.dumps(value, allow_nan=False, **options)
+    except ValueError:
+        return json.dumps(_plain(value), **options)
+
+
+@contextmanager
+def _json_writer(file: IO[bytes], schema: Any) -> Iterator[Write]:
+    def write(table: Any) -> None:
+        for batch in table.to_batches(1 << 12):
+            file.write("".join(f"{_json(row)}\n" for row in batch.to_pylist()).encode())
+
+    yield write
+
+
+def _harmless(text: Any) -> Any:
+    """A spreadsheet runs a cell that begins with = + - or @, unless a quote comes first."""
+    is_formula = pc.match_substring_regex(text, _FORMULA)
+    if not pc.any(is_formula).as_py():
+        return text
+    is_formula = pc.and_not(is_formula, pc.match_substring_regex(text, _NUMBER))
+    return pc.if_else(is_formula, pc.binary_join_element_wise("'", text, ""), text)
+
+
+def _for_csv(column: Any) -> Any:
+    kind = column.type
+    if pa.types.is_string(kind) or pa.types.is_large_string(kind):
+        return _harmless(column.cast(pa.string()))
+    if pa.types.is_primitive(kind) or pa.types.is_decimal(kind):
+        return column
+    return _harmless(pa.array([None if cell is None else _json(cell) for cell in column.to_pylist()], pa.string()))
+
+
+@contextmanager
+def _csv_writer(file: IO[bytes], schema: Any, delimiter: str = ",") -> Iterator[Write]:
+    names = _harmless(pa.array(schema.names)).to_pylist()
+
+    def write(table: Any, has_header: bool = False) -> None:
+        options, buffer = pa.csv.WriteOptions(include_header=has_header, delimiter=delimiter), pa.BufferOutputStream()
+        pa.csv.write_csv(pa.table(list(map(_for_csv, table.columns)), names), buffer, options)
+        file.write(buffer.getvalue())
+
+    write(schema.empty_table(), has_header=True)
+    yield write
+
+
+_BINARY: dict[str, Any] = {".parquet": parquet_writer, ".arrow": _arrow_writer, ".feather": _arrow_writer}
+_TEXT: dict[str, Any] = {
+    ".csv": _csv_writer,
+    ".tsv": partial(_csv_writer, delimiter="\t"),
+    ".jsonl": _json_writer,
+    ".ndjson": _json_writer,
+}
+
+
+def format_of(path: Path) -> tuple[Any, str | None]:
+    """Its writer, and any compression."""
+    suffix = ".csv" if path == STANDARD_OUTPUT else path.suffix.lower()
+    if suffix in COMPRESSIONS and (inner := path.with_suffix("").suffix.lower()) in _TEXT:
+        return _TEXT[inner], suffix
+    if suffix not in _BINARY | _TEXT:
+        raise ArgumentError(
+            f"the output's suffix must be one of {' '.join(_BINARY | _TEXT)}, but its name is {quote(path.name)}"
+        )
+    return (_BINARY | _TEXT)[suffix], None
+
+
+@contextmanager
+def table_writer(path: Path, schema: Any) -> Iterator[Write]:
+    writer, compression = format_of(path)
+    with ExitStack() as cleanup:
+        file = sys.stdout.buffer if path == STANDARD_OUTPUT else cleanup.enter_context(replacing(path))
+        if compression:
+            file = cleanup.enter_context(compressing(file, compression))
+        try:
+            with writer(file, schema) as write:
+                yield write
+        except (pa.ArrowNotImplementedError, pa.ArrowInvalid) as error:
+            raise ArgumentError(f"{path} cannot hold these columns: {error}") from error

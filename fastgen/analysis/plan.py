@@ -1,0 +1,102 @@
+"""The output's columns, and turning a piece into its rows."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fastgen.analysis import columns
+from fastgen.analysis.options import Options
+from fastgen.analysis.pieces import Piece
+from fastgen.analysis.sniffing import column_named
+from fastgen.analysis.summary import Totals
+from fastgen.analysis.tables import Layout, naming
+from fastgen.batch.rows import REASONS
+from fastgen.errors import ArgumentError, FastgenError, quote
+
+CLASH_PREFIX = "input_"
+_PLACE = {"game_number": pa.int64(), "ply": pa.int32(), "move": pa.string()}
+_REMARKS = {"clock": pa.float64(), "eval": pa.float64(), "mate": pa.int32()}
+
+
+def _common_type(name: str, first: Any, second: Any) -> Any:
+    """Text, where files disagree."""
+    try:
+        return pa.unify_schemas([pa.schema([(name, kind)]) for kind in (first, second)], promote_options="permissive")[
+            0
+        ].type
+    except pa.ArrowException:
+        if first.num_fields or second.num_fields:
+            raise FastgenError(f"the column {quote(name)} is {first} in one file and {second} in another") from None
+        return pa.string()
+
+
+def _check_options(layouts: list[Layout], options: Options) -> None:
+    for layout in layouts:
+        if options.play and layout.has_games:
+            raise ArgumentError(f"--play is for a table of FENs, but {layout.name} holds games")
+        if options.play:
+            column_named(options.play, [column.name for column in layout.passed_on], layout.name)
+        is_filtered = options.keeps_game or options.min_ply or options.max_ply is not None
+        if not layout.has_games and (is_filtered or options.headers and not any(each.has_games for each in layouts)):
+            raise ArgumentError(f"headers and filters are for games, but {layout.name} holds positions")
+        if options.chess960 and layout.game == "xiangqi":
+            raise ArgumentError(f"chess960 is a form of chess, but {layout.name} holds xiangqi positions")
+
+
+@dataclass(frozen=True)
+class Plan:
+    options: Options
+    schema: Any
+    origins: dict[str, str]  # for each output column that comes from the input, its name there
+
+    @classmethod
+    def of(cls, surveys: Iterable[list[Layout | None]], options: Options) -> Self:
+        layouts = [layout for survey in surveys for layout in survey if layout]
+        if not layouts:
+            raise FastgenError("none of the files holds FENs or games")
+        _check_options(layouts, options)
+        has_games = any(layout.has_games for layout in layouts)
+        own = {"file": pa.string()} if len(layouts) > 1 else {}
+        own |= (_PLACE if has_games else {}) | {"fen": pa.string()}
+        own |= {name: columns.column_named(name)[0] for name in options.columns}
+        own |= (_REMARKS if has_games else {}) | {"error": pa.string()}
+        given: dict[str, Any] = {}
+        for column in (column for layout in layouts for column in layout.passed_on):
+            given[column.name] = _common_type(column.name, given.get(column.name, column.type), column.type)
+        given = {name: given.get(name, pa.string()) for name in options.headers} | given
+        origins: dict[str, str] = {}
+        for origin in given:
+            name = origin
+            while name.lower() in own or name != origin and name.lower() in map(str.lower, (*given, *origins)):
+                name = CLASH_PREFIX + name
+            origins[name] = origin
+        return cls(options, pa.schema(own | {name: given[origin] for name, origin in origins.items()}), origins)
+
+    def finish(self, piece: Piece, needs_table: bool) -> tuple[Any, Totals]:
+        features, status = columns.Features(piece.positions), piece.positions._rows["status"]
+        totals = Totals.of(piece, features, self.options.has_report)
+        if not needs_table:
+            return None, totals
+        is_bad, size = status.astype(bool) if status.any() else None, len(status)
+        found = {name: columns.computed(name, features, is_bad) for name in self.options.columns} | piece.of_games
+        found["fen"] = piece.positions._fen_column(1)
+        if is_bad is not None:
+            found["fen"] = found["fen"] if piece.texts is None else pc.coalesce(found["fen"], piece.texts)
+            found["error"] = pa.array(REASONS, pa.string()).take(status)
+        if piece.errors:
+            errors = np.full(size, None, object)
+            errors[list(piece.errors)] = list(piece.errors.values())
+            found["error"] = pc.coalesce(pa.array(errors, pa.string()), found.get("error", pa.nulls(size, pa.string())))
+        if "file" in self.schema.names and "file" not in self.origins:
+            found["file"] = pa.repeat(piece.file.encode(errors="replace").decode(), size)
+        found |= {name: piece.given[origin] for name, origin in self.origins.items() if origin in piece.given}
+        with naming(piece.file):
+            cells = [
+                found[each.name].cast(each.type) if each.name in found else pa.nulls(size, each.type)
+                for each in self.schema
+            ]
+        return pa.table(cells, schema=self.schema), totals

@@ -1,0 +1,102 @@
+"""From an input, or a span of it, to pieces. Each comes as work that any thread may finish."""
+
+import io
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from fastgen.analysis import tables
+from fastgen.analysis.inputs import Input
+from fastgen.analysis.lines import Rows
+from fastgen.analysis.options import Options
+from fastgen.analysis.pieces import Piece, error_piece, piece_of_batch, piece_of_rows, pieces_of_movetext
+from fastgen.analysis.tables import Layout
+from fastgen.errors import CutOffError
+from fastgen.records.batch import Batch
+from fastgen.records.reader import Mark, Reader
+from fastgen.records.sources import Member, file_members
+from fastgen.records.stream import CHUNK_BYTES, Stream
+
+Work = Callable[[], Piece]
+
+
+@dataclass(frozen=True)
+class Span:
+    """Row groups of Parquet, or bytes of plain UTF-8."""
+
+    part: range
+    mark: Mark | None = None  # where it begins in PGN
+    games_before: int = 0  # in a table of games
+
+
+def _given(value: Any) -> Any:
+    return value
+
+
+def _range_of(file: Any, part: range) -> Iterator[bytes]:
+    file.seek(part.start)
+    return (file.read(min(CHUNK_BYTES, part.stop - start)) for start in part[::CHUNK_BYTES])
+
+
+class InputReader:
+    """One for all inputs, so that games are numbered through them."""
+
+    def __init__(self, options: Options, games_before: int = 0) -> None:
+        self._options = options
+        self.games = Reader(options.game, options.chess960, options.encoding, options.keeps_game, count=games_before)
+        self._fraction: Callable[[], float] = float
+
+    def fraction(self) -> float:
+        """How much of the present input has been read."""
+        return self._fraction()
+
+    def _of_batches(self, batches: Iterator[Batch]) -> Iterator[Work]:
+        return (partial(_given, piece_of_batch(batch, self._options)) for batch in batches)
+
+    def _of_parts(self, layout: Layout, parts: Iterator[Callable[[], Rows]]) -> Iterator[Work]:
+        for part in parts:
+            if layout.has_games:
+                yield from (
+                    partial(_given, piece) for piece in pieces_of_movetext(layout, part(), self._options, self.games)
+                )
+            else:
+                yield partial(lambda part: piece_of_rows(layout, part(), self._options), part)
+
+    def _binary_parts(self, layout: Layout, member: Member, span: Span | None) -> Iterator[Callable[[], Rows]]:
+        with tables.opened_binary(member, layout.kind) as reader:
+            total, done = reader.metadata.num_rows if layout.kind == tables.PARQUET else 0, 0
+            for table in tables.binary_tables(layout.name, reader, span.part if span else None):
+                done += len(table)
+                if total and member.file:
+                    self._fraction = partial(_given, done / total)
+                yield partial(_given, (table, {}))
+
+    def _of_member(self, layout: Layout, member: Member, span: Span | None) -> Iterator[Work]:
+        if layout.kind in (tables.PARQUET, tables.ARROW):
+            return self._of_parts(layout, self._binary_parts(layout, member, span))
+        if span:
+            stream = Stream(layout.name, _range_of(member.file, span.part))
+        elif layout.kind == tables.GAMES:
+            return self._of_batches(self.games.member(member))
+        else:
+            stream, _ = tables.decoded(member, self._options.encoding, self._options.game)
+            stream.read(layout.skip)
+        if span and layout.kind == tables.GAMES:
+            return self._of_batches(
+                self.games.resume(stream, span.mark) if span.mark else self.games.member(Member(stream, True))
+            )
+        return self._of_parts(layout, tables.text_parts(layout, stream))
+
+    def work(self, source: Input, layouts: list[Layout | None], span: Span | None = None) -> Iterator[Work]:
+        """A file that is cut off gives its whole rows or games, and then a bad row that says so."""
+        self.games.count += span.games_before if span else 0
+        with source.opened() as file:
+            is_file = isinstance(file, io.IOBase)
+            self._fraction = (lambda: 1.0 if file.closed else file.tell() / max(source.size, 1)) if is_file else float
+            try:
+                for index, member in enumerate(file_members(source.name, file, is_file)):
+                    if layout := layouts[index] if index < len(layouts) else None:
+                        yield from self._of_member(layout, member, span)
+            except CutOffError as error:
+                yield partial(error_piece, source.name, error)

@@ -1,0 +1,111 @@
+"""What is added up over all rows, for the summary and the report."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from fastgen.analysis.columns import Features
+from fastgen.analysis.pieces import Piece
+from fastgen.batch.rows import REASONS
+from fastgen.board.pieces import Side
+from fastgen.naming import public
+
+CHARTED_PLIES, MOST_EXAMPLES = 300, 20
+_IN_GAME = "a game has an error"
+
+
+@public
+@dataclass(frozen=True)
+class Summary:
+    """What `analyze` found. `errors` counts the bad rows by their reason, and `results` the games by theirs."""
+
+    rows: int
+    bad_rows: int
+    checks: int
+    checkmates: int
+    stalemates: int
+    mean_move_count: float | None
+    games: int
+    bad_games: int
+    results: dict[str, int]
+    errors: dict[str, int]
+    seconds: float
+
+
+@dataclass
+class Totals:
+    counts: Counter[str] = field(default_factory=Counter)
+    results: Counter[str] = field(default_factory=Counter)
+    reasons: Counter[str] = field(default_factory=Counter)
+    examples: list[str] = field(default_factory=list)
+    arrays: dict[tuple[str, str], Any] = field(default_factory=dict)  # for the report, by game and name
+
+    @classmethod
+    def of(cls, piece: Piece, features: Features, has_report: bool) -> Self:
+        status, is_stuck = piece.positions._rows["status"].copy(), features.counts == 0
+        valid = status == 0
+        status[list(piece.errors)] = 0
+        reasons = Counter(
+            {str(REASONS[code]): int(count) for code, count in enumerate(np.bincount(status)) if code and count}
+        )
+        reasons.update(_IN_GAME if piece.of_games else error for error in piece.errors.values())
+        examples = [
+            f"{piece.file}: {error}"
+            for error in piece.errors.values()
+            if not piece.of_games and piece.file not in error
+        ]
+        for row in status.nonzero()[0][:MOST_EXAMPLES].tolist():
+            examples.append(f"{piece.file}: {REASONS[status[row]]}: {(piece.texts[row].as_py() or '')[:200]}")
+        counts = {
+            "rows": len(status),
+            "valid": valid.sum(),
+            "moves": features.counts.clip(0).sum(dtype=np.int64),
+            "checks": features.checks.sum(),
+            "checkmates": (is_stuck & features.checks).sum(),
+            "stalemates": (is_stuck & ~features.checks).sum(),
+            "bad_games": len(piece.game_errors),
+        }
+        arrays = _arrays(piece, features, valid) if has_report and valid.any() else {}
+        whole = Counter({name: int(count) for name, count in counts.items()})
+        return cls(whole, piece.results, reasons, (piece.game_errors + examples)[:MOST_EXAMPLES], arrays)
+
+    def add(self, other: Self) -> None:
+        for own, more in ((self.counts, other.counts), (self.results, other.results), (self.reasons, other.reasons)):
+            own.update(more)
+        self.examples = (self.examples + other.examples)[:MOST_EXAMPLES]
+        self.arrays |= {key: self.arrays.get(key, 0) + array for key, array in other.arrays.items()}
+
+    def summary(self, seconds: float) -> Summary:
+        counts = self.counts
+        return Summary(
+            rows=counts["rows"],
+            bad_rows=self.reasons.total(),
+            checks=counts["checks"],
+            checkmates=counts["checkmates"],
+            stalemates=counts["stalemates"],
+            mean_move_count=counts["moves"] / counts["valid"] if counts["valid"] else None,
+            games=self.results.total(),
+            bad_games=counts["bad_games"],
+            results=dict(self.results.most_common()),
+            errors=dict(self.reasons.most_common()),
+            seconds=seconds,
+        )
+
+
+def _arrays(piece: Piece, features: Features, valid: Any) -> dict[tuple[str, str], Any]:
+    positions, counts = piece.positions[valid], features.counts[valid]
+    if piece.of_games:
+        plies = piece.of_games["ply"].to_numpy()[valid]
+    else:
+        plies = 2 * (positions._rows["fullmove_number"].astype(np.int64) - 1) + ~positions.turns()
+    plies, pieces = plies.clip(max=CHARTED_PLIES), positions.pieces(threads=1)
+    arrays = {
+        "rows by ply": np.bincount(plies, minlength=CHARTED_PLIES + 1),
+        "moves by ply": np.bincount(plies, counts, CHARTED_PLIES + 1),
+        "rows by count": np.bincount(counts, minlength=positions._game.max_moves),
+        "occupancy": np.array([(pieces < 0).sum(axis=0), (pieces > 0).sum(axis=0)]),
+        "attacks": np.array([positions.attacks(side, threads=1).sum(axis=0, dtype=np.int64) for side in Side]),
+    }
+    return {(positions.game, name): array for name, array in arrays.items()}

@@ -1,0 +1,136 @@
+"""A first look at each input, since the output's columns must be known before its first row."""
+
+import re
+import warnings
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import PurePosixPath
+from typing import Any
+
+import pyarrow as pa
+
+from fastgen.analysis import lines, sniffing, tables
+from fastgen.analysis.inputs import Input
+from fastgen.analysis.options import Options
+from fastgen.analysis.tables import Layout, naming
+from fastgen.batch.making import game_of_column
+from fastgen.batch.texts import text_column
+from fastgen.errors import CutOffError, FastgenError, quote
+from fastgen.records import formats
+from fastgen.records.reader import GAME_SUFFIXES
+from fastgen.records.sources import COMPRESSIONS, Member, file_members
+from fastgen.records.stream import HEAD_BYTES, Stream
+
+_BINARY = {b"PAR1": tables.PARQUET, b"ARROW1": tables.ARROW}
+_LISTS = ".fen", ".epd"
+_SUFFIXES = *GAME_SUFFIXES, *_LISTS, ".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".arrow", ".feather"
+_JSON_OBJECT, _TAGS = re.compile(r'\s*\{\s*"[^"\n]*"\s*:'), re.compile(r"(?m)\A\s*\[|^\s*\[DhtmlXQ|^\[\w+ \"[^\"]")
+_FIRST_LINES = 10
+
+
+class _NoPositionsError(FastgenError):
+    pass
+
+
+def _suffix(name: str) -> str:
+    path = PurePosixPath(name.lower())
+    return (path.with_suffix("") if path.suffix in COMPRESSIONS else path).suffix
+
+
+def _with_source(layout: Layout, sample: Any, options: Options) -> Layout:
+    if not (source := sniffing.source_column(sample, layout.name, options)):
+        cause = f"none of its columns {quote(sample.column_names)} holds FENs"
+        raise _NoPositionsError(f"{layout.name}: {cause}; name one with --fen-column or --movetext-column")
+    return replace(layout, source=source[0], has_games=source[1])
+
+
+def _without_times(kind: Any) -> Any:
+    """Arrow takes JSON strings that look like dates for times."""
+    if pa.types.is_struct(kind):
+        return pa.struct([(part.name, _without_times(part.type)) for part in kind])
+    if pa.types.is_list(kind):
+        return pa.list_(_without_times(kind.value_type))
+    return pa.string() if pa.types.is_timestamp(kind) else kind
+
+
+def _json_schema(stream: Stream) -> Any:
+    """From all of it, since a key may first turn up in the last line."""
+    schema = pa.schema([])
+    with suppress(CutOffError), naming(stream.name):
+        for block in filter(bytes.strip, lines.blocks(stream, None)):
+            own = pa.schema((column.name, _without_times(column.type)) for column in lines.read_json(block)[0].schema)
+            schema = pa.unify_schemas([schema, own], promote_options="permissive")
+    return schema
+
+
+def _text_layout(stream: Stream, mark: int, options: Options, is_one_of_many: bool) -> tuple[Layout, bytes]:
+    """And the first rows."""
+    name, suffix, data = stream.name, _suffix(stream.name), stream.peek(HEAD_BYTES)
+    stream.read(mark)
+    if len(data) == HEAD_BYTES or stream.error:
+        data = data[: max(data.rfind(b"\n"), data.rfind(b"\r")) + 1] or data
+    head = data[mark:].decode(errors="ignore")
+    if _JSON_OBJECT.match(head):
+        return Layout(name, tables.JSON_LINES, _json_schema(stream), skip=mark), data[mark:]
+    dialect = None if suffix in _LISTS or head.lstrip().startswith("[") else sniffing.dialect_of(head, suffix, options)
+    if dialect and (dialect.has_header and len(dialect.names) > 1 or not _TAGS.search(head)):
+        schema, skip = pa.schema((column, pa.string()) for column in dialect.names), mark + dialect.skip
+        return Layout(name, tables.CSV, schema, delimiter=dialect.delimiter, skip=skip), data[skip:]
+    rows = [line.strip(" \t\0\x1a") for line in head.splitlines() if line.strip() and not line.lstrip().startswith("#")]
+    has_fens = any(map(sniffing.FEN_START.match, rows[:_FIRST_LINES])) and not _TAGS.search(head)
+    if has_fens or suffix in _LISTS or not rows and suffix not in GAME_SUFFIXES:
+        is_epd = suffix == ".epd" or any(
+            sniffing.FEN_START.match(row) and not sniffing.WHOLE_FEN.fullmatch(row) for row in rows
+        )
+        schema = pa.schema((column, pa.string()) for column in (lines.FEN, lines.OPERATIONS)[: 1 + is_epd])
+        return Layout(name, tables.POSITIONS, schema, lines.FEN, skip=mark), data[mark:]
+    formats.text_format(stream, is_one_of_many and suffix not in GAME_SUFFIXES)
+    if is_one_of_many and re.match(r"\s*<", head) and "DhtmlXQ" not in head:
+        raise formats.wrong_kind(name, "a web page")
+    return Layout(name, tables.GAMES, has_games=True), b""
+
+
+def _layout(member: Member, options: Options, is_one_of_many: bool) -> Layout:
+    name = member.stream.name
+    if kind := next((kind for mark, kind in _BINARY.items() if member.stream.peek(len(mark)) == mark), None):
+        with tables.opened_binary(member, kind) as reader:
+            layout = Layout(name, kind, tables.binary_schema(reader))
+            sample = next(tables.binary_tables(name, reader), layout.schema.empty_table())
+    elif formats.is_xqf(member.stream):
+        return Layout(name, tables.GAMES, has_games=True)
+    else:
+        layout, first_rows = _text_layout(
+            *tables.decoded(member, options.encoding, options.game), options, is_one_of_many
+        )
+        if layout.kind == tables.GAMES:
+            return layout
+        sample = tables.parse(layout, first_rows)[0] if first_rows.strip() else layout.schema.empty_table()
+    layout = layout if layout.source else _with_source(layout, sample, options)
+    if layout.has_games:
+        return layout
+    return replace(layout, game=options.game or game_of_column(text_column(layout.source, sample[layout.source])).name)
+
+
+def survey(source: Input, options: Options) -> list[Layout | None]:
+    """One for each file in it. In a folder or archive, one without positions is None, unless its name promises some."""
+    layouts: list[Layout | None] = []
+    with source.opened() as file:
+        try:
+            for member in file_members(source.name, file, source.path is not None):
+                try:
+                    layouts.append(_layout(member, options, source.is_in_folder or member.is_in_archive))
+                except (formats.WrongKindError, _NoPositionsError) as error:
+                    kind = getattr(error, "kind", None)
+                    cause = (
+                        f"{member.stream.name}: this is {kind}, in which no FENs or games were found"
+                        if kind
+                        else str(error)
+                    )
+                    if not (source.is_in_folder or member.is_in_archive) or _suffix(member.stream.name) in _SUFFIXES:
+                        raise FastgenError(cause + "; save it as JSON Lines" * (kind == "JSON")) from error
+                    warnings.warn(f"{cause}; it is passed over", stacklevel=2)
+                    layouts.append(None)
+        except CutOffError:
+            if not layouts:
+                raise
+    return layouts

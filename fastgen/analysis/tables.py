@@ -1,0 +1,129 @@
+"""Reading a table of any kind, in parts."""
+
+import codecs
+import csv
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from fastgen.analysis import lines
+from fastgen.analysis.lines import Rows
+from fastgen.analysis.sniffing import distinct_names
+from fastgen.errors import FastgenError
+from fastgen.records.decoding import as_utf8
+from fastgen.records.sources import Member
+from fastgen.records.stream import Stream
+
+GAMES, POSITIONS, CSV, JSON_LINES, PARQUET, ARROW = "games", "positions", "CSV", "JSON Lines", "Parquet", "Arrow"
+_ROWS_AT_ONCE, _BYTES_AT_ONCE = 1 << 15, 4 << 20
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How to read a file, or one file of an archive."""
+
+    name: str
+    kind: str
+    schema: Any = field(default_factory=lambda: pa.schema([]))
+    source: str = ""  # the column of positions or games
+    has_games: bool = False
+    game: str | None = None
+    delimiter: str | None = None
+    skip: int = 0  # bytes of UTF-8 before the first row
+
+    @property
+    def passed_on(self) -> list[Any]:
+        """Movetext would be repeated for each ply."""
+        is_left_out = self.has_games or self.source == lines.FEN
+        return [column for column in self.schema if not (is_left_out and column.name == self.source)]
+
+
+@contextmanager
+def naming(file: str) -> Iterator[None]:
+    """Arrow's complaints about a file, as fastgen's."""
+    try:
+        yield
+    except (pa.ArrowException, csv.Error, OSError, UnicodeError) as error:
+        raise FastgenError(f"{file} cannot be read: {error}") from error
+
+
+def decoded(member: Member, encoding: str | None, game: str | None) -> tuple[Stream, int]:
+    """It as UTF-8, and the size of any byte order mark at its start."""
+    stream = Stream(member.stream.name, as_utf8(member.stream, encoding, game))
+    return stream, len(codecs.BOM_UTF8) * (stream.peek(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8)
+
+
+def parse(layout: Layout, block: bytes) -> Rows:
+    with naming(layout.name):
+        if layout.kind == POSITIONS:
+            return lines.read_positions(block, lines.OPERATIONS in layout.schema.names)
+        if layout.kind == CSV:
+            return lines.read_csv(block, layout.schema, layout.delimiter or ",")
+        return lines.read_json(block, layout.schema)
+
+
+def text_parts(layout: Layout, stream: Stream) -> Iterator[Callable[[], Rows]]:
+    """The stream is at a row. Any thread may then parse each part."""
+    return (partial(parse, layout, block) for block in lines.blocks(stream, layout.delimiter) if block.strip())
+
+
+@contextmanager
+def opened_binary(member: Member, kind: str) -> Iterator[Any]:
+    """Parquet and Arrow have their index at the end, so a stream of them goes to a temporary file."""
+    with ExitStack() as cleanup:
+        file: Any = member.file
+        if file is None:
+            file = cleanup.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(member.stream, file)
+        with naming(member.stream.name):
+            reader = (
+                pq.ParquetFile(file, pre_buffer=False, buffer_size=1 << 20)
+                if kind == PARQUET
+                else pa.ipc.open_file(file)
+            )
+        yield reader
+
+
+def _batches(reader: Any, groups: range | None) -> Iterator[Any]:
+    if not isinstance(reader, pq.ParquetFile):
+        for batch in map(reader.get_batch, range(reader.num_record_batches)):
+            size = max(min(_ROWS_AT_ONCE, _BYTES_AT_ONCE * len(batch) // max(batch.nbytes, 1)), 1)
+            yield from (batch.slice(start, size) for start in range(0, len(batch), size))
+        return
+    for index in range(reader.num_row_groups) if groups is None else groups:
+        group = reader.metadata.row_group(index)
+        size = max(min(_ROWS_AT_ONCE, _BYTES_AT_ONCE * group.num_rows // max(group.total_byte_size, 1)), 1)
+        yield from reader.iter_batches(size, [index], use_threads=False)
+
+
+def binary_schema(reader: Any) -> Any:
+    schema = reader.schema_arrow if isinstance(reader, pq.ParquetFile) else reader.schema
+    return pa.schema(zip(distinct_names(schema.names), map(_plain_type, schema.types), strict=True))
+
+
+def _plain_type(kind: Any) -> Any:
+    """One output cannot have a dictionary for each part, and few of Arrow's functions take views."""
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(kind, kind)
+
+
+def binary_tables(name: str, reader: Any, groups: range | None = None) -> Iterator[Any]:
+    schema = binary_schema(reader)
+    with naming(name):
+        for batch in _batches(reader, groups):
+            columns = (
+                column.dictionary.cast(field.type).take(column.indices)
+                if pa.types.is_dictionary(column.type)
+                else column
+                for column, field in zip(batch.columns, schema, strict=True)
+            )
+            yield pa.table(
+                [column.cast(field.type) for column, field in zip(columns, schema, strict=True)], schema=schema
+            )
