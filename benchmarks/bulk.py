@@ -57,6 +57,7 @@ def _print_rates(source: Path, folder: Path) -> None:
     rates: dict[str, list[float]] = {name: [] for name in jobs}
     for _ in range(1 + ROUNDS):
         for name, (job, rows) in jobs.items():
+            (folder / "out.parquet").unlink(missing_ok=True)
             began = time.perf_counter()
             job()
             rates[name].append(rows / (time.perf_counter() - began))

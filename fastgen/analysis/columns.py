@@ -20,8 +20,11 @@ _PERFT = re.compile(r"perft([1-9])")
 class Features:
     """Of one piece of the input. It runs in one of many threads, so it starts none."""
 
-    def __init__(self, positions: Positions) -> None:
-        self.positions = positions
+    def __init__(self, positions: Positions, known_keys: Any) -> None:
+        self.positions, self._known_keys = positions, known_keys
+
+    def keys(self) -> Any:
+        return self.positions.keys(threads=1) if self._known_keys is None else self._known_keys
 
     @cached_property
     def counts(self) -> Any:
@@ -61,7 +64,7 @@ _COLUMNS: dict[str, Column] = {
     "check": (pa.bool_(), lambda of: of.checks),
     "checkmate": (pa.bool_(), lambda of: (of.counts == 0) & of.checks),
     "stalemate": (pa.bool_(), lambda of: (of.counts == 0) & ~of.checks),
-    "key": (pa.uint64(), lambda of: of.positions.keys(threads=1)),
+    "key": (pa.uint64(), Features.keys),
     "game": (pa.string(), lambda of: pa.repeat(of.positions.game, len(of.positions))),
     "white_to_move": (pa.bool_(), lambda of: of.positions.turns()),
     "insufficient_material": (pa.bool_(), lambda of: of.positions.is_insufficient_material(threads=1)),

@@ -20,24 +20,25 @@ from fastgen.records.sources import COMPRESSIONS, compressing
 
 Write = Callable[[Any], None]
 STANDARD_OUTPUT = Path("-")
-_GROUP_ROWS, _GROUP_BYTES = 1 << 18, 32 << 20
+_GROUP_ROWS, _GROUP_BYTES, _BATCH_ROWS = 1 << 18, 32 << 20, 1 << 13
 _FORMULA, _NUMBER = r"^(?:\s*[=+\-@]|[\t\r])", r"^\s*[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?\s*$"
 
 
 @contextmanager
 def parquet_writer(file: IO[bytes], schema: Any) -> Iterator[Write]:
-    repetitive = [name for name in schema.names if name not in ("fen", "key")]
+    as_dictionary = [name for name in schema.names if name not in ("fen", "key", "game_number", "ply")]
     held: list[Any] = []
 
     def write(table: Any = None) -> None:
         held.extend([] if table is None else [table])
-        if held and (
-            table is None or sum(map(len, held)) >= _GROUP_ROWS or sum(each.nbytes for each in held) >= _GROUP_BYTES
-        ):
+        size = sum(each.get_total_buffer_size() for each in held)
+        if held and (table is None or sum(map(len, held)) >= _GROUP_ROWS or size >= _GROUP_BYTES):
             writer.write_table(pa.concat_tables(held), 2 * _GROUP_ROWS)
             held.clear()
 
-    with pq.ParquetWriter(file, schema, use_dictionary=repetitive, write_statistics=repetitive) as writer:
+    numbers = [column.name for column in schema if pa.types.is_primitive(column.type) and column.name != "key"]
+    options = {"use_dictionary": as_dictionary, "write_statistics": numbers, "write_batch_size": _BATCH_ROWS}
+    with pq.ParquetWriter(file, schema, **options) as writer:
         yield write
         write()
 

@@ -38,6 +38,7 @@ class Piece:
     errors: dict[int, str] = field(default_factory=dict)  # by row, where there is more to say than the row's reason
     results: Counter[str] = field(default_factory=Counter)
     game_errors: list[str] = field(default_factory=list)  # also those whose rows were filtered out
+    keys: Any = None  # a replay has kept them up to date
 
 
 def _as_text(name: str, column: Any) -> Any:
@@ -74,9 +75,10 @@ def piece_of_batch(batch: Batch, options: Options, table: Any = None, first_numb
     """`table` has a row for each game, from the one with `first_number` on."""
     games, played = batch.games, batch.games["rows_stop"] - batch.games["rows_start"]
     rows, remarks, sizes = rows_of_records(batch.rules, batch.positions), batch.rows, played.clip(1)
+    keys: Any = batch.positions["key"].copy()
     if not played.all():  # a game that cannot be set up gets one bad row
         places, bad = games["rows_start"][played == 0], np.zeros(1, rows.dtype)
-        bad["status"] = BAD_GAME
+        bad["status"], keys = BAD_GAME, None
         rows, remarks = (
             np.insert(rows, places, bad),
             np.insert(remarks, places, np.array([(np.nan, np.nan, 0, 0)], pgn.ROW)),
@@ -87,7 +89,7 @@ def piece_of_batch(batch: Batch, options: Options, table: Any = None, first_numb
     game_errors, is_last = list(errors.values()), plies == sizes[owners] - 1
     if options.min_ply or options.max_ply is not None:
         keep = (plies >= options.min_ply) & (plies <= (pgn.MAX_TOKENS if options.max_ply is None else options.max_ply))
-        places = keep.cumsum() - 1
+        places, keys = keep.cumsum() - 1, None if keys is None else keys[keep]
         errors = {int(places[row]): error for row, error in errors.items() if keep[row]}
         rows, remarks, owners, plies, is_last = rows[keep], remarks[keep], owners[keep], plies[keep], is_last[keep]
 
@@ -114,7 +116,15 @@ def piece_of_batch(batch: Batch, options: Options, table: Any = None, first_numb
     if table is not None:
         given |= dict(zip(table.column_names, table.take(batch.numbers[owners] - first_number).columns, strict=True))
     return Piece(
-        batch.page.file, Positions._of(batch.rules, rows), given, of_games, None, errors, Counter(results), game_errors
+        batch.page.file,
+        Positions._of(batch.rules, rows),
+        given,
+        of_games,
+        None,
+        errors,
+        Counter(results),
+        game_errors,
+        keys,
     )
 
 

@@ -77,7 +77,7 @@ class Plan:
         return cls(options, pa.schema(own | {name: given[origin] for name, origin in origins.items()}), origins)
 
     def finish(self, piece: Piece, needs_table: bool) -> tuple[Any, Totals]:
-        features, status = columns.Features(piece.positions), piece.positions._rows["status"]
+        features, status = columns.Features(piece.positions, piece.keys), piece.positions._rows["status"]
         totals = Totals.of(piece, features, self.options.has_report)
         if not needs_table:
             return None, totals

@@ -9,19 +9,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.common import faults
-from fastgen.common.planes import BLACK, BLACK_PIECE, NO_PIECE, PLANES, WHITE, piece_words
+from fastgen.common.planes import BLACK, BLACK_PIECE, NO_PIECE, PLANES, WHITE, square_bit
 from fastgen.common.record import MAX_CLOCK, Record
-from fastgen.compiler import BYTES_AT_ONCE, Words, bytes_between, inline, lowest, signed, store_quad, unsigned
+from fastgen.compiler import (
+    BYTES_AT_ONCE,
+    Bitboard,
+    Words,
+    bytes_between,
+    inline,
+    load_quad,
+    lowest,
+    signed,
+    store_quad,
+    unsigned,
+)
 
 Text: TypeAlias = NDArray[np.uint8]
-Steps: TypeAlias = NDArray[np.int8]
 
 SPACE, SLASH, DASH, UNDERSCORE, BRACKET, ZERO, NINE, LOWER_B = b" /-_[09b"
 LOWER_CASE = ord("a") - ord("A")
 _LOWER_Z = ord("z")
 _TAB, _RETURN = b"\t\r"  # the line ends and form feed lie between these
 _FIRST_MULTIBYTE = 0x80
-_PIECE, _SQUARE_STEP, _RANK_STEP = range(3)
+_STEP, _MUST_BE_ZERO, _PIECE, _STEP_WORDS, _SQUARE_BITS = 4, 5, 6, 8, 32
 
 
 def _packed(character: str) -> int:
@@ -50,14 +60,19 @@ def piece_codes(kinds: dict[str, int]) -> Text:
     return codes
 
 
-def placement_steps(kinds: dict[str, int], files: int) -> Steps:
-    """For each byte of a placement: its piece, and how it moves the square and the end of the rank."""
-    steps = np.zeros((256, 4), np.int8)
-    steps[:, _PIECE] = piece_codes(kinds)
-    steps[:, _SQUARE_STEP] = np.where(steps[:, _PIECE], 1, files + 1)  # what is unknown overflows its rank
-    steps[ZERO + 1 : NINE + 1, _SQUARE_STEP] = range(1, 10)
-    steps[SLASH, [_SQUARE_STEP, _RANK_STEP]] = -2 * files, -files
-    return steps
+def placement_steps(kinds: dict[str, int], files: int) -> Words:
+    """Eight words for each byte of a placement: its piece's planes, its step, the bits that must be zero, its piece.
+
+    One counter holds the square in its low half, and above that the squares that the rank still lacks.
+    """
+    codes, lacking = piece_codes(kinds).astype(np.int64), 1 << _SQUARE_BITS
+    widths = np.where(codes, 1, files + 1)  # what is unknown overflows its rank
+    widths[ZERO + 1 : NINE + 1] = range(1, 10)
+    steps = np.zeros((256, _STEP_WORDS), np.int64)
+    steps[:, :PLANES] = -(codes[:, None] >> np.arange(PLANES) & 1)
+    steps[:, _STEP], steps[:, _PIECE] = widths - lacking * widths, codes
+    steps[SLASH, [_STEP, _MUST_BE_ZERO]] = lacking * files - 2 * files, -lacking
+    return steps.view(np.uint64).ravel()
 
 
 @inline
@@ -90,17 +105,19 @@ def _is_plain(byte: int) -> bool:
 
 @inline
 def next_field(text: Text, at: int) -> Field:
-    at += byte_at(text, at) == SPACE
+    if byte_at(text, at) == SPACE:
+        at += 1
     while not _is_plain(byte_at(text, at)) and space_length(text, at):
         at += space_length(text, at)
     stop = at
-    while stop + BYTES_AT_ONCE <= len(text):  # a placement is long
-        others = ~bytes_between(text, stop, DASH, _LOWER_Z) | bytes_between(text, stop, UNDERSCORE, UNDERSCORE)
-        stop += lowest(others)
-        if lowest(others) < BYTES_AT_ONCE:
+    if byte_at(text, at + 1) == SPACE and _is_plain(byte_at(text, at)):
+        return Field(at, at + 1)
+    while stop < len(text) >= BYTES_AT_ONCE:  # the end of a loop over each byte would be mispredicted
+        window = min(stop, len(text) - BYTES_AT_ONCE)
+        others = ~bytes_between(text, window, DASH, _LOWER_Z) | bytes_between(text, window, UNDERSCORE, UNDERSCORE)
+        stop += lowest(others >> stop - window)
+        if stop < window + BYTES_AT_ONCE:
             break
-    while _is_plain(byte_at(text, stop)):
-        stop += 1
     while stop < len(text) and byte_at(text, stop) != SPACE and not space_length(text, stop):
         stop += 1
     return Field(at, stop)
@@ -121,24 +138,24 @@ def is_left_out(text: Text, field: Field) -> bool:
 
 
 @inline
-def _read_sound_placement(planes: Words, text: Text, field: Field, steps: Steps, files: int, ranks: int) -> bool:
+def _read_sound_placement(planes: Words, text: Text, field: Field, steps: Words, files: int, ranks: int) -> bool:
     """Whether it is sound. No branch depends on a character, since it would be mispredicted."""
-    square, rank_end, mistakes = files * (ranks - 1), files * ranks, 0
-    low = high = piece_words(0, 0, NO_PIECE)
+    counter, mistakes = Bitboard((files << _SQUARE_BITS) + files * (ranks - 1)), Bitboard(0)
+    low = high = load_quad(steps, 0) & 0
     for at in range(unsigned(field.start), unsigned(field.stop)):
-        byte = text[at]
-        piece, rank_step = signed(steps[byte, _PIECE]), signed(steps[byte, _RANK_STEP])
-        low, high = low | piece_words(0, square, piece), high | piece_words(1, square, piece)
-        mistakes |= rank_step * (square ^ rank_end)
-        square, rank_end = square + steps[byte, _SQUARE_STEP], rank_end + rank_step
+        entry, square = _STEP_WORDS * signed(text[at]), signed(counter & 127)
+        piece = load_quad(steps, entry)
+        low, high = low | piece & square_bit(0, square), high | piece & square_bit(1, square)
+        mistakes |= counter & steps[entry + _MUST_BE_ZERO]
+        counter += steps[entry + _STEP]
     store_quad(planes, 0, low)
     if len(planes) > PLANES:
         store_quad(planes, PLANES, high)
-    return mistakes == 0 and square == rank_end == files
+    return not mistakes and counter == files
 
 
 @inline
-def read_placement(planes: Words, text: Text, field: Field, steps: Steps, files: int, ranks: int) -> tuple[int, int]:
+def read_placement(planes: Words, text: Text, field: Field, steps: Words, files: int, ranks: int) -> tuple[int, int]:
     if _read_sound_placement(planes, text, field, steps, files, ranks):
         return faults.NO_FAULT, field.stop
     if field.start == field.stop:
@@ -153,7 +170,7 @@ def read_placement(planes: Words, text: Text, field: Field, steps: Steps, files:
                 return faults.RANK_COUNT, at
             rank, file, rank_start = rank - 1, 0, at + 1
             continue
-        piece = signed(steps[byte, _PIECE])
+        piece = signed(steps[_STEP_WORDS * byte + _PIECE])
         if piece == NO_PIECE and not ZERO < byte <= NINE:
             return faults.PIECES_IN_HAND if byte == BRACKET else faults.UNKNOWN_PIECE, at
         file += byte - ZERO if piece == NO_PIECE else 1
@@ -173,8 +190,33 @@ def read_turn(position: Record, text: Text, at: int, white_letters: tuple[int, .
 
 
 @inline
+def _short_number(text: Text, end: int) -> tuple[int, int]:
+    """The value and length of up to three digits that stop at `end`, without a branch. `end` is at least 3."""
+    number, length, is_number = 0, 0, True
+    for weight in (1, 10, 100):
+        end -= 1
+        digit = signed(text[unsigned(end)]) - ZERO
+        is_number &= unsigned(digit) <= unsigned(NINE - ZERO)
+        number, length = number + weight * digit * is_number, length + is_number
+    return number, length
+
+
+@inline
+def _read_usual_clocks(position: Record, text: Text, at: int) -> bool:
+    """Whether the rest is a space, a short number, a space and another. A sound placement lies before `at`."""
+    moves, moves_length = _short_number(text, len(text))
+    space = len(text) - moves_length - 1
+    plies, plies_length = _short_number(text, space)
+    position.halfmove_clock, position.fullmove_number = plies, max(moves, 1)
+    has_spaces = byte_at(text, space) == byte_at(text, at) == SPACE
+    return has_spaces & (plies_length * moves_length > 0) & (space - plies_length - 1 == at)
+
+
+@inline
 def read_clocks(position: Record, text: Text, at: int) -> tuple[int, int]:
     """The last two fields, and the end of the text. Missing clocks are 0 and 1."""
+    if _read_usual_clocks(position, text, at):
+        return faults.NO_FAULT, len(text)
     for is_move_number in (False, True):
         field, number = next_field(text, at), 0
         for index in range(field.start, field.stop):

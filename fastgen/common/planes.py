@@ -32,14 +32,14 @@ def piece_of(kind: int, side: int) -> int:
 
 
 @inline
-def _bit(word: int, square: int) -> Bitboard:
+def square_bit(word: int, square: int) -> Bitboard:
     return Bitboard(_BITS[word, square])
 
 
 @inline
 def _locate(square: int) -> tuple[int, Bitboard]:
     """The first of the square's four words, and its bit in each."""
-    return (square >> 6) * PLANES, _bit(0, square & 63)
+    return (square >> 6) * PLANES, square_bit(0, square & 63)
 
 
 @inline
@@ -59,15 +59,9 @@ def set_piece(planes: Words, square: int, piece: int) -> None:
 def move_piece(before: Words, after: Words, origin: int, target: int, piece: int) -> None:
     """Copy the planes, with the origin cleared and the piece on the target."""
     for word in range(len(before) // PLANES):
-        leaving, arriving = _bit(word, origin), _bit(word, target)
+        leaving, arriving = square_bit(word, origin), square_bit(word, target)
         kept = load_quad(before, word * PLANES) & ~leaving & ~arriving
         store_quad(after, word * PLANES, kept | load_quad(_MEMBERSHIP, piece * PLANES) & arriving)
-
-
-@inline
-def piece_words(word: int, square: int, piece: int) -> Bitboard:
-    """What a piece adds to the first four words of the planes, or to the second four."""
-    return load_quad(_MEMBERSHIP, piece * PLANES) & _bit(word, square & 127)
 
 
 @inline
