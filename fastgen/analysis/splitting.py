@@ -51,6 +51,7 @@ def _row_ends(layout: Layout, member: Member, options: Options, size: int) -> li
 
 def split(source: Input, layouts: list[Layout | None], options: Options, size: int, needs_count: bool) -> Split:
     """Text is split only where its bytes are its UTF-8. The cuts come from reading it once, not from a guess."""
+    layout, is_plain = None, False
     with source.opened() as file, suppress(CutOffError, StopIteration):
         member = next(file_members(source.name, file, True))
         layout = layouts[0] if member.file else None

@@ -95,7 +95,7 @@ def _bit_count(mask: Any) -> Any:
     return lambda mask: count(mask)
 
 
-@_overload(hash)
+@overload_method(BitboardType, "__hash__", strict=False)
 def _hash(mask: Any) -> Any:
     return (lambda mask: hash(unsigned(mask))) if mask == WORD else None
 

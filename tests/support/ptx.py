@@ -1,6 +1,7 @@
 """Run as a program: compile each game's generator, counter and forecast for a GPU, and print the PTX's size."""
 
 import re
+from importlib import import_module
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,6 +15,7 @@ from fastgen.rules import MAX_GROUPS
 
 np.row_stack = np.vstack  # numba-cuda 0.30 looks for this alias, which NumPy 2.5 removed
 cuda.dispatcher.get_current_device = lambda: SimpleNamespace(compute_capability=(9, 0))  # there may be no card
+import_module("fastgen.compiler.cuda")
 
 
 def scalar_walk(parents, children, moves, counts):
