@@ -26,6 +26,8 @@ __all__ = [
     "ChessBoard",
     "CutOffError",
     "EmptyStackError",
+    "Encoding",
+    "Environment",
     "FastgenError",
     "FenError",
     "Game",
@@ -41,6 +43,7 @@ __all__ = [
     "SearchResult",
     "Side",
     "SquareSet",
+    "Step",
     "Summary",
     "XiangqiBoard",
     "analyze",
@@ -66,6 +69,9 @@ _LAZY_NAMES = {
     "Summary": "analysis.summary",
     "analyze": "analysis.analyze",
     "Positions": "batch.positions",
+    "Encoding": "selfplay.encoding",
+    "Environment": "selfplay.environment",
+    "Step": "selfplay.step",
     "read_games": "records.reading",
     "write_games": "records.writing",
 }
@@ -86,6 +92,9 @@ if TYPE_CHECKING:
     from fastgen.records.game import Game
     from fastgen.records.reading import read_games
     from fastgen.records.writing import write_games
+    from fastgen.selfplay.encoding import Encoding
+    from fastgen.selfplay.environment import Environment
+    from fastgen.selfplay.step import Step
 else:
 
     def __getattr__(name: str) -> object:

@@ -9,7 +9,7 @@ from fastgen.errors import ArgumentError, quote
 MAX_DEPTH = 128
 MAX_THREADS = 1024
 MAX_STACK = 1 << 20
-_MEGABYTE = 1 << 20
+MEGABYTE = 1 << 20
 
 
 def whole_number(name: str, value: Any, least: int, most: int | None = None) -> int:
@@ -47,14 +47,14 @@ def checked_threads(threads: int | None) -> int:
 def most_megabytes() -> int:
     """The machine's memory, where the system tells it. It would grant more, and kill the process later."""
     try:
-        return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // _MEGABYTE
+        return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // MEGABYTE
     except (AttributeError, ValueError, OSError):
-        return _MEGABYTE
+        return MEGABYTE
 
 
 def checked_megabytes(name: str, megabytes: int) -> int:
     """In bytes."""
-    return whole_number(f"{name} in MB", megabytes, 1, most_megabytes()) * _MEGABYTE
+    return whole_number(f"{name} in MB", megabytes, 1, most_megabytes()) * MEGABYTE
 
 
 def checked_hash(hash_mb: int | None) -> int:

@@ -62,6 +62,7 @@ read_fen_unkeyed = _by_record(chess_fen.read_fen_unkeyed, xiangqi_fen.read_fen_u
 full_key = _by_record(chess_keys.full_key, xiangqi_keys.full_key)
 pack_rights = _by_record(chess_packing.pack_rights, xiangqi_packing.pack_rights)
 unpack_rights = _by_record(chess_packing.unpack_rights, xiangqi_packing.unpack_rights)
+legal_rights = _by_record(chess_packing.legal_rights, xiangqi_packing.legal_rights)
 is_sound_row = _by_record(chess_packing.is_sound_row, xiangqi_packing.is_sound_row)
 write_fen = _by_record(chess_fen.write_fen, xiangqi_fen.write_fen)
 legal_moves = _by_record(chess_movegen.legal_moves, xiangqi_movegen.legal_moves)

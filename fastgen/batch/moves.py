@@ -77,7 +77,13 @@ def play_codes(like: Records, rows: Rows, codes: Integers, children: Rows) -> No
 
 @kernel
 def play_texts(
-    like: Records, rows: Rows, data: Text, offsets: Integers, is_missing: NDArray[np.bool_], children: Rows
+    like: Records,
+    rows: Rows,
+    data: Text,
+    offsets: Integers,
+    is_missing: NDArray[np.bool_],
+    codes: Integers,
+    children: Rows,
 ) -> None:
     position, moves = local_array(like[0], 1)[0], local_array(np.uint16(0), MAX_MOVES)
     for index in range(len(rows)):
@@ -87,7 +93,8 @@ def play_texts(
         unpack(rows[index], position)
         found = rules.read_move(position, data[offsets[index] : offsets[index + 1]], moves)
         if found == 1:
-            _play_into(position, signed(moves[0]), children[index])
+            codes[index] = moves[0]
+            _play_into(position, codes[index], children[index])
         else:
             flag(
                 children[index],

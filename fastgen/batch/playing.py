@@ -37,21 +37,24 @@ def _error(positions: PackedArray, row: int, move: int | str | None, status: int
     return kind(f"row {row}: {REASONS[status]}{f' (code {move})' * (move is not None)} in {positions[row].fen()!r}")
 
 
-def played(positions: PackedArray, moves: Any, flags: bool, threads: int) -> Rows:
+def played(positions: PackedArray, moves: Any, flags: bool, threads: int) -> tuple[Rows, kernels.Integers]:
+    """The children, and the moves' codes, which mean nothing for a bad child."""
     moves = list(moves) if isinstance(moves, Iterator) else moves
     if isinstance(moves, list | tuple):
         moves = [move.uci() if isinstance(move, Move) else move for move in moves]
-    codes = _as_codes(moves)
-    column = text_column("moves", moves) if codes is None else codes
+    given = _as_codes(moves)
+    column = text_column("moves", moves) if given is None else given
     if len(column) != len(positions):
         raise ArgumentError(f"there are {len(column):,} moves for {len(positions):,} positions")
     rows, like, children = positions._rows, positions._like, np.empty(len(positions), positions._raw.dtype)
+    codes = np.zeros(len(rows), np.int64) if given is None else given
 
     def play_texts(start: int, texts: Texts, block: slice) -> None:
         offsets, is_missing = texts.offsets[block.start :], texts.is_missing[block]
-        kernels.play_texts(like, rows[start:][block], texts.data, offsets, is_missing, children[start:][block])
+        part = slice(start + block.start, start + block.stop)
+        kernels.play_texts(like, rows[part], texts.data, offsets, is_missing, codes[part], children[part])
 
-    if codes is None:
+    if given is None:
         for start, texts in pieces_of(column):
             in_blocks(partial(play_texts, start, texts), len(texts.is_missing), threads)
     else:
@@ -61,6 +64,6 @@ def played(positions: PackedArray, moves: Any, flags: bool, threads: int) -> Row
     if not flags and (is_new := (rows["status"] == VALID) & (children["status"] != VALID)).any():
         row = int(is_new.argmax())
         raise _error(
-            positions, row, text_at(column, row) if codes is None else int(codes[row]), children["status"][row]
+            positions, row, text_at(column, row) if given is None else int(codes[row]), children["status"][row]
         )
-    return children
+    return children, codes

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from fastgen.batch import features, fens, making, moves
 from fastgen.batch.array import PackedArray
 from fastgen.batch.blocks import BLOCK_ROWS, in_blocks
+from fastgen.batch.planes import checked_flip, planes_of
 from fastgen.batch.playing import played
 from fastgen.batch.rows import ROW_TYPES, VALID
 from fastgen.batch.texts import arrow_of, text_column
@@ -211,6 +212,25 @@ class Positions(PackedArray):
         """A column for each square: whether it is in `board.pinned(side)`."""
         return self._lines(features.PINNED, threads, side).view(bool)
 
+    def planes(
+        self,
+        side: AnySide = None,
+        *,
+        flip: str | None = "mirror",
+        channels_last: bool = False,
+        state: bool = True,
+        dtype: Any = None,
+        out: NDArray[Any] | None = None,
+        threads: Threads = None,
+    ) -> NDArray[Any]:
+        """A network's input as `side` sees it, by row, plane, rank and file; float32 unless `dtype` or `out` differs.
+
+        The side's pieces come first, then the other's, then with `state` castling, en passant and the turn.
+        """
+        whose = features.TO_MOVE if side is None else kernel_side(side)
+        channels_last, state = checked_flag("channels_last", channels_last), checked_flag("state", state)
+        return planes_of(self, whose, checked_flip(flip), channels_last, state, dtype, out, threads)
+
     def _fen_column(self, threads: Threads) -> Any:
         rows, like = self._rows, self._like
 
@@ -254,7 +274,7 @@ class Positions(PackedArray):
         The first bad move raises as on a board. With `errors="flag"` its row is not `valid`.
         """
         flags = making.flags_errors(errors)
-        return self._of(self._game, played(self, moves, flags, checked_threads(threads)))
+        return self._of(self._game, played(self, moves, flags, checked_threads(threads))[0])
 
     def perft(self, depth: int, *, threads: Threads = None) -> Integers:
         """As `fastgen.perft`, for each row."""

@@ -3,8 +3,9 @@
 from typing import Any
 
 from fastgen.chess.fen import may_be_skipped, rooks_on_wing
+from fastgen.chess.keys import legal_passant
 from fastgen.chess.position import NO_PASSANT, Position, pieces_of
-from fastgen.chess.rights import grant_rights, rooks_with_rights
+from fastgen.chess.rights import grant_rights, rights_index, rooks_with_rights
 from fastgen.chess.squares import FILE_A, FILE_H, FILES, RANK_1, RANK_8, SQUARES
 from fastgen.chess.tables import PAWN_ATTACKS
 from fastgen.common.planes import BLACK, WHITE
@@ -16,6 +17,12 @@ _BLACKS_SHIFT = SQUARES - 2 * FILES  # from the second byte to the last rank
 @inline
 def _castling_rooks(row: Any) -> Bitboard:
     return Bitboard(row.castling) & RANK_1 | Bitboard(row.castling) << _BLACKS_SHIFT & RANK_8
+
+
+@inline
+def legal_rights(position: Position) -> tuple[int, int]:
+    """A bit for each of K, Q, k and q, and the square of a legal en passant capture or 0."""
+    return signed(rights_index(Bitboard(position.castling))), legal_passant(position)
 
 
 @inline

@@ -29,6 +29,19 @@ def _compile_bulk(name: str) -> None:
     list(pieces.pieces_of_movetext(layout, rows, options.Options(), Reader(name)))
 
 
+def _compile_selfplay(name: str) -> None:
+    import pickle
+
+    from fastgen import Environment
+    from fastgen.selfplay.lists import INDEX_TYPES
+
+    games = pickle.loads(pickle.dumps(Environment("lc0" if name == "chess" else "px0", 1)))
+    for dtype in INDEX_TYPES:
+        games.indices(dtype=dtype)
+    games.step(games.mask().argmax(axis=1))
+    games.positions.planes()
+
+
 def _compile_all(name: str) -> None:
     from fastgen import ChessBoard, XiangqiBoard, read_games
     from fastgen.board.game import GAMES
@@ -38,6 +51,7 @@ def _compile_all(name: str) -> None:
 
     deepening.warm_up(name)
     _compile_bulk(name)
+    _compile_selfplay(name)
     for game in read_games(io.StringIO("1. -- *"), game=name):
         game.final_board()
     start = Position.from_fen(game=name)

@@ -9,6 +9,11 @@ from fastgen.xiangqi.squares import BOARD
 
 
 @inline
+def legal_rights(position: Position) -> tuple[int, int]:
+    return 0, 0
+
+
+@inline
 def pack_rights(position: Position, row: Any) -> None:
     row.castling = row.en_passant = row.chess960 = 0
 

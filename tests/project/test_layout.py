@@ -19,7 +19,7 @@ LAYERS = [
     ["jit", "counting"],
     ["checking", "engine", "records"],
     ["batch"],
-    ["analysis"],
+    ["analysis", "selfplay"],
     ["__init__"],
     ["cli"],
     ["__main__"],
@@ -68,7 +68,7 @@ def test_public_names():
         )
     ]
     classes = ["Board", "ChessBoard", "Move", "Outcome", "Piece", "PieceType", "Side", "SquareSet", "XiangqiBoard"]
-    classes += ["Game", "Positions", "SearchResult", "Summary"]
+    classes += ["Game", "Positions", "SearchResult", "Summary", "Encoding", "Environment", "Step"]
     assert fastgen.__all__ == sorted(
         [*errors, *classes, "analyze", "divide", "perft", "read_games", "search", "write_games"]
     )

@@ -1,0 +1,1 @@
+"""Arrays for neural-network engines: move encodings, and games that step together."""

@@ -1,0 +1,213 @@
+"""`Encoding`: a number for each move."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastgen.batch.buffers import buffer
+from fastgen.batch.planes import checked_flip
+from fastgen.batch.playing import played
+from fastgen.batch.positions import Positions, Threads, move_texts
+from fastgen.board.base import Board, kernel_side
+from fastgen.board.game import Game, game_named
+from fastgen.board.move import Move
+from fastgen.errors import ArgumentError, IllegalMoveError, check_version, quote
+from fastgen.limits import checked_flag, checked_threads, whole_number
+from fastgen.naming import public
+from fastgen.selfplay.lists import Integers, MoveLists, as_indices, as_mask, codes_of, one_a_row
+from fastgen.selfplay.schemes import SCHEMES, Labels
+from fastgen.selfplay.table import NO_INDEX, Table, build_table, checked_labels, line_of
+
+PICKLE_VERSION = 1
+
+
+@cache
+def _named(name: str) -> tuple[Labels, Table]:
+    scheme = SCHEMES[name]
+    labels = scheme.labels()
+    return labels, build_table(scheme.game, labels, scheme.flip, scheme.king_takes_rook)
+
+
+def _lines(positions: Positions) -> Any:
+    return line_of(positions._rows["turn"] ^ 1, positions._rows["chess960"])
+
+
+@public
+class Encoding:
+    """The indices of a network's policy: "lc0", "pgx", "pettingzoo", "px0" or "openspiel-xiangqi".
+
+    >>> from fastgen import ChessBoard
+    >>> lc0 = Encoding("lc0")
+    >>> len(lc0), lc0.index(ChessBoard(), "e4"), lc0.move(ChessBoard(), 159)
+    (1858, 322, <Move g1f3>)
+    """
+
+    __slots__ = ("_flip", "_game", "_king_takes_rook", "_labels", "_name", "_table")
+    _name: str | None
+    _game: Game
+
+    def __init__(self, name: str) -> None:
+        if not isinstance(name, str) or name.lower() not in SCHEMES:
+            names = ", ".join(map(repr, SCHEMES))
+            raise ArgumentError(f"the encoding must be one of {names}, not {quote(name)}; for others, use from_labels")
+        self._name = name.lower()
+        self._game, _, self._flip, self._king_takes_rook = SCHEMES[self._name]
+        self._labels, self._table = _named(self._name)
+
+    @classmethod
+    def from_labels(
+        cls,
+        labels: Iterable[str | None],
+        *,
+        game: str | None = None,
+        flip: str | None = None,
+        king_takes_rook: bool = False,
+    ) -> Self:
+        """Each label is a move's coordinates, or None for an unused index.
+
+        Black's moves are looked up as they are, or with `flip` after a "mirror" of the ranks or a "rotate" by 180°.
+        Castling is e1g1, or e1h1 with `king_takes_rook`.
+        """
+        made = object.__new__(cls)
+        made._define(labels, game, flip, king_takes_rook)
+        return made
+
+    def _define(self, labels: object, game: str | None, flip: str | None, king_takes_rook: bool) -> None:
+        self._name, self._flip = None, checked_flip(flip)
+        self._king_takes_rook = checked_flag("king_takes_rook", king_takes_rook)
+        self._game, self._labels = checked_labels(labels, None if game is None else game_named(game))
+        self._table = build_table(self._game, self._labels, self._flip, self._king_takes_rook)
+
+    @property
+    def game(self) -> str:
+        """Either "chess" or "xiangqi"."""
+        return self._game.name
+
+    @property
+    def labels(self) -> Labels:
+        """For each index, the coordinates of White's or Red's move, or None."""
+        return self._labels
+
+    @property
+    def flip(self) -> str | None:
+        """How the board is turned for Black; `Positions.planes` takes the same."""
+        return self._flip
+
+    def __len__(self) -> int:
+        return len(self._labels)
+
+    def __repr__(self) -> str:
+        return f"Encoding({self._name!r})" if self._name else f"<Encoding: {len(self):,} labels of {self.game}>"
+
+    def _check(self, name: str, given: Any, kind: type) -> None:
+        if not isinstance(given, kind):
+            raise ArgumentError(f"{name} must be a fastgen.{kind.__name__}, not {quote(given)}")
+        if (game := given._game) is not self._game:  # type: ignore[attr-defined]
+            raise ArgumentError(f"{self!r} is for {self.game}, not for {game.name}")
+
+    def _illegal(self, board: Board, index: int, row: int | None = None) -> IllegalMoveError:
+        where = "" if row is None else f"row {row}: "
+        if not 0 <= index < len(self):
+            return IllegalMoveError(f"{where}index {quote(index)} is not from 0 to {len(self) - 1}")
+        flipped = ", as Black sees the board" * bool(self._flip and not board.turn)
+        label = f"{self._labels[index]}{flipped}" if self._labels[index] else "unused"
+        return IllegalMoveError(f"{where}index {index} ({label}) is illegal in {board.fen()!r}")
+
+    def _unlabelled(self, board: Board, code: int, row: int | None = None) -> ArgumentError:
+        where = "" if row is None else f"row {row}: "
+        return ArgumentError(f"{where}{self!r} has no label for {board.move(code)} in {board.fen()!r}")
+
+    def _line(self, board: Board) -> Table:
+        self._check("board", board, Board)
+        return self._table[line_of(kernel_side(board.turn), board._position().chess960)]
+
+    def index(self, board: Board, move: Move | str) -> int:
+        """Of a legal move, which may be text in any notation."""
+        line, code = self._line(board), board._legal(move).code
+        if line[code] == NO_INDEX:
+            raise self._unlabelled(board, code)
+        return int(line[code])
+
+    def move(self, board: Board, index: int) -> Move:
+        """The legal move that has this index."""
+        line, index = self._line(board), whole_number("index", index, 0, len(self) - 1)
+        for move in board.legal_moves:
+            if line[move.code] == index:
+                return move
+        raise self._illegal(board, index)
+
+    def _lists(self, positions: Positions, threads: Threads, *, all_labelled: bool) -> MoveLists:
+        self._check("positions", positions, Positions)
+        codes, offsets = positions.legal_moves(threads=threads)
+        lists = MoveLists(self._table, _lines(positions), offsets, np.diff(offsets), codes)
+        if all_labelled and self._name is None and (lacks := as_indices(lists, np.int16, None, threads)[0] < 0).any():
+            row = int(offsets.searchsorted(lacks.argmax(), "right")) - 1
+            raise self._unlabelled(positions[row], int(codes[lacks.argmax()]), row)
+        return lists
+
+    def mask(
+        self, positions: Positions, *, out: NDArray[np.bool_] | None = None, threads: Threads = None
+    ) -> NDArray[np.bool_]:
+        """A row for each position and a column for each index: whether that move is legal."""
+        return as_mask(self._lists(positions, threads, all_labelled=True), len(self), out, threads)
+
+    def indices(
+        self,
+        positions: Positions,
+        *,
+        dtype: Any = None,
+        out: tuple[NDArray[Any], Integers] | None = None,
+        threads: Threads = None,
+    ) -> tuple[NDArray[Any], Integers]:
+        """The indices of `positions.legal_moves()`, and the same offsets. The buffer for indices may be too long."""
+        return as_indices(self._lists(positions, threads, all_labelled=True), dtype, out, threads)
+
+    def encode(
+        self, positions: Positions, moves: Any, *, out: Integers | None = None, threads: Threads = None
+    ) -> Integers:
+        """The index of one move a row, given as for `Positions.play`. A row that is not valid gets -1."""
+        self._check("positions", positions, Positions)
+        target, valid = buffer(out, (len(positions),), np.int64), positions.valid
+        codes = played(positions, moves, False, checked_threads(threads))[1] * valid
+        indices = self._table[_lines(positions), codes]
+        if (lacks := valid & (indices == NO_INDEX)).any():
+            row = int(lacks.argmax())
+            raise self._unlabelled(positions[row], int(codes[row]), row)
+        target[:] = indices
+        return target if out is None else out
+
+    def decode(
+        self,
+        positions: Positions,
+        indices: Any,
+        *,
+        uci: bool = False,
+        out: NDArray[Any] | None = None,
+        threads: Threads = None,
+    ) -> NDArray[Any]:
+        """The move for one index a row, as a code or with `uci` as text. A row that is not valid gets 0 or None."""
+        uci, lists = checked_flag("uci", uci), self._lists(positions, threads, all_labelled=False)
+        target = buffer(out, (len(positions),), object if uci else np.uint16)
+        indices, valid = one_a_row("indices", indices, len(positions)), positions.valid
+        codes = codes_of(lists, indices, threads)
+        if (is_illegal := valid & (codes == 0)).any():
+            row = int(is_illegal.argmax())
+            raise self._illegal(positions[row], int(indices[row]), row)
+        target[:] = move_texts(self._game, codes, positions._rows["chess960"], ~valid).to_pylist() if uci else codes
+        return target if out is None else out
+
+    def __getstate__(self) -> dict[str, Any]:
+        if self._name:
+            return {"version": PICKLE_VERSION, "name": self._name}
+        rule = {"game": self.game, "flip": self._flip, "king_takes_rook": self._king_takes_rook}
+        return {"version": PICKLE_VERSION, "labels": self._labels, **rule}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        check_version("a pickled encoding", saved["version"], PICKLE_VERSION)
+        if "name" in saved:
+            Encoding.__init__(self, saved["name"])
+        else:
+            self._define(saved["labels"], saved["game"], saved["flip"], saved["king_takes_rook"])

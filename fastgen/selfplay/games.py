@@ -1,0 +1,124 @@
+"""The arrays that hold the games of an environment, and the kernels that move them on."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastgen import rules
+from fastgen.common.line import Line
+from fastgen.common.planes import WHITE
+from fastgen.common.record import Moves, Record, Records
+from fastgen.compiler import Bitboard, Words, inline, kernel, signed, unsigned
+from fastgen.selfplay import step as why
+from fastgen.selfplay.lists import Integers
+from fastgen.selfplay.step import GOES_ON, Step
+from fastgen.xiangqi.outcome import PERPETUAL_CHECK
+
+WIN, DRAW, LOSS = 1, 0, -1
+
+
+class Limits(NamedTuple):
+    """When a game ends, and under which name."""
+
+    plies: int
+    clock: int
+    clock_reason: int
+    occurrences: int
+    repetition_reason: int
+
+
+class Games(NamedTuple):
+    """No game here is over, so each has a legal move and room for one more key."""
+
+    records: Records
+    plies: Integers
+    history: Words  # the keys since the last move that cannot be undone: the lesser of plies and clock
+    counts: Integers
+    moves: Moves  # a line for each game
+    finals: Records  # where the last step ended a game
+    starts: Records
+    next_starts: Integers
+    start_stride: int
+
+
+@inline
+def _repeats(history: Words, key: Bitboard, wanted: int) -> int:
+    """How many plies ago the earliest of `wanted` occurrences was, or 0 if there are fewer."""
+    found = 1
+    for back in range(2, len(history) + 1, 2):
+        if Bitboard(history[len(history) - back]) == key:
+            found += 1
+            if found == wanted:
+                return back
+    return 0
+
+
+@inline
+def _ending(stack: Records, history: Words, can_move: bool, limits: Limits) -> tuple[int, int]:
+    """The reason and the score of the side to move. Where several rules apply, the order is that of the boards."""
+    position: Record = stack[0]
+    is_xiangqi, lacks_material = rules.is_xiangqi(position), rules.lacks_material(position)
+    if not can_move and rules.checkers(position):
+        return why.CHECKMATE, LOSS
+    if lacks_material and not is_xiangqi:
+        return why.NO_MATERIAL, DRAW
+    if not can_move:
+        return why.STALEMATE, LOSS if is_xiangqi else DRAW
+    span = _repeats(history, rules.identity_key(position), limits.occurrences)
+    if span and is_xiangqi:
+        ours, theirs = rules.judge_repetition(position, Line(stack, 0, history), span)
+        if ours == theirs:
+            return limits.repetition_reason, DRAW
+        reason = why.ENDLESS_CHECK if max(ours, theirs) == PERPETUAL_CHECK else why.ENDLESS_CHASE
+        return reason, WIN if ours < theirs else LOSS
+    if signed(position.halfmove_clock) >= limits.clock:
+        return limits.clock_reason, DRAW
+    if span:
+        return limits.repetition_reason, DRAW
+    return why.NO_MATERIAL if lacks_material else GOES_ON, DRAW
+
+
+@kernel
+def _list_moves(position: Record, moves: Moves) -> int:
+    return rules.legal_moves(position, moves)
+
+
+@kernel
+def list_moves(games: Games, rows: Integers) -> None:
+    for row in rows:
+        games.counts[row] = _list_moves(games.records[row], games.moves[row])
+
+
+@inline
+def _restart(games: Games, row: int) -> None:
+    games.records[row], games.plies[row] = games.starts[games.next_starts[row]], 0
+    games.next_starts[row] = (games.next_starts[row] + games.start_stride) % len(games.starts)
+    games.counts[row] = _list_moves(games.records[row], games.moves[row])
+
+
+@kernel
+def restart(games: Games, rows: Integers) -> None:
+    for row in rows:
+        _restart(games, row)
+
+
+@kernel
+def advance(
+    games: Games, limits: Limits, first: int, stop: int, codes: Moves, ended: NDArray[np.bool_], step: Step
+) -> None:
+    """Play a legal move in each game, and restart those that it ends."""
+    for row in range(first, stop):
+        position, history, plies = games.records[row], games.history[row], games.plies[row] + 1
+        history[min(plies - 1, signed(position.halfmove_clock))] = unsigned(rules.identity_key(position))
+        rules.play(position, codes[row], position)
+        games.plies[row], games.counts[row] = plies, _list_moves(position, games.moves[row])
+        history = history[: min(plies, signed(position.halfmove_clock))]
+        reason, score = _ending(games.records[row:], history, games.counts[row] > 0, limits)
+        step.rewards[row], step.results[row] = -score, score if position.turn == WHITE else -score
+        step.reasons[row], step.terminated[row] = reason, reason != GOES_ON
+        step.truncated[row] = reason == GOES_ON and plies >= limits.plies
+        ended[row] = reason != GOES_ON or plies >= limits.plies
+        if ended[row]:
+            games.finals[row] = position
+            _restart(games, row)
