@@ -13,6 +13,7 @@ from fastgen.limits import checked_threads
 Result = TypeVar("Result")
 BLOCK_ROWS = 1 << 15  # milliseconds of work, so Ctrl-C is not kept waiting
 _LEAST_SHARE = 1 << 10  # fewer rows are done before another thread has woken
+SHARE_STEP = 1 << 7  # each share starts at a multiple of this
 
 
 def in_blocks(work: Callable[[slice], Result], rows: int, threads: int | None) -> list[Result]:
@@ -38,7 +39,7 @@ def in_shares(work: Callable[[slice], object], rows: int, threads: int | None) -
     """For calls too short to start threads for: the caller and standing threads take equal shares."""
     threads = checked_threads(threads)
     takers = max(1, min(threads, rows // _LEAST_SHARE))
-    size = min(BLOCK_ROWS, -(-rows // takers)) or 1
+    size = min(BLOCK_ROWS, -(-rows // (takers * SHARE_STEP)) * SHARE_STEP) or 1
     shares = deque(slice(start, min(start + size, rows)) for start in range(0, rows, size))
 
     def take_shares() -> None:

@@ -22,7 +22,7 @@ from fastgen.limits import MEGABYTE, checked_flag, checked_threads, most_megabyt
 from fastgen.naming import public
 from fastgen.selfplay import step as why
 from fastgen.selfplay.encoding import Encoding
-from fastgen.selfplay.games import Games, Limits, advance, list_moves, restart
+from fastgen.selfplay.games import FILTER_WORDS, Games, Limits, advance, restart
 from fastgen.selfplay.lists import Integers, MoveLists, as_indices, as_mask, codes_of, one_a_row
 from fastgen.selfplay.step import Step
 from fastgen.selfplay.table import first_unlabelled, line_of
@@ -79,8 +79,10 @@ def _new_games(game: Game, size: int, starts: Records, limits: Limits) -> Games:
         records=aligned_zeros((size,), game.dtype),
         plies=np.zeros(size, np.int64),
         history=np.zeros((size, keys), np.uint64),
+        filters=aligned_zeros((size, FILTER_WORDS), np.uint64),
+        moves=np.zeros(size * game.max_moves, np.uint16),
+        move_starts=np.zeros(size, np.int64),
         counts=np.zeros(size, np.int64),
-        moves=np.zeros((size, game.max_moves), np.uint16),
         finals=np.zeros(size, game.dtype),
         starts=starts,
         next_starts=np.arange(size) % len(starts),
@@ -125,7 +127,7 @@ class Environment:
         self._limits, starts = _limits(self._game, **self._rules), _as_positions(starts, self._game)
         _check_playable("starts", starts, self._game, self._limits)
         self._games = _new_games(self._game, size, starts._records(), self._limits)
-        self._ended, self._list_starts = np.zeros(size, np.bool_), np.arange(size) * self._game.max_moves
+        self._ended = np.zeros(size, np.bool_)
         self._lock = threading.RLock()  # a kernel must never see a game that another thread has half changed
         self.reset()
 
@@ -163,7 +165,7 @@ class Environment:
     def _lists(self) -> MoveLists:
         games = self._games
         lines = line_of(games.records["turn"], games.records["chess960"] * np.uint8(1) if self._game is CHESS else 0)
-        return MoveLists(self._encoding._table, lines, self._list_starts, games.counts, games.moves.reshape(-1))
+        return MoveLists(self._encoding._table, lines, games.move_starts, games.counts, games.moves)
 
     def mask(self, *, out: NDArray[np.bool_] | None = None) -> NDArray[np.bool_]:
         """The legal actions, as `Encoding.mask`."""
@@ -205,7 +207,7 @@ class Environment:
             raise ArgumentError(f"{quote(rows)} is no index for {len(self):,} games: {error}") from None
         with self._lock:
             self._ended[chosen] = False
-            restart(self._games, chosen.nonzero()[0].copy())
+            restart(self._games, chosen)
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
@@ -242,5 +244,5 @@ class Environment:
         if not is_whole or len(saved["history"]) != 8 * is_history.sum():
             raise damaged
         games.history[is_history], games.finals[:] = np.frombuffer(saved["history"], "<u8"), reached._records()
-        self._ended[:] = True
-        list_moves(games, np.arange(len(self)))
+        self._ended[:], games.filters[:] = True, ~np.uint64(0)
+        restart(games, ~self._ended)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgen import rules
+from fastgen.batch.blocks import SHARE_STEP
 from fastgen.common.line import Line
 from fastgen.common.planes import WHITE
 from fastgen.common.record import Moves, Record, Records
@@ -16,6 +17,7 @@ from fastgen.selfplay.step import GOES_ON, Step
 from fastgen.xiangqi.outcome import PERPETUAL_CHECK
 
 WIN, DRAW, LOSS = 1, 0, -1
+FILTER_WORDS = 8  # a cache line
 
 
 class Limits(NamedTuple):
@@ -34,12 +36,37 @@ class Games(NamedTuple):
     records: Records
     plies: Integers
     history: Words  # the keys since the last move that cannot be undone: the lesser of plies and clock
+    filters: Words  # a bit for each of those keys, which spares most searches through them
+    moves: Moves  # the legal ones, with room for the most that each game can have
+    move_starts: Integers
     counts: Integers
-    moves: Moves  # a line for each game
     finals: Records  # where the last step ended a game
     starts: Records
     next_starts: Integers
     start_stride: int
+
+
+@inline
+def _filter_bit(key: Bitboard) -> tuple[int, Bitboard]:
+    return signed(key >> 6) & FILTER_WORDS - 1, Bitboard(1) << (signed(key) & 63)
+
+
+@inline
+def _remember(games: Games, row: int) -> None:
+    position = games.records[row]
+    key, earlier = rules.identity_key(position), min(games.plies[row], signed(position.halfmove_clock))
+    if earlier == 0:
+        games.filters[row].fill(0)
+    word, bit = _filter_bit(key)
+    games.history[row, earlier], games.filters[row, word] = unsigned(key), unsigned(bit | games.filters[row, word])
+
+
+@inline
+def _keys_to_search(games: Games, row: int) -> int:
+    """None if the position is surely new."""
+    position = games.records[row]
+    word, bit = _filter_bit(rules.identity_key(position))
+    return min(games.plies[row], signed(position.halfmove_clock)) if bit & games.filters[row, word] else 0
 
 
 @inline
@@ -84,23 +111,29 @@ def _list_moves(position: Record, moves: Moves) -> int:
     return rules.legal_moves(position, moves)
 
 
-@kernel
-def list_moves(games: Games, rows: Integers) -> None:
-    for row in rows:
-        games.counts[row] = _list_moves(games.records[row], games.moves[row])
+@inline
+def _refresh_moves(games: Games, row: int) -> None:
+    """Within a share, each list follows the last, so that they are read as a stream. So go through rows in order."""
+    if row % SHARE_STEP:
+        start = games.move_starts[row - 1] + games.counts[row - 1]
+    else:
+        start = row * (len(games.moves) // len(games.counts))
+    games.move_starts[row], games.counts[row] = start, _list_moves(games.records[row], games.moves[start:])
 
 
 @inline
 def _restart(games: Games, row: int) -> None:
     games.records[row], games.plies[row] = games.starts[games.next_starts[row]], 0
     games.next_starts[row] = (games.next_starts[row] + games.start_stride) % len(games.starts)
-    games.counts[row] = _list_moves(games.records[row], games.moves[row])
 
 
 @kernel
-def restart(games: Games, rows: Integers) -> None:
-    for row in rows:
-        _restart(games, row)
+def restart(games: Games, chosen: NDArray[np.bool_]) -> None:
+    """Also list the moves of every game afresh."""
+    for row in range(len(chosen)):
+        if chosen[row]:
+            _restart(games, row)
+        _refresh_moves(games, row)
 
 
 @kernel
@@ -109,11 +142,12 @@ def advance(
 ) -> None:
     """Play a legal move in each game, and restart those that it ends."""
     for row in range(first, stop):
-        position, history, plies = games.records[row], games.history[row], games.plies[row] + 1
-        history[min(plies - 1, signed(position.halfmove_clock))] = unsigned(rules.identity_key(position))
+        position, plies = games.records[row], games.plies[row] + 1
+        _remember(games, row)
         rules.play(position, codes[row], position)
-        games.plies[row], games.counts[row] = plies, _list_moves(position, games.moves[row])
-        history = history[: min(plies, signed(position.halfmove_clock))]
+        games.plies[row] = plies
+        _refresh_moves(games, row)
+        history = games.history[row][: _keys_to_search(games, row)]
         reason, score = _ending(games.records[row:], history, games.counts[row] > 0, limits)
         step.rewards[row], step.results[row] = -score, score if position.turn == WHITE else -score
         step.reasons[row], step.terminated[row] = reason, reason != GOES_ON
@@ -122,3 +156,4 @@ def advance(
         if ended[row]:
             games.finals[row] = position
             _restart(games, row)
+            _refresh_moves(games, row)

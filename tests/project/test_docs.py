@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 
-from fastgen import Positions
+from fastgen import Encoding, Environment, Positions
 from fastgen.counting import perft
 from fastgen.engine import search
 from fastgen.records import reading, writing
@@ -28,7 +28,10 @@ def test_docstrings(module):
 
 @pytest.mark.parametrize(
     "block",
-    [*blocks("pycon"), f">>> from fastgen import Positions\n\n{Positions.__doc__}"],
+    [
+        *blocks("pycon"),
+        *(f">>> from fastgen import {each.__name__}\n\n{each.__doc__}" for each in (Positions, Encoding, Environment)),
+    ],
     ids=lambda block: block[:40],
 )
 def test_python_examples(block):

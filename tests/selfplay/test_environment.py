@@ -63,7 +63,10 @@ def step_both(games, boards, moves, claim_draw=True):
 def test_games_replay_on_the_boards(name, claim_draw, reasons):
     rng, seen = np.random.default_rng(1), Counter()
     starts = playable(Encoding(name).game)
-    old = Positions.from_fens([fen.rsplit(" ", 2)[0] + " 90 90" for fen in starts[:60].fens()], chess960=name != "px0")
+    old = Positions.from_fens(
+        [fen.rsplit(" ", 2)[0] + f" {90 if claim_draw else 140} 90" for fen in starts[:20].fens()],
+        chess960=name != "px0",
+    )
     games = Environment(name, 48, starts=np.concatenate([old, starts]), max_plies=170, claim_draw=claim_draw)
     boards = list(games.positions)
 
@@ -207,7 +210,7 @@ def test_wrong_starts_and_incomplete_labels():
         Environment("lc0", 1, starts=XiangqiBoard())
     with pytest.raises(PositionError, match="row 0 of starts is not valid"):
         Environment("lc0", 1, starts=Positions.from_fens(["x"], errors="flag"))
-    for name, move in (("px0", "Black's c9a7"), ("lc0", "Black's a2a1r")):
+    for name, move in (("px0", "Black's a7c9"), ("lc0", "Black's a2a1r")):
         with pytest.raises(ArgumentError, match=f"no label for {move}"):
             Environment(Encoding.from_labels(Encoding(name).labels), 1)
 
