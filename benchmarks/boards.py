@@ -12,8 +12,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import fastgen
-from benchmarks.machine import cpu_description
 from benchmarks.positions import TASKS, Task
+from fastgen.compiler import cpu_description
 
 ROUNDS, MOST_NODES = 7, 700_000
 CALLS = {

@@ -19,8 +19,7 @@ import pyarrow as pa
 
 import fastgen
 from benchmarks.games import peak_megabytes, repeated
-from benchmarks.machine import cpu_description
-from fastgen.compiler import BACKEND
+from fastgen.compiler import BACKEND, cpu_description
 
 ROUNDS, ROWS, PEER_ROWS = 7, 1_000_000, 50_000
 

@@ -19,8 +19,8 @@ from pathlib import Path
 from typing import Any
 
 import fastgen
-from benchmarks.machine import cpu_description
 from benchmarks.peers import SEARCH_PATH
+from fastgen.compiler import cpu_description
 from fastgen.records.reader import Reader
 from fastgen.records.sources import zstd
 

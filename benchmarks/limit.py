@@ -11,13 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.machine import cpu_description
 from benchmarks.positions import TASKS, Task
 from fastgen import rules
 from fastgen.board.position import Position
 from fastgen.common.groups import PLAIN, Group
 from fastgen.common.record import Moves, Record
-from fastgen.compiler import BACKEND, LANES, Bitboard, Words, count, kernel, load, local_array, total
+from fastgen.compiler import BACKEND, LANES, Bitboard, Words, count, cpu_description, kernel, load, local_array, total
 from fastgen.counting.perft import count_nodes
 from fastgen.rules import MAX_GROUPS
 

@@ -1,10 +1,6 @@
-"""The CPU, and the settings that restrict fastgen's code to part of its instruction set."""
+"""The settings that restrict fastgen's code to part of the CPU's instruction set."""
 
-import platform
-import re
-from pathlib import Path
-
-from fastgen.compiler.target import CPU_NAME, FEATURES
+from fastgen.compiler.target import FEATURES
 
 _AVX2_FEATURES = "avx", "avx2", "bmi", "bmi2", "lzcnt", "popcnt", "sse4.2"
 CODE_LEVELS = {
@@ -16,9 +12,3 @@ CODE_LEVELS = {
 
 def can_run(level: str) -> bool:
     return level != "avx2" or FEATURES.issuperset(_AVX2_FEATURES)
-
-
-def cpu_description() -> str:
-    info = Path("/proc/cpuinfo")
-    found = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
-    return f"{found[1] if found else platform.processor() or platform.machine()} ({CPU_NAME})"

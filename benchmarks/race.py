@@ -12,10 +12,11 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import fastgen
-from benchmarks.machine import CODE_LEVELS, can_run, cpu_description
+from benchmarks.machine import CODE_LEVELS, can_run
 from benchmarks.peers import DEFAULT_ENGINES, PeerError, PerftProgram, Runner, UciEngine, default_engine
 from benchmarks.positions import TASKS, Task, read_tasks
 from benchmarks.report import Result, draw_chart, table
+from fastgen.compiler import cpu_description
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -16,12 +16,12 @@ import numba
 import numpy as np
 
 import fastgen
-from benchmarks.machine import cpu_description
 from benchmarks.peers import PerftProgram
 from benchmarks.positions import TASKS, Task
 from examples import alphabeta
 from fastgen import jit
 from fastgen.board.boards import board_of
+from fastgen.compiler import cpu_description
 
 ROUNDS, ALPHA_BETA_DEPTH, ENGINE_NODES = 5, 5, 1_000_000
 Rate = Callable[[Task], float]

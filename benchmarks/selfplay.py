@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 import fastgen
-from benchmarks.machine import cpu_description
-from fastgen.compiler import BACKEND
+from fastgen.compiler import BACKEND, cpu_description
 from fastgen.limits import checked_threads
 
 MAX_PLIES = 512

@@ -8,7 +8,9 @@ from fastgen.board.game import GAMES
 from fastgen.board.position import Position
 from fastgen.common.fen_writing import MAX_FEN_BYTES
 from fastgen.compiler import BACKEND, kernel
-from fastgen.counting.perft import count_nodes, warm_up
+from fastgen.counting.job import warm_up
+from fastgen.counting.method import Method
+from fastgen.counting.perft import count_nodes
 from fastgen.rules import read_fen, write_fen
 
 FEN_REPEATS = 100_000
@@ -19,7 +21,7 @@ each_task = pytest.mark.parametrize(
 
 def measure_perft(benchmark, task, depth, bulk):
     root = Position.from_fen(task.fen)
-    warm_up(root.game, bulk=bulk)
+    warm_up(root.game, Method(bulk=bulk))
     nodes = benchmark.pedantic(count_nodes, (root, depth), {"threads": 1, "bulk": bulk}, rounds=3)
     benchmark.extra_info.update(nodes=nodes, depth=depth, threads=1, bulk=bulk, hash_mb=0, backend=BACKEND)
     return nodes

@@ -5,7 +5,9 @@ import sys
 
 from fastgen.board.position import Position
 from fastgen.compiler import BACKEND
-from fastgen.counting.perft import count_nodes, warm_up
+from fastgen.counting.job import warm_up
+from fastgen.counting.method import Method
+from fastgen.counting.perft import count_nodes
 
 
 def main() -> None:
@@ -19,7 +21,7 @@ def main() -> None:
                 print(f"id name fastgen {BACKEND if options.bulk else 'scalar'}\nuciok", flush=True)
             case ["position", "fen", *fields]:
                 root = Position.from_fen(" ".join(fields))
-                warm_up(root.game, bulk=options.bulk)
+                warm_up(root.game, Method(bulk=options.bulk))
             case ["isready"]:
                 print("readyok", flush=True)
             case ["go", "perft", depth]:

@@ -69,6 +69,10 @@ class SuiteError(FastgenError):
     """A perft suite cannot be read."""
 
 
+class EngineError(FastgenError):
+    """The user's engine hangs, dies or prints nonsense."""
+
+
 def quote(value: object) -> str:
     """A value as messages show it: escaped, on one line, and cut if it is long."""
     if isinstance(value, int) and value.bit_length() > 4 * LONGEST_QUOTE:

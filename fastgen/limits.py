@@ -2,6 +2,10 @@
 
 import operator
 import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from fastgen.errors import ArgumentError, quote
@@ -10,6 +14,7 @@ MAX_DEPTH = 128
 MAX_THREADS = 1024
 MAX_STACK = 1 << 20
 MEGABYTE = 1 << 20
+_OWN_MEGABYTES = 300  # what the process needs beside a table
 
 
 def whole_number(name: str, value: Any, least: int, most: int | None = None) -> int:
@@ -44,12 +49,26 @@ def checked_threads(threads: int | None) -> int:
     return min(cores or 1, MAX_THREADS)
 
 
+def _stated_limits() -> Iterator[int]:
+    """In bytes, where Linux tells them: the memory that is available, and the limits of this control group."""
+    with suppress(OSError, TypeError):
+        yield 1024 * int(re.search(r"MemAvailable: *(\d+)", Path("/proc/meminfo").read_text())[1])  # type: ignore[index]
+    groups = [Path("/")]
+    with suppress(OSError, IndexError):
+        own = Path(re.findall(r"^\d+:(?:memory)?:(/.*)", Path("/proc/self/cgroup").read_text(), re.MULTILINE)[0])
+        groups = [own, *own.parents]
+    for group in groups:
+        for name in (f"{group}/memory.max", f"memory{group}/memory.limit_in_bytes"):
+            with suppress(OSError, ValueError):
+                yield int(Path(f"/sys/fs/cgroup/{name}").read_text())
+
+
 def most_megabytes() -> int:
-    """The machine's memory, where the system tells it. It would grant more, and kill the process later."""
-    try:
-        return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // MEGABYTE
-    except (AttributeError, ValueError, OSError):
-        return MEGABYTE
+    """The memory that there is, where the system tells it. It would grant more, and kill the process later."""
+    limits = list(_stated_limits())
+    with suppress(AttributeError, ValueError, OSError):
+        limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
+    return min(limits, default=MEGABYTE**2) // MEGABYTE
 
 
 def checked_megabytes(name: str, megabytes: int) -> int:
@@ -57,7 +76,16 @@ def checked_megabytes(name: str, megabytes: int) -> int:
     return whole_number(f"{name} in MB", megabytes, 1, most_megabytes()) * MEGABYTE
 
 
-def checked_hash(hash_mb: int | None) -> int:
-    if hash_mb is not None and whole_number("the hash size", hash_mb, 0) > 0:
-        raise ArgumentError(f"fastgen has no hash table, so the hash size must be 0, not {quote(hash_mb)}")
-    return 0
+def checked_hash(hash_mb: int | None, *, is_local: bool = True) -> int | None:
+    if hash_mb is None:
+        return None
+    hash_mb = whole_number("the hash size in MB", hash_mb, 0)
+    if hash_mb and is_local and hash_mb > (room := max(1, most_megabytes() - _OWN_MEGABYTES)):
+        raise ArgumentError(f"a hash size of {quote(hash_mb)} MB does not fit: there is memory for {room:,} MB")
+    return hash_mb
+
+
+def checked_device(device: str) -> str:
+    if not isinstance(device, str) or device not in ("cpu", "cuda"):
+        raise ArgumentError(f"device must be 'cpu' or 'cuda', not {quote(device)}")
+    return device

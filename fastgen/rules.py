@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from fastgen.chess import attacks as chess_attacks
 from fastgen.chess import fen as chess_fen
 from fastgen.chess import forecast as chess_forecast
+from fastgen.chess import identity as chess_identity
 from fastgen.chess import keys as chess_keys
 from fastgen.chess import legality as chess_legality
 from fastgen.chess import move as chess_move
@@ -19,6 +20,7 @@ from fastgen.chess import packing as chess_packing
 from fastgen.chess import play as chess_play
 from fastgen.chess import quick_notation as chess_quick_notation
 from fastgen.chess import setwise as chess_setwise
+from fastgen.chess import statistics as chess_statistics
 from fastgen.chess import validate as chess_validate
 from fastgen.chess import view as chess_view
 from fastgen.chess.position import POSITION as CHESS_POSITION
@@ -31,6 +33,7 @@ from fastgen.compiler import by_type, inline, lowest, unsigned
 from fastgen.xiangqi import attacks as xiangqi_attacks
 from fastgen.xiangqi import fen as xiangqi_fen
 from fastgen.xiangqi import forecast as xiangqi_forecast
+from fastgen.xiangqi import identity as xiangqi_identity
 from fastgen.xiangqi import keys as xiangqi_keys
 from fastgen.xiangqi import legality as xiangqi_legality
 from fastgen.xiangqi import move as xiangqi_move
@@ -40,6 +43,7 @@ from fastgen.xiangqi import outcome as xiangqi_outcome
 from fastgen.xiangqi import packing as xiangqi_packing
 from fastgen.xiangqi import play as xiangqi_play
 from fastgen.xiangqi import setwise as xiangqi_setwise
+from fastgen.xiangqi import statistics as xiangqi_statistics
 from fastgen.xiangqi import validate as xiangqi_validate
 from fastgen.xiangqi import view as xiangqi_view
 from fastgen.xiangqi.position import POSITION as XIANGQI_POSITION
@@ -96,7 +100,16 @@ list_groups = _by_view(chess_setwise.list_groups, xiangqi_setwise.list_groups)
 child_view: Callable[..., Any] = _by_view(chess_view.child_view, xiangqi_view.child_view)
 forecast_of: Callable[..., Any] = _by_view(chess_forecast.forecast_of, xiangqi_forecast.forecast_of)
 foresee: Callable[..., Any] = _by_view(chess_forecast.foresee, xiangqi_forecast.foresee)
+words_in: Callable[..., Any] = _by_view(chess_identity.words_in, xiangqi_identity.words_in)
+settled: Callable[..., Any] = _by_view(chess_identity.settled, xiangqi_identity.settled)
+mirrored: Callable[..., Any] = _by_view(chess_identity.mirrored, xiangqi_identity.mirrored)
+check_posts: Callable[..., Any] = _by_view(chess_statistics.check_posts, xiangqi_statistics.check_posts)
+suspects: Callable[..., Any] = _by_view(chess_statistics.suspects, xiangqi_statistics.suspects)
+special_moves: Callable[..., Any] = _by_view(chess_statistics.special_moves, xiangqi_statistics.special_moves)
+arrival: Callable[..., Any] = _by_view(chess_statistics.arrival, xiangqi_statistics.arrival)
+checkers_in: Callable[..., Any] = _by_view(chess_statistics.checkers_in, xiangqi_statistics.checkers_in)
 MAX_GROUPS = max(chess_setwise.MAX_GROUPS, xiangqi_setwise.MAX_GROUPS)
+MAX_GROUPS_OF_ONE = max(chess_setwise.MAX_GROUPS_OF_ONE, xiangqi_setwise.MAX_GROUPS)
 
 
 @inline

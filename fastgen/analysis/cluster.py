@@ -4,11 +4,9 @@ import re
 import shutil
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import CancelledError
 from contextlib import contextmanager, nullcontext
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
 
 from fastgen.analysis.inputs import Input
 from fastgen.analysis.local import Progress, finished
@@ -20,12 +18,12 @@ from fastgen.analysis.splitting import split
 from fastgen.analysis.summary import Totals
 from fastgen.analysis.survey import survey
 from fastgen.analysis.tables import Layout
+from fastgen.cluster import dask_client
 from fastgen.errors import ArgumentError, FastgenError
 from fastgen.files import draft_beside
 
 SPAN_BYTES = 32 << 20
 _PART = re.compile(r"part-\d{8}\.parquet")
-_CONNECT_SECONDS = 10
 
 
 def _run_task(
@@ -71,32 +69,12 @@ def _data_set(path: Path) -> Iterator[Path]:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-@contextmanager
-def _client(address: str) -> Iterator[Any]:
-    try:
-        from distributed import Client, KilledWorker
-    except ImportError:
-        raise FastgenError("a scheduler needs Dask: install fastgen with its extra `cluster`") from None
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise FastgenError(f"no Dask scheduler answers at {address}: {error}") from error
-    try:
-        if not client.nthreads():
-            warnings.warn(f"the scheduler at {address} has no worker yet; waiting for one", stacklevel=2)
-        yield client
-    except (KilledWorker, CancelledError, ImportError) as error:
-        raise FastgenError(f"the cluster could not finish the job: {error}") from error
-    finally:
-        client.close()
-
-
 def run_on_cluster(
     inputs: list[Input], options: Options, output: Path | None, address: str, progress: Progress
 ) -> Totals:
     if pipes := [source.name for source in inputs if source.path is None]:
         raise ArgumentError(f"workers cannot read {pipes[0]}: with a scheduler, inputs must be files")
-    with _data_set(output) if output else nullcontext() as folder, _client(address) as client:
+    with _data_set(output) if output else nullcontext() as folder, dask_client(address) as client:
         from distributed import as_completed
 
         surveys = client.gather([client.submit(survey, source, options, pure=False) for source in inputs])

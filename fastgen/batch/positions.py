@@ -22,10 +22,11 @@ from fastgen.board.pieces import Side
 from fastgen.common.fen_writing import MAX_FEN_BYTES
 from fastgen.common.planes import BLACK_PIECE, PIECE_CODES
 from fastgen.compiler import LANES, aligned_zeros
-from fastgen.counting.threads import count_units
+from fastgen.counting.local import check_device, count_units
+from fastgen.counting.method import Method
 from fastgen.counting.units import WorkUnits
 from fastgen.errors import ArgumentError
-from fastgen.limits import checked_depth, checked_flag, checked_threads
+from fastgen.limits import checked_depth, checked_device, checked_flag, checked_threads
 from fastgen.naming import public
 from fastgen.records.reading import checked_reader
 from fastgen.records.sources import Source, check_source
@@ -34,6 +35,7 @@ Flags: TypeAlias = NDArray[np.bool_]
 Integers: TypeAlias = NDArray[np.int64]
 Threads: TypeAlias = int | None
 AnySide: TypeAlias = Side | bool | None
+_GPU_BLOCK_ROWS = 1 << 20
 
 
 @cache
@@ -134,8 +136,10 @@ class Positions(PackedArray):
         in_blocks(lambda block: features.one_line(like, rows[block], question, whose, lines[block]), len(self), threads)
         return lines
 
-    def count_moves(self, *, threads: Threads = None) -> NDArray[np.int16]:
+    def count_moves(self, *, threads: Threads = None, device: str = "cpu") -> NDArray[np.int16]:
         """The number of legal moves."""
+        if checked_device(device) != "cpu":
+            return self.perft(1, threads=threads, device=device).astype(np.int16)
         rows, like, counts = self._rows, self._like, np.empty(len(self), np.int16)
 
         def count(block: slice) -> None:
@@ -276,15 +280,16 @@ class Positions(PackedArray):
         flags = making.flags_errors(errors)
         return self._of(self._game, played(self, moves, flags, checked_threads(threads))[0])
 
-    def perft(self, depth: int, *, threads: Threads = None) -> Integers:
-        """As `fastgen.perft`, for each row."""
-        depth, threads, counts = checked_depth(depth), checked_threads(threads), np.full(len(self), -1, np.int64)
-        if depth == 1:
+    def perft(self, depth: int, *, threads: Threads = None, device: str = "cpu") -> Integers:
+        """As `fastgen.perft` with no hash table, for each row."""
+        depth, method = checked_depth(depth), Method(checked_threads(threads), device=checked_device(device))
+        counts, block = np.full(len(self), -1, np.int64), BLOCK_ROWS if device == "cpu" else _GPU_BLOCK_ROWS
+        check_device(device)
+        if depth == 1 and device == "cpu":
             return self.count_moves(threads=threads).astype(np.int64)
-        for start in range(0, len(self), BLOCK_ROWS):
-            chosen = start + self[start : start + BLOCK_ROWS].valid.nonzero()[0]
-            units = WorkUnits(self._game, depth, self[chosen]._records(), np.ones(len(chosen), np.uint64), chosen)
-            counts[chosen] = count_units(units, threads=threads, bulk=True)
+        for start in range(0, len(self), block):
+            chosen = start + self[start : start + block].valid.nonzero()[0]
+            counts[chosen] = count_units(WorkUnits.each(self._game, self[chosen]._records(), depth), method)
         return counts
 
     def distinct(self, *, threads: Threads = None) -> tuple[Self, Integers]:

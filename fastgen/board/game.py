@@ -28,6 +28,7 @@ from fastgen.xiangqi.position import POSITION as XIANGQI_POSITION
 class Game:
     name: str
     start_fen: str
+    bare_kings_fen: str
     files: int
     ranks: int
     first_side: str
@@ -62,6 +63,7 @@ def _kinds(squares: ModuleType) -> dict[PieceType, int]:
 CHESS = Game(
     name="chess",
     start_fen="rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1",
+    bare_kings_fen="7k/8/8/8/8/8/8/K7 w",
     files=chess_squares.FILES,
     ranks=chess_squares.RANKS,
     first_side="White",
@@ -81,6 +83,7 @@ CHESS = Game(
 XIANGQI = Game(
     name="xiangqi",
     start_fen="rnbakabnr/9/1c5c1/p1p1p1p1p/9/9/P1P1P1P1P/1C5C1/9/RNBAKABNR w - - 0 1",
+    bare_kings_fen="3k5/9/9/9/9/9/9/9/9/4K4 w",
     files=xiangqi_squares.FILES,
     ranks=xiangqi_squares.RANKS,
     first_side="Red",

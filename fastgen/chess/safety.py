@@ -49,7 +49,7 @@ def _threats(
 
 
 @inline
-def _leaper_checks(pieces: Pieces, king: Bitboard) -> Bitboard:
+def leaper_checks(pieces: Pieces, king: Bitboard) -> Bitboard:
     return (knight_attacks(king) & pieces.knights | beside(king) << PUSH & pieces.pawns) & pieces.them
 
 
@@ -60,7 +60,7 @@ def safety_of(pieces: Pieces) -> Safety:
     danger = (
         knight_attacks(pieces.knights & them) | king_attacks(pieces.kings & them) | beside(pieces.pawns & them) >> PUSH
     )
-    checkers = _leaper_checks(pieces, king)
+    checkers = leaper_checks(pieces, king)
     file = rank = diagonal = antidiagonal = king & 0
     sliders = pieces.straight & them
     if sliders:
@@ -112,5 +112,5 @@ def passant_capturers(pieces: Pieces, rights: Bitboard) -> Bitboard:
         straight = slide_both_ways(king, empty, NORTH) | slide_both_ways(king, empty, EAST)
         diagonal = slide_both_ways(king, empty, NORTH_EAST) | slide_both_ways(king, empty, NORTH_WEST)
         sliders = (straight & pieces.straight | diagonal & pieces.diagonal) & pieces.them
-        legal |= pawn & ~if_any(sliders | _leaper_checks(pieces, king) & ~victim)
+        legal |= pawn & ~if_any(sliders | leaper_checks(pieces, king) & ~victim)
     return legal

@@ -10,6 +10,8 @@ from typing import Annotated
 import typer
 
 from fastgen.cli.analyze import analyze
+from fastgen.cli.bench import bench
+from fastgen.cli.diff import diff
 from fastgen.cli.engine import engine
 from fastgen.cli.perft import PerftCommand, perft
 from fastgen.cli.show import show
@@ -31,6 +33,8 @@ app = typer.Typer(
 )
 app.command(cls=PerftCommand)(perft)
 app.command()(verify)
+app.command(cls=PerftCommand)(diff)
+app.command()(bench)
 app.command()(show)
 app.command()(analyze)
 app.command()(engine)

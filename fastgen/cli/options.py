@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Callable
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 from unicodedata import normalize
 
 import typer
 
 from fastgen.errors import FastgenError
+from fastgen.limits import whole_number
+
+if TYPE_CHECKING:
+    from fastgen.board.position import Position
 
 GameOption = Annotated[
     str | None, typer.Option("--game", metavar="GAME", help="chess or xiangqi. By default the FEN's shape decides.")
@@ -16,12 +20,24 @@ Chess960Option = Annotated[
     bool, typer.Option("--chess960", help="Read KQkq as Chess960 rights. File letters among the rights do so too.")
 ]
 ThreadsOption = Annotated[int | None, typer.Option("--threads", metavar="N", help="By default, one for each core.")]
+FenOption = Annotated[str | None, typer.Option("--fen", metavar="FEN", help="By default, the start position.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+DeviceOption = Annotated[str, typer.Option("--device", metavar="DEVICE", help="cpu, or cuda for an NVIDIA GPU.")]
+ENGINE_HELP = "The command that starts your engine: UCI, UCCI or a perftree script."
+TimeoutOption = Annotated[
+    int | None,
+    typer.Option("--timeout", metavar="SECONDS", help="How long the engine may be silent. By default, by its speed."),
+]
 MovesOption = Annotated[
     str, typer.Option("--moves", metavar="MOVES", help='Play these first, in any notation: "e2e4 e7e5" or "1. e4 e5".')
 ]
 
 # What stands between moves in a pasted game. A dot and a digit are WXF in 25.6, but not in 1.0-0 or 1.25=6.
 _BETWEEN_MOVES = re.compile(r"(?<!\S)(?:\d*\.+(?!\d(?!-0|\d[-+=.]\d))|e\.?p\.?(?!\S)|(?:1-0|0-1|1\D2-1\D2|\*)\s*$)")
+
+
+def checked_timeout(seconds: int | None) -> int | None:
+    return None if seconds is None else whole_number("--timeout", seconds, 1, 10**9)
 
 
 def play_moves(moves: str, play: Callable[[str], None]) -> None:
@@ -31,3 +47,11 @@ def play_moves(moves: str, play: Callable[[str], None]) -> None:
             play(move)
         except FastgenError as error:
             raise FastgenError(f"move {number} of --moves: {error}") from error
+
+
+def position_after(fen: str | None, game: str | None, chess960: bool, moves: str) -> "Position":
+    from fastgen.board.position import Position
+
+    line = [Position.from_fen(fen, game=game, chess960=chess960)]
+    play_moves(moves, lambda move: line.append(line[-1].after(move)))
+    return line[-1]

@@ -3,17 +3,32 @@
 import json
 import re
 import time
+from contextlib import nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
-from fastgen.cli.options import Chess960Option, GameOption, MovesOption, ThreadsOption, play_moves
+from fastgen.cli.options import (
+    Chess960Option,
+    DeviceOption,
+    FenOption,
+    GameOption,
+    JsonOption,
+    MovesOption,
+    ThreadsOption,
+    position_after,
+)
 from fastgen.cli.terminal import compiling, plural, progress_bar, say
-from fastgen.limits import MAX_DEPTH, checked_depth, checked_hash, checked_threads
+from fastgen.errors import ArgumentError
+from fastgen.limits import MAX_DEPTH, checked_depth, checked_device, checked_hash, checked_threads
 
 if TYPE_CHECKING:
     from fastgen.board.position import Position
+    from fastgen.counting.method import Method
+
+Report = dict[str, Any]
 
 
 class PerftCommand(TyperCommand):
@@ -23,53 +38,114 @@ class PerftCommand(TyperCommand):
         return super().parse_args(ctx, args)
 
 
-def _prepare(fen: str | None, game: str | None, chess960: bool, moves: str, bulk: bool) -> tuple["Position", str]:
-    from fastgen.board.position import Position
-    from fastgen.counting.perft import warm_up
+def _count(
+    root: "Position",
+    depth: int,
+    method: "Method",
+    hash_mb: int | None,
+    divide: bool,
+    checkpoint: Path | None,
+    scheduler: str | None,
+) -> Report:
+    from fastgen.cluster import dask_client
+    from fastgen.counting.job import count, warm_up, with_hash
+    from fastgen.counting.stats_walk import named_statistics
 
-    line = [Position.from_fen(fen, game=game, chess960=chess960)]
-    play_moves(moves, lambda move: line.append(line[-1].after(move)))
-    root = line[-1]
-    warm_up(root.game, bulk=bulk)
-    return root, root.fen()
+    chosen = compiling(lambda: with_hash(method, root, depth, hash_mb))
+    with nullcontext() if scheduler is None else dask_client(scheduler) as client:
+        if client is None:
+            compiling(lambda: warm_up(root.game, chosen))
+        else:
+            from fastgen.counting.cluster import fitted_to_workers
+
+            chosen = fitted_to_workers(client, chosen, is_default=hash_mb is None)
+        with progress_bar() as progress:
+            began = time.perf_counter()
+            result = count(root, depth, chosen, divide=divide, checkpoint=checkpoint, client=client, progress=progress)
+            seconds = time.perf_counter() - began
+    report: Report = {"nodes": result.nodes, "seconds": seconds, "threads": chosen.threads, "hash_mb": chosen.hash_mb}
+    report |= {"bulk": chosen.bulk, "backend": chosen.backend if client is None else f"dask {chosen.device}"}
+    report |= {"divide": result.by_move} if divide else {}
+    report |= {"stats": named_statistics(root.game, result.totals)} if method.stats else {}
+    return report | ({"resumed_units": result.resumed} if checkpoint else {})
+
+
+def _count_distinct(root: "Position", depth: int, threads: int, megabytes: int | None) -> Report:
+    from fastgen.counting.distinct import count_distinct
+
+    compiling(lambda: count_distinct(root, 1, 1, 1))
+    with progress_bar() as progress:
+        began = time.perf_counter()
+        distinct = count_distinct(root, depth, threads, megabytes, progress)
+        return {"distinct": distinct, "distinct_seconds": time.perf_counter() - began}
+
+
+def _print(report: Report) -> None:
+    figures = report.get("stats", {"nodes": report["nodes"]})
+    figures |= {"distinct": report["distinct"]} if "distinct" in report else {}
+    if "divide" in report:
+        print("".join(f"{move}: {nodes}\n" for move, nodes in report["divide"].items()))
+        print(f"Nodes searched: {figures.pop('nodes')}")
+    elif len(figures) == 1:
+        print(figures.pop("nodes"))
+    print("".join(f"{name}: {number}\n" for name, number in figures.items()), end="", flush=True)
+
+    method = ["bulk counting" if report["bulk"] else "every move played"]
+    if "cuda" in report["backend"]:
+        method += ["equal positions merged" if report["hash_mb"] else "no merging"]
+    else:
+        table = f"{report['hash_mb']:,} MB hash and merging" if report["hash_mb"] else "no hash"
+        method = [plural(report["threads"], "thread"), *method, table]
+    rate = f"{report['nodes'] / 10**6 / report['seconds']:,.1f} Mnps"
+    if report.get("resumed_units"):
+        rate = f"after {plural(report['resumed_units'], 'unit')} from the checkpoint"
+    say(f"{report['seconds']:.3f} s, {rate} ({', '.join(method)}, {report['backend']})")
+    if "distinct" in report:
+        say(f"{report['distinct_seconds']:.3f} s for the distinct positions")
 
 
 def perft(
     depth: Annotated[int, typer.Argument(metavar="DEPTH", help=f"Plies to count, from 0 to {MAX_DEPTH}.")],
     game: GameOption = None,
-    fen: Annotated[str | None, typer.Option("--fen", metavar="FEN", help="By default, the start position.")] = None,
+    fen: FenOption = None,
     moves: MovesOption = "",
     chess960: Chess960Option = False,
     divide: Annotated[bool, typer.Option("--divide", help="Give the count after each first move.")] = False,
+    stats: Annotated[bool, typer.Option("--stats", help="Also count captures, checks, checkmates and more.")] = False,
+    distinct: Annotated[bool, typer.Option("--distinct", help="Also count the distinct positions.")] = False,
     threads: ThreadsOption = None,
-    hash_mb: Annotated[int | None, typer.Option("--hash", metavar="MB", help="Only 0: no hash table.")] = None,
+    hash_mb: Annotated[
+        int | None,
+        typer.Option("--hash", metavar="MB", help="Memory for transpositions. By default, up to 1024 in a deep count."),
+    ] = None,
     no_bulk: Annotated[bool, typer.Option("--no-bulk", help="Play every move, the last ply's too.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    checkpoint: Annotated[
+        Path | None, typer.Option("--checkpoint", metavar="FILE", help="Save finished work here, and resume from it.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Count on this Dask cluster.")
+    ] = None,
+    device: DeviceOption = "cpu",
+    as_json: JsonOption = False,
 ) -> None:
     """Count the legal move sequences of DEPTH plies."""
-    depth, threads, hash_mb, bulk = checked_depth(depth), checked_threads(threads), checked_hash(hash_mb), not no_bulk
-    from fastgen.compiler import BACKEND
-    from fastgen.counting.perft import count_by_move, count_nodes
+    depth, threads, device = checked_depth(depth), checked_threads(threads), checked_device(device)
+    is_local = scheduler is None and device == "cpu"
+    hash_mb = checked_hash(hash_mb, is_local=is_local)
+    if distinct and (checkpoint or not is_local):
+        raise ArgumentError("--distinct runs on this machine's CPU in one go: no --checkpoint, --scheduler or --device")
+    from fastgen.counting.local import check_device
+    from fastgen.counting.method import Method
 
-    root, root_fen = compiling(lambda: _prepare(fen, game, chess960, moves, bulk))
-    with progress_bar() as progress:
-        began = time.perf_counter()
-        if divide and depth > 0:
-            by_move = count_by_move(root, depth, threads=threads, bulk=bulk, progress=progress)
-            nodes = sum(by_move.values())
-        else:
-            by_move, nodes = {}, count_nodes(root, depth, threads=threads, bulk=bulk, progress=progress)
-        seconds = time.perf_counter() - began
-
-    backend = BACKEND if bulk else "scalar"
+    method = Method(threads, not no_bulk, stats=stats, device=device)
+    if scheduler is None:
+        check_device(device)
+    root = compiling(lambda: position_after(fen, game, chess960, moves))
+    report: Report = {"game": root.game.name, "fen": compiling(root.fen), "depth": depth}
+    report |= _count(root, depth, method, hash_mb, divide, checkpoint, scheduler)
+    if distinct:
+        report |= _count_distinct(root, depth, threads, hash_mb)
     if as_json:
-        result = {"nodes": nodes, "seconds": seconds, "game": root.game.name, "fen": root_fen, "depth": depth}
-        method = {"threads": threads, "hash_mb": hash_mb, "bulk": bulk, "backend": backend}
-        print(json.dumps(result | method | ({"divide": by_move} if divide else {})))
-        return
-    if divide:
-        print("".join(f"{move}: {count}\n" for move, count in by_move.items()))
-    print(f"Nodes searched: {nodes}" if divide else nodes, flush=True)
-    counting = "bulk counting" if bulk else "every move played"
-    rate = f"{nodes / seconds / 1e6:,.1f} Mnps"
-    say(f"{seconds:.3f} s, {rate} ({plural(threads, 'thread')}, {counting}, no hash, {backend})")
+        print(json.dumps(report))
+    else:
+        _print(report)

@@ -46,7 +46,9 @@ def _compile_all(name: str) -> None:
     from fastgen import ChessBoard, XiangqiBoard, read_games
     from fastgen.board.game import GAMES
     from fastgen.board.position import Position
-    from fastgen.counting.perft import warm_up
+    from fastgen.counting.distinct import count_distinct
+    from fastgen.counting.job import warm_up
+    from fastgen.counting.method import Method
     from fastgen.engine import deepening
 
     deepening.warm_up(name)
@@ -63,8 +65,14 @@ def _compile_all(name: str) -> None:
         for _ in range(4):
             board.push("--")
         board.outcome()  # judging a repetition has a kernel of its own
-    for bulk in (True, False):
-        warm_up(GAMES[name], bulk=bulk)
+    for hash_mb in (0, 1):
+        for method in (
+            Method(hash_mb=hash_mb),
+            Method(hash_mb=hash_mb, bulk=False),
+            Method(hash_mb=hash_mb, stats=True),
+        ):
+            warm_up(GAMES[name], method)
+    count_distinct(start, 1, 1)
 
 
 def warmup(

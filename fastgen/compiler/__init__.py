@@ -4,7 +4,7 @@ from fastgen.compiler.bitboard import AnyMask, Bitboard, Mask, WideBitboard, wor
 from fastgen.compiler.bits import count, flip, if_any, lowest, lowest_bit, pext, rarely, rotate, signed, unsigned
 from fastgen.compiler.cache import cache_directory, cache_problem
 from fastgen.compiler.decorators import inline, kernel, on_compile
-from fastgen.compiler.lanes import append, lane_flags, load, load_quad, store_quad, total
+from fastgen.compiler.lanes import append, lane_flags, load, load_one, load_quad, store_quad, total
 from fastgen.compiler.listing import CODES_AT_ONCE, append_codes
 from fastgen.compiler.memory import (
     Words,
@@ -14,10 +14,11 @@ from fastgen.compiler.memory import (
     keep_stores,
     linked_table,
     local_array,
+    prefetch,
 )
 from fastgen.compiler.scanning import BYTES_AT_ONCE, bytes_between, copy_bytes
 from fastgen.compiler.switch import by_cpu, by_type
-from fastgen.compiler.target import BACKEND, FAST_PEXT, LANES
+from fastgen.compiler.target import BACKEND, FAST_PEXT, LANES, cpu_description
 
 __all__ = [
     "BACKEND",
@@ -42,6 +43,7 @@ __all__ = [
     "cache_problem",
     "copy_bytes",
     "count",
+    "cpu_description",
     "flip",
     "if_any",
     "inline",
@@ -50,12 +52,14 @@ __all__ = [
     "lane_flags",
     "linked_table",
     "load",
+    "load_one",
     "load_quad",
     "local_array",
     "lowest",
     "lowest_bit",
     "on_compile",
     "pext",
+    "prefetch",
     "rarely",
     "rotate",
     "signed",

@@ -51,6 +51,12 @@ def _leaves(builder: Any, value: Any, kind: Any) -> Iterator[tuple[Any, Bitboard
             yield from _leaves(builder, builder.extract_value(value, index), part)
 
 
+def _assemble(context: Any, builder: Any, kind: Any, leaves: Iterator[Any]) -> Any:
+    if isinstance(kind, BitboardType):
+        return next(leaves)
+    return context.make_tuple(builder, kind, [_assemble(context, builder, part, leaves) for part in kind])
+
+
 def _nonzero_lanes(builder: Any, value: Any) -> Any:
     """One bit a lane, as an int64."""
     flags = builder.icmp_unsigned("!=", value, value.type(None))
@@ -114,15 +120,9 @@ def _load(rows: Any, column: Any, size: Any, like: Any) -> Definition:
     def emit(context: Any, builder: Any, array: Any, start: Any, filled: Any, _: Any) -> Any:
         numbers = VECTOR.llvm(list(range(LANES)) if LANES > 1 else 0)
         in_use = builder.icmp_signed("<", numbers, convert(builder, filled, size, VECTOR))
-        row_numbers = itertools.count()
-
-        def build(kind: Any) -> Any:
-            if not isinstance(kind, BitboardType):
-                return context.make_tuple(builder, kind, [build(part) for part in kind])
-            pointer = _pointer(context, builder, rows, array, [I64(next(row_numbers)), start], VECTOR)
-            return builder.select(in_use, builder.load(pointer, align=8), VECTOR.llvm(None))
-
-        return build(result)
+        pointers = (_pointer(context, builder, rows, array, [I64(row), start], VECTOR) for row in itertools.count())
+        vectors = (builder.select(in_use, builder.load(pointer, align=8), VECTOR.llvm(None)) for pointer in pointers)
+        return _assemble(context, builder, result, vectors)
 
     return result, emit
 
@@ -133,6 +133,22 @@ def load(rows: Words, column: int, size: int, like: Value) -> Value:
 
     It reads LANES columns whatever `size` is.
     """
+
+
+def _load_one(rows: Any, column: Any, like: Any) -> Definition:
+    if not (_is_words(rows, 2) and column == types.int64):
+        return None
+
+    def emit(context: Any, builder: Any, array: Any, start: Any, _: Any) -> Any:
+        pointers = (_pointer(context, builder, rows, array, [I64(row), start], WORD) for row in itertools.count())
+        return _assemble(context, builder, like, map(builder.load, pointers))
+
+    return like, emit
+
+
+@primitive(_load_one)
+def load_one(rows: Words, column: int, like: Value) -> Value:
+    """One column, as a tuple of single words shaped as `like`."""
 
 
 def _total(counts: Any) -> Definition:

@@ -11,7 +11,7 @@ from numba.core import cgutils, types
 from numpy.typing import DTypeLike, NDArray
 
 from fastgen.compiler.bitboard import WORD, Bitboard
-from fastgen.compiler.primitive import I64, Definition, primitive
+from fastgen.compiler.primitive import I32, I64, Definition, call_llvm, primitive
 
 Words: TypeAlias = NDArray[np.uint64]
 _CACHE_LINE = 64
@@ -98,6 +98,21 @@ def _atomic_add(counter: Any, amount: Any) -> Definition:
 @primitive(_atomic_add)
 def atomic_add(counter: NDArray[np.int64], amount: int) -> int:
     """Add to `counter[0]` in one step that no other thread can split; return the old value."""
+
+
+def _prefetch(words: Any, index: Any) -> Definition:
+    def emit(context: Any, builder: Any, array: Any, offset: Any) -> Any:
+        address = builder.gep(context.make_array(words)(context, builder, array).data, [offset])
+        for_reading, keep_close, is_data = I32(0), I32(3), I32(1)
+        call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, keep_close, is_data)
+        return context.get_dummy_value()
+
+    return (types.none, emit) if (words, index) == (types.uint64[::1], types.int64) else None
+
+
+@primitive(_prefetch)
+def prefetch(words: Words, index: int) -> None:
+    """Start to bring a word into the CPU's cache."""
 
 
 def _keep_stores() -> Definition:

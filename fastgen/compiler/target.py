@@ -1,6 +1,10 @@
 """What the code generator may use, and the vector width that follows from it."""
 
 import os
+import platform
+import re
+from contextlib import suppress
+from pathlib import Path
 
 from numba.core.registry import cpu_target
 
@@ -33,3 +37,10 @@ def _chosen_lanes() -> int:
 
 LANES = _chosen_lanes()
 BACKEND = f"{_LEVEL} x{LANES}"
+
+
+def cpu_description() -> str:
+    name = platform.processor() or platform.machine()
+    with suppress(OSError, IndexError):
+        name = re.findall(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text())[0]
+    return f"{name} ({CPU_NAME})"

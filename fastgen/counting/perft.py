@@ -2,46 +2,22 @@
 
 from fastgen.board.base import Board
 from fastgen.board.boards import position_of
-from fastgen.board.game import Game
 from fastgen.board.position import Position
-from fastgen.counting.threads import Progress, count_units
-from fastgen.counting.units import WorkUnits
-from fastgen.errors import ArgumentError, quote
-from fastgen.limits import checked_depth, checked_hash, checked_threads
-
-
-def _subtotals(roots: WorkUnits, threads: int | None, bulk: bool, progress: Progress | None) -> list[int]:
-    workers = checked_threads(threads)
-    units = roots.split()
-    return units.subtotals(count_units(units, threads=workers, bulk=bulk, progress=progress), len(roots))
+from fastgen.counting.job import Progress, count, with_hash
+from fastgen.counting.method import Method
+from fastgen.limits import checked_depth, checked_device, checked_hash, checked_threads
 
 
 def count_nodes(
     root: Position, depth: int, *, threads: int | None = None, bulk: bool = True, progress: Progress | None = None
 ) -> int:
-    return _subtotals(WorkUnits.whole(root, checked_depth(depth)), threads, bulk, progress)[0]
+    """On the CPU, without a table."""
+    return count(root, checked_depth(depth), Method(checked_threads(threads), bulk), progress=progress).nodes
 
 
-def count_by_move(
-    root: Position, depth: int, *, threads: int | None = None, bulk: bool = True, progress: Progress | None = None
-) -> dict[str, int]:
-    """Sorted by move. At depth 0 no move is played, so it is empty."""
-    depth, threads = checked_depth(depth), checked_threads(threads)
-    if depth == 0:
-        return {}
-    counts = _subtotals(WorkUnits.by_move(root, depth), threads, bulk, progress)
-    return dict(sorted(zip(root.legal_moves(), counts, strict=True)))
-
-
-def warm_up(game: Game, *, bulk: bool) -> None:
-    """Compile or load every kernel that counting needs, so that no timing includes that."""
-    count_by_move(Position.from_fen(game=game.name), 2, threads=1, bulk=bulk)
-
-
-def _check_method(hash_mb: int | None, device: str) -> None:
-    checked_hash(hash_mb)
-    if not isinstance(device, str) or device != "cpu":
-        raise ArgumentError(f"device must be 'cpu', not {quote(device)}")
+def _method(root: Position, depth: int, threads: int | None, hash_mb: int | None, device: str) -> Method:
+    method = Method(checked_threads(threads), device=checked_device(device))
+    return with_hash(method, root, depth, checked_hash(hash_mb, is_local=device == "cpu"))
 
 
 def perft(
@@ -67,16 +43,16 @@ def perft(
         game: "chess" or "xiangqi". By default the FEN's shape decides.
         chess960: Read `KQkq` as Chess960 rights. File letters among the rights do so too.
         threads: By default, one for each core.
-        hash_mb: 0 or None: there is no hash table.
-        device: "cpu".
+        hash_mb: The size of the table of transpositions. 0 is none; by default a deep count gets up to 1024.
+        device: "cpu", or "cuda" for an NVIDIA GPU.
 
     Raises:
         FenError: The FEN is malformed.
         PositionError: The position is broken.
         FastgenError: Another argument is wrong. This is also the base of the other two.
     """
-    _check_method(hash_mb, device)
-    return count_nodes(position_of(fen_or_board, game=game, chess960=chess960), depth, threads=threads)
+    root, depth = position_of(fen_or_board, game=game, chess960=chess960), checked_depth(depth)
+    return count(root, depth, _method(root, depth, threads, hash_mb, device)).nodes
 
 
 def divide(
@@ -97,5 +73,5 @@ def divide(
     >>> divide("3k5/9/9/9/9/9/9/9/9/4K4 w", 2)
     {'e0e1': 1, 'e0f0': 2}
     """
-    _check_method(hash_mb, device)
-    return count_by_move(position_of(fen_or_board, game=game, chess960=chess960), depth, threads=threads)
+    root, depth = position_of(fen_or_board, game=game, chess960=chess960), checked_depth(depth)
+    return count(root, depth, _method(root, depth, threads, hash_mb, device), divide=True).by_move

@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fastgen.board.game import Game
 from fastgen.common.record import Moves, Record, Records
 from fastgen.compiler import Bitboard, Words, aligned_zeros, atomic_load, inline, keep_stores, local_array, unsigned
+from fastgen.counting.limbs import Integers
 from fastgen.rules import legal_moves, play
 
 
@@ -16,7 +16,7 @@ class ScalarSpace(NamedTuple):
 
     positions: Records
     moves: Moves
-    unplayed: NDArray[np.int64]
+    unplayed: Integers
     key_sum: Words  # over all leaves: the evidence that each was really played
 
 
@@ -39,8 +39,7 @@ def _play_leaves(parent: Record, moves: Moves, size: int, leaf: Record) -> Bitbo
 
 
 @inline
-def walk_each_move(space: ScalarSpace, root: Record, depth: int, stop: NDArray[np.int64]) -> int:
-    """Perft for a depth of at least 1. The result means nothing once `stop[0]` is set."""
+def walk_each_move(space: ScalarSpace, root: Record, depth: int, stop: Integers, counts: Integers) -> None:
     positions, moves, unplayed, _ = space
     positions[depth] = root
     unplayed[depth] = legal_moves(root, moves[depth])
@@ -57,5 +56,4 @@ def walk_each_move(space: ScalarSpace, root: Record, depth: int, stop: NDArray[n
             play(positions[plies], moves[plies, unplayed[plies]], positions[plies - 1])
             plies -= 1
             unplayed[plies] = legal_moves(positions[plies], moves[plies])
-    space.key_sum[0] = unsigned(key_sum)
-    return nodes
+    space.key_sum[0], counts[0] = unsigned(key_sum), nodes

@@ -1,7 +1,7 @@
-"""Splitting a perft into work units. The split depends on the position and the depth alone."""
+"""Splitting a perft into work units. The split does not depend on who will count them."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,17 +9,25 @@ from numpy.typing import NDArray
 from fastgen.board.game import Game
 from fastgen.board.position import Position
 from fastgen.common.record import Moves, Records
-from fastgen.compiler import Words, kernel
+from fastgen.compiler import kernel
+from fastgen.counting.identity import write_canonical
+from fastgen.counting.limbs import Integers
 from fastgen.rules import legal_moves, play
 
+# A checkpoint finds its units by their positions and depth, so changing these would make old files useless.
 SHALLOWEST = 4  # a smaller tree would leave lanes idle
 DEEPEST = 6  # a larger one would make the progress bar stall
 ENOUGH_UNITS = 2048  # to keep many threads busy to the end
 MOST_UNITS = 1 << 18  # about 20 MB
 
 
+class Finished(NamedTuple):
+    numbers: NDArray[np.intp]  # of some units
+    counts: Integers  # by unit, limb and statistic
+
+
 @kernel
-def _count_children(parents: Records, moves: Moves, sizes: NDArray[np.int64]) -> None:
+def _count_children(parents: Records, moves: Moves, sizes: Integers) -> None:
     for index in range(len(parents)):
         sizes[index] = legal_moves(parents[index], moves)
 
@@ -40,22 +48,36 @@ class WorkUnits:
     game: Game
     depth: int
     positions: Records
-    multiplicities: Words
+    multiplicities: NDArray[Any]  # Python's ints
     branches: NDArray[np.intp]  # the subtotal that each unit belongs to
 
     @classmethod
+    def each(cls, game: Game, positions: Records, depth: int) -> Self:
+        """A branch for each position."""
+        return cls(game, depth, positions, np.ones(len(positions), object), np.arange(len(positions)))
+
+    @classmethod
     def whole(cls, root: Position, depth: int) -> Self:
-        return cls(root.game, depth, root.records, np.ones(1, np.uint64), np.zeros(1, np.intp))
+        return cls.each(root.game, root.records, depth)
 
     @classmethod
     def by_move(cls, root: Position, depth: int) -> Self:
         """One branch for each legal move, in the generator's order. `depth` is at least 1."""
         units = cls.whole(root, depth)._deeper()
         assert units is not None
-        return cls(root.game, units.depth, units.positions, units.multiplicities, np.arange(len(units)))
+        return cls.each(root.game, units.positions, units.depth)
 
     def __len__(self) -> int:
         return len(self.positions)
+
+    def __getitem__(self, chosen: NDArray[Any] | slice) -> Self:
+        return type(self)(
+            self.game, self.depth, self.positions[chosen], self.multiplicities[chosen], self.branches[chosen]
+        )
+
+    def fens(self) -> list[str]:
+        """Without the clocks."""
+        return [Position(self.game, self.positions[row:][:1]).fen().rsplit(" ", 2)[0] for row in range(len(self))]
 
     def _deeper(self) -> Self | None:
         """The children of every unit, or None if they are too many."""
@@ -69,20 +91,27 @@ class WorkUnits:
             self.game, self.depth - 1, children, self.multiplicities.repeat(sizes), self.branches.repeat(sizes)
         )
 
-    def split(self) -> Self:
+    def _merged(self) -> Self:
+        """Within each branch, the first of the units that are equal or mirror images stands for them all."""
+        rows = np.empty((len(self), self.game.view_words + 1), np.uint64)
+        write_canonical(self.positions, rows)
+        rows[:, -1] = self.branches
+        _, firsts, kinds = np.unique(rows.view(f"V{8 * rows.shape[1]}"), return_index=True, return_inverse=True)
+        multiplicities = np.zeros(len(self), object)
+        np.add.at(multiplicities, firsts[kinds.ravel()], self.multiplicities)
+        return replace(self, multiplicities=multiplicities)[np.sort(firsts)]  # neighbours share most of their trees
+
+    def split(self, *, merge: bool = False) -> Self:
         units = self
         while units.depth > (SHALLOWEST if len(units) < ENOUGH_UNITS else DEEPEST):
             deeper = units._deeper()
             if deeper is None:
                 break
-            units = deeper
+            units = deeper._merged() if merge else deeper
         return units
 
-    def subtotals(self, counts: NDArray[np.int64], branches: int) -> list[int]:
-        """The exact sum for each branch, from each unit's count."""
-        sums = [0] * branches
-        for branch, nodes, times in zip(
-            self.branches.tolist(), counts.tolist(), self.multiplicities.tolist(), strict=True
-        ):
-            sums[branch] += nodes * times
+    def subtotals(self, counts: NDArray[Any], branches: int) -> NDArray[Any]:
+        """By branch and statistic, from Python's ints by unit and statistic."""
+        sums = np.zeros((branches, counts.shape[1]), object)
+        np.add.at(sums, self.branches, counts * self.multiplicities[:, None])
         return sums

@@ -10,7 +10,8 @@ from fastgen.board.base import Board
 from fastgen.board.game import GAMES, game_named
 from fastgen.board.move import Move
 from fastgen.compiler import on_compile
-from fastgen.counting.perft import count_by_move
+from fastgen.counting.job import count
+from fastgen.counting.method import Method
 from fastgen.engine.clock import Budget, Clock
 from fastgen.engine.commands import Go, number_of, read_go, read_option, read_position
 from fastgen.engine.deepening import Limits, Searcher, SearchResult, warm_up
@@ -176,6 +177,6 @@ class Protocol:
 
         with suppress(CancelledError):
             depth = job.go.numbers["perft"]
-            counts = count_by_move(board._position(), depth, threads=1, progress=poll)
+            counts = count(board._position(), depth, Method(), divide=True, progress=poll).by_move
             total = sum(counts.values()) if depth else 1
-            self._say(*(f"{move}: {count}" for move, count in counts.items()), "", f"Nodes searched: {total}", "")
+            self._say(*(f"{move}: {nodes}" for move, nodes in counts.items()), "", f"Nodes searched: {total}", "")

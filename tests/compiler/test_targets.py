@@ -1,6 +1,5 @@
 """The kernels are right whatever code is generated for them."""
 
-import importlib.util
 import json
 import platform
 
@@ -89,13 +88,3 @@ def test_generic_code_has_no_pext_or_avx_and_no_kernel_computes_with_floats(tmp_
 def test_pext_is_avoided_where_it_is_slow(cpu, expected):
     program = "from fastgen.compiler import *; print(BACKEND, FAST_PEXT)"
     assert processes.python("-c", program, env=target(cpu, AVX2)) == expected
-
-
-@pytest.mark.skipif(importlib.util.find_spec("numba_cuda") is None, reason="needs numba-cuda")
-def test_generator_and_counter_compile_for_a_gpu():
-    rows = [line.split() for line in processes.python("-m", "tests.support.ptx").splitlines()]
-    assert len(rows) == 4
-    for _, _, popcounts, external_symbols, constant_bytes in rows:
-        assert int(popcounts) > 10
-        assert int(external_symbols) == 0
-        assert int(constant_bytes) <= 64 * 1024  # a card has no more

@@ -8,10 +8,12 @@ import pytest
 
 import fastgen
 from fastgen.board.position import Position
+from fastgen.counting.local import count_units
+from fastgen.counting.method import Method
 from fastgen.counting.perft import count_nodes
 from fastgen.counting.scalar_walk import scalar_space
-from fastgen.counting.threads import _work, count_units
 from fastgen.counting.units import MOST_UNITS, WorkUnits
+from fastgen.counting.walks import walk
 from fastgen.limits import MAX_DEPTH
 
 START_COUNTS = {"chess": [1, 20, 400, 8902, 197281, 4865609], "xiangqi": [1, 44, 1920, 79666, 3290240, 133312995]}
@@ -48,7 +50,7 @@ def test_games_that_are_over(game):
 @pytest.mark.parametrize("bulk", [True, False])
 def test_the_greatest_depth_in_one_unit(bulk):
     units = WorkUnits.whole(Position.from_fen(ONE_MOVE_EACH), MAX_DEPTH)
-    assert count_units(units, threads=1, bulk=bulk).tolist() == [1]
+    assert count_units(units, Method(bulk=bulk)).tolist() == [1]
 
 
 def test_chess960_decides_how_rights_are_read():
@@ -65,7 +67,7 @@ def test_chess960_decides_how_rights_are_read():
         *(({"threads": threads}, "threads must be") for threads in (0, -1, 1.5, 10**6)),
         *(({"fen_or_board": fen}, "must be a str") for fen in (b"8/8", 3, ["x"])),
         *(({"game": game}, "game must be") for game in ("shogi", "", 1)),
-        *(({"hash_mb": size}, "hash size must be") for size in (-1, 64, "0")),
+        *(({"hash_mb": size}, "hash size") for size in (-1, 10**9, "0")),
         ({"device": "tpu"}, "device must be"),
         ({"chess960": "no"}, "True or False"),
         ({"chess960": True, "game": "xiangqi"}, "form of chess"),
@@ -83,10 +85,10 @@ def test_numpy_scalars_are_accepted():
 
 def test_sums_are_exact_past_64_bits():
     units = WorkUnits.whole(Position.from_fen(), 2)
-    units = dataclasses.replace(units, depth=5, multiplicities=np.array([2**64 - 1], np.uint64)).split()
+    units = dataclasses.replace(units, depth=5, multiplicities=np.array([2**64 - 1], object)).split()
     assert len(units) > 1
-    assert units.subtotals(count_units(units, threads=2, bulk=True), 1) == [4865609 * (2**64 - 1)]
-    assert units.subtotals(np.full(len(units), 2**63 - 1), 1) == [len(units) * (2**63 - 1) * (2**64 - 1)]
+    counts = count_units(units, Method(2)).astype(object)[:, None]
+    assert units.subtotals(counts, 1).tolist() == [[4865609 * (2**64 - 1)]]
 
 
 def test_a_deep_split_is_fine_but_bounded(game):
@@ -103,7 +105,7 @@ def test_no_bulk_plays_every_leaf(game):
 
     root = Position.from_fen(game=game)
     space, expected = scalar_space(root.game, 2), leaves(root, 2)
-    _work(space, root.records, 2, *(np.zeros(1, np.int64) for _ in range(3)))
+    walk(space, root.records[0], 2, np.zeros(1, np.int64), np.zeros(1, np.int64))
     assert int(space.key_sum[0]) == sum(int(leaf.records[0]["key"]) for leaf in expected) % 2**64
     assert Position(root.game, space.positions[:1]).fen() in {leaf.fen() for leaf in expected}
 

@@ -11,7 +11,7 @@ PACKAGE = processes.ROOT / "fastgen"
 LAYERS = [
     ["naming"],
     ["errors"],
-    ["files", "limits", "compiler", "pictures"],
+    ["cluster", "files", "limits", "compiler", "pictures"],
     ["common"],
     ["chess", "xiangqi"],
     ["rules"],

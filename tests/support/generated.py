@@ -12,8 +12,8 @@ from fastgen.board.game import GAMES
 from fastgen.board.position import _read_fen, _write_fen
 from fastgen.compiler import BACKEND
 from fastgen.counting.scalar_walk import scalar_space
-from fastgen.counting.threads import _work
 from fastgen.counting.vector_walk import vector_space
+from fastgen.counting.walks import walk
 
 SIGN_MATTERS = operator.add, operator.sub, operator.mul, operator.rshift, operator.eq, operator.ne, operator.lt
 
@@ -28,7 +28,7 @@ def instructions(game):
     records, integers, text = np.zeros(1, game.dtype), np.zeros(1, np.int64), np.zeros(1, np.uint8)
     assembly = compiled(_read_fen, records, text, False) + compiled(_write_fen, records, text)
     for space in (vector_space(game, 1), scalar_space(game, 1)):
-        assembly += compiled(_work, space, records, 1, integers, integers, integers)
+        assembly += compiled(walk, space, records[0], 1, integers, integers)
     found = re.findall(r"^\t([a-z]\w+)(.*)", assembly, re.MULTILINE)
     return sorted({f"{name} zmm" if "zmm" in operands else name for name, operands in found})
 

@@ -1,43 +1,60 @@
-"""Run as a program: compile each game's generator, counter and forecast for a GPU, and print the PTX's size."""
+"""Run as a program: compile each GPU kernel to PTX, for the very arguments that a count gives it, and describe it."""
 
+import json
 import re
-from importlib import import_module
+import sys
 from types import SimpleNamespace
 
 import numpy as np
-from numba import cuda, from_dtype, types
 
 from fastgen import rules
-from fastgen.board.game import GAMES
-from fastgen.common.groups import PLAIN, Group
-from fastgen.compiler import local_array, lowest_bit, total
-from fastgen.rules import MAX_GROUPS
+from fastgen.board.position import Position
+from fastgen.counting.gpu import card, levels
+from fastgen.counting.units import WorkUnits
 
-np.row_stack = np.vstack  # numba-cuda 0.30 looks for this alias, which NumPy 2.5 removed
+card.load_cuda()
+cuda = card.cuda
 cuda.dispatcher.get_current_device = lambda: SimpleNamespace(compute_capability=(9, 0))  # there may be no card
-import_module("fastgen.compiler.cuda")
+REPORT = {}
 
 
-def scalar_walk(parents, children, moves, counts):
+def scalar_walk(parents, children, moves):
     i = cuda.grid(1)
     for index in range(rules.legal_moves(parents[i], moves[i])):
         rules.play(parents[i], moves[i, index], children[i])
-        counts[i] += total(rules.count_moves(rules.view_of(children[i])))
 
 
-def setwise_walk(parents, children, moves, counts):
-    i = cuda.grid(1)
-    view = rules.view_of(parents[i])
-    groups, forecast = local_array(Group(0, PLAIN, view.us, view.us), MAX_GROUPS), rules.forecast_of(view)
-    for index in range(rules.list_groups(view, groups)):
-        foreseen, gain = rules.foresee(view, forecast, groups[index])
-        counts[i] += total(gain + rules.count_moves(rules.child_view(view, groups[index], lowest_bit(foreseen))))
+def describe(name, kernel, *arguments):
+    if name not in REPORT:
+        ptx, _ = cuda.compile_ptx(kernel.py_func, tuple(map(kernel.typeof_pyval, arguments)), cc=(9, 0))
+        constant_bytes = sum(map(int, re.findall(r"\.const .*\[(\d+)\]", ptx)))
+        REPORT[name] = {"popc": ptx.count("popc"), "externals": ptx.count(".extern"), "constant_bytes": constant_bytes}
+        REPORT[name]["ptx"] = ptx
+
+
+class CompilingCard(card.Card):
+    """Its arrays are numba-cuda's, but hold nothing: each reads as ones."""
+
+    def __init__(self):
+        super().__init__(is_simulated=True)
+
+    def empty(self, shape, dtype):
+        ones = np.ones(shape, dtype)
+        array = cuda.devicearray.DeviceNDArray(shape, ones.strides, ones.dtype, gpu_data=SimpleNamespace())
+        array.copy_to_host = lambda: ones
+        return array
+
+    def upload(self, array):
+        return self.empty(array.shape, array.dtype)
+
+    def run(self, piece, size, *arguments):
+        describe(piece.__name__, card.kernel_for(piece), size, arguments)
 
 
 if __name__ == "__main__":
-    for game in GAMES.values():
-        records = types.Array(from_dtype(game.dtype), 1, "C")
-        for walk in (scalar_walk, setwise_walk):
-            ptx, _ = cuda.compile_ptx(walk, (records, records, types.uint16[:, ::1], types.int64[::1]), cc=(9, 0))
-            constant_bytes = sum(map(int, re.findall(r"\.const .*\[(\d+)\]", ptx)))
-            print(game.name, walk.__name__, ptx.count("popc"), ptx.count(".extern"), constant_bytes)
+    root, fake = Position.from_fen(game=sys.argv[1]), CompilingCard()
+    levels.open_card = lambda: fake
+    list(levels.count_on_gpu(WorkUnits.whole(root, 3), merge=True))
+    records = fake.upload(root.records)
+    describe("scalar_walk", cuda.jit(scalar_walk), records, records, fake.empty((1, 1), np.uint16))
+    print(json.dumps(REPORT))

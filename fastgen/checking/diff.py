@@ -1,0 +1,88 @@
+"""Descending to the first position in which an engine disagrees."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from fastgen.board.position import Position
+from fastgen.checking.engine import Engine
+from fastgen.checking.spelling import first_rank, meanings
+from fastgen.counting.job import count
+from fastgen.counting.method import Method
+from fastgen.errors import EngineError
+
+
+@dataclass
+class Difference:
+    """Moves are in fastgen's coordinates. If none is missing or extra, `note` tells what is wrong."""
+
+    position: Position
+    depth: int
+    path: list[str]
+    command: str  # that sets the position up in the engine
+    missing: list[str] = field(default_factory=list)
+    extra: list[str] = field(default_factory=list)
+    note: str = ""
+
+
+@dataclass
+class _Comparison:
+    missing: list[str]
+    extra: list[str]
+    wrong: list[tuple[str, str, int, int]]  # each move, its spelling, the engine's count and the right one
+    total: int
+    right_total: int
+
+    def agrees(self) -> bool:
+        return not (self.missing or self.extra or self.wrong) and self.total == self.right_total
+
+
+class Differ:
+    def __init__(self, engine: Engine, root: Position, threads: int) -> None:
+        self._engine, self._root, self._method = engine, root, Method(threads)
+        self.first_rank = first_rank(engine, root)
+
+    def _compare(self, start: Position, spelled: list[str], position: Position, depth: int) -> _Comparison:
+        right = count(position, depth, self._method, divide=True)
+        reply = self._engine.divide(start, spelled, depth, right.nodes)
+        if reply.total and not reply.counts:
+            raise EngineError(f"the engine gave a total of {reply.total}, but no line such as 'e2e4: 20' for each move")
+        lines, extra = {}, []
+        moves = meanings(position, reply.counts, right.by_move, self.first_rank)
+        for move, (text, nodes) in zip(moves, reply.counts, strict=True):
+            if move in right.by_move and move not in lines and (nodes or depth > 1):
+                lines[move] = move, text, nodes, right.by_move[move]
+            elif nodes:  # some engines list the moves that they have found illegal, with a count of 0
+                extra.append(move)
+        missing = [move for move, nodes in right.by_move.items() if move not in lines and nodes]
+        wrong = [line for line in lines.values() if line[2] != line[3]]
+        return _Comparison(missing, sorted(extra), sorted(wrong, key=lambda line: line[3]), reply.total, right.nodes)
+
+    def _descend(self, found: _Comparison, depth: int) -> Difference:
+        position, path, spelled, note = self._root, list[str](), list[str](), ""
+        while not (found.missing or found.extra):
+            if not found.wrong:
+                note = f"Each move's count is right, but the engine's total is {found.total}, not {found.right_total}."
+                break
+            move, text, theirs, right = found.wrong[0]
+            if depth > 1:
+                found = self._compare(self._root, [*spelled, text], position.after(move), depth - 1)
+            if depth == 1 or found.agrees():
+                note = f"The engine counts {theirs} for {move} at depth {depth}, not {right}." + (depth > 1) * (
+                    " Set up after that move, it counts right. So look at what its search keeps or skips:"
+                    " undoing moves, the hash table, or a shortcut in the last plies."
+                )
+                break
+            position, depth, path, spelled = position.after(move), depth - 1, [*path, move], [*spelled, text]
+        if path and not note and self._compare(position, [], position, depth).agrees():
+            note = "Given this FEN directly, the engine is right. So look at how it plays the moves of the path."
+        command = self._engine.position_command(self._root, spelled)
+        return Difference(position, depth, path, command, found.missing, found.extra, note)
+
+    def run(self, deepest: int, agreed: Callable[[int, int], None]) -> Difference | None:
+        """One depth after another, so that the path is the shortest. `agreed` gets each depth and its count."""
+        for depth in range(1, deepest + 1):
+            found = self._compare(self._root, [], self._root, depth)
+            if not found.agrees():
+                return self._descend(found, depth)
+            agreed(depth, found.total)
+        return None

@@ -1,0 +1,149 @@
+"""Why a move is illegal, and what is special about a legal one."""
+
+import re
+from collections.abc import Mapping
+
+from fastgen.board.base import Board
+from fastgen.board.chess_board import ChessBoard
+from fastgen.board.game import CHESS, Game
+from fastgen.board.pieces import Piece, PieceType, Side
+from fastgen.checking.reach import Step, obstacle, piece_name
+
+Pieces = Mapping[int, Piece]
+_CASTLED_FILES = {True: (6, 5), False: (2, 3)}  # of the king and the rook, on the short and on the long wing
+
+
+def _attackers(game: Game, pieces: Pieces, square: int) -> str:
+    """Of the piece on that square."""
+    steps = (Step(game, pieces, origin, square) for origin in pieces if pieces[origin].color != pieces[square].color)
+    return " and ".join(sorted(game.square_name(step.origin) for step in steps if obstacle(step) is None))
+
+
+def _danger(board: Board, after: Pieces) -> str | None:
+    game = board._game
+    king = next(square for square, piece in after.items() if piece == (PieceType.KING, board.turn))
+    if attackers := _attackers(game, after, king):
+        return f"would leave the {game.king} in check from {attackers}"
+    other = Step(game, after, king, board.king(not board.turn))
+    return (
+        "would leave the generals facing each other"
+        if game is not CHESS and not other.across and not other.between()
+        else None
+    )
+
+
+def _moved(pieces: Pieces, origin: int, target: int) -> dict[int, Piece]:
+    return {square: piece for square, piece in pieces.items() if square != origin} | {target: pieces[origin]}
+
+
+def _castling_fault(board: ChessBoard, is_short: bool) -> str | None:
+    pieces, king, name = board.piece_map(), board.king(board.turn), CHESS.square_name
+    rooks = [rook for rook in board.castling_rights if pieces[rook].color == board.turn and (rook > king) == is_short]
+    if not rooks:
+        return "castles, but that right has been lost"
+    king_target, rook_target = (king - king % CHESS.files + file for file in _CASTLED_FILES[is_short])
+    others, ends = {at: piece for at, piece in pieces.items() if at not in (king, rooks[0])}, (king, rooks[0])
+    for square in range(min(*ends, king_target, rook_target), max(*ends, king_target, rook_target) + 1):
+        if square in others:
+            return f"castles, but a piece on {name(square)} is in the way"
+    stride = 1 if king_target > king else -1
+    for square in range(king, king_target + stride, stride):
+        if attackers := _attackers(CHESS, _moved(pieces, king, square), square):
+            where = (
+                "out of check"
+                if square == king
+                else "into check"
+                if square == king_target
+                else f"through check on {name(square)}"
+            )
+            return f"castles {where}, from {attackers}"
+    return _danger(board, others | {king_target: pieces[king], rook_target: pieces[rooks[0]]})
+
+
+def _is_castling(board: ChessBoard, step: Step) -> bool:
+    if step.piece.piece_type != PieceType.KING or step.ahead or step.own_rank(step.origin):
+        return False
+    is_usual_target = step.across > 1 and step.target % CHESS.files in (2, 6)
+    return is_usual_target or step.pieces.get(step.target) == (PieceType.ROOK, board.turn)
+
+
+def _en_passant_fault(board: ChessBoard, step: Step) -> str | None:
+    """None if it is no attempt at one."""
+    victim = step.origin - step.origin % CHESS.files + step.target % CHESS.files
+    is_attempt = step.piece.piece_type == PieceType.PAWN and (step.across, step.ahead) == (1, 1)
+    if (
+        not is_attempt
+        or step.target in step.pieces
+        or step.pieces.get(victim) != (PieceType.PAWN, Side(not board.turn))
+    ):
+        return None
+    if board._position().exact_fen().split()[3] != CHESS.square_name(step.target):
+        return f"captures en passant, but the pawn on {CHESS.square_name(victim)} has not just stepped twice"
+    after = _moved(step.pieces, step.origin, step.target)
+    del after[victim]
+    return _danger(board, after)
+
+
+def _promotion_fault(step: Step, letter: str) -> str | None:
+    if (
+        step.game is not CHESS
+        or step.piece.piece_type != PieceType.PAWN
+        or step.own_rank(step.target) < CHESS.ranks - 1
+    ):
+        return "is illegal: only a chess pawn on the last rank is promoted" if letter else None
+    return None if letter and letter in "qrbn" else "is illegal: the pawn must become a queen, rook, bishop or knight"
+
+
+def _fault(board: Board, move: str) -> str | None:
+    game, pieces = board._game, board.piece_map()
+    if isinstance(board, ChessBoard) and re.fullmatch(r"[o0]-[o0](-[o0])?", move):
+        return _castling_fault(board, move.count("-") == 1)
+    parts = re.fullmatch(r"([a-z]-?\d+)([a-z]-?\d+)([a-z]?)", move)
+    if not parts or parts[1] == parts[2]:
+        return "is no move"
+    if off_board := [name for name in parts.group(1, 2) if name not in game.squares]:
+        return f"is illegal: {off_board[0]} is off the board"
+    step = Step(game, pieces, game.squares[parts[1]], game.squares[parts[2]])
+    if step.origin not in pieces:
+        return f"is illegal: {parts[1]} is empty"
+    if step.piece.color != board.turn:
+        return f"is illegal: the {step.name} on {parts[1]} is the opponent's"
+    if isinstance(board, ChessBoard) and not parts[3]:
+        if _is_castling(board, step):
+            return _castling_fault(board, step.target > step.origin) or "is a second spelling of a castling"
+        if fault := _en_passant_fault(board, step):
+            return fault
+    if fault := obstacle(step):
+        return f"is illegal: {fault}"
+    return _promotion_fault(step, parts[3]) or _danger(board, _moved(pieces, step.origin, step.target))
+
+
+def why_extra(board: Board, move: str) -> str:
+    """A sentence that begins with the move."""
+    if any(legal.uci() == move for legal in board.legal_moves):
+        return f"{move} is listed more than once"
+    return f"{move} {_fault(board, move) or 'is illegal'}"
+
+
+def why_missing(board: Board, text: str) -> str:
+    """What a generator is likely to have overlooked."""
+    game, pieces, move = board._game, board.piece_map(), board.parse_move(text)
+    step, remarks = Step(game, pieces, move.from_square, move.to_square), []
+    if isinstance(board, ChessBoard) and board.is_castling(move):
+        return f"{text} is legal: the king castles {'short' if move.to_square > move.from_square else 'long'}"
+    if move.to_square in pieces:
+        action = f"captures the {piece_name(game, pieces[move.to_square])} on {text[2:4]}"
+        action += f" over its screen on {step.between()[0]}" if step.piece.piece_type == PieceType.CANNON else ""
+    elif board.is_capture(move):
+        action = "captures en passant"
+    elif step.piece.piece_type == PieceType.PAWN and (step.across or step.ahead > 1):
+        action = "moves sideways, beyond the river" if step.across else "steps twice"
+    else:
+        action = f"moves to {text[2:4]}"
+    if move.promotion:
+        action += f" and becomes a {move.promotion.name.lower()}"
+    if board.is_check():
+        remarks.append(f"this answers the check from {_attackers(game, pieces, board.king(board.turn))}")
+    elif move.from_square in board.pinned(board.turn):
+        remarks.append(f"it is pinned, but still shields the {game.king}")
+    return "; ".join([f"{text} is legal: the {step.name} {action}", *remarks])

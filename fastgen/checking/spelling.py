@@ -1,0 +1,48 @@
+"""Matching the moves that an engine prints with the legal ones."""
+
+import re
+
+from fastgen.board.game import CHESS, XIANGQI
+from fastgen.board.position import Position
+from fastgen.checking.engine import Engine
+from fastgen.chess.move import CASTLING, FLAG_SHIFT
+
+
+def first_rank(engine: Engine, root: Position) -> int:
+    """What the engine calls the first rank, less what fastgen does: 1 if its xiangqi ranks are 1 to 10."""
+    if root.game is CHESS:
+        return 0
+    moves = [move for move, _ in engine.divide(Position.from_fen(game=XIANGQI.name), [], 1, 1).counts]
+    ranks = [int(rank) for move in moves for rank in re.findall(r"(?<=[a-i])\d+", move)]
+    return int(bool(ranks) and min(ranks) > 0)
+
+
+def shifted(move: str, ranks: int) -> str:
+    return re.sub(r"(?<=[a-z])\d+", lambda rank: str(int(rank[0]) + ranks), move)
+
+
+def plain(move: str, first: int) -> str:
+    """In fastgen's coordinates, if it has any."""
+    return shifted(re.sub(r"(?<=\d)[-x=](?=[a-z])", "", move), -first)
+
+
+def castling_spellings(position: Position) -> dict[str, str]:
+    """From each way to write a legal castling to fastgen's."""
+    spellings: dict[str, str] = {}
+    for move, code in position.legal_moves().items():
+        to_rook, to_square = position.game.move_text(code, True), position.game.move_text(code, False)
+        if position.game is CHESS and code >> FLAG_SHIFT == CASTLING:
+            wing = "o-o" if to_rook[2] > to_rook[0] else "o-o-o"
+            spellings |= dict.fromkeys((to_rook, to_square, wing, wing.replace("o", "0")), move)
+    return spellings
+
+
+def meanings(position: Position, counts: list[tuple[str, int]], right: dict[str, int], first: int) -> list[str]:
+    """fastgen's text for each line. In Chess960 one text can be a castling or a king's step: the count decides."""
+    castlings, texts, found = castling_spellings(position), [plain(move, first) for move, _ in counts], list[str]()
+    for text, (_, nodes) in zip(texts, counts, strict=True):
+        options = [text, *({castlings.get(text, text)} - set(texts))]
+        unused = [move for move in options if move in right and move not in found]
+        fitting = [move for move in unused if right[move] == nodes]
+        found.append((fitting or unused or [text])[0])
+    return found

@@ -1,0 +1,63 @@
+"""`fastgen bench`."""
+
+import json
+import platform
+import time
+from functools import partial
+from typing import Any
+
+import typer
+
+from fastgen.cli.options import JsonOption, ThreadsOption
+from fastgen.cli.terminal import compiling, plural, say
+from fastgen.limits import checked_threads
+
+# Results are compared between machines and releases, so these never change.
+_CASES = (
+    ("chess", "start", None, 7, 3_195_901_860),
+    ("chess", "Kiwipete", "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq", 6, 8_031_647_685),
+    ("xiangqi", "start", None, 6, 5_392_831_844),
+)
+
+
+def _runs(threads: int) -> list[dict[str, Any]]:
+    from fastgen.board.game import GAMES
+    from fastgen.board.position import Position
+    from fastgen.counting.job import count, warm_up
+    from fastgen.counting.method import Method
+
+    for rules in GAMES.values():
+        compiling(partial(warm_up, rules, Method()))
+    runs = []
+    for game, name, fen, depth, known in _CASES:
+        for used in sorted({1, threads}):
+            began = time.perf_counter()
+            nodes = count(Position.from_fen(fen, game=game), depth, Method(used)).nodes
+            seconds = time.perf_counter() - began
+            if nodes != known:
+                say(f"fastgen: {game} {name} at depth {depth} gave {nodes}, not {known}")
+                raise typer.Exit(1)
+            case = {"game": game, "position": name, "depth": depth, "threads": used}
+            runs.append(case | {"nodes": nodes, "seconds": seconds, "nps": nodes / seconds})
+    return runs
+
+
+def bench(threads: ThreadsOption = None, as_json: JsonOption = False) -> None:
+    """Time a fixed set of counts, on one thread and on all."""
+    threads = checked_threads(threads)
+    from importlib.metadata import version
+
+    from fastgen.compiler import BACKEND, LANES, cpu_description
+
+    runs, software = _runs(threads), {name: version(name) for name in ("fastgen", "numba")}
+    software |= {"python": platform.python_version(), "system": platform.system()}
+    if as_json:
+        method = {"backend": BACKEND, "lanes": LANES, "threads": threads, "bulk": True, "hash_mb": 0}
+        print(json.dumps({"cpu": cpu_description(), **method, **software, "runs": runs}))
+        return
+    print("fastgen {fastgen}, numba {numba}, Python {python}, {system}".format(**software))
+    print(f"{cpu_description()}, {BACKEND} ({64 * LANES}-bit vectors)")
+    print("Perft with bulk counting and no hash\n")
+    for run in runs:
+        case = f"{run['game']:8}{run['position']:9}depth {run['depth']}{run['nodes']:16,} nodes"
+        print(f"{case}{plural(run['threads'], 'thread'):>13}{run['seconds']:9.3f} s{run['nps'] / 1e6:11,.0f} Mnps")

@@ -1,0 +1,32 @@
+"""How a perft is to be counted."""
+
+from dataclasses import dataclass
+
+from fastgen.compiler import BACKEND
+from fastgen.counting.stats_walk import STATISTICS
+from fastgen.errors import ArgumentError
+
+
+@dataclass(frozen=True)
+class Method:
+    """Its values have been checked one by one; this checks how they combine."""
+
+    threads: int = 1
+    bulk: bool = True
+    hash_mb: int = 0  # above 0, equal positions are merged too
+    stats: bool = False
+    device: str = "cpu"
+
+    def __post_init__(self) -> None:
+        if self.stats and not self.bulk:
+            raise ArgumentError("--stats counts in bulk, so it cannot be used with --no-bulk")
+        if self.device != "cpu" and (self.stats or not self.bulk):
+            raise ArgumentError(f"{'--stats' if self.stats else '--no-bulk'} runs on the CPU only")
+
+    @property
+    def backend(self) -> str:
+        return self.device if self.device != "cpu" else BACKEND if self.bulk else "scalar"
+
+    @property
+    def columns(self) -> int:
+        return len(STATISTICS) if self.stats else 1

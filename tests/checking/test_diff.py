@@ -1,0 +1,134 @@
+"""`fastgen diff` and `fastgen verify --engine`, on engines that are broken on purpose and on real ones."""
+
+import json
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import processes
+
+CASTLING = "r3k2r/8/8/8/8/8/8/R3K2R w KQkq - 0 1"
+
+
+def engine(options=""):
+    return f"{shlex.quote(sys.executable)} -m tests.support.broken_engine {options}"
+
+
+def real(name):
+    return shutil.which(name, path=f"{os.environ['PATH']}{os.pathsep}/usr/games") or pytest.skip(f"needs {name}")
+
+
+def diff(depth, command, *options):
+    result = processes.fastgen("diff", depth, "--engine", command, "--json", *options)
+    assert result.returncode in (0, 1), result.stderr
+    report = json.loads(result.stdout)
+    assert result.returncode == (not report["agrees"])
+    return report
+
+
+@pytest.mark.parametrize("protocol", ["uci", "perftree"])
+def test_a_missing_move_is_found_by_the_shortest_path(protocol):
+    report = diff(6, engine(f"--bug no-en-passant --protocol {protocol}"), "--fen", "7k/3p4/8/8/4P3/8/8/K7 w")
+    assert (report["path"], report["missing"], report["extra"]) == (["e4e5", "d7d5"], ["e5d6"], [])
+    assert (report["fen"], report["note"]) == ("7k/8/8/3pP3/8/8/8/K7 w - d6 0 2", "")
+
+
+@pytest.mark.parametrize("options", ["--ranks 1", "--protocol ucci"])
+def test_an_extra_xiangqi_move_is_explained(options):
+    command = engine(f"--game xiangqi --bug no-leg {options}")
+    result = processes.fastgen("diff", 3, "--engine", command, "--fen", "3k5/9/9/9/9/9/9/9/R8/1N2K4 w")
+    assert result.returncode == 1
+    assert "Extra:   b0c2 is illegal: the horse's leg is blocked on b1" in result.stdout
+    assert "Path:    a1b1 d9d8" in result.stdout
+    assert f"moves {'a2b2 d10d9' if 'ranks' in options else 'a1b1 d9d8'}\ngo perft 1" in result.stdout
+    assert "傌" in result.stdout or "馬" in result.stdout
+
+
+def test_a_fault_in_playing_moves_is_told_from_one_in_listing_them():
+    report = diff(5, engine("--bug stale-rights"), "--fen", "k7/p7/P7/8/8/8/7P/4K2R w K")
+    assert (report["path"], report["extra"]) == (["h1g1", "a8b8", "g1h1", "b8a8"], ["e1g1"])
+    assert "right has been lost" in report["reasons"]["e1g1"]
+    assert "how it plays the moves" in report["note"]
+
+
+@pytest.mark.parametrize(
+    ("bug", "words"), [("hash", "hash table"), ("total", "total is 21, not 20"), ("twice", "more than once")]
+)
+def test_wrong_counts_of_right_moves(bug, words):
+    assert words in json.dumps(diff(3, engine(f"--bug {bug}")))
+
+
+@pytest.mark.parametrize("castling", ["rook", "square"])
+@pytest.mark.parametrize("fen", [CASTLING, "rk5r/8/8/8/8/8/8/R4K1R w HAha", "6kr/8/8/8/8/8/8/1RK5 w Bh"])
+def test_both_castling_spellings_come_out_clean(castling, fen):
+    assert diff(2, engine(f"--castling {castling}"), "--fen", fen)["agrees"]
+
+
+def is_running(process):
+    status = Path(f"/proc/{process}/stat")
+    return status.exists() and status.read_text().split()[2] != "Z"
+
+
+@pytest.mark.parametrize(
+    ("bug", "words"),
+    [
+        ("hang", "no total within 5 s"),
+        ("die", "status 1 without a total\nOn standard error: 'stack overflow'"),
+        ("flood", "without end"),
+    ],
+)
+def test_a_failing_engine_is_named_and_stopped_with_its_children(bug, words, tmp_path):
+    diff(1, engine())  # compile first, which no short timeout would allow
+    result = processes.fastgen("diff", 2, "--engine", engine(f"--bug {bug} --pid-file {tmp_path}/a"), "--timeout", 5)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert words in result.stderr
+    assert not any(map(is_running, (tmp_path / "a").read_text().split()))
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("no-such-engine", "cannot be started"),
+        ("", "is empty"),
+        ("'open", "cannot be read"),
+        (f"{sys.executable} -c 'import time; time.sleep(99)'", "did not answer within 2 s"),
+        (f"{sys.executable} -c 'print(\"hello\")'", "Its last output: 'hello'"),
+        (f"{sys.executable} -c 'print(20)'", "no line such as"),
+    ],
+)
+def test_what_is_no_engine(command, words):
+    result = processes.fastgen("diff", 1, "--engine", command, "--timeout", 2)
+    assert (result.returncode, words in result.stderr, "Traceback" in result.stderr) == (2, True, False)
+
+
+def test_verify_prints_a_diff_command_that_finds_the_bug(tmp_path):
+    (suite := tmp_path / "a.epd").write_text("7k/3p4/8/4P3/8/8/8/K7 b ;D0 1 ;D1 5 ;D2 22\n")
+    assert processes.fastgen("verify", suite, "--engine", engine()).returncode == 0
+    result = processes.fastgen("verify", suite, "--engine", engine("--bug no-en-passant"))
+    failure, command, summary = result.stdout.splitlines()
+    assert (result.returncode, summary) == (1, "2 of 3 counts right, 1 wrong")
+    assert "depth 2 is 21, the suite says 22" in failure
+    assert "Missing: e5d6 is legal: the pawn captures en passant" in processes.fastgen(*shlex.split(command)[1:]).stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("stockfish", []),
+        ("stockfish", ["--fen", "rk5r/8/8/8/8/8/8/R4K1R w HAha"]),
+        ("fairy-stockfish", ["--fen", CASTLING]),
+        ("fairy-stockfish", ["--game", "xiangqi"]),
+    ],
+)
+def test_real_engines_come_out_clean(name, options):
+    assert diff(4, real(name), *options)["agrees"]
+
+
+@pytest.mark.parametrize("name", ["stockfish", "fairy-stockfish"])
+def test_real_engines_pass_the_bundled_suites(name):
+    result = processes.fastgen("verify", "--engine", real(name), "--max-nodes", 20_000)
+    assert (result.returncode, " 0 wrong" in result.stdout) == (0, True), result.stdout + result.stderr

@@ -1,0 +1,55 @@
+"""On a real local cluster of processes."""
+
+import json
+import os
+import signal
+import time
+
+import pytest
+
+from tests.support import processes
+from tests.support.memoised import deep_case
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "memory_limit": "2GB"}
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        cluster.get_client() as made,
+    ):
+        yield made
+
+
+def command(client, *arguments):
+    return "-m", "fastgen", "perft", *arguments, "--scheduler", client.scheduler.address, "--json"
+
+
+def test_a_worker_is_killed_midway_and_the_checkpoint_is_whole(client, tmp_path):
+    path = tmp_path / "a"
+    process = processes.start(*command(client, 8, "--hash", 0, "--checkpoint", path))
+    while process.poll() is None and (not path.exists() or path.stat().st_size < 20_000):
+        time.sleep(0.01)
+    assert process.poll() is None
+    os.kill(next(iter(client.run(os.getpid).values())), signal.SIGKILL)
+    report = json.loads(processes.finish(process).stdout)
+    assert (report["nodes"], report["threads"], report["resumed_units"]) == (84_998_978_956, 2, 0)
+    again = json.loads(processes.fastgen("perft", 8, "--hash", 0, "--checkpoint", path, "--json").stdout)
+    assert (again["nodes"], again["resumed_units"]) == (84_998_978_956, 8902)
+
+
+def test_results_equal_the_local_ones(client, game):
+    fen, depth, nodes = deep_case(game)
+    assert json.loads(processes.python(*command(client, depth, "--fen", fen)))["nodes"] == nodes
+    fen = "rk5r/8/8/8/8/8/8/R4K1R w HAha" if game == "chess" else "startpos"
+    arguments = 5, "--game", game, "--fen", fen, "--divide", "--stats", "--hash", 4
+    there = json.loads(processes.python(*command(client, *arguments)))
+    here = json.loads(processes.fastgen("perft", *arguments, "--json").stdout)
+    assert (there["divide"], there["stats"]) == (here["divide"], here["stats"])
+
+
+def test_a_table_too_large_for_a_worker(client):
+    result = processes.finish(processes.start(*command(client, 5, "--hash", 4000)))
+    assert (result.returncode, "a worker has room" in result.stderr) == (2, True)

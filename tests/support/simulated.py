@@ -1,0 +1,56 @@
+"""Run as a program, under the simulator or on a card: compare the GPU's counts with the CPU's, in tiny chunks."""
+
+import sys
+from collections import Counter
+
+import numpy as np
+
+import fastgen
+from fastgen.board.position import Position
+from fastgen.counting.gpu import card, levels
+from fastgen.counting.job import count
+from fastgen.counting.limbs import as_ints
+from fastgen.counting.method import Method
+from fastgen.counting.units import WorkUnits
+from tests.support.memoised import deep_case
+from tests.support.random_positions import random_positions
+
+game, launches, run = sys.argv[1], Counter(), card.Card.run
+
+
+def counted_run(self, piece, size, *arguments):
+    launches[piece.__name__] += 1
+    launches[f"{piece.__name__} positions"] += size
+    run(self, piece, size, *arguments)
+
+
+card.Card.run = counted_run
+fens = [position.exact_fen() for position in random_positions(game, 200)]
+positions = fastgen.Positions.from_fens(["x", *fens], chess960=game == "chess", errors="flag")
+assert np.array_equal(positions.count_moves(device="cuda"), positions.count_moves())
+assert positions[:0].perft(3, device="cuda").size == 0
+for depth in (0, 2, 3):
+    assert np.array_equal(positions.perft(depth, device="cuda"), positions.perft(depth))
+
+fen, depth, nodes = deep_case(game)
+assert fastgen.perft(fen, depth, device="cuda", hash_mb=1) == nodes
+(batch,) = levels.count_on_gpu(WorkUnits.whole(Position.from_fen(fen), depth), merge=True)
+assert as_ints(batch.counts).tolist() == [[nodes]]
+
+root, leaves = Position.from_fen(None if game == "chess" else "3k5/4a4/9/9/2p6/6N2/9/4C4/9/4K4 b"), []
+for hash_mb in (0, 1):
+    launches.clear()
+    assert fastgen.divide(root.fen(), 5, device="cuda", hash_mb=hash_mb) == fastgen.divide(root.fen(), 5)
+    leaves.append(launches["count_two_plies positions"])
+assert leaves[1] < leaves[0]
+
+card.Card.free_bytes = lambda self: 500_000
+for hash_mb in (0, 1):
+    launches.clear()
+    assert count(root, 5, Method(device="cuda", hash_mb=hash_mb)).nodes == count(root, 5, Method()).nodes
+    assert launches["write_children"] > 2 * launches["write_view"], launches
+card.Card.free_bytes = lambda self: 1000
+try:
+    fastgen.perft(root.fen(), 3, device="cuda")
+except fastgen.FastgenError as error:
+    print(error)
