@@ -67,8 +67,8 @@ def _is_castling(board: ChessBoard, step: Step) -> bool:
     return is_usual_target or step.pieces.get(step.target) == (PieceType.ROOK, board.turn)
 
 
-def _en_passant_fault(board: ChessBoard, step: Step) -> str | None:
-    """None if it is no attempt at one."""
+def _en_passant_victim(board: ChessBoard, step: Step) -> int | None:
+    """None if the step is no attempt at such a capture."""
     victim = step.origin - step.origin % CHESS.files + step.target % CHESS.files
     is_attempt = step.piece.piece_type == PieceType.PAWN and (step.across, step.ahead) == (1, 1)
     if (
@@ -77,6 +77,10 @@ def _en_passant_fault(board: ChessBoard, step: Step) -> str | None:
         or step.pieces.get(victim) != (PieceType.PAWN, Side(not board.turn))
     ):
         return None
+    return victim
+
+
+def _en_passant_fault(board: ChessBoard, step: Step, victim: int) -> str | None:
     if board._position().exact_fen().split()[3] != CHESS.square_name(step.target):
         return f"captures en passant, but the pawn on {CHESS.square_name(victim)} has not just stepped twice"
     after = _moved(step.pieces, step.origin, step.target)
@@ -111,8 +115,8 @@ def _fault(board: Board, move: str) -> str | None:
     if isinstance(board, ChessBoard) and not parts[3]:
         if _is_castling(board, step):
             return _castling_fault(board, step.target > step.origin) or "is a second spelling of a castling"
-        if fault := _en_passant_fault(board, step):
-            return fault
+        if (victim := _en_passant_victim(board, step)) is not None:
+            return _en_passant_fault(board, step, victim)
     if fault := obstacle(step):
         return f"is illegal: {fault}"
     return _promotion_fault(step, parts[3]) or _danger(board, _moved(pieces, step.origin, step.target))

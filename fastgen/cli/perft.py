@@ -96,7 +96,8 @@ def _print(report: Report) -> None:
     else:
         table = f"{report['hash_mb']:,} MB hash and merging" if report["hash_mb"] else "no hash"
         method = [plural(report["threads"], "thread"), *method, table]
-    rate = f"{report['nodes'] / 10**6 / report['seconds']:,.1f} Mnps"
+    millions = report["nodes"] / 10**6 / report["seconds"]
+    rate = f"{millions:,.1f} Mnps" if millions < 10**9 else f"{millions:.2e} Mnps"
     if report.get("resumed_units"):
         rate = f"after {plural(report['resumed_units'], 'unit')} from the checkpoint"
     say(f"{report['seconds']:.3f} s, {rate} ({', '.join(method)}, {report['backend']})")

@@ -41,23 +41,21 @@ def _sealed(*values: object) -> tuple[object, ...]:
 class Checkpoint:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database, self._saved_at = database, time.monotonic()
-
-    def _rows(self, table: str) -> Iterator[Any]:
-        for row in self._database.execute(f"SELECT * FROM {table}"):
-            if row != _sealed(*row[:-1]):
-                raise sqlite3.DatabaseError(f"a row of its table `{table}` fails its checksum")
-            yield row[:-1]
-
-    def job(self) -> Job:
-        if (fault := self._database.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+        if (fault := database.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
             raise sqlite3.DatabaseError(" ".join(fault.split()))
         if len(jobs := list(self._rows("job"))) != 1:
             raise sqlite3.DatabaseError("it does not name one job")
-        return Job(*jobs[0])
+        self.job, self._units = Job(*jobs[0]), list(self._rows("units"))
+
+    def _rows(self, table: str) -> Iterator[Any]:
+        for row in self._database.execute(f"SELECT * FROM {table}"):
+            if not row or row != _sealed(*row[:-1]):
+                raise sqlite3.DatabaseError(f"a row of its table `{table}` fails its checksum")
+            yield row[:-1]
 
     def finished(self, depth: int) -> dict[str, list[int]]:
-        """The counts by FEN."""
-        return {fen: list(map(int, counts.split())) for fen, plies, counts in self._rows("units") if plies == depth}
+        """The counts that the file held when it was opened, by FEN."""
+        return {fen: list(map(int, counts.split())) for fen, plies, counts in self._units if plies == depth}
 
     def add(self, depth: int, units: Iterable[tuple[str, Iterable[int]]]) -> None:
         rows = [_sealed(fen, depth, " ".join(map(str, counts))) for fen, counts in units]
@@ -95,10 +93,11 @@ def open_checkpoint(path: Path, job: Job) -> Iterator[Checkpoint]:
             _create(path.resolve(), job)
         _check_header(path)
         with closing(sqlite3.connect(path.absolute(), timeout=2)) as database:
-            database.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;")
+            database.execute("PRAGMA locking_mode = EXCLUSIVE")
+            database.execute("BEGIN EXCLUSIVE")  # not committed unless the file proves sound
             checkpoint = Checkpoint(database)
-            if (theirs := checkpoint.job()) != job:
-                raise ArgumentError(f"{path} is the checkpoint of {theirs}, not of {job}; it was left as it is")
+            if checkpoint.job != job:
+                raise ArgumentError(f"{path} is the checkpoint of {checkpoint.job}, not of {job}; it was left as it is")
             try:
                 yield checkpoint
             except BaseException:

@@ -1,5 +1,6 @@
 """Counting work units on a Dask cluster. Units travel as FENs, which every release reads alike."""
 
+import gc
 import threading
 import time
 from collections.abc import Generator
@@ -36,6 +37,7 @@ def _workers_table(game: str, method: Method) -> Words | None:
 
 def _drop_table() -> None:
     _workers_table.cache_clear()
+    gc.collect()  # compiling leaves cycles that hold its arguments
 
 
 def _count_batch(game: str, chess960: bool, fens: list[str], depth: int, options: Any) -> tuple[Integers, float]:
@@ -64,9 +66,8 @@ def fitted_to_workers(client: Any, method: Method, *, is_default: bool) -> Metho
 
 def count_on_cluster(client: Any, units: WorkUnits, method: Method) -> Generator[Finished]:
     """Dask runs a task again if its worker is lost. Each result is taken once."""
-    from distributed import wait
-
     options, pace, sent = asdict(replace(method, threads=1)), Pace(), 0
+    has_news = threading.Event()
     chess960, running = Position(units.game, units.positions[:1]).chess960, dict[Any, Any]()
     try:
         while sent < len(units) or running:
@@ -74,10 +75,11 @@ def count_on_cluster(client: Any, units: WorkUnits, method: Method) -> Generator
             while sent < len(units) and len(running) < slots:
                 numbers = np.arange(sent, sent + min(pace.size, -(-(len(units) - sent) // slots)))
                 task = units.game.name, chess960, units[numbers].fens(), units.depth, options
-                running[client.submit(_count_batch, *task, pure=False)] = numbers
-                sent += len(numbers)
-            with suppress(TimeoutError):
-                wait(list(running), _POLL_SECONDS, "FIRST_COMPLETED")
+                future = client.submit(_count_batch, *task, pure=False)
+                future.add_done_callback(lambda _: has_news.set())
+                running[future], sent = numbers, sent + len(numbers)
+            has_news.wait(_POLL_SECONDS)
+            has_news.clear()
             for future in [future for future in running if future.done()]:
                 (counts, seconds), numbers = future.result(), running.pop(future)
                 pace.note(len(numbers), seconds)

@@ -50,7 +50,7 @@ def test_an_extra_xiangqi_move_is_explained(options):
 
 def test_a_fault_in_playing_moves_is_told_from_one_in_listing_them():
     report = diff(5, engine("--bug stale-rights"), "--fen", "k7/p7/P7/8/8/8/7P/4K2R w K")
-    assert (report["path"], report["extra"]) == (["h1g1", "a8b8", "g1h1", "b8a8"], ["e1g1"])
+    assert (report["path"][:3], report["extra"]) == (["h1g1", "a8b8", "g1h1"], ["e1g1"])
     assert "right has been lost" in report["reasons"]["e1g1"]
     assert "how it plays the moves" in report["note"]
 

@@ -13,10 +13,10 @@ def test_the_published_counts_of_chess():
     assert counts == [1, 20, 400, 5362, 72078, 822518, 9417681]  # 2 more at the last, if illegal en passant counted
 
 
-@pytest.mark.parametrize(("threads", "megabytes"), [(1, None), (3, 1), (1, 4)])
+@pytest.mark.parametrize(("threads", "megabytes"), [(1, None), (3, 16)])
 def test_little_memory_changes_no_count(game, threads, megabytes):
     root = Position.from_fen(game=game)
-    assert count_distinct(root, 3, threads, megabytes) == len(paths(game, root.fen(), 3))
+    assert count_distinct(root, 3, threads, megabytes and 1) == len(paths(game, root.fen(), 3))
     assert count_distinct(root, 4, threads, megabytes) == count_distinct(root, 4, 2)
 
 

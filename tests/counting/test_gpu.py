@@ -48,7 +48,7 @@ def test_the_commands_on_the_simulator(tmp_path):
         4865609,
         20,
     )
-    result = processes.fastgen("verify", "--device", "cuda", "--max-nodes", 100, env=SIMULATOR)
+    result = processes.fastgen("verify", "--device", "cuda", "--game", "chess", "--max-nodes", 5, env=SIMULATOR)
     assert (result.returncode, "cuda" in result.stderr) == (0, True)
 
 

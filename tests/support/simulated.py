@@ -8,9 +8,7 @@ import numpy as np
 import fastgen
 from fastgen.board.position import Position
 from fastgen.counting.gpu import card, levels
-from fastgen.counting.job import count
 from fastgen.counting.limbs import as_ints
-from fastgen.counting.method import Method
 from fastgen.counting.units import WorkUnits
 from tests.support.memoised import deep_case
 from tests.support.random_positions import random_positions
@@ -44,11 +42,13 @@ for hash_mb in (0, 1):
     leaves.append(launches["count_two_plies positions"])
 assert leaves[1] < leaves[0]
 
-card.Card.free_bytes = lambda self: 500_000
+root, card.Card.free_bytes = Position.from_fen(game=game), lambda self: 1_000_000
+levels.LARGEST_CHUNK, depth = 600, 5
 for hash_mb in (0, 1):
     launches.clear()
-    assert count(root, 5, Method(device="cuda", hash_mb=hash_mb)).nodes == count(root, 5, Method()).nodes
-    assert launches["write_children"] > 2 * launches["write_view"], launches
+    (batch,) = levels.count_on_gpu(WorkUnits.whole(root, depth), merge=bool(hash_mb))
+    assert as_ints(batch.counts).tolist() == [[fastgen.perft(root.fen(), depth)]]
+    assert launches["write_children"] > 2 * depth, launches
 card.Card.free_bytes = lambda self: 1000
 try:
     fastgen.perft(root.fen(), 3, device="cuda")

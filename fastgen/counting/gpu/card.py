@@ -51,8 +51,10 @@ def kernel_for(piece: Callable[..., None], is_simulated: bool = False) -> Any:
 
 
 class Card:
+    lock = threading.Lock()  # a count plans with all the free memory, so one runs at a time
+
     def __init__(self, is_simulated: bool) -> None:
-        self._is_simulated, self.lock = is_simulated, threading.Lock()  # a count plans with all the free memory
+        self._is_simulated = is_simulated
         if is_simulated:
             self.name, self._block, self._most_blocks = "simulator", _SIMULATED_BLOCK, 1
         else:
