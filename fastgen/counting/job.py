@@ -113,3 +113,5 @@ def warm_up(game: Game, method: Method) -> None:
     """Compile or load every kernel that counting needs, so that no timing includes that."""
     bare = Position.from_fen(game.bare_kings_fen)
     count(bare, SHALLOWEST + 2, replace(method, threads=1, hash_mb=min(method.hash_mb, 1)), divide=True)
+    if method.hash_mb and method.device == "cpu":
+        count(bare, 1, Method())  # it sizes the table
