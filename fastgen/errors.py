@@ -73,6 +73,10 @@ class EngineError(FastgenError):
     """The user's engine hangs, dies or prints nonsense."""
 
 
+class ToolchainError(FastgenError, ImportError):
+    """numba is missing, or lacks a part that fastgen uses."""
+
+
 def quote(value: object) -> str:
     """A value as messages show it: escaped, on one line, and cut if it is long."""
     if isinstance(value, int) and value.bit_length() > 4 * LONGEST_QUOTE:

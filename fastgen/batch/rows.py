@@ -1,4 +1,4 @@
-"""The packed row. It is a stored format, defined in `docs/bulk.md`, and must not follow changes to the record.
+"""The packed row. It is a stored format, defined in `docs/formats.md`, and must not follow changes to the record.
 
 Kernels here get an empty array of records, `like`, whose type picks the game.
 """

@@ -1,4 +1,4 @@
-"""Castling and en passant between a position record and a packed row, whose format `docs/bulk.md` defines."""
+"""Castling and en passant between a position record and a packed row, whose format `docs/formats.md` defines."""
 
 from typing import Any
 

@@ -27,7 +27,7 @@ def _ray(pieces: Pieces, sliders: Bitboard, direction: Direction) -> tuple[Bitbo
     empty = ~(pieces.us | pieces.them)
     ray = slide(pieces.kings & pieces.them, empty, direction)
     shield = ray & pieces.us
-    return ray, shield & if_any(slide(shield, empty, direction) & sliders)
+    return ray, shield & if_any(slide(shield, empty, direction) & sliders) if shield else shield
 
 
 @inline

@@ -1,5 +1,6 @@
 """Everything that touches llvmlite or numba's internals. The rest of fastgen imports from here, or from `native`."""
 
+from fastgen.compiler import internals as internals  # first, as it checks for all that the others import
 from fastgen.compiler.bitboard import AnyMask, Bitboard, Mask, WideBitboard, wordwise
 from fastgen.compiler.bits import count, flip, if_any, lowest, lowest_bit, pext, rarely, rotate, signed, unsigned
 from fastgen.compiler.cache import cache_directory, cache_problem

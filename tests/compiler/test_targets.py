@@ -43,6 +43,7 @@ def test_rules_and_counts(name):
             "board/test_outcome.py",
             "records/test_fuzz.py",
             "records/test_pgn.py",
+            "project/test_fuzz.py",
             "batch/test_array.py",
             "batch/test_questions.py",
         ]

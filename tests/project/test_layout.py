@@ -93,3 +93,12 @@ def test_the_manual_names_all_of_jit():
 
 def test_importing_loads_no_numba():
     assert processes.python("-c", "import sys, fastgen; print('numba' in sys.modules)") == "False"
+
+
+def test_every_internal_of_numba_is_checked_at_import():
+    from fastgen.compiler.internals import INTERNALS, TESTED_SERIES
+
+    checked = {f"{module}.{name.split('.')[0]}" for module, names in INTERNALS.items() for name in names.split()}
+    used = {".".join(name) for _, name in imports() if name[:2] in (["numba", "core"], ["numba", "np"])}
+    assert used == checked
+    assert f'"numba>={TESTED_SERIES},' in (processes.ROOT / "pyproject.toml").read_text()

@@ -1,7 +1,6 @@
 """Seeded damage to every format. `test_targets.py` runs this again with bounds checks on."""
 
 import gzip
-import os
 import random
 from contextlib import suppress
 
@@ -13,10 +12,10 @@ from fastgen.board.boards import board_at
 from fastgen.compiler import kernel
 from tests.records.test_sources import AWKWARD, zipped
 from tests.records.test_xiangqi_formats import WXF
+from tests.support.fuzzing import ROUNDS, damaged
 from tests.support.games import dhtmlxq, pgn, random_game, read, summary, xqf
 from tests.support.random_positions import random_positions
 
-ROUNDS = int(os.environ.get("FASTGEN_FUZZ_ROUNDS", "1000"))
 PIECES = [
     *(bytes([byte]) for byte in b'{}()[]";%$\\\n\r .-*019\0\xff\xe2'),
     b"[%clk ",
@@ -45,25 +44,13 @@ def original(name):
     }[name]()
 
 
-def damaged(data, rng):
-    data = bytearray(data)
-    for _ in range(rng.choice((1, 1, 3, 20))):
-        at = rng.randrange(len(data) + 1)
-        at %= 52 if rng.random() < 0.1 else len(data) + 1
-        other, span = rng.randrange(len(data) + 1), rng.choice((0, 1, 1, 1, 8, len(data)))
-        data[at : at + span] = rng.choice(
-            (rng.choice(PIECES), rng.randbytes(1), data[other : other + 9], rng.choice(PIECES) * 40)
-        )
-    return bytes(data)
-
-
 @pytest.mark.parametrize("name", ["chess", "chinese", "wxf", "dhtmlxq", "xqf10", "xqf18", "gzip", "zip"])
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_damage_gives_legal_games_or_fastgens_errors(name):
     rng, data, games = random.Random(name), original(name), 0
     for _ in range(ROUNDS):
         with suppress(GameFileError):
-            for game in read(damaged(data, rng)):
+            for game in read(damaged(data, rng, PIECES)):
                 fast = game.final_board()
                 assert (summary(game)[0], game.final_board()) == (fast.game, fast)  # now each move is checked
                 games += 1
