@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -12,9 +12,10 @@ from fastgen.errors import ArgumentError, quote
 
 
 def checked_path(name: str, path: object) -> Path:
-    if not isinstance(path, str | os.PathLike) or "\0" in os.fsdecode(path) or not os.fsdecode(path):
-        raise ArgumentError(f"{name} must be a path, not {quote(path)}")
-    return Path(os.fsdecode(path))
+    with suppress(UnicodeError):
+        if isinstance(path, str | os.PathLike) and os.fsencode(path) and b"\0" not in os.fsencode(path):
+            return Path(os.fsdecode(path))
+    raise ArgumentError(f"{name} must be a path, not {quote(path)}")
 
 
 def draft_beside(path: Path) -> Path:

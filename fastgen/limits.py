@@ -3,10 +3,10 @@
 import operator
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from fastgen.errors import ArgumentError, quote
 
@@ -35,6 +35,11 @@ def checked_flag(name: str, value: Any) -> bool:
     if not (isinstance(value, bool) or is_numpy_bool):
         raise ArgumentError(f"{name} must be True or False, not {quote(value)}")
     return bool(value)
+
+
+def is_iterable(value: object) -> TypeGuard[Iterable[Any]]:
+    """A NumPy array without dimensions claims to be, and is not."""
+    return isinstance(value, Iterable) and getattr(value, "ndim", 1) != 0
 
 
 def checked_depth(depth: int) -> int:

@@ -16,7 +16,7 @@ from fastgen.analysis.report import new_figure, report_page
 from fastgen.analysis.summary import Summary
 from fastgen.errors import ArgumentError, quote
 from fastgen.files import checked_path, replacing
-from fastgen.limits import checked_threads, whole_number
+from fastgen.limits import checked_threads, is_iterable, whole_number
 from fastgen.records.reading import checked_reader
 
 PathName = str | os.PathLike[str]
@@ -25,7 +25,7 @@ Names = str | Iterable[str]
 
 def _names(option: str, names: Any) -> list[str]:
     """From a list, or a text with commas."""
-    found = names.split(",") if isinstance(names, str) else list(names) if isinstance(names, Iterable) else [names]
+    found = names.split(",") if isinstance(names, str) else list(names) if is_iterable(names) else [names]
     if not all(isinstance(name, str) for name in found):
         raise ArgumentError(f"{option} must be a list of names, not {quote(names)}")
     return list(dict.fromkeys(name.strip() for name in found if name.strip()))
@@ -87,7 +87,7 @@ def analyze(
         checked_threads(threads),
         checked_reader(game, chess960, where, encoding),
     )
-    if fen_column and movetext_column:
+    if _text("fen_column", fen_column) and _text("movetext_column", movetext_column):
         raise ArgumentError("give a FEN column or a movetext column, not both")
     if progress is not None and not callable(progress):
         raise ArgumentError(f"progress must be a function, not {quote(progress)}")

@@ -11,6 +11,7 @@ from typing import IO, Any
 
 from fastgen.errors import ArgumentError, FastgenError, quote
 from fastgen.files import checked_path
+from fastgen.limits import is_iterable
 
 _MOST_IN_MEMORY = 16 << 20
 
@@ -69,12 +70,8 @@ def _files_in(folder: Path) -> Iterator[Path]:
 
 def inputs_of(sources: Any, outputs: Iterable[Path]) -> list[Input]:
     """A folder stands for its files at any depth, in the order of their names, less the hidden ones and the outputs."""
-    sources = (
-        [sources]
-        if isinstance(sources, str | bytes | os.PathLike) or not isinstance(sources, Iterable)
-        else list(sources)
-    )
-    if not sources or sources.count("-") > 1:
+    sources = [sources] if isinstance(sources, str | bytes | os.PathLike) or not is_iterable(sources) else list(sources)
+    if not sources or sum(isinstance(source, str) and source == "-" for source in sources) > 1:
         raise ArgumentError("give at least one input, and standard input at most once")
     found, taken = [], {output.resolve() for output in outputs}
     for source in sources:

@@ -18,7 +18,7 @@ from fastgen.board.position import Position
 from fastgen.common.record import Records
 from fastgen.errors import ArgumentError, PositionError, check_version, quote
 from fastgen.files import checked_path
-from fastgen.limits import checked_flag
+from fastgen.limits import checked_flag, is_iterable
 
 
 class RowIndexError(ArgumentError, IndexError):
@@ -115,7 +115,7 @@ class PackedArray:
     @classmethod
     def concatenate(cls, parts: Iterable[Self]) -> Self:
         """`numpy.concatenate` does the same."""
-        parts = list(parts) if isinstance(parts, Iterable) and not isinstance(parts, PackedArray) else []
+        parts = list(parts) if is_iterable(parts) and not isinstance(parts, PackedArray) else []
         if not parts or not all(isinstance(part, PackedArray) for part in parts):
             raise ArgumentError("concatenate takes a list of at least one Positions")
         filled = [part for part in parts if len(part)] or parts[:1]

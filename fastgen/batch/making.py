@@ -16,6 +16,7 @@ from fastgen.board.game import CHESS, Game, game_named, game_of_fen
 from fastgen.board.position import Position
 from fastgen.common.record import Records
 from fastgen.errors import ArgumentError, FastgenError, FenError, quote
+from fastgen.limits import is_iterable
 from fastgen.records.batch import Batch
 
 _TELLING_ROWS = 101
@@ -66,7 +67,7 @@ def rows_of_records(game: Game, records: Records) -> Rows:
 
 
 def rows_of_boards(boards: Iterable[Board], game: str | None) -> tuple[Game, Rows]:
-    if not isinstance(boards, Iterable):
+    if not is_iterable(boards):
         raise ArgumentError(f"boards must be a list of boards, not {quote(boards)}")
     chosen, records = None if game is None else game_named(game), bytearray()
     for row, board in enumerate(boards):

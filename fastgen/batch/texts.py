@@ -1,6 +1,6 @@
 """Columns of text, in and out. Arrow's layout, bytes and offsets, is what the kernels read and write."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from fastgen.errors import ArgumentError, quote
+from fastgen.limits import is_iterable
 
 _TEXT_TYPES = pa.string(), pa.large_string(), pa.binary(), pa.large_binary()
 _OTHER_TEXT_TYPES = pa.string_view(), pa.binary_view(), pa.null()
@@ -30,7 +31,7 @@ def text_column(name: str, values: Any) -> Any:
     """A chunked Arrow array. What is no text becomes its `str`, and is then refused row by row."""
     is_table = getattr(values, "ndim", 1) != 1 or hasattr(values, "columns") or hasattr(values, "column_names")
     is_arrow = isinstance(values, pa.Array | pa.ChunkedArray)
-    if is_table or isinstance(values, str | bytes | dict | set) or not (is_arrow or isinstance(values, Iterable)):
+    if is_table or isinstance(values, str | bytes | dict | set) or not (is_arrow or is_iterable(values)):
         raise ArgumentError(f"{name} must be a list or one column of strings, not {quote(values)}")
     if not is_arrow and not hasattr(values, "__len__"):
         values = list(values)

@@ -11,7 +11,7 @@ from fastgen.board.move import Move
 from fastgen.engine.clock import Budget, Clock
 from fastgen.engine.deepening import DEFAULT_HASH_MB, MAX_SEARCH_DEPTH, Limits, Searcher, SearchResult, warm_up
 from fastgen.errors import ArgumentError, IllegalMoveError, quote
-from fastgen.limits import whole_number
+from fastgen.limits import is_iterable, whole_number
 
 _POLL_SECONDS = 0.1
 
@@ -57,7 +57,7 @@ def search(
     board = board_of(fen_or_board, game=game, chess960=chess960)
     if isinstance(seconds, bool) or seconds is not None and not (isinstance(seconds, Real) and 0 <= seconds < math.inf):
         raise ArgumentError(f"seconds must be a finite number of at least 0, not {quote(seconds)}")
-    if moves is not None and (isinstance(moves, str) or not isinstance(moves, Iterable) or not (moves := list(moves))):
+    if moves is not None and (isinstance(moves, str) or not is_iterable(moves) or not (moves := list(moves))):
         raise ArgumentError(f"moves must be a list of at least one move, not {quote(moves)}")
     limits = Limits(
         None if depth is None else whole_number("depth", depth, 1, MAX_SEARCH_DEPTH),

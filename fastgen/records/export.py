@@ -1,7 +1,7 @@
 """One game as PGN text, in the standard's export format."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from fastgen.board.base import Board
@@ -9,7 +9,7 @@ from fastgen.board.chess_board import ChessBoard
 from fastgen.board.game import CHESS, GAMES
 from fastgen.board.move import Move
 from fastgen.errors import ArgumentError, GameFileError, quote
-from fastgen.limits import whole_number
+from fastgen.limits import is_iterable, whole_number
 from fastgen.records.escapes import comment_text, tag_text
 from fastgen.records.game import Game
 from fastgen.records.pgn.layout import MAX_GAME_BYTES, MAX_TAG_BYTES, MAX_TAGS, MAX_TOKENS
@@ -56,9 +56,7 @@ def _tags(game: Game, board: Board | None, notation: str) -> dict[str, str]:
 
 def _remarks(game: Game, ply: int) -> Iterator[str]:
     nags: Any = game.nags.get(ply, ())
-    yield from (
-        f"${whole_number('a NAG', nag, 0, _LARGEST_NAG)}" for nag in (nags if isinstance(nags, Iterable) else [nags])
-    )
+    yield from (f"${whole_number('a NAG', nag, 0, _LARGEST_NAG)}" for nag in (nags if is_iterable(nags) else [nags]))
     if game.comments.get(ply):
         yield comment_text(str(game.comments[ply]))
 

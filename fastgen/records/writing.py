@@ -6,12 +6,12 @@ import sys
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import Any
 
 from fastgen.board.base import Board
 from fastgen.errors import ArgumentError, FastgenError, quote
-from fastgen.files import replacing
+from fastgen.files import checked_path, replacing
+from fastgen.limits import is_iterable
 from fastgen.records.export import NOTATIONS, pgn_text
 from fastgen.records.game import Game
 from fastgen.records.sources import COMPRESSIONS, Source, compressing
@@ -22,7 +22,7 @@ _OTHER_FORMATS = ".xqf", ".wxf", ".ubb", ".cbr"
 @contextmanager
 def _writer(target: Source) -> Iterator[Callable[[bytes], object]]:
     if isinstance(target, str | os.PathLike) and target != "-":
-        path = Path(os.fsdecode(target))
+        path = checked_path("the target", target)
         suffix = path.suffix.lower()
         if suffix in _OTHER_FORMATS:
             raise ArgumentError(f"write_games writes PGN only, so it does not write {quote(path.name)}")
@@ -68,7 +68,7 @@ def write_games(target: Source, games: Iterable[Game | Board] | Game | Board, *,
         raise ArgumentError(f"notation must be 'iccs', 'wxf' or 'chinese', not {quote(notation)}")
     if isinstance(games, Game | Board):
         games = [games]
-    if isinstance(games, str | bytes) or not isinstance(games, Iterable):
+    if isinstance(games, str | bytes) or not is_iterable(games):
         raise ArgumentError(f"games must be Games or boards, not {quote(games)}; the target comes first")
     count = 0
     with _writer(target) as write:

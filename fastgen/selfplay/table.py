@@ -13,6 +13,7 @@ from fastgen.board.game import CHESS, XIANGQI, Game
 from fastgen.board.move import CODES
 from fastgen.common.planes import BLACK, WHITE
 from fastgen.errors import ArgumentError, quote
+from fastgen.limits import is_iterable
 from fastgen.selfplay.schemes import Labels, first_sides_moves
 
 Table = NDArray[np.int16]  # by a position's line and a move's code
@@ -29,7 +30,7 @@ def line_of(turn: Any, chess960: Any) -> Any:
 
 def checked_labels(labels: object, game: Game | None) -> tuple[Game, Labels]:
     """In lower case and without dashes. If the game is not given, a square that chess lacks makes it xiangqi."""
-    if not isinstance(labels, Iterable) or isinstance(labels, str | bytes | Set | Mapping):
+    if not is_iterable(labels) or isinstance(labels, str | bytes | Set | Mapping):
         raise ArgumentError(f"labels must be a list of moves in the order of their indices, not {quote(labels)}")
     found: dict[str, int] = {}
     given = list(islice(labels, MAX_LABELS + 1))
