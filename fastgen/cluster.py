@@ -26,6 +26,8 @@ def dask_client(address: str) -> Iterator[Any]:
             warnings.warn(f"the scheduler at {address} has no worker yet; waiting for one", stacklevel=2)
         yield client
     except (KilledWorker, CancelledError, ImportError) as error:
+        if client.status != "running":
+            raise FastgenError(f"the scheduler at {address} no longer answers") from error
         raise FastgenError(f"the cluster could not finish the job: {error}") from error
     finally:
         client.close()

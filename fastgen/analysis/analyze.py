@@ -2,6 +2,7 @@
 
 import os
 import time
+import warnings
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from typing import Any
@@ -13,7 +14,7 @@ from fastgen.analysis.local import run_here
 from fastgen.analysis.options import GameFilter, Options, checked_time_controls
 from fastgen.analysis.outputs import STANDARD_OUTPUT, format_of
 from fastgen.analysis.report import new_figure, report_page
-from fastgen.analysis.summary import Summary
+from fastgen.analysis.summary import Summary, Totals
 from fastgen.errors import ArgumentError, quote
 from fastgen.files import checked_path, replacing
 from fastgen.limits import checked_threads, is_iterable, whole_number
@@ -40,6 +41,17 @@ def _text(option: str, value: Any) -> str | None:
 def _bounds(name: str, least: Any, most: Any) -> tuple[int | None, int | None]:
     least = None if least is None else whole_number(f"the least {name}", least, 0)
     return least, None if most is None else whole_number(f"the greatest {name}", most, least or 0)
+
+
+def _warn_of_nothing(totals: Totals, options: Options) -> None:
+    """A misspelt name matches nothing, and that is no error."""
+    if not totals.counts["rows"]:
+        if options.keeps_game and not totals.results:
+            warnings.warn("no game passed the filters; one that lacks a header that they ask for fails", stacklevel=3)
+        elif options.min_ply:
+            warnings.warn(f"no game reaches ply {options.min_ply}", stacklevel=3)
+    elif missing := [name for name in options.headers if not totals.headers[name]]:
+        warnings.warn(f"no game has the header {' or '.join(map(quote, missing))}", stacklevel=3)
 
 
 def analyze(
@@ -135,4 +147,5 @@ def analyze(
         summary = totals.summary(time.perf_counter() - began)
         if file:
             file.write(report_page([source.name for source in sources], totals, summary))
+    _warn_of_nothing(totals, options)
     return summary

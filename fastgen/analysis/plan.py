@@ -71,7 +71,7 @@ class Plan:
         origins: dict[str, str] = {}
         for origin in given:
             name = origin
-            while name.lower() in own or name != origin and name.lower() in map(str.lower, (*given, *origins)):
+            while name.strip().lower() in own or name != origin and name.lower() in map(str.lower, (*given, *origins)):
                 name = CLASH_PREFIX + name
             origins[name] = origin
         return cls(options, pa.schema(own | {name: given[origin] for name, origin in origins.items()}), origins)
@@ -79,6 +79,8 @@ class Plan:
     def finish(self, piece: Piece, needs_table: bool) -> tuple[Any, Totals]:
         features, status = columns.Features(piece.positions, piece.keys), piece.positions._rows["status"]
         totals = Totals.of(piece, features, self.options.has_report)
+        for name in self.options.headers:
+            totals.headers[name] = len(piece.given[name]) - piece.given[name].null_count if name in piece.given else 0
         if not needs_table:
             return None, totals
         is_bad, size = status.astype(bool) if status.any() else None, len(status)

@@ -39,6 +39,7 @@ class Totals:
     counts: Counter[str] = field(default_factory=Counter)
     results: Counter[str] = field(default_factory=Counter)
     reasons: Counter[str] = field(default_factory=Counter)
+    headers: Counter[str] = field(default_factory=Counter)  # the rows that have each one that is to be copied
     examples: list[str] = field(default_factory=list)
     arrays: dict[tuple[str, str], Any] = field(default_factory=dict)  # for the report, by game and name
 
@@ -69,11 +70,12 @@ class Totals:
         }
         arrays = _arrays(piece, features, valid) if has_report and valid.any() else {}
         whole = Counter({name: int(count) for name, count in counts.items()})
-        return cls(whole, piece.results, reasons, (piece.game_errors + examples)[:MOST_EXAMPLES], arrays)
+        examples = (piece.game_errors + examples)[:MOST_EXAMPLES]
+        return cls(whole, piece.results, reasons, examples=examples, arrays=arrays)
 
     def add(self, other: Self) -> None:
-        for own, more in ((self.counts, other.counts), (self.results, other.results), (self.reasons, other.reasons)):
-            own.update(more)
+        for name in ("counts", "results", "reasons", "headers"):
+            getattr(self, name).update(getattr(other, name))
         self.examples = (self.examples + other.examples)[:MOST_EXAMPLES]
         self.arrays |= {key: self.arrays.get(key, 0) + array for key, array in other.arrays.items()}
 

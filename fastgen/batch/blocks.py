@@ -1,11 +1,14 @@
 """Sharing rows out among threads."""
 
 import os
+import signal
+import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
+from types import FrameType
 from typing import TypeVar
 
 from fastgen.limits import checked_threads
@@ -33,6 +36,29 @@ def in_blocks(work: Callable[[slice], Result], rows: int, threads: int | None) -
 def _standing_pool(process: int, threads: int) -> ThreadPoolExecutor:
     """One for each process, since threads do not survive a fork."""
     return ThreadPoolExecutor(threads, thread_name_prefix="fastgen")
+
+
+@contextmanager
+def _signals_deferred() -> Iterator[None]:
+    """Python's handlers for Ctrl-C and termination may raise, so they run afterwards."""
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    handlers = {int(number): handler for number in numbers if callable(handler := signal.getsignal(number))}
+    caught = dict[int, FrameType | None]()
+    try:
+        for number in handlers:
+            signal.signal(number, caught.__setitem__)
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for number, frame in caught.items():
+            handlers[number](number, frame)
+
+
+def in_shares_to_the_end(work: Callable[[slice], object], rows: int, threads: int | None) -> None:
+    """For work that changes state: Ctrl-C cannot leave some shares done and others not."""
+    with _signals_deferred() if rows > _LEAST_SHARE else nullcontext():
+        in_shares(work, rows, threads)
 
 
 def in_shares(work: Callable[[slice], object], rows: int, threads: int | None) -> None:

@@ -172,7 +172,7 @@ class Positions(PackedArray):
         return self._numbers(features.LACKS_MATERIAL, bool, threads)
 
     def has_mate_in_one(self, *, threads: Threads = None) -> Flags:
-        """Whether a legal move gives checkmate."""
+        """Whether a legal move gives checkmate. A stalemate is none, though in xiangqi it wins too."""
         return self._numbers(features.MATES_IN_ONE, bool, threads)
 
     def keys(self, *, threads: Threads = None) -> NDArray[np.uint64]:

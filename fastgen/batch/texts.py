@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from fastgen.board.base import Board
 from fastgen.errors import ArgumentError, quote
 from fastgen.limits import is_iterable
 
@@ -23,6 +24,8 @@ class Texts(NamedTuple):
 def _bytes_of(value: object) -> bytes | None:
     if isinstance(value, bytes):
         return value
+    if isinstance(value, Board):
+        raise ArgumentError(f"{quote(value)} is a board, not text: Positions.from_boards takes those")
     is_missing = value is None or isinstance(value, float) and value != value or type(value).__name__ == "NAType"
     return None if is_missing else str(value).encode(errors="backslashreplace")
 

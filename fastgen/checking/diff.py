@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from fastgen.board.position import Position
-from fastgen.checking.engine import Engine
+from fastgen.checking.engine import Engine, position_command
 from fastgen.checking.spelling import first_rank, meanings
 from fastgen.counting.job import count
 from fastgen.counting.method import Method
@@ -19,6 +19,7 @@ class Difference:
     depth: int
     path: list[str]
     command: str  # that sets the position up in the engine
+    instructions: list[str]  # all that it takes to see the difference there
     missing: list[str] = field(default_factory=list)
     extra: list[str] = field(default_factory=list)
     note: str = ""
@@ -45,7 +46,8 @@ class Differ:
         right = count(position, depth, self._method, divide=True)
         reply = self._engine.divide(start, spelled, depth, right.nodes)
         if reply.total and not reply.counts:
-            raise EngineError(f"the engine gave a total of {reply.total}, but no line such as 'e2e4: 20' for each move")
+            fault = f"gave a total of {reply.total}, but no line such as 'e2e4: 20' for each move"
+            raise EngineError(f"the engine {fault}{self._engine.last_words()}")
         lines, extra = {}, []
         moves = meanings(position, reply.counts, right.by_move, self.first_rank)
         for move, (text, nodes) in zip(moves, reply.counts, strict=True):
@@ -75,8 +77,8 @@ class Differ:
             position, depth, path, spelled = position.after(move), depth - 1, [*path, move], [*spelled, text]
         if path and not note and self._compare(position, [], position, depth).agrees():
             note = "Given this FEN directly, the engine is right. So look at how it plays the moves of the path."
-        command = self._engine.position_command(self._root, spelled)
-        return Difference(position, depth, path, command, found.missing, found.extra, note)
+        command, steps = position_command(self._root, spelled), self._engine.instructions(self._root, spelled, depth)
+        return Difference(position, depth, path, command, steps, found.missing, found.extra, note)
 
     def run(self, deepest: int, agreed: Callable[[int, int], None]) -> Difference | None:
         """One depth after another, so that the path is the shortest. `agreed` gets each depth and its count."""

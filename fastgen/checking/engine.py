@@ -1,35 +1,40 @@
 """Asking the user's engine for a perft, by UCI, by UCCI or as a perftree script."""
 
 import re
+import shlex
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import NamedTuple, Self
 
 from fastgen.board.game import CHESS, XIANGQI, Game
 from fastgen.board.position import Position
-from fastgen.checking.process import Process, split_command
+from fastgen.checking import replies
+from fastgen.checking.process import Process, split_command, unwinding_when_killed
 from fastgen.errors import EngineError, quote
 
 _FIRST_SECONDS, _UCCI_AFTER_SECONDS, _LEAST_SECONDS = 20, 2, 10
 _SLOWEST_NODE_SECONDS, _PATIENCE = 5e-5, 20  # an endgame costs far more a node than an opening
 _MOST_MOVES, _MOST_OTHER_LINES = 2000, 100_000
-_SQUARE = r"[a-z]\d{1,2}"
-_MOVE_LINE = re.compile(
-    rf"(?:info string |\d+[.:)]\s*|move:?\s+)?({_SQUARE}[-x]?{_SQUARE}=?[a-z]?|[o0]-[o0](?:-[o0])?|0000)[+#]?"
-    r"(?:\s*[-:=]\s*|\s+)(?:nodes:?\s*)?(-?\d[\d,]*)"
-)
-_TOTAL_LINE = re.compile(
-    r"(-?\d[\d,]*)(?: nodes\b.*)?|(?:info string )?"
-    r"(?:total(?: nodes)?(?: searched)?|nodes(?: searched)?|leaf nodes|perft ?\(?\d+\)?(?= *[:=]))"
-    r"\s*[:=]?\s*(-?\d[\d,]*)\b.*"
-)
-_REFUSAL = re.compile(r"(unknown|unrecognized|invalid) command.*(perft|go\b)|bestmove\b|nobestmove\b")
+_READY_SECONDS, _QUIET_SECONDS = 1, 0.02
+_USUAL_SETTINGS = {"UCI_Variant": "chess", "UCI_Chess960": "false"}
 
 
 class Reply(NamedTuple):
     counts: list[tuple[str, int]]  # in the engine's spelling and order
     total: int
+
+
+def position_command(root: Position, path: Sequence[str]) -> str:
+    return f"position fen {root.fen()}{' moves ' * bool(path)}{' '.join(path)}"
+
+
+def _script_arguments(root: Position, path: Sequence[str], depth: int) -> list[str]:
+    return [str(depth), root.fen(), *([" ".join(path)] if path else [])]
+
+
+def _setoption(name: str, value: str) -> str:
+    return f"setoption name {name} value {value}"
 
 
 class Engine:
@@ -40,11 +45,14 @@ class Engine:
     def __init__(self, command: str, timeout: int | None = None) -> None:
         self._words, self._timeout, self._process = split_command(command), timeout, None
         self.protocol, self.options = "", dict[str, str]()
-        self._settings = {"UCI_Variant": "chess", "UCI_Chess960": "false"}
+        self._settings = dict(_USUAL_SETTINGS)
         self._largest_query: tuple[int, float] | None = None  # its nodes and seconds
+        self._knows_isready, self._cleanup = True, ExitStack()
 
     def __enter__(self) -> Self:
         try:
+            self._cleanup.enter_context(unwinding_when_killed())
+            self._cleanup.callback(self._stop)
             self.protocol = self._greet("uci") or self._greet("ucci") or "perftree"
         except BaseException:
             self.__exit__()
@@ -52,12 +60,15 @@ class Engine:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def _stop(self) -> None:
         if self._process is not None:
             self._process.stop()
             self._process = None
 
     def _start(self, *arguments: str) -> Process:
-        self.__exit__()
+        self._stop()
         self._process = Process([*self._words, *arguments])
         return self._process
 
@@ -85,7 +96,8 @@ class Engine:
                 self.options[option[1]] = option[2]
             others += 1
         how = "printed nonsense for" if others >= _MOST_OTHER_LINES else f"did not answer within {patience} s to"
-        raise EngineError(f"the engine {how} `uci` and `ucci`, and was stopped{process.last_words()}")
+        hint = "\nIt must flush its output after each line." * (not others)
+        raise EngineError(f"the engine {how} `uci` and `ucci`, and was stopped{process.last_words()}{hint}")
 
     def _confirm_uci(self, process: Process) -> str:
         process.send("uci")
@@ -103,27 +115,50 @@ class Engine:
         variants = self.options.get("UCI_Variant", "").split()
         return [own, *(game for game in (CHESS, XIANGQI) if game is not own and game.name in variants)]
 
-    def position_command(self, root: Position, path: Sequence[str]) -> str:
-        return f"position fen {root.fen()}{' moves ' * bool(path)}{' '.join(path)}"
+    def instructions(self, root: Position, path: Sequence[str], depth: int) -> list[str]:
+        """What to type in order to repeat the last `divide`."""
+        if self.protocol == "perftree":
+            return [shlex.join([*self._words, *_script_arguments(root, path, depth)])]
+        changed = [_setoption(*each) for each in self._settings.items() if each not in _USUAL_SETTINGS.items()]
+        return [*changed, position_command(root, path), f"go perft {depth}"]
 
     def divide(self, root: Position, path: Sequence[str], depth: int, nodes: int) -> Reply:
         """`path` is in the engine's spelling. `nodes` tells how long to wait."""
         if self.protocol == "perftree":
-            arguments = [str(depth), root.fen(), *([" ".join(path)] if path else [])]
+            arguments = _script_arguments(root, path, depth)
             asked = f"the arguments {' '.join(map(quote, arguments))} (it answers neither `uci` nor `ucci`)"
             return self._reply(self._start(*arguments), asked, nodes)
         assert self._process is not None
         for name, value in (("UCI_Variant", root.game.name), ("UCI_Chess960", str(root.chess960).lower())):
             is_offered = value in self.options.get(name, "").split() or name == "UCI_Chess960"
             if self.protocol == "uci" and is_offered and self._settings[name] != value:
-                self._process.send(f"setoption name {name} value {value}")
+                self._process.send(_setoption(name, value))
                 self._settings[name] = value
-        return self._ask(self.position_command(root, path), depth, nodes)
+        return self._ask(position_command(root, path), depth, nodes)
 
     def _ask(self, position: str, depth: int, nodes: int) -> Reply:
         assert self._process is not None
+        if self._largest_query is not None:
+            self._skip_leftovers(self._process)
         self._process.send(position, f"go perft {depth}")
         return self._reply(self._process, f"`{position}` and `go perft {depth}`", nodes)
+
+    def _skip_leftovers(self, process: Process) -> None:
+        """What follows one total, such as a second one with the rate, must not be taken for the next answer."""
+        deadline = time.monotonic() + _READY_SECONDS
+        with suppress(TimeoutError, EOFError):
+            if self._knows_isready:
+                self._knows_isready = False
+                process.send("isready")
+                while process.read_line(deadline) != "readyok":
+                    pass
+                self._knows_isready = True
+                return
+            while True:
+                process.read_line(min(deadline, time.monotonic() + _QUIET_SECONDS))
+
+    def last_words(self) -> str:
+        return self._process.last_words() if self._process else ""
 
     def _patience(self, nodes: int) -> float:
         if self._timeout:
@@ -139,14 +174,14 @@ class Engine:
         try:
             while len(counts) < _MOST_MOVES and others < _MOST_OTHER_LINES:
                 line = process.read_line(deadline).lower()
-                if found := _MOVE_LINE.fullmatch(line):
-                    counts.append((found[1], int(found[2].replace(",", ""))))
+                if found := replies.move_count(line):
+                    counts.append(found)
                     deadline = time.monotonic() + patience
-                elif found := _TOTAL_LINE.fullmatch(line):
+                elif (total := replies.total(line, sum(each for _, each in counts) or nodes)) is not None:
                     if self._largest_query is None or nodes >= self._largest_query[0]:
                         self._largest_query = max(nodes, 1), time.monotonic() - began
-                    return Reply(counts, int((found[1] or found[2]).replace(",", "")))
-                elif _REFUSAL.match(line):
+                    return Reply(counts, total)
+                elif self._largest_query is None and replies.is_refusal(line):
                     fault = "does not know `go perft`"
                     break
                 else:
@@ -155,5 +190,6 @@ class Engine:
             fault = f"{process.how_it_ended()} without a total"
         except TimeoutError:
             fault = f"gave no total within {patience:.0f} s (--timeout allows more), and was stopped"
+            fault += "; it must flush its output" * (not counts and not others)
         expected = "\nIt should print a line such as 'e2e4: 20' for each move, and then 'Nodes searched: 400'."
         raise EngineError(f"given {asked}, the engine {fault}{process.last_words()}{expected * bool(others or counts)}")

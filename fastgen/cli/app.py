@@ -2,6 +2,7 @@
 
 import gc
 import io
+import logging
 import os
 import sys
 from contextlib import suppress
@@ -60,6 +61,7 @@ def _overview(
 
 def main() -> None:
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    logging.getLogger("distributed.client").disabled = True  # it logs, with tracebacks, what then arrives as an error
     if isinstance(sys.stdout, io.TextIOWrapper):  # a legacy encoding has no figurines or xiangqi pieces
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:

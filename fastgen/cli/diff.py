@@ -44,21 +44,24 @@ def _explained(found: "Difference") -> tuple[dict[str, Any], str]:
     reasons = {move: why_missing(board, move) for move in found.missing}
     reasons |= {move: why_extra(board, move) for move in found.extra}
     place = {"agrees": False, "fen": found.position.exact_fen(), "path": found.path, "depth": found.depth}
+    place |= {"chess960": True} if found.position.chess960 else {}
     moves = {"missing": found.missing, "extra": found.extra, "reasons": reasons}
     return place | moves | {"note": found.note, "command": found.command}, str(board)
 
 
-def _print(report: dict[str, Any], diagram: str, first_rank: int) -> None:
+def _print(report: dict[str, Any], diagram: str, first_rank: int, instructions: list[str]) -> None:
     from fastgen.checking.spelling import shifted
 
     print(f"{diagram}\n\nFEN:     {report['fen']}\nPath:    {' '.join(report['path']) or '(none)'}")
+    if "chess960" in report:
+        print("Variant: Chess960")
     for kind in ("missing", "extra"):
         for move in dict.fromkeys(report[kind]):
             spelling = f" ({shifted(move, first_rank)} in the engine's ranks)" * first_rank
             print(f"{kind.title() + ':':9}{report['reasons'][move]}{spelling}")
     if report["note"]:
         print(report["note"])
-    print(f"\nTo see it in the engine:\n{report['command']}\ngo perft {report['depth']}")
+    print("\nTo see it in the engine:", *instructions, sep="\n")
 
 
 def diff(
@@ -90,5 +93,5 @@ def diff(
     if as_json:
         print(json.dumps(report))
     else:
-        _print(report, diagram, differ.first_rank)
+        _print(report, diagram, differ.first_rank, found.instructions)
     raise typer.Exit(1)

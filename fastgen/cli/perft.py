@@ -143,6 +143,7 @@ def perft(
         check_device(device)
     root = compiling(lambda: position_after(fen, game, chess960, moves))
     report: Report = {"game": root.game.name, "fen": compiling(root.fen), "depth": depth}
+    report |= {"chess960": True} if root.chess960 else {}  # the FEN alone may not tell
     report |= _count(root, depth, method, hash_mb, divide, checkpoint, scheduler)
     if distinct:
         report |= _count_distinct(root, depth, threads, hash_mb)

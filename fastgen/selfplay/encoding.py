@@ -96,6 +96,20 @@ class Encoding:
         """How the board is turned for Black; `Positions.planes` takes the same."""
         return self._flip
 
+    @property
+    def king_takes_rook(self) -> bool:
+        """Whether castling has the label e1h1 rather than e1g1."""
+        return self._king_takes_rook
+
+    def _definition(self) -> tuple[object, ...]:
+        return self.game, self._flip, self._king_takes_rook, self._labels
+
+    def __eq__(self, other: object) -> bool:
+        return self._definition() == other._definition() if isinstance(other, Encoding) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._definition())
+
     def __len__(self) -> int:
         return len(self._labels)
 

@@ -2,13 +2,14 @@
 
 import math
 import threading
+from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.batch.blocks import in_shares
+from fastgen.batch.blocks import in_shares_to_the_end
 from fastgen.batch.buffers import buffer, several_buffers
 from fastgen.batch.making import rows_of_records
 from fastgen.batch.positions import Positions
@@ -45,13 +46,17 @@ def _limits(game: Game, max_plies: int | None, claim_draw: bool, no_capture_limi
     return Limits(plies, no_capture_limit or _NEVER, why.SIXTY, 3, why.REPETITION)
 
 
-def _as_positions(starts: Any, game: Game) -> Positions:
+def _as_positions(starts: Any, game: Game, no_capture_limit: int | None) -> Positions:
     if isinstance(starts, Positions):
         return starts
     starts = [game.start_fen] if starts is None else [starts] if isinstance(starts, str | Board) else starts
-    if isinstance(starts, list | tuple) and starts and isinstance(starts[0], Board):
-        return Positions.from_boards(starts)
-    return Positions.from_fens(starts, game=game.name)
+    starts = list(starts) if isinstance(starts, Iterator) else starts
+    if not isinstance(starts, list | tuple) or not any(isinstance(start, Board) for start in starts):
+        return Positions.from_fens(starts, game=game.name)
+    for row, start in enumerate(starts):
+        if (own := getattr(start, "no_capture_limit", SIXTY_MOVES)) not in (SIXTY_MOVES, no_capture_limit):
+            raise ArgumentError(f"row {row} of starts has no_capture_limit={own}: give the environment the same")
+    return Positions.from_boards(starts)
 
 
 def _check_playable(name: str, positions: Positions, game: Game, limits: Limits) -> None:
@@ -124,7 +129,8 @@ class Environment:
             name: None if limit is None else whole_number(name, limit, 1, MAX_CLOCK)
             for name, limit in (("max_plies", max_plies), ("no_capture_limit", no_capture_limit))
         } | {"claim_draw": checked_flag("claim_draw", claim_draw)}
-        self._limits, starts = _limits(self._game, **self._rules), _as_positions(starts, self._game)
+        self._limits = _limits(self._game, **self._rules)
+        starts = _as_positions(starts, self._game, self._rules["no_capture_limit"])
         _check_playable("starts", starts, self._game, self._limits)
         self._games = _new_games(self._game, size, starts._records(), self._limits)
         self._ended = np.zeros(size, np.bool_)
@@ -189,7 +195,7 @@ class Environment:
             if not codes.all():
                 row = int(codes.argmin())
                 raise self._encoding._illegal(self.positions[row], int(actions[row]), row)
-            in_shares(
+            in_shares_to_the_end(
                 lambda share: advance(self._games, self._limits, share.start, share.stop, codes, self._ended, step),
                 len(self),
                 self._threads,

@@ -267,3 +267,20 @@ def test_the_cause_is_named_and_nothing_is_written(tmp_path, content, options, c
     with pytest.raises(FastgenError, match=cause):
         analyzed(tmp_path, {"a": content}, **options)
     assert [path.name for path in tmp_path.iterdir()] == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"min_rating": 1}, "no game passed the filters"),
+        ({"min_ply": 9}, "no game reaches ply 9"),
+        ({"headers": "white,WhiteElo"}, "no game has the header 'WhiteElo'$"),
+    ],
+)
+def test_an_option_that_matches_nothing_is_named(tmp_path, options, words):
+    with pytest.warns(UserWarning, match=words):
+        analyzed(tmp_path, {"a.pgn": '[White "A"]\n\n1. e4 *'}, **options)
+
+
+def test_a_padded_name_clashes_too(tmp_path):
+    assert analyzed(tmp_path, {"a.csv": f"id, fen\n1, {KINGS}\n"}).column_names[-1] == "input_ fen"

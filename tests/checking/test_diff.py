@@ -4,11 +4,14 @@ import json
 import os
 import shlex
 import shutil
+import signal
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
+from fastgen.checking import replies
 from tests.support import processes
 
 CASTLING = "r3k2r/8/8/8/8/8/8/R3K2R w KQkq - 0 1"
@@ -68,6 +71,43 @@ def test_both_castling_spellings_come_out_clean(castling, fen):
     assert diff(2, engine(f"--castling {castling}"), "--fen", fen)["agrees"]
 
 
+@pytest.mark.parametrize("options", ["", "--no-isready"])
+def test_what_follows_a_total_is_not_the_next_answer(options):
+    assert diff(3, engine(f"--epilogue {options}"))["agrees"]
+
+
+@pytest.mark.parametrize(
+    "line", ["e2e4: 8902", "e2e4 8,902", "e2e4 - 8.902", "e2e4: 8 902 nodes", "move 1 : e2e4 : 8902", "3. e2e4 8'902"]
+)
+def test_spellings_of_a_count(line):
+    assert replies.move_count(line) == ("e2e4", 8902)
+
+
+@pytest.mark.parametrize(
+    ("line", "total"),
+    [
+        ("nodes searched: 8.902", 8902),
+        ("total: 1\u202f008\u202f902", 1008902),
+        ("nodes 400 123 ms", 400),
+        ("nodes 401 123", 401123),
+        ("test complete : 20 nodes visited", 20),
+        ("1.234", None),
+        ("info nodes 20", None),
+    ],
+)
+def test_spellings_of_a_total(line, total):
+    assert replies.total(line, 400) == total
+
+
+def test_the_way_to_see_it_is_complete():
+    result = processes.fastgen("diff", 1, "--engine", engine("--bug twice"), "--chess960")
+    assert "Variant: Chess960" in result.stdout
+    assert "engine:\nsetoption name UCI_Chess960 value true\nposition fen" in result.stdout
+    result = processes.fastgen("diff", 1, "--engine", engine("--bug twice --protocol perftree"))
+    again = processes.python(*shlex.split(result.stdout.splitlines()[-1])[1:])
+    assert again.split()[-1] == "21"
+
+
 def is_running(process):
     status = Path(f"/proc/{process}/stat")
     return status.exists() and status.read_text().split()[2] != "Z"
@@ -86,6 +126,15 @@ def test_a_failing_engine_is_named_and_stopped_with_its_children(bug, words, tmp
     result = processes.fastgen("diff", 2, "--engine", engine(f"--bug {bug} --pid-file {tmp_path}/a"), "--timeout", 5)
     assert (result.returncode, result.stdout) == (2, "")
     assert words in result.stderr
+    assert not any(map(is_running, (tmp_path / "a").read_text().split()))
+
+
+def test_the_engine_does_not_outlive_a_terminated_fastgen(tmp_path):
+    process = processes.start("-m", "fastgen", "diff", 2, "--engine", engine(f"--bug hang --pid-file {tmp_path}/a"))
+    while process.poll() is None and not ((tmp_path / "a").exists() and (tmp_path / "a").read_text()):
+        time.sleep(0.05)
+    process.terminate()
+    assert processes.finish(process).returncode == 128 + signal.SIGTERM
     assert not any(map(is_running, (tmp_path / "a").read_text().split()))
 
 

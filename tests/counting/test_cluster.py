@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 import time
 
 import pytest
@@ -48,6 +49,19 @@ def test_results_equal_the_local_ones(client, game):
     there = json.loads(processes.python(*command(client, *arguments)))
     here = json.loads(processes.fastgen("perft", *arguments, "--json").stdout)
     assert (there["divide"], there["stats"]) == (here["divide"], here["stats"])
+
+
+def test_a_lost_scheduler_is_one_line():
+    program = "import distributed, sys; c = distributed.LocalCluster(n_workers=1, processes=False, protocol='tcp', "
+    program += "host='127.0.0.1', dashboard_address=None); print(c.scheduler_address, flush=True); sys.stdin.read()"
+    with processes.start("-c", program, stdin=subprocess.PIPE) as scheduler:
+        address = scheduler.stdout.readline().strip()
+        process = processes.start("-m", "fastgen", "perft", 10, "--hash", 0, "--scheduler", address)
+        assert "%" in process.stderr.readline()
+        scheduler.kill()
+        result = processes.finish(process)
+    assert (result.returncode, "Traceback" in result.stderr) == (2, False), result.stderr
+    assert "no longer answers" in result.stderr.splitlines()[-1]
 
 
 def test_a_table_too_large_for_a_worker(client):

@@ -175,3 +175,10 @@ def test_bad_labels(labels, options, cause):
 def test_an_ambiguous_name_is_refused():
     with pytest.raises(ArgumentError, match="'pgx', 'pettingzoo'"):
         Encoding("alphazero")
+
+
+def test_encodings_that_number_moves_alike_are_equal():
+    lc0 = Encoding("lc0")
+    again = Encoding.from_labels(lc0.labels, flip=lc0.flip, king_takes_rook=lc0.king_takes_rook)
+    assert len({lc0, again, Encoding("LC0")}) == 1
+    assert lc0 not in (Encoding.from_labels(lc0.labels, flip=lc0.flip), Encoding("pgx"), "lc0")

@@ -1,4 +1,5 @@
 import pickle
+import signal
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -19,6 +20,7 @@ from fastgen import (
     Step,
     XiangqiBoard,
 )
+from fastgen.selfplay import environment
 from tests.support import processes
 from tests.support.boards import BOARDS, THERE_AND_BACK
 from tests.support.cases import cases
@@ -242,3 +244,32 @@ def test_the_example_writes_true_samples(game, tmp_path):
     assert np.array_equal(np.diff(saved["offsets"]), positions.count_moves())
     assert set(saved["values"][after.is_checkmate()]) == {1}
     assert set(saved["values"][np.isin(after.keys(), positions[after.is_checkmate()].keys())]) == {-1}
+
+
+def test_ctrl_c_leaves_no_step_half_done(monkeypatch):
+    games, advance = Environment("lc0", 40_000, threads=1), environment.advance
+
+    def interrupted(*arguments):
+        advance(*arguments)
+        signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(environment, "advance", interrupted)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            games.step(np.full(len(games), games.encoding.index(ChessBoard(), "e4")))
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert set(games.plies.tolist()) == {1}
+
+
+def test_boards_as_starts():
+    assert len(Environment("px0", 2, starts=(XiangqiBoard() for _ in range(2)))) == 2
+    assert len(Environment("px0", 2, starts=XiangqiBoard(no_capture_limit=9), no_capture_limit=9)) == 2
+    with pytest.raises(ArgumentError, match="no_capture_limit=9: give the environment the same"):
+        Environment("px0", 2, starts=XiangqiBoard(no_capture_limit=9))
+    with pytest.raises(ArgumentError, match=r"row 0: .* is not a board"):
+        Environment("lc0", 2, starts=[ChessBoard().fen(), ChessBoard()])
+    with pytest.raises(ArgumentError, match="from_boards"):
+        Positions.from_fens([ChessBoard()])

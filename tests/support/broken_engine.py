@@ -16,6 +16,8 @@ parser.add_argument("--bug")
 parser.add_argument("--ranks", type=int, default=0)
 parser.add_argument("--castling", choices=["rook", "square"])
 parser.add_argument("--pid-file")
+parser.add_argument("--epilogue", action="store_true")
+parser.add_argument("--no-isready", action="store_true")
 parser.add_argument("script_arguments", nargs="*")
 options = parser.parse_args()
 
@@ -82,6 +84,8 @@ chess960 = False
 for line in sys.stdin:
     if line.strip() == options.protocol:
         print(f"id name Broken\n{options.protocol}ok", flush=True)
+    elif line.strip() == "isready" and not options.no_isready:
+        print("readyok", flush=True)
     elif line.startswith("setoption name UCI_Chess960"):
         chess960 = "true" in line
     elif line.startswith("position"):
@@ -91,4 +95,5 @@ for line in sys.stdin:
         misbehave()
         lines = list(divide(board, int(line.split()[2])))
         print("info string counting", *(f"{text}: {nodes}" for text, nodes in lines), sep="\n")
-        print(f"\nNodes searched: {sum(nodes for _, nodes in lines) + (options.bug == 'total')}", flush=True)
+        total = sum(nodes for _, nodes in lines) + (options.bug == "total")
+        print(f"\nNodes searched: {total}", f"\n{total} nodes in 3 ms\nbestmove 0000" * options.epilogue, flush=True)
