@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from fastgen.chess import attacks as chess_attacks
+from fastgen.chess import capture_forecast as chess_captures
 from fastgen.chess import fen as chess_fen
 from fastgen.chess import forecast as chess_forecast
 from fastgen.chess import identity as chess_identity
@@ -31,6 +32,7 @@ from fastgen.common.record import Record
 from fastgen.common.symbols import NULL_MOVE
 from fastgen.compiler import by_type, inline, lowest, unsigned
 from fastgen.xiangqi import attacks as xiangqi_attacks
+from fastgen.xiangqi import capture_forecast as xiangqi_captures
 from fastgen.xiangqi import fen as xiangqi_fen
 from fastgen.xiangqi import forecast as xiangqi_forecast
 from fastgen.xiangqi import identity as xiangqi_identity
@@ -100,14 +102,18 @@ list_groups = _by_view(chess_setwise.list_groups, xiangqi_setwise.list_groups)
 child_view: Callable[..., Any] = _by_view(chess_view.child_view, xiangqi_view.child_view)
 forecast_of: Callable[..., Any] = _by_view(chess_forecast.forecast_of, xiangqi_forecast.forecast_of)
 foresee: Callable[..., Any] = _by_view(chess_forecast.foresee, xiangqi_forecast.foresee)
+capture_forecast: Callable[..., Any] = _by_view(chess_captures.capture_forecast, xiangqi_captures.capture_forecast)
+passed: Callable[..., Any] = _by_view(chess_view.passed, xiangqi_view.passed)
 words_in: Callable[..., Any] = _by_view(chess_identity.words_in, xiangqi_identity.words_in)
 settled: Callable[..., Any] = _by_view(chess_identity.settled, xiangqi_identity.settled)
 mirrored: Callable[..., Any] = _by_view(chess_identity.mirrored, xiangqi_identity.mirrored)
 check_posts: Callable[..., Any] = _by_view(chess_statistics.check_posts, xiangqi_statistics.check_posts)
 suspects: Callable[..., Any] = _by_view(chess_statistics.suspects, xiangqi_statistics.suspects)
-special_moves: Callable[..., Any] = _by_view(chess_statistics.special_moves, xiangqi_statistics.special_moves)
+count_kinds: Callable[..., Any] = _by_view(chess_statistics.count_kinds, xiangqi_statistics.count_kinds)
 arrival: Callable[..., Any] = _by_view(chess_statistics.arrival, xiangqi_statistics.arrival)
-checkers_in: Callable[..., Any] = _by_view(chess_statistics.checkers_in, xiangqi_statistics.checkers_in)
+checkers_and_mates: Callable[..., Any] = _by_view(
+    chess_statistics.checkers_and_mates, xiangqi_statistics.checkers_and_mates
+)
 MAX_GROUPS = max(chess_setwise.MAX_GROUPS, xiangqi_setwise.MAX_GROUPS)
 MAX_GROUPS_OF_ONE = max(chess_setwise.MAX_GROUPS_OF_ONE, xiangqi_setwise.MAX_GROUPS)
 

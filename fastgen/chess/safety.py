@@ -31,6 +31,7 @@ class Safety(NamedTuple):
     on_diagonal: Bitboard
     on_antidiagonal: Bitboard
     unpinned: Bitboard
+    checkers: Bitboard
 
 
 @inline
@@ -75,9 +76,8 @@ def safety_of(pieces: Pieces) -> Safety:
     lines = file | rank | diagonal | antidiagonal
     allowed = ~us & (~if_any(checkers) | checkers | lines & empty) & ~if_any(checkers & checkers - 1)
     free = us & ~lines
-    return Safety(
-        danger, allowed, free | us & file, free | us & rank, free | us & diagonal, free | us & antidiagonal, free
-    )
+    on_axes = free | us & file, free | us & rank, free | us & diagonal, free | us & antidiagonal
+    return Safety(danger, allowed, on_axes[0], on_axes[1], on_axes[2], on_axes[3], free, checkers)
 
 
 @inline

@@ -45,7 +45,7 @@ def _pawn_targets(pieces: Pieces, safety: Safety) -> tuple[Bitboard, Bitboard, B
 
 
 @inline
-def _king_targets(pieces: Pieces, safety: Safety) -> Bitboard:
+def king_targets(pieces: Pieces, safety: Safety) -> Bitboard:
     return king_attacks(pieces.kings & pieces.us) & ~(pieces.us | safety.danger)
 
 
@@ -64,7 +64,7 @@ def count_safe_moves(pieces: Pieces, safety: Safety, rights: Bitboard) -> int:
     empty, allowed = ~(pieces.us | pieces.them), safety.allowed
     # These lie on different squares: the king's targets hold none of our pieces.
     moves = count(
-        _king_targets(pieces, safety) | castling_rooks(pieces, safety, rights) | passant_capturers(pieces, rights)
+        king_targets(pieces, safety) | castling_rooks(pieces, safety, rights) | passant_capturers(pieces, rights)
     )
     pushes, double_pushes, west, east = _pawn_targets(pieces, safety)
     moves += count(pushes | double_pushes | west) + count(east)
@@ -121,7 +121,7 @@ def list_groups(view: View, groups: Groups) -> int:
     """Fill `groups`, which has room for MAX_GROUPS, with every legal move; return their number."""
     pieces = pieces_in(view)
     safety, us = safety_of(pieces), pieces.us
-    size = add_group(groups, 0, Group(KING, PLAIN, pieces.kings & us, _king_targets(pieces, safety)))
+    size = add_group(groups, 0, Group(KING, PLAIN, pieces.kings & us, king_targets(pieces, safety)))
     size = add_group(
         groups, size, Group(KING, CASTLING, pieces.kings & us, castling_rooks(pieces, safety, view.rights))
     )

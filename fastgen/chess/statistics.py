@@ -10,15 +10,17 @@ from fastgen.chess.fills import (
     knight_attacks,
     reverse,
     slide,
-    slide_both_ways,
 )
 from fastgen.chess.position import Pieces
-from fastgen.chess.safety import leaper_checks
-from fastgen.chess.squares import PAWN
+from fastgen.chess.safety import safety_of
+from fastgen.chess.setwise import count_safe_moves, king_targets
+from fastgen.chess.squares import D1, F1, PAWN, RANK_1, RANK_6, RANK_7, ROOK
 from fastgen.chess.view import CASTLING, EN_PASSANT, PUSH, View, pieces_in
 from fastgen.common.checks import Posts, suspects_of_piece
 from fastgen.common.groups import PLAIN, Group
 from fastgen.compiler import Bitboard, count, flip, if_any, inline
+
+CASTLED_ROOKS = Bitboard(1 << D1 | 1 << F1)
 
 
 @inline
@@ -32,7 +34,7 @@ def _ray(pieces: Pieces, sliders: Bitboard, direction: Direction) -> tuple[Bitbo
 
 @inline
 def _rays(pieces: Pieces, sliders: Bitboard, first: Direction, second: Direction) -> tuple[Bitboard, Bitboard]:
-    if not sliders:
+    if not sliders | pieces.pawns & pieces.us & RANK_7:
         return sliders, sliders
     a, b = _ray(pieces, sliders, first), _ray(pieces, sliders, reverse(first))
     c, d = _ray(pieces, sliders, second), _ray(pieces, sliders, reverse(second))
@@ -51,20 +53,25 @@ def check_posts(view: View) -> Posts[Bitboard]:
 
 @inline
 def suspects(view: View, posts: Posts[Bitboard], group: Group[Bitboard]) -> Bitboard:
-    """The targets that may give check. Castling, en passant and promotions are rare enough to try them all."""
+    """The targets that may give check. En passant is rare enough to try it always."""
     if group.manner == PLAIN:
         return suspects_of_piece(posts, group)
-    if group.manner > PLAIN and group.kind == PAWN:
-        return group.targets & (posts.landing[PAWN] | posts.leaving << group.manner)
+    if group.manner > PLAIN:  # a promoted piece may check through the square that its pawn has left
+        leaving = posts.leaving if group.kind == PAWN else posts.leaving | posts.landing[group.kind]
+        return group.targets & (posts.landing[group.kind] | leaving << group.manner)
+    if group.manner == CASTLING:
+        pieces = pieces_in(view)
+        return group.targets & if_any(posts.landing[ROOK] & CASTLED_ROOKS | pieces.kings & pieces.them & RANK_1)
     return group.targets
 
 
 @inline
-def special_moves(view: View, group: Group[Bitboard]) -> tuple[int, int, int, int]:
-    """The numbers of captures, en passant captures, castlings and promotions."""
+def count_kinds(view: View, group: Group[Bitboard]) -> tuple[int, int, int, int, int]:
+    """The numbers of moves, captures, en passant captures, castlings and promotions."""
     moves, is_promotion = count(group.targets), group.manner > PLAIN and group.kind != PAWN
     en_passant, castlings = moves & -(group.manner == EN_PASSANT), moves & -(group.manner == CASTLING)
-    return count(group.targets & pieces_in(view).them) + en_passant, en_passant, castlings, moves & -is_promotion
+    captures = count(group.targets & pieces_in(view).them) + en_passant
+    return moves, captures, en_passant, castlings, moves & -is_promotion
 
 
 @inline
@@ -74,9 +81,11 @@ def arrival(view: View, group: Group[Bitboard], target: Bitboard) -> Bitboard:
 
 
 @inline
-def checkers_in(view: View) -> Bitboard:
+def checkers_and_mates(view: View) -> tuple[Bitboard, Bitboard]:
+    """The checkers, and a word of ones where they give mate."""
     pieces = pieces_in(view)
-    empty, king = ~(pieces.us | pieces.them), pieces.kings & pieces.us
-    straight = slide_both_ways(king, empty, NORTH) | slide_both_ways(king, empty, EAST)
-    diagonal = slide_both_ways(king, empty, NORTH_EAST) | slide_both_ways(king, empty, NORTH_WEST)
-    return (straight & pieces.straight | diagonal & pieces.diagonal) & pieces.them | leaper_checks(pieces, king)
+    safety = safety_of(pieces)
+    mates = if_any(safety.checkers) & ~if_any(king_targets(pieces, safety))
+    if mates:
+        mates &= ~if_any(count_safe_moves(pieces, safety, view.rights & RANK_6))
+    return safety.checkers, mates

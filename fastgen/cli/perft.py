@@ -49,7 +49,7 @@ def _count(
 ) -> Report:
     from fastgen.cluster import dask_client
     from fastgen.counting.job import count, warm_up, with_hash
-    from fastgen.counting.stats_walk import named_statistics
+    from fastgen.counting.statistics import named_statistics
 
     chosen = compiling(lambda: with_hash(method, root, depth, hash_mb))
     with nullcontext() if scheduler is None else dask_client(scheduler) as client:

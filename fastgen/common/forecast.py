@@ -36,3 +36,19 @@ def foresee_piece(forecast: Forecast[AnyMask], group: Group[AnyMask]) -> tuple[A
     unsure = forecast.no_landing | watched | forecast.along_line & if_any(group.origins & forecast.in_line)
     foreseen = group.targets & ~unsure & ~if_any(group.origins & (forecast.no_leaving | watched))
     return foreseen, count(foreseen) * number_at(forecast.weights, group.origins)
+
+
+@inline
+def narrowed(
+    forecast: Forecast[AnyMask], gains: Tally[AnyMask], no_leaving: AnyMask, no_landing: AnyMask
+) -> Forecast[AnyMask]:
+    """For another count, which a piece on a square raises by `gains`, and for fewer moves. `replies` is left at 0."""
+    return Forecast(
+        forecast.replies & 0,
+        Tally(~gains.ones, ~gains.twos, ~gains.fours, ~gains.eights, ~gains.sixteens),
+        forecast.no_leaving | no_leaving,
+        forecast.no_landing | no_landing,
+        forecast.watched,
+        forecast.in_line,
+        forecast.along_line,
+    )

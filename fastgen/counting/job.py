@@ -13,7 +13,7 @@ from fastgen.board.position import Position
 from fastgen.counting.limbs import as_ints
 from fastgen.counting.local import check_device, count_here, table_for
 from fastgen.counting.method import Method
-from fastgen.counting.stats_walk import STATISTICS
+from fastgen.counting.statistics import STATISTICS
 from fastgen.counting.table import megabytes_for
 from fastgen.counting.table_walk import LEAF_DEPTH
 from fastgen.counting.units import SHALLOWEST, Finished, WorkUnits

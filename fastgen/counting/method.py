@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from fastgen.compiler import BACKEND
-from fastgen.counting.stats_walk import STATISTICS
+from fastgen.counting.statistics import STATISTICS
 from fastgen.errors import ArgumentError
 
 

@@ -1,138 +1,119 @@
 """Perft across vector lanes that also tells what kinds of move the last ply holds.
 
-Only the last moves that may give check are played. Their positions wait in a queue of their own, as ply 0.
+Of the last moves, only those that may give check are played. Two plies from the end, a second forecast covers the
+captures. After a move for which both hold, the replies that may give check are those that follow a pass.
 """
 
-from collections.abc import MutableSequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from fastgen import rules
-from fastgen.board.game import CHESS, Game
-from fastgen.common.groups import PLAIN, Group
+from fastgen.board.game import Game
+from fastgen.common.groups import PLAIN, Group, add_group
 from fastgen.common.record import Record
-from fastgen.compiler import (
-    LANES,
-    Words,
-    aligned_zeros,
-    append,
-    atomic_load,
-    count,
-    if_any,
-    inline,
-    load,
-    local_array,
-    lowest_bit,
-    total,
-)
+from fastgen.common.tally import add_masks, sum_of_products, tally_of
+from fastgen.compiler import LANES, Words, atomic_load, count, if_any, inline, load, local_array, lowest_bit, total
 from fastgen.counting.limbs import Integers
-from fastgen.counting.queues import (
-    PLY_SLOTS,
-    Groups,
-    append_children,
-    climb,
-    is_ready,
-    new_queues,
-    queue_length,
-    start_queues,
-)
+from fastgen.counting.queues import PLY_SLOTS, Groups, append_children, climb, is_ready, new_queues, start_queues
+from fastgen.counting.statistics import COLUMNS
+from fastgen.counting.suspects import append_each, append_reply, count_checks, make_room, new_suspects
 from fastgen.rules import MAX_GROUPS
 
-# Checkpoints hold them in this order.
-STATISTICS = (
-    "nodes",
-    "captures",
-    "en_passant",
-    "castles",
-    "promotions",
-    "checks",
-    "discovered_checks",
-    "double_checks",
-    "checkmates",
-    "discovered_checks_with_mates",
-    "double_checks_with_mates",
-)
-_COLUMNS, _FIRST_SPECIAL, _FIRST_CHECK = len(STATISTICS), STATISTICS.index("captures"), STATISTICS.index("checks")
-_CHESS_ONLY = ("en_passant", "castles", "promotions")
-Sums = MutableSequence[int]
+Kinds = tuple[int, int, int, int, int]  # the statistics before `checks`
 
 
 class StatsSpace(NamedTuple):
     """One thread's memory."""
 
     queues: Words
-    suspects: Words  # a view, and where its last move arrived
+    suspects: Words
 
 
 def stats_space(game: Game, depth: int) -> StatsSpace:
-    return StatsSpace(new_queues(game, depth), aligned_zeros((2 * game.view_words, queue_length(game)), np.uint64))
-
-
-def named_statistics(game: Game, counts: list[int]) -> dict[str, int]:
-    pairs = zip(STATISTICS, counts, strict=True)
-    return {name: number for name, number in pairs if game is CHESS or name not in _CHESS_ONLY}
+    return StatsSpace(new_queues(game, depth), new_suspects(game))
 
 
 @inline
-def _add(sums: Sums, first: int, numbers: tuple[int, ...]) -> None:
-    for index in range(len(numbers)):
-        sums[first + index] += numbers[index]
+def _plus(sums: Kinds, more: Kinds, times: int) -> Kinds:
+    a, b, c, d, e = more
+    return sums[0] + a * times, sums[1] + b * times, sums[2] + c * times, sums[3] + d * times, sums[4] + e * times
 
 
 @inline
-def _count_last_moves(parents: Any, groups: Groups, size: int, sums: Sums, suspects: Words, waiting: int) -> int:
-    posts = rules.check_posts(parents)
+def _sift(parents: Any, groups: Groups, size: int) -> tuple[Kinds, int]:
+    """Count the moves by kind, and keep those that may give check. Also returns the new size."""
+    posts, kept, zero = rules.check_posts(parents), 0, count(parents.us & 0)
+    sums = zero, zero, zero, zero, zero
     for index in range(size):
         group = groups[index]
-        sums[0] += count(group.targets)
-        _add(sums, _FIRST_SPECIAL, rules.special_moves(parents, group))
-        targets = rules.suspects(parents, posts, group)
-        while targets:
-            target = lowest_bit(targets)
-            targets ^= target
-            child = rules.child_view(parents, group, target), rules.arrival(parents, group, target)
-            waiting = append(suspects, waiting, child, if_any(target))
-    return waiting
+        sums = _plus(sums, rules.count_kinds(parents, group), 1)
+        suspects = rules.suspects(parents, posts, group)
+        kept = add_group(groups, kept, Group(group.kind, group.manner, group.origins, suspects))
+    return sums, kept
 
 
 @inline
-def _count_checks(children: Any, arrivals: Any, sums: Sums) -> None:
-    checkers, moves = rules.checkers_in(children), rules.count_moves(children)
-    check, double = if_any(checkers) & 1, if_any(checkers ^ lowest_bit(checkers)) & 1
-    discovered, can_move = check & ~double & ~if_any(checkers & arrivals), if_any(moves | check & 0)
-    mate = check & ~can_move
-    _add(sums, _FIRST_CHECK, (check, discovered & can_move, double & can_move, mate, discovered, double))
+def _foresee(parents: Any, groups: Groups, size: int, quiet: Groups) -> tuple[int, int, Kinds]:
+    """Shift the moves that need not be played to `quiet`.
+
+    Returns its size, the number of those moves, and by how much their replies differ from those to as many passes.
+    """
+    of_replies = rules.forecast_of(parents)
+    of_captures, nowhere, kept = rules.capture_forecast(parents, of_replies), parents.us & 0, 0
+    arrivals = tally_of(nowhere)
+    moves = replies = captures = zero = count(nowhere)
+    for index in range(size):
+        kind, manner, origins, targets = groups[index]
+        foreseen, origin_weights = rules.foresee(parents, of_captures, groups[index])
+        groups[index], group = Group(kind, manner, origins, targets ^ foreseen), Group(kind, manner, origins, foreseen)
+        kept, arrivals = add_group(quiet, kept, group), add_masks(arrivals, foreseen, nowhere)
+        moves, captures = moves + count(foreseen), captures + origin_weights
+        replies += rules.foresee(parents, of_replies, group)[1]
+    replies -= sum_of_products(of_replies.weights, arrivals)
+    captures -= sum_of_products(of_captures.weights, arrivals)
+    return kept, moves, (replies, captures, zero, zero, zero)
 
 
 @inline
 def walk_with_stats(space: StatsSpace, root: Record, depth: int, stop: Integers, counts: Integers) -> None:
     queues, model, waiting = space.queues, rules.view_of(root), local_array(0, PLY_SLOTS)
     parents = load(queues[0], 0, 0, model)
-    groups = local_array(Group(0, PLAIN, parents.us, parents.us), MAX_GROUPS)
-    sums = local_array(if_any(parents.us), _COLUMNS)
-    for column in range(_COLUMNS):
-        sums[column] = if_any(parents.us)
+    like, zero, suspects = Group(0, PLAIN, parents.us, parents.us), count(parents.us), 0
+    groups, quiet, sums = local_array(like, MAX_GROUPS), local_array(like, MAX_GROUPS), (zero, zero, zero, zero, zero)
+    for column in range(COLUMNS):
+        counts[column] = 0
     start_queues(queues, waiting, model, depth)
     plies = top = depth
-    while top >= 0:
+    while top > 0:
         size = waiting[plies]
         if not is_ready(size, plies, top):
             plies, top = climb(plies, top)
             continue
         waiting[plies] = start = max(size - LANES, 0)
-        if plies == 0:
-            children, arrivals = load(space.suspects, start, size - start, (model, model.us))
-            _count_checks(children, arrivals, sums)
-            continue
         parents = load(queues[plies], start, size - start, model)
         listed = rules.list_groups(parents, groups)
-        plies -= 1
-        if plies == 0:
-            waiting[0] = _count_last_moves(parents, groups, listed, sums, space.suspects, waiting[0])
-        elif atomic_load(stop):
+        if plies == 1:
+            kinds, listed = _sift(parents, groups, listed)
+            sums, suspects = _plus(sums, kinds, 1), append_each(space.suspects, suspects, parents, groups, listed)
+            suspects = make_room(space.suspects, suspects, root, counts)
+            continue
+        if atomic_load(stop):
             break
-        else:
-            waiting[plies] = append_children(queues[plies], waiting[plies], parents, groups, listed)
-    for column in range(_COLUMNS):
+        kept, moves, change = _foresee(parents, groups, listed, quiet) if plies == 2 else (0, zero, sums)
+        plies -= 1
+        waiting[plies] = append_children(queues[plies], waiting[plies], parents, groups, listed)
+        if not kept:
+            continue
+        passed = rules.passed(parents)
+        kinds, listed = _sift(passed, groups, rules.list_groups(passed, groups))
+        sums = _plus(_plus(sums, kinds, moves), change, 1)
+        for index in range(listed):
+            kind, manner, origins, targets = groups[index]
+            targets &= if_any(moves)
+            while targets:
+                reply = Group(kind, manner, origins, lowest_bit(targets))
+                targets ^= reply.targets
+                suspects = append_reply(space.suspects, suspects, parents, quiet, kept, reply)
+                suspects = make_room(space.suspects, suspects, root, counts)
+    count_checks(space.suspects, suspects, root, counts)
+    for column in range(len(sums)):
         counts[column] = total(sums[column])

@@ -98,6 +98,13 @@ def slide(pieces: Banks, empty: Banks, direction: int) -> Banks:
 
 
 @inline
+def whole_lines(mask: Banks, axis: int) -> Banks:
+    """The files or ranks through these points."""
+    rest = ~mask & BANK
+    return mask | slide(mask, rest, axis) | slide(mask, rest, reverse(axis))
+
+
+@inline
 def horse_jumps(horses: Banks, empty: Banks, direction: int) -> tuple[Banks, Banks]:
     """The two jumps over the leg in this direction."""
     ahead = step(step(horses, direction) & empty, direction)

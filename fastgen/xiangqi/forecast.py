@@ -26,6 +26,7 @@ from fastgen.xiangqi.fills import (
     step,
     swap,
     turn,
+    whole_lines,
 )
 from fastgen.xiangqi.position import Pieces
 from fastgen.xiangqi.safety import safety_of
@@ -66,13 +67,6 @@ def _weigh_leg(weights: Tally[Banks], horses: Banks, allowed: Banks, direction: 
 @inline
 def _open_eyes(elephants: Bitboard, allowed: Bitboard, axis: int) -> Banks:
     return at_home(elephants << axis & allowed >> axis | elephants >> axis & allowed << axis)
-
-
-@inline
-def _whole_lines(mask: Banks, axis: int) -> Banks:
-    """The files or ranks through these points."""
-    rest = ~mask & BANK
-    return mask | slide(mask, rest, axis) | slide(mask, rest, reverse(axis))
 
 
 @inline
@@ -130,12 +124,12 @@ def forecast_of(mover_view: View) -> Forecast[Banks]:
         weights, west = _weigh_ray(weights, pieces, free, WEST)
         straight_movers = them & ~(pieces.horses | pieces.advisors | pieces.elephants)
         on_file, on_rank = (north | south) & straight_movers, (east | west) & straight_movers
-        in_line, along_line = on_file | on_rank, _whole_lines(on_file, NORTH) | _whole_lines(on_rank, EAST)
+        in_line, along_line = on_file | on_rank, whole_lines(on_file, NORTH) | whole_lines(on_rank, EAST)
         # The weights take every empty point for a target, but those before a screenless cannon are none.
         gap = ~(allowed | us) & BANK
         if gap:
-            delicate = _whole_lines(gap, NORTH) & _whole_lines(sliders, NORTH)
-            delicate |= _whole_lines(gap, EAST) & _whole_lines(sliders, EAST)
+            delicate = whole_lines(gap, NORTH) & whole_lines(sliders, NORTH)
+            delicate |= whole_lines(gap, EAST) & whole_lines(sliders, EAST)
 
     # The zone holds the points whose being attacked matters to our general.
     general = pieces.generals.home

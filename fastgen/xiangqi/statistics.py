@@ -17,8 +17,12 @@ from fastgen.xiangqi.fills import (
     neighbours,
     slide,
     swap,
+    whole_lines,
 )
 from fastgen.xiangqi.position import Pieces
+from fastgen.xiangqi.safety import general_targets
+from fastgen.xiangqi.setwise import count_moves
+from fastgen.xiangqi.squares import CANNON, CHARIOT, SOLDIER
 from fastgen.xiangqi.view import View, empty_points, passed, pieces_in
 
 
@@ -36,9 +40,9 @@ def _line_posts(pieces: Pieces[Banks], empty: Banks, direction: int) -> tuple[Ba
     cannons, first = pieces.cannons & pieces.them, slide(at_home(pieces.generals.home), empty, direction)
     second = slide(first & ~empty, empty, direction)
     third = slide(second & ~empty, empty, direction)
-    # A cannon that stands first may capture backwards, and so get a screen.
-    leaving = first & (cannons | if_any(second & pieces.chariots & pieces.them))
-    return first, second, first & if_any(first & cannons), leaving | (first | second) & if_any(third & cannons)
+    leaving = first & if_any(second & pieces.chariots & pieces.them) | (first | second) & if_any(third & cannons)
+    unscreened = if_any(first & cannons)  # that cannon may also capture backwards, and so get a screen
+    return first, second | third & ~empty & unscreened, first & unscreened, leaving
 
 
 @inline
@@ -58,14 +62,22 @@ def check_posts(view: View) -> Posts[Banks]:
 @inline
 def suspects(view: View, posts: Posts[Banks], group: Group[Banks]) -> Banks:
     """The targets that may give check."""
-    return suspects_of_piece(posts, group)
+    pieces = pieces_in(view)
+    general, rolls = (
+        pieces.generals & pieces.them,
+        -((group.kind == CHARIOT) | (group.kind == CANNON) | (group.kind == SOLDIER)),
+    )
+    lines = whole_lines(general, NORTH) | whole_lines(general, EAST)
+    # A piece that moves along the general's line without a capture uncovers nothing.
+    staying = lines & empty_points(pieces) & ~posts.landing[group.kind] & (if_any(group.origins & lines) & rolls)
+    return suspects_of_piece(posts, group) & ~staying
 
 
 @inline
-def special_moves(view: View, group: Group[Banks]) -> tuple[int, int, int, int]:
-    """The number of captures, and three kinds that only chess has."""
+def count_kinds(view: View, group: Group[Banks]) -> tuple[int, int, int, int, int]:
+    """The numbers of moves and captures, and three kinds that only chess has."""
     captures = count(group.targets & pieces_in(view).them)
-    return captures, captures & 0, captures & 0, captures & 0
+    return count(group.targets), captures, captures & 0, captures & 0, captures & 0
 
 
 @inline
@@ -88,3 +100,15 @@ def checkers_in(view: View) -> Banks:
     found = at_home(soldiers | _horse_posts(general, empty.home) & pieces.horses.home)
     found |= _line_checkers(pieces, empty, NORTH) | _line_checkers(pieces, empty, SOUTH)
     return (found | _line_checkers(pieces, empty, EAST) | _line_checkers(pieces, empty, WEST)) & pieces.them
+
+
+@inline
+def checkers_and_mates(view: View) -> tuple[Banks, Bitboard]:
+    """The checkers, and a word of ones where they give mate."""
+    pieces, checkers = pieces_in(view), checkers_in(view)
+    mates = if_any(checkers)
+    if mates:
+        mates &= ~if_any(general_targets(pieces, empty_points(pieces)))
+    if mates:
+        mates &= ~if_any(count_moves(view))
+    return checkers, mates

@@ -7,7 +7,7 @@ from fastgen.board.boards import board_at
 from fastgen.board.position import Position
 from fastgen.counting.job import count
 from fastgen.counting.method import Method
-from fastgen.counting.stats_walk import named_statistics
+from fastgen.counting.statistics import named_statistics
 from tests.support import processes
 from tests.support.random_positions import random_positions
 
