@@ -68,6 +68,17 @@ def test_json():
     assert result == {"nodes": 24825, "game": "chess", "fen": fen, "depth": 3, "threads": 1, "hash_mb": 0, "bulk": True}
 
 
+def test_bench():
+    report = json.loads(fastgen("bench", "--threads", 2, "--json").stdout)
+    runs = [(run["game"], run["threads"], run["nodes"]) for run in report["runs"]]
+    assert (runs[:2], runs[-1]) == ([("chess", 1, 3195901860), ("chess", 2, 3195901860)], ("xiangqi", 2, 5392831844))
+    assert (report["hash_mb"], bool(report["cpu"]), report["backend"].endswith(f"x{report['lanes']}")) == (
+        0,
+        True,
+        True,
+    )
+
+
 def test_json_with_divide_and_no_bulk():
     result = perft_json(2, "--fen", "3k5/9/9/9/9/9/9/9/9/4K4 w", "--divide", "--no-bulk")
     assert (result["game"], result["bulk"], result["nodes"]) == ("xiangqi", False, 3)

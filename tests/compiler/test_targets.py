@@ -45,19 +45,11 @@ def test_rules_and_counts(name):
             "records/test_pgn.py",
             "project/test_fuzz.py",
             "batch/test_array.py",
+            "counting/test_stats.py::test_the_forecast_of_captures_and_checks",
             "batch/test_questions.py",
         ]
-    arguments = (
-        "-m",
-        "pytest",
-        "-qx",
-        "-p",
-        "no:cacheprovider",
-        "-k",
-        "not marcel",
-        *(f"tests/{test}" for test in tests),
-    )
-    assert " passed" in processes.python(*arguments, env=TARGETS[name])
+    arguments = "-m", "pytest", "-qx", "-p", "no:cacheprovider", "-k", "not marcel"
+    assert " passed" in processes.python(*arguments, *(f"tests/{test}" for test in tests), env=TARGETS[name])
 
 
 def generated(env, tmp_path):

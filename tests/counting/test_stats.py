@@ -1,13 +1,17 @@
 import json
 from collections import Counter
 
+import numpy as np
 import pytest
 
+from fastgen import Positions
 from fastgen.board.boards import board_at
 from fastgen.board.position import Position
 from fastgen.counting.job import count
 from fastgen.counting.method import Method
-from fastgen.counting.statistics import named_statistics
+from fastgen.counting.statistics import COLUMNS, named_statistics
+from fastgen.counting.stats_walk import stats_space
+from fastgen.counting.walks import walk
 from tests.support import processes
 from tests.support.random_positions import random_positions
 
@@ -48,6 +52,27 @@ def test_statistics_equal_those_of_the_boards(game, depth, number):
         assert Counter(found) == on_the_board(board_at(root), depth, Counter()), root.fen()
         seen.update(found)
     assert (len(seen), depth == 3 or all(seen.values())) == (11 if game == "chess" else 8, True)
+
+
+def forecast_faults(roots):
+    """One ply from the end there is no forecast, so the sum over the children is a witness."""
+    space, stop = stats_space(roots._game, 2), np.zeros(1, np.int64)
+
+    def walked(records, depth):
+        counts = np.zeros((len(records), COLUMNS), np.int64)
+        for record, row in zip(records, counts, strict=True):
+            walk(space, record, depth, stop, row)
+        return counts
+
+    roots = roots[roots.count_moves() > 0]
+    children, offsets = roots.children()
+    differs = walked(roots._records(), 2) != np.add.reduceat(walked(children._records(), 1), offsets[:-1])
+    return roots[differs.any(axis=1)].fens().tolist()
+
+
+def test_the_forecast_of_captures_and_checks(game):
+    roots = Positions.from_boards(map(board_at, random_positions(game, 1500)))
+    assert forecast_faults(Positions.concatenate([roots, roots.children()[0][::10]])) == []
 
 
 @pytest.mark.parametrize("hash_mb", [0, 4])
