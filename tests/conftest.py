@@ -7,6 +7,15 @@ import pytest
 os.environ.setdefault("FASTGEN_CACHE_DIR", str(Path(__file__).parent.parent / ".pytest_cache" / "kernels"))
 
 
+def pytest_sessionstart(session):
+    """Several workers would each compile the same kernels, or wait for them in several programs at once."""
+    if session.config.getoption("numprocesses", None):
+        from tests.support import warmed
+
+        warmed.fill()
+        warmed.copy_to(os.environ["FASTGEN_CACHE_DIR"])
+
+
 @pytest.fixture(params=["chess", "xiangqi"])
 def game(request):
     return request.param

@@ -217,7 +217,7 @@ def members(source: Source) -> Iterator[Member]:
             with _file_errors(name := os.fsdecode(source)):
                 file = seekable = cleanup.enter_context(Path(name).open("rb"))
         else:
-            file, seekable = _bytes_behind(sys.stdin if source == "-" else source), None
+            file, seekable = _bytes_behind(sys.stdin if isinstance(source, str) else source), None
             name = file.name if isinstance(getattr(file, "name", None), str) and file.name else "<stream>"
         if isinstance(file.read(0), str):
             yield Member(Stream(name, _encoded(name, file)), is_decoded=True)

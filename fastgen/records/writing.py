@@ -37,7 +37,7 @@ def _writer(target: Source) -> Iterator[Callable[[bytes], object]]:
                 )
             yield file.write
         return
-    stream: Any = sys.stdout if target == "-" else target
+    stream: Any = sys.stdout if isinstance(target, str) else target
     if (
         not hasattr(stream, "write")
         or getattr(stream, "closed", False)

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 
-from tests.support import processes
+from tests.support import processes, warmed
 from tests.support.processes import fastgen
 
 KINGS = "4k3/8/8/8/8/8/8/4K3 w - - 0 1"
@@ -33,11 +33,13 @@ def test_cold_then_warm_cache(tmp_path):
 
 
 def test_warmup_leaves_nothing_to_compile(tmp_path):
+    assert str(warmed.FOLDER) in fastgen("warmup", env={"FASTGEN_CACHE_DIR": warmed.FOLDER}).stdout
+    warmed.copy_to(tmp_path)
     env = {"FASTGEN_CACHE_DIR": tmp_path}
-    assert str(tmp_path) in fastgen("warmup", env=env).stdout
     for arguments in (
         ["perft", 5, "--moves", "e2e4", "--divide"],
         ["perft", 2, "--game", "xiangqi", "--no-bulk"],
+        ["perft", 6, "--stats", "--distinct", "--hash", 4, "--fen", "7k/8/8/8/8/8/P7/K7 w"],
         ["verify", "--max-nodes", 100],
         ["show", "--moves", "e4"],
         ["analyze", "perft_data", "--columns", "all,perft2", "-o", "-"],
@@ -103,7 +105,7 @@ def test_chess960():
         (["perft", "six"], "Invalid value for 'DEPTH'"),
         (["perft", 1, "--divde"], "--divide"),
         (["perft", 1, "--threads", 0], "threads must be"),
-        (["perft", 1, "--hash", 64], "hash size must be 0"),
+        (["perft", 1, "--hash", -1], "hash size in MB must be"),
         (["perft", 1, "--game", "go"], "game must be"),
         (["perft", 1, "--fen", ""], "empty"),
         (["perft", 1, "--moves", "e2e4 e2e4"], "move 2 of --moves: 'e2e4' is illegal"),

@@ -6,7 +6,7 @@ import platform
 import pytest
 from llvmlite.binding import get_host_cpu_features
 
-from fastgen.compiler import LANES
+from fastgen.compiler import BACKEND
 from tests.support import processes
 
 AVX2 = "+avx,+avx2,+bmi,+bmi2,+lzcnt,+popcnt,+sse4.2"
@@ -17,39 +17,40 @@ def target(cpu, features):
     return {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": features}
 
 
+VECTOR_TESTS = "compiler/test_lanes.py", "counting/test_counts.py"
+RULE_TESTS = *VECTOR_TESTS, "rules/test_attacks.py", "rules/test_moves.py"
+INPUT_TESTS = (
+    "rules/test_fen.py",
+    "board/test_notation.py",
+    "board/test_outcome.py",
+    "records/test_fuzz.py",
+    "records/test_pgn.py",
+    "project/test_fuzz.py",
+    "batch/test_array.py",
+    "batch/test_questions.py",
+    "counting/test_stats.py::test_the_forecast_of_captures_and_checks",
+)
 TARGETS = {
-    "generic": processes.GENERIC,
-    "avx2": target("x86-64-v3", AVX2),
-    "avx512": target("x86-64-v4", AVX512),
-    "eight-lanes": {"FASTGEN_LANES": 8},  # the LLVM code of AVX-512, on any CPU
-    "one-lane": {"FASTGEN_LANES": 1},
-    "bounds-checked": {"NUMBA_BOUNDSCHECK": 1},
+    # Eight lanes are the LLVM code of AVX-512 on any CPU, and reach furthest past the end of a queue.
+    "bounds-checked": ({"NUMBA_BOUNDSCHECK": 1, "FASTGEN_LANES": 8}, RULE_TESTS + INPUT_TESTS),
+    "generic": (processes.GENERIC, RULE_TESTS),
+    "avx2": (target("x86-64-v3", AVX2), VECTOR_TESTS),
+    "avx512": (target("x86-64-v4", AVX512), VECTOR_TESTS),
+    "one-lane": ({"FASTGEN_LANES": 1}, VECTOR_TESTS),
 }
 x86_only = pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="needs LLVM's x86 back end")
 
 
 @pytest.mark.parametrize("name", TARGETS)
 def test_rules_and_counts(name):
-    needed = [feature[1:] for feature in TARGETS[name].get("NUMBA_CPU_FEATURES", "").split(",") if feature]
+    env, tests = TARGETS[name]
+    needed = [feature[1:] for feature in env.get("NUMBA_CPU_FEATURES", "").split(",") if feature]
     if missing := [feature for feature in needed if not get_host_cpu_features().get(feature)]:
         pytest.skip(f"this CPU lacks {missing[0]}")
-    if name == "eight-lanes" and LANES == 8:
-        pytest.skip("the other tests already run at this width")
-    tests = ["compiler/test_lanes.py", "rules/test_attacks.py", "rules/test_moves.py", "counting/test_counts.py"]
-    if name == "bounds-checked":
-        tests += [
-            "rules/test_fen.py",
-            "board/test_notation.py",
-            "board/test_outcome.py",
-            "records/test_fuzz.py",
-            "records/test_pgn.py",
-            "project/test_fuzz.py",
-            "batch/test_array.py",
-            "counting/test_stats.py::test_the_forecast_of_captures_and_checks",
-            "batch/test_questions.py",
-        ]
+    if name == "avx2" and BACKEND == "avx2 x4":
+        pytest.skip("the other tests already run this code")
     arguments = "-m", "pytest", "-qx", "-p", "no:cacheprovider", "-k", "not marcel"
-    assert " passed" in processes.python(*arguments, *(f"tests/{test}" for test in tests), env=TARGETS[name])
+    assert " passed" in processes.python(*arguments, *(f"tests/{test}" for test in tests), env=env)
 
 
 def generated(env, tmp_path):

@@ -115,9 +115,10 @@ def test_an_interrupt_stops_every_thread_of_an_endless_count(game, bulk):
     def interrupt(fraction):
         raise KeyboardInterrupt
 
+    before = set(threading.enumerate())
     with pytest.raises(KeyboardInterrupt):
         count_nodes(Position.from_fen(game=game), 40, bulk=bulk, progress=interrupt)
-    assert not [thread for thread in threading.enumerate() if thread.name.startswith("fastgen")]
+    assert not [thread for thread in set(threading.enumerate()) - before if thread.name.startswith("fastgen")]
 
 
 def test_progress_rises_to_one():

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from fastgen import FastgenError, Positions
 from fastgen.board.boards import board_at
-from fastgen.checking import engine
+from fastgen.checking import replies
 from fastgen.checking.reasons import why_extra
 from fastgen.checking.spelling import plain
 from fastgen.checking.suite import read_suite
@@ -90,14 +90,16 @@ def test_uci_commands():
 
 
 def test_an_engines_answers(game):
-    rng, board, explained = random.Random(0), BOARDS[game](), 0
+    rng, board, explained, totals = random.Random(0), BOARDS[game](), 0, 0
     for _ in range(ROUNDS):
         line = damaged_text(
             rng.choice(("e1g1: 20", "b1c3 1", "e7e8=q: 1,000", "o-o: 4", "nodes searched: 40")), rng
         ).lower()
-        if found := engine._MOVE_LINE.fullmatch(line):
-            explained += why_extra(board, plain(found[1], rng.randrange(2))).count(" ") > 0
+        if found := replies.move_count(line):
+            explained += why_extra(board, plain(found[0], rng.randrange(2))).count(" ") > 0
+        totals += replies.total(line, 40) is not None
     assert explained
+    assert totals
 
 
 def test_saved_positions(game, tmp_path):

@@ -42,7 +42,7 @@ for hash_mb in (0, 1):
     leaves.append(launches["count_two_plies positions"])
 assert leaves[1] < leaves[0]
 
-root, card.Card.free_bytes = Position.from_fen(game=game), lambda self: 1_000_000
+root, card.Card.free_bytes = Position.from_fen(game=game), lambda self: 2_000_000
 levels.LARGEST_CHUNK, depth = 600, 5
 for hash_mb in (0, 1):
     launches.clear()

@@ -104,7 +104,7 @@ def load_cuda() -> None:
         raise FastgenError(
             "the device 'cuda' needs numba-cuda: install fastgen with its extra `cuda`, as in pip install '.[cuda]'"
         ) from None
-    cuda = numba_cuda
+    cuda = cuda or numba_cuda  # the simulator may have replaced it for another thread's kernel
 
 
 @cache
