@@ -37,6 +37,7 @@ def main() -> None:
         for game, depth in LONG_RUNS.items():
             _report(f"perft 1 --game {game}", "cold", cache, 1)
             _report(f"perft 1 --game {game}", "warm", cache, REPEATS)
+            _run(f"perft 5 --game {game} --hash 1", cache)  # a deep count has kernels of its own
             _report(f"perft {depth} --game {game}", "warm", cache, 1)
 
 
