@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 
 from fastgen.errors import ArgumentError, quote
 from fastgen.files import replacing
-from fastgen.records.sources import COMPRESSIONS, compressing
+from fastgen.records.compression import COMPRESSIONS, compressing
 
 Write = Callable[[Any], None]
 STANDARD_OUTPUT = Path("-")

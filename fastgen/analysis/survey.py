@@ -17,8 +17,9 @@ from fastgen.batch.making import game_of_column
 from fastgen.batch.texts import text_column
 from fastgen.errors import CutOffError, FastgenError, quote
 from fastgen.records import formats
+from fastgen.records.compression import COMPRESSIONS
 from fastgen.records.reader import GAME_SUFFIXES
-from fastgen.records.sources import COMPRESSIONS, Member, file_members
+from fastgen.records.sources import Member, file_members
 from fastgen.records.stream import HEAD_BYTES, Stream
 
 _BINARY = {b"PAR1": tables.PARQUET, b"ARROW1": tables.ARROW}

@@ -1,6 +1,7 @@
 """DhtmlXQ, the format of dpxq.com: fields such as [DhtmlXQ_red]...[/DhtmlXQ_red], as text or inside a web page."""
 
 import re
+import warnings
 from collections.abc import Iterator
 
 from fastgen.errors import CutOffError, GameFileError, quote
@@ -12,6 +13,7 @@ from fastgen.xiangqi.squares import RANKS, Point
 
 _FIRST_FIELD, _END = re.compile(rb"\[DhtmlXQ[]_]"), re.compile(rb"\[/DhtmlXQ\]|(?P<next>\[DhtmlXQ\])")
 _FIELD = re.compile(r"\[DhtmlXQ_(\w{1,64})\]")
+_PGN_TAG = re.compile(rb'\[(?:Event|Game|Red|White|FEN) "')
 _UNFINISHED = CutOffError, "the next game begins before this one has ended"
 _LONGEST_MARK = len("[/DhtmlXQ]")
 _START = "0919293949596979891777062646668600102030405060708012720323436383"
@@ -73,12 +75,13 @@ def _game(block: bytes, line: int) -> Translation:
 
 
 def translate(stream: Stream) -> Iterator[Translation]:
-    line, games = 1, 0
+    line, games, has_pgn = 1, 0, False
     while ahead := stream.peek(CHUNK_BYTES):
         start = _FIRST_FIELD.search(ahead)
         if not start or start.start():  # skip the page around it, but not half of a mark or of a CRLF
             most = len(ahead) if len(ahead) < CHUNK_BYTES else len(ahead[:-_LONGEST_MARK].removesuffix(b"\r"))
-            line += _line_ends(stream.read(start.start() if start else most))
+            page = stream.read(start.start() if start else most)
+            line, has_pgn = line + _line_ends(page), has_pgn or bool(_PGN_TAG.search(page))
             continue
         end = _END.search(ahead, 1) or _END.search(ahead := stream.peek(MAX_GAME_BYTES), 1)
         if not end and len(ahead) == MAX_GAME_BYTES:
@@ -92,3 +95,5 @@ def translate(stream: Stream) -> Iterator[Translation]:
     stream.read()
     if not games:
         raise wrong_kind(stream.name, "a web page")
+    if has_pgn:
+        warnings.warn(f"{stream.name}: only its DhtmlXQ games were read; put its PGN in another file", stacklevel=2)

@@ -1,9 +1,6 @@
 """From a path, an open file or standard input to streams of unpacked bytes. Content decides, never the suffix."""
 
-import bz2
-import gzip
 import io
-import lzma
 import os
 import shutil
 import struct
@@ -15,31 +12,18 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
-from types import SimpleNamespace
 from typing import IO, Any, NamedTuple, TypeAlias
 
 from fastgen.errors import ArgumentError, GameFileError, quote
+from fastgen.records.compression import COMPRESSIONS, DAMAGE
 from fastgen.records.stream import CHUNK_BYTES, Stream, cut_off, located
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 Source: TypeAlias = str | os.PathLike[str] | IO[Any]
 
-# Zstandard may begin with a frame to skip, as Lichess's dumps do.
-_ZSTD_STARTS = b"\x28\xb5\x2f\xfd", *(bytes([0x50 + number, 0x2A, 0x4D, 0x18]) for number in range(16))
-COMPRESSIONS: dict[str, tuple[tuple[bytes, ...], Callable[..., Any]]] = {
-    ".zst": (_ZSTD_STARTS, zstd.open),
-    ".gz": ((b"\x1f\x8b",), gzip.open),
-    ".bz2": (tuple(b"BZh%d" % level for level in range(1, 10)), bz2.open),
-    ".xz": ((b"\xfd7zXZ\0",), lzma.open),
-}
 _ZIP_ENTRY, _EMPTY_ZIP = b"PK\3\4", b"PK\5\6"
 _ZIP_HEADER, _LONGEST_DESCRIPTOR, _ENCRYPTED, _HAS_DESCRIPTOR = struct.Struct("<4s2xHH8xI4xHH"), 24, 1, 8
 _MAGIC_BYTES, _MOST_LAYERS = 8, 3
-_DAMAGE = OSError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile
+_DAMAGE = *DAMAGE, zipfile.BadZipFile
 
 
 class MissingFileError(GameFileError, FileNotFoundError):
@@ -53,14 +37,13 @@ class Member(NamedTuple):
     file: IO[bytes] | None = None  # if it holds these very bytes, and can seek
 
 
-def compressing(file: IO[bytes], suffix: str) -> Any:
-    nameless = SimpleNamespace(write=file.write, flush=file.flush)  # gzip would record a draft's name
-    return COMPRESSIONS[suffix][1](nameless, "wb")
+def _chunks(read: Callable[[int], bytes]) -> Iterator[bytes]:
+    return iter(partial(read, CHUNK_BYTES), b"")
 
 
-def _unpacked(name: str, read: Callable[[int], bytes]) -> Iterator[bytes]:
+def _unpacked(name: str, chunks: Iterator[bytes]) -> Iterator[bytes]:
     try:
-        yield from iter(partial(read, CHUNK_BYTES), b"")
+        yield from chunks
     except EOFError:
         raise cut_off(name) from None
     except _DAMAGE as error:
@@ -95,7 +78,7 @@ def _salvaged(name: str, file: IO[bytes]) -> Iterator[Stream]:
             break
         path = f"{name}/{file.read(name_size + extra_size)[:name_size].decode(errors='replace')}"
         chunks = _stored(file, size) if method == zipfile.ZIP_STORED else _inflated(file)
-        stream = Stream(path, _unpacked(path, partial(lambda chunks, _: next(chunks, b""), chunks)))
+        stream = Stream(path, _unpacked(path, chunks))
         yield stream
         for _ in stream.chunks():
             pass
@@ -121,33 +104,30 @@ def _entries(name: str, file: IO[bytes]) -> Iterator[Stream]:
             cause = "it needs a password" if entry.flag_bits & _ENCRYPTED else error
             raise located(GameFileError, path, f"it cannot be unpacked: {cause}") from error
         with opened:
-            yield Stream(path, _unpacked(path, opened.read1))
+            yield Stream(path, _unpacked(path, _chunks(opened.read1)))
 
 
 def _members(stream: Stream, file: IO[bytes] | None, layers: int, is_in_archive: bool) -> Iterator[Member]:
     """`file` holds the same bytes from its start, and can seek."""
     head = stream.peek(_MAGIC_BYTES)
-    opener = next((opener for starts, opener in COMPRESSIONS.values() if head.startswith(starts)), None)
-    if opener is None and not head.startswith((_ZIP_ENTRY, _EMPTY_ZIP)):
+    compression = next((each for each in COMPRESSIONS.values() if head.startswith(each.starts)), None)
+    if compression is None and not head.startswith((_ZIP_ENTRY, _EMPTY_ZIP)):
         if not head and layers == 0 and PurePosixPath(stream.name).suffix in (*COMPRESSIONS, ".zip"):
             raise stream.error or cut_off(stream.name)
         yield Member(stream, False, is_in_archive, file)
     elif layers == _MOST_LAYERS:
         raise located(GameFileError, stream.name, f"it is packed more than {_MOST_LAYERS} times over")
-    elif opener:
-        with opener(stream) as unpacked:
-            yield from _members(
-                Stream(stream.name, _unpacked(stream.name, unpacked.read1)), None, layers + 1, is_in_archive
-            )
+    elif compression:
+        unpacked = Stream(stream.name, _unpacked(stream.name, compression.unpack(stream)))
+        yield from _members(unpacked, None, layers + 1, is_in_archive)
     else:
         with ExitStack() as cleanup:
             if file is None:
                 file = cleanup.enter_context(tempfile.TemporaryFile())
                 shutil.copyfileobj(stream, file)
             for entry in _entries(stream.name, file):
-                if not (
-                    entry.name.endswith("/") or PurePosixPath(entry.name).name.startswith("._")
-                ):  # macOS adds those
+                is_from_macos = PurePosixPath(entry.name).name.startswith("._")
+                if not (entry.name.endswith("/") or is_from_macos):
                     yield from _members(entry, None, layers + 1, True)
 
 
@@ -165,7 +145,7 @@ def _bytes_behind(file: Any) -> Any:
 def _encoded(name: str, file: IO[str]) -> Iterator[bytes]:
     read = file.readline if isinstance(file, io.TextIOWrapper) else file.read  # its `read` drops all on an error
     try:
-        yield from _unpacked(name, lambda size: read(size).encode(errors="replace"))
+        yield from _unpacked(name, _chunks(lambda size: read(size).encode(errors="replace")))
     except UnicodeError as error:
         raise located(GameFileError, name, f"{error}; open the file in binary mode, or pass its path") from error
 
@@ -202,7 +182,7 @@ def check_source(source: object) -> None:
 
 
 def raw_stream(name: str, file: Any) -> Stream:
-    return Stream(name, _unpacked(name, getattr(file, "read1", file.read)))
+    return Stream(name, _unpacked(name, _chunks(getattr(file, "read1", file.read))))
 
 
 def file_members(name: str, file: Any, may_seek: bool) -> Iterator[Member]:

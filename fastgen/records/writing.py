@@ -12,9 +12,10 @@ from fastgen.board.base import Board
 from fastgen.errors import ArgumentError, FastgenError, quote
 from fastgen.files import checked_path, replacing
 from fastgen.limits import is_iterable
+from fastgen.records.compression import COMPRESSIONS, compressing
 from fastgen.records.export import NOTATIONS, pgn_text
 from fastgen.records.game import Game
-from fastgen.records.sources import COMPRESSIONS, Source, compressing
+from fastgen.records.sources import Source
 
 _OTHER_FORMATS = ".xqf", ".wxf", ".ubb", ".cbr"
 

@@ -1,5 +1,6 @@
 """Seeded damage to every format. `test_targets.py` runs this again with bounds checks on."""
 
+import bz2
 import gzip
 import random
 from contextlib import suppress
@@ -40,11 +41,12 @@ def original(name):
         "xqf10": lambda: xqf(xiangqi, 10),
         "xqf18": lambda: xqf(xiangqi, 18),
         "gzip": lambda: gzip.compress(pgn(chess).encode(), mtime=0),
+        "bz2": lambda: bz2.compress(b"1. e4 *\n") * 2,
         "zip": lambda: zipped({"a.pgn": "1. e4 *", "b.pgn": "1. d4 *"}),
     }[name]()
 
 
-@pytest.mark.parametrize("name", ["chess", "chinese", "wxf", "dhtmlxq", "xqf10", "xqf18", "gzip", "zip"])
+@pytest.mark.parametrize("name", ["chess", "chinese", "wxf", "dhtmlxq", "xqf10", "xqf18", "gzip", "bz2", "zip"])
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_damage_gives_legal_games_or_fastgens_errors(name):
     rng, data, games = random.Random(name), original(name), 0

@@ -11,9 +11,9 @@ import pytest
 
 import fastgen
 from fastgen import ArgumentError, CutOffError, GameFileError, read_games
+from fastgen.records.compression import zstd
 from fastgen.records.game import Game
 from fastgen.records.reader import Reader
-from fastgen.records.sources import zstd
 from tests.support import processes
 from tests.support.games import dhtmlxq, moves_of, pgn, random_game, read, summary, xqf
 
@@ -83,6 +83,20 @@ def test_damage_is_named(many, suffix):
     data[200:220] = bytes(20)
     with pytest.raises(GameFileError, match="damaged"):
         read(bytes(data))
+
+
+@pytest.mark.parametrize("compress", [zstd.compress, gzip.compress, bz2.compress, lzma.compress])
+@pytest.mark.parametrize("place", [0, 14])
+def test_a_damaged_later_part_is_not_taken_for_the_end(compress, place):
+    part, found = compress(SMALL.encode()), []
+    with pytest.raises(GameFileError, match=r"damaged|cut off"):
+        found.extend(read_games(io.BytesIO(part + part[:place] + b"junk" + part[place + 4 :] + part)))
+    assert len(found[0].moves) == 2
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress])
+def test_zeros_may_pad_the_parts(compress):
+    assert len(read((compress(SMALL.encode()) + bytes(100_000)) * 3)) == 3
 
 
 def test_an_archive_of_several_formats():
