@@ -7,6 +7,12 @@ import pytest
 os.environ.setdefault("FASTGEN_CACHE_DIR", str(Path(__file__).parent.parent / ".pytest_cache" / "kernels"))
 
 
+def pytest_configure(config):
+    """A few tests are long. In `addopts`, this would switch off the timing in `pytest benchmarks`."""
+    if config.getoption("dist", None) == "load":
+        config.option.dist = "worksteal"
+
+
 def pytest_sessionstart(session):
     """Several workers would each compile the same kernels, or wait for them in several programs at once."""
     if session.config.getoption("numprocesses", None):

@@ -3,6 +3,9 @@
 import doctest
 import re
 import shlex
+import subprocess
+import sys
+from contextlib import ExitStack
 
 import pytest
 
@@ -10,6 +13,7 @@ from fastgen import Encoding, Environment, Positions
 from fastgen.counting import perft
 from fastgen.engine import search
 from fastgen.records import reading, writing
+from fastgen.records.compression import zstd
 from tests.support import processes
 
 PAGES = [processes.ROOT / "README.md", *sorted((processes.ROOT / "docs").glob("*.md"))]
@@ -45,6 +49,38 @@ def test_python_examples(block):
 def test_command_examples(example):
     command, _, output = example.partition("\n")
     assert processes.fastgen(*shlex.split(command)[1:]).stdout.strip() == output.strip()
+
+
+@pytest.fixture
+def users_files(tmp_path):
+    puzzle = "PuzzleId,FEN,Moves\n00008,7k/8/8/8/8/8/8/K7 w - - 0 1,a1a2 h8h7\n"
+    game = '[WhiteElo "2100"]\n[BlackElo "2200"]\n[TimeControl "180+2"]\n[ECO "C20"]\n\n1. e4 e5 1-0\n'
+    (tmp_path / "games").mkdir()
+    files = {"positions.csv": puzzle, "lichess_db_puzzle.csv.zst": puzzle, "games.pgn.zst": game, "games/a.pgn": game}
+    for name, text in files.items():
+        (tmp_path / name).write_bytes(zstd.compress(text.encode()) if name.endswith(".zst") else text.encode())
+    return tmp_path
+
+
+@pytest.mark.parametrize("line", re.findall(r"^fastgen (.*)", "".join(blocks("sh")), re.MULTILINE))
+def test_commands_on_users_own_files_engines_and_clusters(line, users_files):
+    if "--report" in line:
+        pytest.importorskip("matplotlib")
+    stand_ins = {
+        "./engine": shlex.quote(shlex.join([sys.executable, "-m", "fastgen", "engine"])),
+        "perft 11 --hash 8192": "perft 5 --hash 8",
+        "verify": "verify --max-nodes 1000",
+        "[--game chess|xiangqi]": "--game xiangqi",
+    }
+    with ExitStack() as cleanup:
+        if "--scheduler" in line:
+            distributed = pytest.importorskip("distributed")
+            cluster = distributed.LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None)
+            stand_ins["tcp://scheduler:8786"] = cleanup.enter_context(cluster).scheduler_address
+        for text, stand_in in stand_ins.items():
+            line = line.replace(text, stand_in)
+        result = processes.fastgen(*shlex.split(line), cwd=users_files, stdin=subprocess.DEVNULL)
+    assert (result.returncode, "warning" in result.stderr) == (0, False), result.stdout + result.stderr
 
 
 def test_links_lead_somewhere():

@@ -51,32 +51,6 @@ def test_no_gpl_oracle_is_imported():
     assert not {name[0] for _, name in imports()} & {"chess", "pyffish", "bulletchess"}
 
 
-def test_public_names():
-    errors = [
-        f"{name}Error"
-        for name in (
-            "AmbiguousMove",
-            "Argument",
-            "CutOff",
-            "EmptyStack",
-            "GameFile",
-            "Fastgen",
-            "Fen",
-            "IllegalMove",
-            "InvalidMove",
-            "Position",
-        )
-    ]
-    classes = ["Board", "ChessBoard", "Move", "Outcome", "Piece", "PieceType", "Side", "SquareSet", "XiangqiBoard"]
-    classes += ["Game", "Positions", "SearchResult", "Summary", "Encoding", "Environment", "Step"]
-    assert fastgen.__all__ == sorted(
-        [*errors, *classes, "analyze", "divide", "perft", "read_games", "search", "write_games"]
-    )
-    assert {getattr(fastgen, name).__module__ for name in errors + classes} == {"fastgen"}
-    assert all(callable(getattr(fastgen, name)) and name in dir(fastgen) for name in fastgen.__all__)
-    assert issubclass(fastgen.FastgenError, ValueError)
-
-
 def test_the_engines_kernels_use_the_public_api_alone():
     for name in ("alphabeta", "evaluation", "ordering", "state", "table"):
         used = re.findall(r"^from (fastgen\S*) import (\w+)", (PACKAGE / "engine" / f"{name}.py").read_text(), re.M)

@@ -12,6 +12,7 @@ def test_a_wheel_built_from_the_sdist_verifies_its_own_perft_data(tmp_path):
     site = tmp_path / "site"
     shutil.unpack_archive(next(tmp_path.glob("*.whl")), site, "zip")
     assert sorted(path.name.split("-")[0] for path in site.iterdir()) == ["fastgen", "fastgen"]
+    assert (site / "fastgen" / "py.typed").exists()
     options = {"env": {"PYTHONPATH": site}, "cwd": tmp_path}
     program = "from fastgen.checking.suite import bundled_suites; print(bundled_suites()[0])"
     assert processes.python("-c", program, **options).startswith(str(site / "fastgen" / "perft_data"))

@@ -1,0 +1,26 @@
+"""What users' programs may rely on. `python -m tests.support.interface` lists it."""
+
+import inspect
+
+import fastgen
+from tests.support import processes
+
+
+def test_names_arguments_and_flags_are_those_pinned():
+    """A change may add a line, or an optional argument at the end of one. Nothing may go."""
+    pinned = (processes.ROOT / "tests" / "data" / "interface.txt").read_text("utf-8")
+    assert processes.python("-m", "tests.support.interface").splitlines() == pinned.splitlines()
+
+
+def test_classes_name_no_internal_module():
+    values = [getattr(fastgen, name) for name in fastgen.__all__]
+    assert {value.__module__ for value in values if inspect.isclass(value)} == {"fastgen"}
+    assert set(fastgen.__all__) <= set(dir(fastgen))
+
+
+def test_type_checkers_resolve_the_lazy_names():
+    """They read the imports under TYPE_CHECKING, which never run."""
+    source = inspect.getsource(fastgen).replace("if TYPE_CHECKING:", "if True:")
+    seen = {}
+    exec(source, seen)
+    assert {name: seen[name] for name in fastgen.__all__} == {name: getattr(fastgen, name) for name in fastgen.__all__}
