@@ -22,6 +22,11 @@ def pytest_sessionstart(session):
         warmed.copy_to(os.environ["FASTGEN_CACHE_DIR"])
 
 
+def pytest_collection_modifyitems(items):
+    """The longest go first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: item.path.name not in ("test_targets.py", "test_gpu.py"))
+
+
 @pytest.fixture(params=["chess", "xiangqi"])
 def game(request):
     return request.param

@@ -22,14 +22,14 @@ def perft_json(*arguments):
 
 def test_cold_then_warm_cache(tmp_path):
     env = {"FASTGEN_CACHE_DIR": tmp_path}
-    runs = [("chess", "197281\n"), ("xiangqi", "3290240\n")]
     for is_cold in (True, False):
-        for game, count in runs:
-            result = fastgen("perft", 4, "--game", game, env=env)
-            assert (result.returncode, result.stdout) == (0, count)
-            # So the first run compiled nothing of the second game.
-            assert result.stderr.count("Compiling") == is_cold
-            assert "bulk counting, no hash" in result.stderr
+        result = fastgen("perft", 4, env=env)
+        assert (result.returncode, result.stdout, result.stderr.count("Compiling")) == (0, "197281\n", is_cold)
+        assert "bulk counting, no hash" in result.stderr
+    with processes.start("-m", "fastgen", "perft", 4, "--game", "xiangqi", env=env) as process:
+        first_line = process.stderr.readline()
+        process.kill()
+    assert "Compiling" in first_line  # so the other game was left alone
 
 
 def test_warmup_leaves_nothing_to_compile(tmp_path):

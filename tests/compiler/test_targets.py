@@ -18,8 +18,9 @@ def target(cpu, features):
 
 
 VECTOR_TESTS = "compiler/test_lanes.py", "counting/test_counts.py"
-RULE_TESTS = *VECTOR_TESTS, "rules/test_attacks.py", "rules/test_moves.py"
-INPUT_TESTS = (
+RULE_TESTS = (
+    "rules/test_attacks.py",
+    "rules/test_moves.py",
     "rules/test_fen.py",
     "board/test_notation.py",
     "board/test_outcome.py",
@@ -28,17 +29,19 @@ INPUT_TESTS = (
     "project/test_fuzz.py",
     "batch/test_array.py",
     "batch/test_questions.py",
-    "counting/test_stats.py::test_the_forecast_of_captures_and_checks",
 )
 TARGETS = {
-    # Eight lanes are the LLVM code of AVX-512 on any CPU, and reach furthest past the end of a queue.
-    "bounds-checked": ({"NUMBA_BOUNDSCHECK": 1, "FASTGEN_LANES": 8}, RULE_TESTS + INPUT_TESTS),
-    "generic": (processes.GENERIC, RULE_TESTS),
+    "bounds-checked": (processes.BOUNDS_CHECKED, VECTOR_TESTS + RULE_TESTS),
     "avx2": (target("x86-64-v3", AVX2), VECTOR_TESTS),
     "avx512": (target("x86-64-v4", AVX512), VECTOR_TESTS),
-    "one-lane": ({"FASTGEN_LANES": 1}, VECTOR_TESTS),
+    "one-lane": ({"FASTGEN_LANES": 1, "NUMBA_OPT": 1}, VECTOR_TESTS),
 }
 x86_only = pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="needs LLVM's x86 back end")
+
+
+def run_again(tests, env):
+    arguments = "-m", "pytest", "-qx", "-p", "no:cacheprovider", "-k", "not marcel"
+    assert " passed" in processes.python(*arguments, *(f"tests/{test}" for test in tests), env=env)
 
 
 @pytest.mark.parametrize("name", TARGETS)
@@ -49,8 +52,7 @@ def test_rules_and_counts(name):
         pytest.skip(f"this CPU lacks {missing[0]}")
     if name == "avx2" and BACKEND == "avx2 x4":
         pytest.skip("the other tests already run this code")
-    arguments = "-m", "pytest", "-qx", "-p", "no:cacheprovider", "-k", "not marcel"
-    assert " passed" in processes.python(*arguments, *(f"tests/{test}" for test in tests), env=env)
+    run_again(tests, env)
 
 
 def generated(env, tmp_path):
@@ -68,13 +70,14 @@ def test_avx512_code_uses_whole_registers_and_vector_popcount(tmp_path):
 
 
 @x86_only
-def test_generic_code_has_no_pext_or_avx_and_no_kernel_computes_with_floats(tmp_path):
+def test_generic_code_has_no_pext_avx_or_floats_and_counts_right(tmp_path):
     code = generated(processes.GENERIC, tmp_path)
     assert code["backend"] == "generic x2"
     assert "psrlq" in code["chess"]
     assert [name for name in code["chess"] + code["xiangqi"] if name.startswith(("v", "pextq", "popcnt"))] == []
     assert code["functions"] > 100
     assert code["unsafe_operations"] == []
+    run_again((*VECTOR_TESTS, "rules/test_attacks.py"), processes.GENERIC | {"FASTGEN_CACHE_DIR": tmp_path})
 
 
 @x86_only

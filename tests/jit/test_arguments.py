@@ -98,7 +98,7 @@ from fastgen import jit
 try: numba.njit(lambda stack: jit.play(stack[0], 12 | 36 << 6, stack[1]))(fastgen.ChessBoard().stack(2))
 except fastgen.IllegalMoveError as error: print(error)
 """
-    assert "not legal" in processes.python("-c", program, env={"NUMBA_BOUNDSCHECK": 1})
+    assert "not legal" in processes.python("-c", program, env=processes.BOUNDS_CHECKED)
 
 
 @pytest.mark.parametrize("size", [0, -1, 2.0, 1 << 40])

@@ -85,7 +85,11 @@ def test_damage_is_named(many, suffix):
         read(bytes(data))
 
 
-@pytest.mark.parametrize("compress", [zstd.compress, gzip.compress, bz2.compress, lzma.compress])
+def checked_zstd(data):
+    return zstd.compress(data, options={zstd.CompressionParameter.checksum_flag: 1})
+
+
+@pytest.mark.parametrize("compress", [checked_zstd, gzip.compress, bz2.compress, lzma.compress])
 @pytest.mark.parametrize("place", [0, 14])
 def test_a_damaged_later_part_is_not_taken_for_the_end(compress, place):
     part, found = compress(SMALL.encode()), []

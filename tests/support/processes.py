@@ -8,6 +8,8 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent.parent
 TIMEOUT = 600
 GENERIC = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+# Eight lanes are the LLVM code of AVX-512 on any CPU, and reach furthest past the end of a queue.
+BOUNDS_CHECKED = {"NUMBA_BOUNDSCHECK": 1, "FASTGEN_LANES": 8, "NUMBA_OPT": 1}
 
 
 def start(*arguments, env=None, cwd=ROOT, **options):
