@@ -4,7 +4,7 @@ import operator
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeGuard
 
@@ -88,6 +88,15 @@ def checked_hash(hash_mb: int | None, *, is_local: bool = True) -> int | None:
     if hash_mb and is_local and hash_mb > (room := max(1, most_megabytes() - _OWN_MEGABYTES)):
         raise ArgumentError(f"a hash size of {quote(hash_mb)} MB does not fit: there is memory for {room:,} MB")
     return hash_mb
+
+
+@contextmanager
+def table_must_fit(megabytes: int) -> Iterator[None]:
+    """The process may have a lower limit than the machine."""
+    try:
+        yield
+    except MemoryError:
+        raise ArgumentError(f"a hash table of {megabytes:,} MB does not fit in this process's memory") from None
 
 
 def checked_device(device: str) -> str:

@@ -25,8 +25,10 @@ from fastgen.records.stream import HEAD_BYTES, Stream
 _BINARY = {b"PAR1": tables.PARQUET, b"ARROW1": tables.ARROW}
 _LISTS = ".fen", ".epd"
 _SUFFIXES = *GAME_SUFFIXES, *_LISTS, ".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".arrow", ".feather"
-_JSON_OBJECT, _TAGS = re.compile(r'\s*\{\s*"[^"\n]*"\s*:'), re.compile(r"(?m)\A\s*\[|^\s*\[DhtmlXQ|^\[\w+ \"[^\"]")
+_JSON_OBJECT, _TAGS = re.compile(r'\s*\{\s*"[^"\n]*"\s*:'), re.compile(r"(?m)\A\s*\[|^[ \t]*\[DhtmlXQ|^\[\w+ \"[^\"]")
 _FIRST_LINES = 10
+_TWO_LINES, _LONGEST_HEAD = re.compile(rb"[^\r\n]*+[\r\n]++[^\r\n]++[\r\n]"), 1 << 20
+_JSON_BLOCK_BYTES = 1 << 17  # small, since each of its rows may bring a new key, which all others then lack
 
 
 class _NoPositionsError(FastgenError):
@@ -54,28 +56,41 @@ def _without_times(kind: Any) -> Any:
     return pa.string() if pa.types.is_timestamp(kind) else kind
 
 
+def _not_too_wide(name: str, schema: Any) -> Any:
+    if tables.width_of(schema) > tables.MAX_COLUMNS:
+        raise FastgenError(f"{name} has more than the limit of {tables.MAX_COLUMNS:,} columns or keys")
+    return schema
+
+
 def _json_schema(stream: Stream) -> Any:
     """From all of it, since a key may first turn up in the last line."""
     schema = pa.schema([])
     with suppress(CutOffError), naming(stream.name):
-        for block in filter(bytes.strip, lines.blocks(stream, None)):
+        for block in filter(bytes.strip, lines.blocks(stream, None, _JSON_BLOCK_BYTES)):
             own = pa.schema((column.name, _without_times(column.type)) for column in lines.read_json(block)[0].schema)
-            schema = pa.unify_schemas([schema, own], promote_options="permissive")
+            schema = _not_too_wide(stream.name, pa.unify_schemas([schema, own], promote_options="permissive"))
     return schema
+
+
+def _head(stream: Stream) -> bytes:
+    """Whole lines where it can, and at least a header and a row."""
+    size = HEAD_BYTES if _TWO_LINES.match(stream.peek(HEAD_BYTES)) else _LONGEST_HEAD
+    data = stream.peek(size)
+    is_whole = len(data) < size and not stream.error
+    return data if is_whole else data[: max(data.rfind(b"\n"), data.rfind(b"\r")) + 1] or data
 
 
 def _text_layout(stream: Stream, mark: int, options: Options, is_one_of_many: bool) -> tuple[Layout, bytes]:
     """And the first rows."""
-    name, suffix, data = stream.name, _suffix(stream.name), stream.peek(HEAD_BYTES)
+    name, suffix, data = stream.name, _suffix(stream.name), _head(stream)
     stream.read(mark)
-    if len(data) == HEAD_BYTES or stream.error:
-        data = data[: max(data.rfind(b"\n"), data.rfind(b"\r")) + 1] or data
     head = data[mark:].decode(errors="ignore")
     if _JSON_OBJECT.match(head):
         return Layout(name, tables.JSON_LINES, _json_schema(stream), skip=mark), data[mark:]
     dialect = None if suffix in _LISTS or head.lstrip().startswith("[") else sniffing.dialect_of(head, suffix, options)
     if dialect and (dialect.has_header and len(dialect.names) > 1 or not _TAGS.search(head)):
-        schema, skip = pa.schema((column, pa.string()) for column in dialect.names), mark + dialect.skip
+        schema = _not_too_wide(name, pa.schema((column, pa.string()) for column in dialect.names))
+        skip = mark + dialect.skip
         return Layout(name, tables.CSV, schema, delimiter=dialect.delimiter, skip=skip), data[skip:]
     rows = [line.strip(" \t\0\x1a") for line in head.splitlines() if line.strip() and not line.lstrip().startswith("#")]
     has_fens = any(map(sniffing.FEN_START.match, rows[:_FIRST_LINES])) and not _TAGS.search(head)

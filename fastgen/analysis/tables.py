@@ -4,7 +4,7 @@ import codecs
 import csv
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -22,7 +22,9 @@ from fastgen.records.sources import Member
 from fastgen.records.stream import Stream
 
 GAMES, POSITIONS, CSV, JSON_LINES, PARQUET, ARROW = "games", "positions", "CSV", "JSON Lines", "Parquet", "Arrow"
-_ROWS_AT_ONCE, _BYTES_AT_ONCE = 1 << 15, 4 << 20
+MAX_COLUMNS = 10_000  # of a text table
+_ROWS_AT_ONCE, _BYTES_AT_ONCE, _CELLS_AT_ONCE = 1 << 15, 4 << 20, 1 << 22
+_FEW_COLUMNS = 64
 
 
 @dataclass(frozen=True)
@@ -69,9 +71,23 @@ def parse(layout: Layout, block: bytes) -> Rows:
         return lines.read_json(block, layout.schema)
 
 
+def width_of(columns: Iterable[Any]) -> int:
+    """Nested columns count by their parts."""
+    return sum(width_of(map(each.type.field, range(each.type.num_fields))) or 1 for each in columns)
+
+
+def _smaller_blocks(block: bytes, width: int, delimiter: str | None) -> Iterable[bytes]:
+    """A cell that a row leaves out takes no text, but does take memory."""
+    parts = 1 if width <= _FEW_COLUMNS else 1 + width * max(block.count(b"\n"), block.count(b"\r")) // _CELLS_AT_ONCE
+    return [block] if parts == 1 else lines.blocks(Stream("", [block]), delimiter, len(block) // parts + 1)
+
+
 def text_parts(layout: Layout, stream: Stream) -> Iterator[Callable[[], Rows]]:
     """The stream is at a row. Any thread may then parse each part."""
-    return (partial(parse, layout, block) for block in lines.blocks(stream, layout.delimiter) if block.strip())
+    width = width_of(layout.schema)
+    for block in lines.blocks(stream, layout.delimiter):
+        for part in filter(bytes.strip, _smaller_blocks(block, width, layout.delimiter)):
+            yield partial(parse, layout, part)
 
 
 @contextmanager

@@ -69,6 +69,9 @@ def main() -> None:
     except FastgenError as error:
         say(f"fastgen: {error}")
         sys.exit(BAD_INPUT)
+    except MemoryError as error:
+        say(f"fastgen: out of memory. {error}".strip())
+        sys.exit(BAD_INPUT)
     except OSError as error:  # such as a full disk behind standard output
         say(f"fastgen: {error}")
         os._exit(BAD_INPUT)

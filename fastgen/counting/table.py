@@ -22,8 +22,7 @@ from fastgen.compiler import (
 )
 from fastgen.counting.identity import canonical, stir
 from fastgen.counting.limbs import LIMB_BITS, LIMB_MASK, Integers
-from fastgen.errors import ArgumentError
-from fastgen.limits import MEGABYTE
+from fastgen.limits import MEGABYTE, table_must_fit
 
 WAYS = 5  # entries in a bucket; those of a plain perft fill two cache lines
 KEY_WORDS, _LINE_WORDS = 2, 8
@@ -44,10 +43,8 @@ def megabytes_for(entries: int, columns: int) -> int:
 
 def new_table(megabytes: int, columns: int) -> Words:
     bucket_words = _bucket_words(columns)
-    try:
+    with table_must_fit(megabytes):
         return aligned_zeros((megabytes * MEGABYTE // (8 * bucket_words), bucket_words), np.uint64)
-    except MemoryError:
-        raise ArgumentError(f"a hash table of {megabytes:,} MB does not fit in this process's memory") from None
 
 
 @inline

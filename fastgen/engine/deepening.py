@@ -17,7 +17,7 @@ from fastgen.engine import alphabeta
 from fastgen.engine.clock import Budget, Clock
 from fastgen.engine.state import MATE, MATE_BOUND, MAX_PLY, NEVER, STATE, Context
 from fastgen.engine.table import ENTRY
-from fastgen.limits import checked_megabytes
+from fastgen.limits import checked_megabytes, table_must_fit
 from fastgen.naming import public
 
 MAX_SEARCH_DEPTH = 100
@@ -68,7 +68,8 @@ class Searcher:
     """It keeps its table from one search to the next, and runs one at a time."""
 
     def __init__(self, hash_mb: int = DEFAULT_HASH_MB) -> None:
-        self._table = np.zeros(checked_megabytes("the hash size", hash_mb) // ENTRY.itemsize, ENTRY)
+        with table_must_fit(hash_mb):
+            self._table = np.zeros(checked_megabytes("the hash size", hash_mb) // ENTRY.itemsize, ENTRY)
 
     def clear(self) -> None:
         self._table = np.zeros(len(self._table), ENTRY)

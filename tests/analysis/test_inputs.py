@@ -127,7 +127,8 @@ GAMES = """[White "=a"] [WhiteElo "2000"] [BlackElo "2100"] [TimeControl "180+2"
 
 
 def test_games(tmp_path):
-    table = analyzed(tmp_path, {"a.pgn": GAMES}, headers="white,Ply", columns="default,game")
+    with pytest.warns(UserWarning, match="no game has the header 'Ply'"):
+        table = analyzed(tmp_path, {"a.pgn": GAMES}, headers="white,Ply", columns="default,game")
     assert cells(table, "game_number", "ply", "move", "move_count", "clock", "eval", "mate", "white") == [
         (1, 0, "f2f3", 20, None, None, None, "=a"),
         (1, 1, "e7e5", 20, 180, -0.5, None, "=a"),
@@ -166,6 +167,7 @@ def test_games(tmp_path):
         ({"where": lambda headers: "Red" in headers}, [(4, 0), (4, 1)]),
     ],
 )
+@pytest.mark.filterwarnings("ignore:no game passed")
 def test_filters(tmp_path, options, expected):
     assert cells(analyzed(tmp_path, {"a.pgn": GAMES}, **options), "game_number", "ply") == expected
 
@@ -284,3 +286,28 @@ def test_an_option_that_matches_nothing_is_named(tmp_path, options, words):
 
 def test_a_padded_name_clashes_too(tmp_path):
     assert analyzed(tmp_path, {"a.csv": f"id, fen\n1, {KINGS}\n"}).column_names[-1] == "input_ fen"
+
+
+GENERALS = "3k5/9/9/9/9/9/9/9/9/4K4 w - - 0 1"
+
+
+def test_a_header_and_a_first_row_may_be_long(tmp_path):
+    names = [f"a feature with a long name {number}" for number in range(3000)]
+    table = analyzed(tmp_path, {"a.csv": f"{','.join(names)},board\n{'1,' * len(names)}{GENERALS}\n"})
+    assert cells(table, "fen", names[-1], "error") == [(GENERALS, "1", None)]
+    table = analyzed(tmp_path, {"a.jsonl": f'{{"remark": "{"a" * 200_000}", "board": "{GENERALS}"}}\n'})
+    assert cells(table, "fen", "error") == [(GENERALS, None)]
+
+
+def test_many_keys_that_most_rows_lack(tmp_path):
+    lines = [f'{{"fen": "{GENERALS}", "policy": {{"m{row % 500}": {row}}}}}\n' for row in range(20_000)]
+    policies = analyzed(tmp_path, {"a.jsonl": "".join(lines)})["policy"].combine_chunks()
+    assert policies.field("m499").drop_null().to_pylist() == list(range(499, 20_000, 500))
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
+def test_too_many_columns(tmp_path, name):
+    keys = [f"k{number}" for number in range(10_000)]
+    lines = [f'{{"fen": "{GENERALS}", "a": {{"{key}": 1}}}}\n' for key in keys]
+    with pytest.raises(FastgenError, match="limit of 10,000 columns"):
+        analyzed(tmp_path, {name: f"fen,{','.join(keys)}\n{GENERALS}\n" if name == "a.csv" else "".join(lines)})

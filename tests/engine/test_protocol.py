@@ -3,6 +3,7 @@
 import io
 import queue
 import subprocess
+import sys
 import threading
 from contextlib import closing
 
@@ -223,6 +224,26 @@ def test_the_command_takes_any_bytes_and_compiles_before_readyok(tmp_path):
     before, after = output.split("readyok")
     assert ("uciok" in before, "compiling" in before, "compiling" in after) == (True, True, False)
     assert (after.count("bestmove"), errors, process.returncode) == (2, "", 0)
+
+
+def test_a_line_without_end_is_refused():
+    process = processes.start("-m", "fastgen", "engine", "--game", "chess", stdin=subprocess.PIPE)
+    output, _ = process.communicate(f"position startpos{' ' * 3_000_000} moves e2e4\ngo depth 1\n")
+    assert ["more than 1 MiB" in output, output.count("error"), output.split()[-1]] == [True, 2, "(none)"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on the address space")
+def test_a_table_beyond_the_limit_of_the_process_is_refused():
+    program = """if True:
+        import pathlib, resource, fastgen
+        fastgen.search("startpos", depth=1)
+        used = int(pathlib.Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + (200 << 20),) * 2)
+        try:
+            fastgen.search("startpos", depth=1, hash_mb=500)
+        except fastgen.ArgumentError as error:
+            print(error)"""
+    assert "does not fit" in processes.python("-c", program)
 
 
 def test_it_leaves_quietly_while_its_input_is_still_open():
