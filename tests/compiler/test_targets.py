@@ -39,8 +39,8 @@ TARGETS = {
 x86_only = pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="needs LLVM's x86 back end")
 
 
-def run_again(tests, env):
-    arguments = "-m", "pytest", "-qx", "-p", "no:cacheprovider", "-k", "not marcel"
+def run_again(tests, env, left_out="marcel"):
+    arguments = "-m", "pytest", "-qx", "-p", "no:cacheprovider", "-k", f"not ({left_out})"
     assert " passed" in processes.python(*arguments, *(f"tests/{test}" for test in tests), env=env)
 
 
@@ -52,7 +52,8 @@ def test_rules_and_counts(name):
         pytest.skip(f"this CPU lacks {missing[0]}")
     if name == "avx2" and BACKEND == "avx2 x4":
         pytest.skip("the other tests already run this code")
-    run_again(tests, env)
+    # The GPU's tests count both games in one lane, so here one game will do for the walk.
+    run_again(tests, env, "marcel or xiangqi" if name == "one-lane" else "marcel")
 
 
 def generated(env, tmp_path):
