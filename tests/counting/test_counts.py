@@ -33,7 +33,7 @@ def test_both_walks_agree_on_random_positions(game):
 
 @pytest.mark.parametrize("name", ORACLE_SUITES)
 def test_outside_suites(oracle, name):
-    check(oracle / name, 2000 if "marcel" in name else 2_000_000)
+    check(oracle / name, 30_000 if "marcel" in name else 2_000_000)
 
 
 def test_no_outside_suite_is_left_out(oracle):
