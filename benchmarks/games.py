@@ -21,8 +21,8 @@ from typing import Any
 import fastgen
 from benchmarks.peers import SEARCH_PATH
 from fastgen.compiler import cpu_description
-from fastgen.records.compression import zstd
-from fastgen.records.reader import Reader
+from fastgen.gamefiles.compression import zstd
+from fastgen.gamefiles.reader import Reader
 
 ROUNDS = 5
 _MEASURE = """import resource, subprocess, sys

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from fastgen.board.game import CHESS, XIANGQI
 from fastgen.checking.suite import read_suite
+from fastgen.spec.games import CHESS, XIANGQI
 
 
 class Task(NamedTuple):

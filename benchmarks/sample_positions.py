@@ -10,7 +10,7 @@ from pathlib import Path
 import fastgen
 from fastgen.board.position import Position
 from fastgen.counting.perft import count_nodes
-from fastgen.limits import MAX_DEPTH
+from fastgen.spec.limits import MAX_DEPTH
 
 OPENING_PLIES = 24
 

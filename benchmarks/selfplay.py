@@ -9,7 +9,7 @@ import numpy as np
 
 import fastgen
 from fastgen.compiler import BACKEND, cpu_description
-from fastgen.limits import checked_threads
+from fastgen.spec.limits import checked_threads
 
 MAX_PLIES = 512
 

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from benchmarks.positions import TASKS
-from fastgen.board.game import GAMES
 from fastgen.board.position import Position
-from fastgen.common.fen_writing import MAX_FEN_BYTES
 from fastgen.compiler import BACKEND, kernel
 from fastgen.counting.job import warm_up
 from fastgen.counting.method import Method
 from fastgen.counting.perft import count_nodes
-from fastgen.rules import read_fen, write_fen
+from fastgen.kernels.common.fen_writing import MAX_FEN_BYTES
+from fastgen.kernels.rules import read_fen, write_fen
+from fastgen.spec.games import GAMES
 
 FEN_REPEATS = 100_000
 each_task = pytest.mark.parametrize(

@@ -6,7 +6,7 @@ The names in `__all__` are public, and so is `fastgen.jit`. Every other submodul
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from fastgen.errors import (
+from fastgen.spec.errors import (
     AmbiguousMoveError,
     ArgumentError,
     CutOffError,
@@ -59,42 +59,42 @@ _LAZY_NAMES = {
     "Board": "board.base",
     "ChessBoard": "board.chess_board",
     "Move": "board.move",
-    "Outcome": "board.outcome",
+    "Outcome": "spec.endings",
     "XiangqiBoard": "board.xiangqi_board",
-    **dict.fromkeys(("Piece", "PieceType", "Side", "SquareSet"), "board.pieces"),
+    **dict.fromkeys(("Piece", "PieceType", "Side", "SquareSet"), "spec.pieces"),
     **dict.fromkeys(("divide", "perft"), "counting.perft"),
     "SearchResult": "engine.deepening",
     "search": "engine.search",
-    "Game": "records.game",
+    "Game": "gamefiles.game",
     "Summary": "analysis.summary",
     "analyze": "analysis.analyze",
-    "Positions": "batch.positions",
+    "Positions": "positions.positions",
     "Encoding": "selfplay.encoding",
     "Environment": "selfplay.environment",
-    "Step": "selfplay.step",
-    "read_games": "records.reading",
-    "write_games": "records.writing",
+    "Step": "spec.selfplay",
+    "read_games": "gamefiles.reading",
+    "write_games": "gamefiles.writing",
 }
 
 if TYPE_CHECKING:
     from fastgen.analysis.analyze import analyze
     from fastgen.analysis.summary import Summary
-    from fastgen.batch.positions import Positions
     from fastgen.board.base import Board
     from fastgen.board.chess_board import ChessBoard
     from fastgen.board.move import Move
-    from fastgen.board.outcome import Outcome
-    from fastgen.board.pieces import Piece, PieceType, Side, SquareSet
     from fastgen.board.xiangqi_board import XiangqiBoard
     from fastgen.counting.perft import divide, perft
     from fastgen.engine.deepening import SearchResult
     from fastgen.engine.search import search
-    from fastgen.records.game import Game
-    from fastgen.records.reading import read_games
-    from fastgen.records.writing import write_games
+    from fastgen.gamefiles.game import Game
+    from fastgen.gamefiles.reading import read_games
+    from fastgen.gamefiles.writing import write_games
+    from fastgen.positions.positions import Positions
     from fastgen.selfplay.encoding import Encoding
     from fastgen.selfplay.environment import Environment
-    from fastgen.selfplay.step import Step
+    from fastgen.spec.endings import Outcome
+    from fastgen.spec.pieces import Piece, PieceType, Side, SquareSet
+    from fastgen.spec.selfplay import Step
 else:
 
     def __getattr__(name: str) -> object:

@@ -15,10 +15,10 @@ from fastgen.analysis.options import GameFilter, Options, checked_time_controls
 from fastgen.analysis.outputs import STANDARD_OUTPUT, format_of
 from fastgen.analysis.report import new_figure, report_page
 from fastgen.analysis.summary import Summary, Totals
-from fastgen.errors import ArgumentError, quote
-from fastgen.files import checked_path, replacing
-from fastgen.limits import checked_threads, is_iterable, whole_number
-from fastgen.records.reading import checked_reader
+from fastgen.gamefiles.reading import checked_reader
+from fastgen.runtime.files import checked_path, replacing
+from fastgen.spec.errors import ArgumentError, quote
+from fastgen.spec.limits import checked_threads, is_iterable, whole_number
 
 PathName = str | os.PathLike[str]
 Names = str | Iterable[str]

@@ -18,9 +18,9 @@ from fastgen.analysis.splitting import split
 from fastgen.analysis.summary import Totals
 from fastgen.analysis.survey import survey
 from fastgen.analysis.tables import Layout
-from fastgen.cluster import dask_client
-from fastgen.errors import ArgumentError, FastgenError
-from fastgen.files import draft_beside
+from fastgen.runtime.cluster import dask_client
+from fastgen.runtime.files import draft_beside
+from fastgen.spec.errors import ArgumentError, FastgenError
 
 SPAN_BYTES = 32 << 20
 _PART = re.compile(r"part-\d{8}\.parquet")

@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastgen.batch.positions import Positions, move_texts
-from fastgen.board.pieces import Side
-from fastgen.errors import ArgumentError, quote
+from fastgen.positions.positions import Positions, move_texts
+from fastgen.spec.errors import ArgumentError, quote
+from fastgen.spec.pieces import Side
 
 DEFAULT_COLUMNS = "move_count", "check", "checkmate", "stalemate", "key"
 _PERFT = re.compile(r"perft([1-9])")

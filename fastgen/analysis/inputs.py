@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from fastgen.errors import ArgumentError, FastgenError, quote
-from fastgen.files import checked_path
-from fastgen.limits import is_iterable
+from fastgen.runtime.files import checked_path
+from fastgen.spec.errors import ArgumentError, FastgenError, quote
+from fastgen.spec.limits import is_iterable
 
 _MOST_IN_MEMORY = 16 << 20
 

@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.json
 
-from fastgen.common.fen_reading import Text
 from fastgen.compiler import kernel
-from fastgen.errors import FastgenError
-from fastgen.records.stream import Stream
+from fastgen.gamefiles.stream import Stream
+from fastgen.kernels.common.fen_reading import Text
+from fastgen.spec.errors import FastgenError
 
 BLOCK_BYTES, MAX_ROW_BYTES = 1 << 21, 32 << 20
 Rows = tuple[Any, dict[int, str]]  # a table, and the errors of its rows

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from fastgen.analysis.columns import DEFAULT_COLUMNS
-from fastgen.errors import ArgumentError, quote
+from fastgen.spec.errors import ArgumentError, quote
 
 Headers = dict[str, str]
 

@@ -14,9 +14,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from fastgen.errors import ArgumentError, quote
-from fastgen.files import replacing
-from fastgen.records.compression import COMPRESSIONS, compressing
+from fastgen.gamefiles.compression import COMPRESSIONS, compressing
+from fastgen.runtime.files import replacing
+from fastgen.spec.errors import ArgumentError, quote
 
 Write = Callable[[Any], None]
 STANDARD_OUTPUT = Path("-")

@@ -9,13 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastgen.analysis import columns
+from fastgen.analysis.chunks import Piece
 from fastgen.analysis.options import Options
-from fastgen.analysis.pieces import Piece
 from fastgen.analysis.sniffing import column_named
 from fastgen.analysis.summary import Totals
 from fastgen.analysis.tables import Layout, naming
-from fastgen.batch.rows import REASONS
-from fastgen.errors import ArgumentError, FastgenError, quote
+from fastgen.kernels.positions.rows import REASONS
+from fastgen.spec.errors import ArgumentError, FastgenError, quote
 
 CLASH_PREFIX = "input_"
 _PLACE = {"game_number": pa.int64(), "ply": pa.int32(), "move": pa.string()}

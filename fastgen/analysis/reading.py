@@ -7,16 +7,16 @@ from functools import partial
 from typing import Any
 
 from fastgen.analysis import tables
+from fastgen.analysis.chunks import Piece, error_piece, piece_of_batch, piece_of_rows, pieces_of_movetext
 from fastgen.analysis.inputs import Input
 from fastgen.analysis.lines import Rows
 from fastgen.analysis.options import Options
-from fastgen.analysis.pieces import Piece, error_piece, piece_of_batch, piece_of_rows, pieces_of_movetext
 from fastgen.analysis.tables import Layout
-from fastgen.errors import CutOffError
-from fastgen.records.batch import Batch
-from fastgen.records.reader import Mark, Reader
-from fastgen.records.sources import Member, file_members
-from fastgen.records.stream import CHUNK_BYTES, Stream
+from fastgen.gamefiles.batch import Batch
+from fastgen.gamefiles.reader import Mark, Reader
+from fastgen.gamefiles.sources import Member, file_members
+from fastgen.gamefiles.stream import CHUNK_BYTES, Stream
+from fastgen.spec.errors import CutOffError
 
 Work = Callable[[], Piece]
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from fastgen.analysis.summary import CHARTED_PLIES, Summary, Totals
-from fastgen.board.game import GAMES, Game
-from fastgen.board.pieces import Side
-from fastgen.errors import FastgenError
+from fastgen.spec.errors import FastgenError
+from fastgen.spec.games import GAMES, Game
+from fastgen.spec.pieces import Side
 
 _COLOUR, _MOST_NAMES = "#2b6cb0", 10
 _STYLE = """

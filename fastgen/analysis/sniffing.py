@@ -10,8 +10,8 @@ from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
 from fastgen.analysis.options import Options
-from fastgen.batch.texts import text_at, text_column
-from fastgen.errors import ArgumentError, quote
+from fastgen.positions.texts import text_at, text_column
+from fastgen.spec.errors import ArgumentError, quote
 
 _PLACEMENT = r"\s*(?:[0-9A-Za-z]{1,9}/){7,9}[0-9A-Za-z]{1,9}(?:\[\])?"
 FEN_START, WHOLE_FEN = (

@@ -10,9 +10,9 @@ from fastgen.analysis.inputs import Input
 from fastgen.analysis.options import GameFilter, Options
 from fastgen.analysis.reading import InputReader, Span
 from fastgen.analysis.tables import Layout
-from fastgen.errors import CutOffError
-from fastgen.records.decoding import wide_encoding
-from fastgen.records.sources import Member, file_members
+from fastgen.gamefiles.decoding import wide_encoding
+from fastgen.gamefiles.sources import Member, file_members
+from fastgen.spec.errors import CutOffError
 
 Spans = list[Span | None]  # None is the whole input
 

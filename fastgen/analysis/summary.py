@@ -6,11 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from fastgen.analysis.chunks import Piece
 from fastgen.analysis.columns import Features
-from fastgen.analysis.pieces import Piece
-from fastgen.batch.rows import REASONS
-from fastgen.board.pieces import Side
-from fastgen.naming import public
+from fastgen.kernels.positions.rows import REASONS
+from fastgen.spec.naming import public
+from fastgen.spec.pieces import Side
 
 CHARTED_PLIES, MOST_EXAMPLES = 300, 20
 _IN_GAME = "a game has an error"

@@ -13,14 +13,14 @@ from fastgen.analysis import lines, sniffing, tables
 from fastgen.analysis.inputs import Input
 from fastgen.analysis.options import Options
 from fastgen.analysis.tables import Layout, naming
-from fastgen.batch.making import game_of_column
-from fastgen.batch.texts import text_column
-from fastgen.errors import CutOffError, FastgenError, quote
-from fastgen.records import formats
-from fastgen.records.compression import COMPRESSIONS
-from fastgen.records.reader import GAME_SUFFIXES
-from fastgen.records.sources import Member, file_members
-from fastgen.records.stream import HEAD_BYTES, Stream
+from fastgen.gamefiles import formats
+from fastgen.gamefiles.compression import COMPRESSIONS
+from fastgen.gamefiles.reader import GAME_SUFFIXES
+from fastgen.gamefiles.sources import Member, file_members
+from fastgen.gamefiles.stream import HEAD_BYTES, Stream
+from fastgen.positions.making import game_of_column
+from fastgen.positions.texts import text_column
+from fastgen.spec.errors import CutOffError, FastgenError, quote
 
 _BINARY = {b"PAR1": tables.PARQUET, b"ARROW1": tables.ARROW}
 _LISTS = ".fen", ".epd"

@@ -16,10 +16,10 @@ import pyarrow.parquet as pq
 from fastgen.analysis import lines
 from fastgen.analysis.lines import Rows
 from fastgen.analysis.sniffing import distinct_names
-from fastgen.errors import FastgenError
-from fastgen.records.decoding import as_utf8
-from fastgen.records.sources import Member
-from fastgen.records.stream import Stream
+from fastgen.gamefiles.decoding import as_utf8
+from fastgen.gamefiles.sources import Member
+from fastgen.gamefiles.stream import Stream
+from fastgen.spec.errors import FastgenError
 
 GAMES, POSITIONS, CSV, JSON_LINES, PARQUET, ARROW = "games", "positions", "CSV", "JSON Lines", "Parquet", "Arrow"
 MAX_COLUMNS = 10_000  # of a text table

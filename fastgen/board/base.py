@@ -6,14 +6,14 @@ import numpy as np
 
 from fastgen.board import questions
 from fastgen.board.move import Move
-from fastgen.board.outcome import Outcome
-from fastgen.board.pieces import Piece, PieceType, Side, SquareSet
+from fastgen.board.pictures.scene import Scene
 from fastgen.board.stack import MoveStack
-from fastgen.common.planes import BLACK, KIND_BITS, WHITE
-from fastgen.errors import ArgumentError, quote
-from fastgen.limits import checked_flag, whole_number
-from fastgen.naming import public
-from fastgen.pictures.scene import Scene
+from fastgen.kernels.common.placement import BLACK, KIND_BITS, WHITE
+from fastgen.spec.endings import Outcome
+from fastgen.spec.errors import ArgumentError, quote
+from fastgen.spec.limits import checked_flag, whole_number
+from fastgen.spec.naming import public
+from fastgen.spec.pieces import Piece, PieceType, Side, SquareSet
 
 Square = int | str
 SIDES = Side.WHITE, Side.BLACK  # by the kernels' numbers

@@ -2,11 +2,11 @@
 
 from fastgen.board.base import Board
 from fastgen.board.chess_board import ChessBoard
-from fastgen.board.game import CHESS, game_named
 from fastgen.board.position import Position
 from fastgen.board.xiangqi_board import XiangqiBoard
-from fastgen.errors import ArgumentError, quote
-from fastgen.limits import checked_flag
+from fastgen.spec.errors import ArgumentError, quote
+from fastgen.spec.games import CHESS, game_named
+from fastgen.spec.limits import checked_flag
 
 
 def position_of(source: str | Board | None, *, game: str | None = None, chess960: bool = False) -> Position:

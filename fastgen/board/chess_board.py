@@ -5,19 +5,19 @@ from typing import Self
 
 from fastgen.board import questions
 from fastgen.board.base import Board
-from fastgen.board.game import CHESS
 from fastgen.board.move import Move
-from fastgen.board.outcome import Outcome
-from fastgen.board.pieces import Piece, PieceType, Side, SquareSet
 from fastgen.board.position import Position
-from fastgen.chess.move import CASTLING, EN_PASSANT, FLAG_SHIFT, TARGET_SHIFT
-from fastgen.chess.outcome import FIFTY_MOVES, SEVENTYFIVE_MOVES
-from fastgen.chess.rights import rooks_with_rights
-from fastgen.chess.squares import SQUARES
-from fastgen.common.record import Records
 from fastgen.compiler import kernel
-from fastgen.limits import checked_flag, whole_number
-from fastgen.naming import public
+from fastgen.kernels.chess.move import CASTLING, EN_PASSANT, FLAG_SHIFT, TARGET_SHIFT
+from fastgen.kernels.chess.outcome import FIFTY_MOVES, SEVENTYFIVE_MOVES
+from fastgen.kernels.chess.rights import rooks_with_rights
+from fastgen.kernels.chess.squares import SQUARES
+from fastgen.kernels.common.record import Records
+from fastgen.spec.endings import Outcome
+from fastgen.spec.games import CHESS
+from fastgen.spec.limits import checked_flag, whole_number
+from fastgen.spec.naming import public
+from fastgen.spec.pieces import Piece, PieceType, Side, SquareSet
 
 _KNIGHT_PLACES = list(combinations(range(5), 2))
 _FIGURINES = str.maketrans("KQRBN", "♔♕♖♗♘")

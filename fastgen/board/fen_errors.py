@@ -2,10 +2,10 @@
 
 import re
 
-from fastgen.board.game import CHESS, Game, game_of_fen
-from fastgen.common import faults
-from fastgen.common.record import MAX_CLOCK
-from fastgen.errors import LONGEST_QUOTE, FenError, PositionError, quote
+from fastgen.kernels.common.record import MAX_CLOCK
+from fastgen.spec import faults
+from fastgen.spec.errors import LONGEST_QUOTE, FenError, PositionError, quote
+from fastgen.spec.games import CHESS, Game, game_of_fen
 
 
 def _syntax_cause(game: Game, fen: str, fault: int, rest: str) -> str:

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from fastgen.board.game import GAMES, Game
-from fastgen.board.pieces import PieceType
-from fastgen.common.symbols import NULL_MOVE
-from fastgen.errors import ArgumentError, check_version
-from fastgen.naming import public
+from fastgen.kernels.common.symbols import NULL_MOVE
+from fastgen.spec.errors import ArgumentError, check_version
+from fastgen.spec.games import GAMES, Game
+from fastgen.spec.naming import public
+from fastgen.spec.pieces import PieceType
 
 PICKLE_VERSION = 1
 CODES = 1 << 16

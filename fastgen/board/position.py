@@ -6,17 +6,17 @@ from typing import Self
 
 import numpy as np
 
-from fastgen import rules
 from fastgen.board.fen_errors import fen_error
-from fastgen.board.game import CHESS, Game, game_named, game_of_fen
 from fastgen.board.move import Move, move_table
-from fastgen.common.fen_reading import Text
-from fastgen.common.fen_writing import MAX_FEN_BYTES
-from fastgen.common.record import Moves, Records
-from fastgen.common.symbols import MALFORMED
 from fastgen.compiler import kernel
-from fastgen.errors import AmbiguousMoveError, ArgumentError, IllegalMoveError, InvalidMoveError, quote
-from fastgen.limits import checked_flag
+from fastgen.kernels import rules
+from fastgen.kernels.common.fen_reading import Text
+from fastgen.kernels.common.fen_writing import MAX_FEN_BYTES
+from fastgen.kernels.common.record import Moves, Records
+from fastgen.kernels.common.symbols import MALFORMED
+from fastgen.spec.errors import AmbiguousMoveError, ArgumentError, IllegalMoveError, InvalidMoveError, quote
+from fastgen.spec.games import CHESS, Game, game_named, game_of_fen
+from fastgen.spec.limits import checked_flag
 
 _XIANGQI_MOVE = re.compile(r"[平进進退]|^[A-Z]\d[-+=.]\d$")
 

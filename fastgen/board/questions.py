@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from fastgen import rules
-from fastgen.board.state import Entries, Header, advance, current_list, is_sound
-from fastgen.common.planes import PIECE_CODES, piece_at, squares_with
-from fastgen.common.record import Record
-from fastgen.common.symbols import NULL_MOVE
 from fastgen.compiler import WideBitboard, inline, kernel, local_array, signed
 from fastgen.compiler.native import Address, Native, call_method, int_value, new_int, state_of
-from fastgen.rules import MAX_MOVES
+from fastgen.kernels import rules
+from fastgen.kernels.board import Entries, Header, advance, current_list, is_sound
+from fastgen.kernels.common.placement import PIECE_CODES, piece_at, squares_with
+from fastgen.kernels.common.record import Record
+from fastgen.kernels.common.symbols import NULL_MOVE
+from fastgen.kernels.rules import MAX_MOVES
 
 _ARGUMENT_BITS = 32
 _ARGUMENT = (1 << _ARGUMENT_BITS) - 1

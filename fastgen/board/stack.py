@@ -7,23 +7,17 @@ from typing import Any, ClassVar, NoReturn, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen import rules
-from fastgen.board import questions, state
-from fastgen.board.game import Game
+from fastgen.board import questions
 from fastgen.board.move import CODES, Move, move_table
 from fastgen.board.position import Position
-from fastgen.common.record import Moves, Records
 from fastgen.compiler import Words, aligned_zeros, kernel, unsigned
 from fastgen.compiler.native import Native, native_method
-from fastgen.errors import (
-    EmptyStackError,
-    FastgenError,
-    IllegalMoveError,
-    InvalidMoveError,
-    check_version,
-    quote,
-)
-from fastgen.limits import MAX_STACK, checked_flag, whole_number
+from fastgen.kernels import board as state
+from fastgen.kernels import rules
+from fastgen.kernels.common.record import Moves, Records
+from fastgen.spec.errors import EmptyStackError, FastgenError, IllegalMoveError, InvalidMoveError, check_version, quote
+from fastgen.spec.games import Game
+from fastgen.spec.limits import MAX_STACK, checked_flag, whole_number
 
 PICKLE_VERSION = 1
 _SPARE_PLIES = 16

@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 from fastgen.board import questions
 from fastgen.board.base import Board
-from fastgen.board.game import XIANGQI
 from fastgen.board.move import Move
-from fastgen.board.outcome import Outcome
-from fastgen.board.pieces import Piece, PieceType, Side
 from fastgen.board.position import Position
-from fastgen.common.line import Line
-from fastgen.limits import checked_flag, whole_number
-from fastgen.naming import public
-from fastgen.xiangqi.outcome import PERPETUAL_CHECK, SIXTY_MOVES, judge_repetition
-from fastgen.xiangqi.squares import FILES
+from fastgen.kernels.common.line import Line
+from fastgen.kernels.xiangqi.outcome import PERPETUAL_CHECK, SIXTY_MOVES, judge_repetition
+from fastgen.kernels.xiangqi.squares import FILES
+from fastgen.spec.endings import Outcome
+from fastgen.spec.games import XIANGQI
+from fastgen.spec.limits import checked_flag, whole_number
+from fastgen.spec.naming import public
+from fastgen.spec.pieces import Piece, PieceType, Side
 
 _WXF_LETTERS = str.maketrans("NB", "HE")
 _CHARACTERS = dict(zip("KABNRCPkabnrcp", "帅仕相马车炮兵将士象马车炮卒", strict=True))

@@ -8,7 +8,7 @@ from fastgen.checking.engine import Engine, position_command
 from fastgen.checking.spelling import first_rank, meanings
 from fastgen.counting.job import count
 from fastgen.counting.method import Method
-from fastgen.errors import EngineError
+from fastgen.spec.errors import EngineError
 
 
 @dataclass

@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from fastgen.errors import ArgumentError, EngineError, quote
+from fastgen.spec.errors import ArgumentError, EngineError, quote
 
 _LONGEST_LINE, _LINES_AHEAD, _LINES_SHOWN = 1 << 12, 1 << 12, 3
 _POLL_SECONDS, _EXIT_SECONDS = 0.1, 0.3

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from fastgen.board.game import CHESS, Game
-from fastgen.board.pieces import Piece, PieceType
+from fastgen.spec.games import CHESS, Game
+from fastgen.spec.pieces import Piece, PieceType
 
 _XIANGQI_NAMES = {
     PieceType.PAWN: "soldier",

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 from fastgen.board.base import Board
 from fastgen.board.chess_board import ChessBoard
-from fastgen.board.game import CHESS, Game
-from fastgen.board.pieces import Piece, PieceType, Side
 from fastgen.checking.reach import Step, obstacle, piece_name
+from fastgen.spec.games import CHESS, Game
+from fastgen.spec.pieces import Piece, PieceType, Side
 
 Pieces = Mapping[int, Piece]
 _CASTLED_FILES = {True: (6, 5), False: (2, 3)}  # of the king and the rook, on the short and on the long wing

@@ -2,10 +2,10 @@
 
 import re
 
-from fastgen.board.game import CHESS, XIANGQI
 from fastgen.board.position import Position
 from fastgen.checking.engine import Engine
-from fastgen.chess.move import CASTLING, FLAG_SHIFT
+from fastgen.kernels.chess.move import CASTLING, FLAG_SHIFT
+from fastgen.spec.games import CHESS, XIANGQI
 
 
 def first_rank(engine: Engine, root: Position) -> int:

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from fastgen.board.game import CHESS, game_named, game_of_fen
 from fastgen.board.position import Position
-from fastgen.errors import FastgenError, SuiteError, quote
-from fastgen.limits import checked_depth
+from fastgen.spec.errors import FastgenError, SuiteError, quote
+from fastgen.spec.games import CHESS, game_named, game_of_fen
+from fastgen.spec.limits import checked_depth
 
 LONGEST_LINE = 4000
 _COUNT = re.compile(r"D(\d+)\s+(\d+|\d{1,3}(?:,\d{3})+)", re.IGNORECASE)

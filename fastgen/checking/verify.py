@@ -7,7 +7,7 @@ from fastgen.checking.engine import Engine
 from fastgen.checking.suite import Case
 from fastgen.counting.job import Progress, count
 from fastgen.counting.method import Method
-from fastgen.errors import EngineError
+from fastgen.spec.errors import EngineError
 
 _OVERHEAD_NODES = 500_000  # starting a count takes about as long as this many nodes
 

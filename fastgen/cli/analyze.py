@@ -7,7 +7,7 @@ import typer
 
 from fastgen.cli.options import Chess960Option, GameOption, ThreadsOption
 from fastgen.cli.terminal import announcing_compilation, plural, progress_bar, say
-from fastgen.errors import ArgumentError, quote
+from fastgen.spec.errors import ArgumentError, quote
 
 
 def _option(name: str, metavar: str, description: str, *aliases: str) -> Any:

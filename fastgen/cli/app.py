@@ -19,7 +19,7 @@ from fastgen.cli.show import show
 from fastgen.cli.terminal import say
 from fastgen.cli.verify import verify
 from fastgen.cli.warmup import warmup
-from fastgen.errors import FastgenError
+from fastgen.spec.errors import FastgenError
 
 BAD_INPUT, INTERRUPTED = 2, 130
 _OBJECTS_PER_COLLECTION = 50_000  # importing numba makes many objects and little garbage

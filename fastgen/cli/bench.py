@@ -10,7 +10,7 @@ import typer
 
 from fastgen.cli.options import JsonOption, ThreadsOption
 from fastgen.cli.terminal import compiling, plural, say
-from fastgen.limits import checked_threads
+from fastgen.spec.limits import checked_threads
 
 # Results are compared between machines and releases, so these never change.
 _CASES = (
@@ -21,10 +21,10 @@ _CASES = (
 
 
 def _runs(threads: int) -> list[dict[str, Any]]:
-    from fastgen.board.game import GAMES
     from fastgen.board.position import Position
     from fastgen.counting.job import count, warm_up
     from fastgen.counting.method import Method
+    from fastgen.spec.games import GAMES
 
     for rules in GAMES.values():
         compiling(partial(warm_up, rules, Method()))

@@ -18,7 +18,7 @@ from fastgen.cli.options import (
     position_after,
 )
 from fastgen.cli.terminal import compiling, say
-from fastgen.limits import MAX_DEPTH, checked_threads, whole_number
+from fastgen.spec.limits import MAX_DEPTH, checked_threads, whole_number
 
 if TYPE_CHECKING:
     from fastgen.board.position import Position

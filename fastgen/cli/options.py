@@ -7,8 +7,8 @@ from unicodedata import normalize
 
 import typer
 
-from fastgen.errors import FastgenError
-from fastgen.limits import whole_number
+from fastgen.spec.errors import FastgenError
+from fastgen.spec.limits import whole_number
 
 if TYPE_CHECKING:
     from fastgen.board.position import Position

@@ -21,8 +21,8 @@ from fastgen.cli.options import (
     position_after,
 )
 from fastgen.cli.terminal import compiling, plural, progress_bar, say
-from fastgen.errors import ArgumentError
-from fastgen.limits import MAX_DEPTH, checked_depth, checked_device, checked_hash, checked_threads
+from fastgen.spec.errors import ArgumentError
+from fastgen.spec.limits import MAX_DEPTH, checked_depth, checked_device, checked_hash, checked_threads
 
 if TYPE_CHECKING:
     from fastgen.board.position import Position
@@ -47,9 +47,9 @@ def _count(
     checkpoint: Path | None,
     scheduler: str | None,
 ) -> Report:
-    from fastgen.cluster import dask_client
     from fastgen.counting.job import count, warm_up, with_hash
     from fastgen.counting.statistics import named_statistics
+    from fastgen.runtime.cluster import dask_client
 
     chosen = compiling(lambda: with_hash(method, root, depth, hash_mb))
     with nullcontext() if scheduler is None else dask_client(scheduler) as client:

@@ -19,8 +19,8 @@ from fastgen.cli.options import (
     checked_timeout,
 )
 from fastgen.cli.terminal import compiling, plural, progress_bar, say
-from fastgen.errors import ArgumentError
-from fastgen.limits import checked_device, checked_threads, whole_number
+from fastgen.spec.errors import ArgumentError
+from fastgen.spec.limits import checked_device, checked_threads, whole_number
 
 if TYPE_CHECKING:
     from fastgen.checking.engine import Engine
@@ -32,8 +32,8 @@ DEFAULT_MAX_NODES, ENGINE_MAX_NODES = 1_000_000_000, 10_000_000
 
 def _cases(paths: list[Path] | None, game: str | None, chess960: bool, engine: "Engine | None") -> list["Case"]:
     """A broken line is reported before anything runs. An engine gets those bundled suites that it can play."""
-    from fastgen.board.game import game_named
     from fastgen.checking.suite import bundled_suites, read_suite
+    from fastgen.spec.games import game_named
 
     game = None if game is None else game_named(game).name
     if paths:

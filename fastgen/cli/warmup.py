@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from fastgen.cli.terminal import compiling
-from fastgen.errors import FastgenError
+from fastgen.spec.errors import FastgenError
 
 
 def _compile_bulk(name: str) -> None:
@@ -16,9 +16,10 @@ def _compile_bulk(name: str) -> None:
     import pyarrow as pa
 
     from fastgen import Positions
-    from fastgen.analysis import lines, options, pieces, tables
-    from fastgen.records.reader import Reader
-    from fastgen.records.stream import Stream
+    from fastgen.analysis import chunks as pieces
+    from fastgen.analysis import lines, options, tables
+    from fastgen.gamefiles.reader import Reader
+    from fastgen.gamefiles.stream import Stream
 
     made = Positions.from_games(io.StringIO("1. -- *"), game=name)
     positions = pickle.loads(pickle.dumps(Positions.from_fens(made.fens())))
@@ -44,12 +45,12 @@ def _compile_selfplay(name: str) -> None:
 
 def _compile_all(name: str) -> None:
     from fastgen import ChessBoard, XiangqiBoard, read_games
-    from fastgen.board.game import GAMES
     from fastgen.board.position import Position
     from fastgen.counting.distinct import count_distinct
     from fastgen.counting.job import warm_up
     from fastgen.counting.method import Method
     from fastgen.engine import deepening
+    from fastgen.spec.games import GAMES
 
     deepening.warm_up(name)
     _compile_bulk(name)
@@ -81,8 +82,8 @@ def warmup(
     ] = None,
 ) -> None:
     """Compile all kernels now, so that later runs start at once."""
-    from fastgen.board.game import GAMES, game_named
     from fastgen.compiler import BACKEND, cache_directory, cache_problem
+    from fastgen.spec.games import GAMES, game_named
 
     names = list(GAMES) if game is None else [game_named(game).name]
     problem = cache_problem()

@@ -3,7 +3,7 @@
 from functools import reduce
 from importlib import import_module
 
-from fastgen.errors import ToolchainError
+from fastgen.spec.errors import ToolchainError
 
 TESTED_SERIES = "0.68"
 INTERNALS = {

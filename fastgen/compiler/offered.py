@@ -13,7 +13,7 @@ from fastgen.compiler import integers  # noqa: F401 (it registers with numba)
 from fastgen.compiler.bitboard import Bitboard, BitboardType
 from fastgen.compiler.decorators import Inline, kernel
 from fastgen.compiler.primitive import Definition, primitive
-from fastgen.errors import ArgumentError
+from fastgen.spec.errors import ArgumentError
 
 BOUNDS_CHECKED = bool(config.BOUNDSCHECK)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from numba.core.registry import cpu_target
 
-from fastgen.errors import ArgumentError, quote
+from fastgen.spec.errors import ArgumentError, quote
 
 # Ask the code generator, not the host: under NUMBA_CPU_NAME=generic the host still reports BMI2,
 # and LLVM aborts the process on an instruction that it may not select.

@@ -10,7 +10,7 @@ from fastgen.compiler import integers  # noqa: F401 (it registers with numba)
 from fastgen.compiler.borrowing import BorrowingCompiler
 from fastgen.compiler.decorators import OPTIONS, Function, Inline, InlineCompiler
 from fastgen.compiler.user_cache import UserCache
-from fastgen.errors import ArgumentError
+from fastgen.spec.errors import ArgumentError
 
 
 def _widened(kind: Any) -> Any:

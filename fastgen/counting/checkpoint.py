@@ -8,8 +8,8 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fastgen.errors import ArgumentError, FastgenError, check_version
-from fastgen.files import replacing
+from fastgen.runtime.files import replacing
+from fastgen.spec.errors import ArgumentError, FastgenError, check_version
 
 FORMAT_VERSION = 1
 _APPLICATION = b"FGPF"

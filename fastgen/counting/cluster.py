@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from fastgen.board.game import game_named
 from fastgen.board.position import Position
 from fastgen.compiler import Words
 from fastgen.counting.limbs import Integers
@@ -19,8 +18,9 @@ from fastgen.counting.local import count_here, table_for
 from fastgen.counting.method import Method
 from fastgen.counting.pacing import Pace
 from fastgen.counting.units import Finished, WorkUnits
-from fastgen.errors import ArgumentError, FastgenError
-from fastgen.limits import MEGABYTE, checked_hash
+from fastgen.spec.errors import ArgumentError, FastgenError
+from fastgen.spec.games import game_named
+from fastgen.spec.limits import MEGABYTE, checked_hash
 
 _POLL_SECONDS = 0.5
 _TASKS_A_THREAD = 2  # one runs while the other travels

@@ -15,11 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastgen import rules
-from fastgen.board.game import Game
 from fastgen.board.position import Position
-from fastgen.common.groups import PLAIN, Group
-from fastgen.common.record import Records
 from fastgen.compiler import (
     LANES,
     Bitboard,
@@ -34,13 +30,17 @@ from fastgen.compiler import (
     signed,
     unsigned,
 )
-from fastgen.counting.identity import hash_column, stir
 from fastgen.counting.job import Progress
-from fastgen.counting.queues import append_children, queue_length
 from fastgen.counting.threads import POLL_SECONDS
-from fastgen.errors import ArgumentError
-from fastgen.limits import MEGABYTE, most_megabytes
-from fastgen.rules import MAX_GROUPS
+from fastgen.kernels import rules
+from fastgen.kernels.common.groups import PLAIN, Group
+from fastgen.kernels.common.record import Records
+from fastgen.kernels.counting.identity import hash_column, stir
+from fastgen.kernels.counting.queues import append_children, queue_length
+from fastgen.kernels.rules import MAX_GROUPS
+from fastgen.spec.errors import ArgumentError
+from fastgen.spec.games import Game
+from fastgen.spec.limits import MEGABYTE, most_megabytes
 
 _PART_BITS = 40
 _TAG_SHIFT = 40  # a slot holds some bits of a hash above the number of its row, from 1

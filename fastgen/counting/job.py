@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from fastgen.board.game import Game
 from fastgen.board.position import Position
 from fastgen.counting.limbs import as_ints
 from fastgen.counting.local import check_device, count_here, table_for
 from fastgen.counting.method import Method
 from fastgen.counting.statistics import STATISTICS
-from fastgen.counting.table import megabytes_for
-from fastgen.counting.table_walk import LEAF_DEPTH
 from fastgen.counting.units import SHALLOWEST, Finished, WorkUnits
-from fastgen.limits import most_megabytes
+from fastgen.kernels.counting.table import megabytes_for
+from fastgen.kernels.counting.table_walk import LEAF_DEPTH
+from fastgen.spec.games import Game
+from fastgen.spec.limits import most_megabytes
 
 Progress = Callable[[float], None]
 _FIRST_TRANSPOSITION = 3  # in plies

@@ -8,9 +8,9 @@ import numpy as np
 from fastgen.compiler import Words
 from fastgen.counting.limbs import LIMB_BITS, Integers
 from fastgen.counting.method import Method
-from fastgen.counting.table import new_table
 from fastgen.counting.threads import count_on_threads
 from fastgen.counting.units import Finished, WorkUnits
+from fastgen.kernels.counting.table import new_table
 
 
 def table_for(method: Method) -> Words | None:

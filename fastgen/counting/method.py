@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from fastgen.compiler import BACKEND
 from fastgen.counting.statistics import STATISTICS
-from fastgen.errors import ArgumentError
+from fastgen.spec.errors import ArgumentError
 
 
 @dataclass(frozen=True)

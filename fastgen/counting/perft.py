@@ -5,7 +5,7 @@ from fastgen.board.boards import position_of
 from fastgen.board.position import Position
 from fastgen.counting.job import Progress, count, with_hash
 from fastgen.counting.method import Method
-from fastgen.limits import checked_depth, checked_device, checked_hash, checked_threads
+from fastgen.spec.limits import checked_depth, checked_device, checked_hash, checked_threads
 
 
 def count_nodes(

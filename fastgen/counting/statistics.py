@@ -1,6 +1,6 @@
 """The names of what `--stats` counts."""
 
-from fastgen.board.game import CHESS, Game
+from fastgen.spec.games import CHESS, Game
 
 # Checkpoints hold them in this order.
 STATISTICS = (

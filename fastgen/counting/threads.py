@@ -6,13 +6,13 @@ from typing import Any, cast, get_args
 
 import numpy as np
 
-from fastgen.common.record import Record, Records
 from fastgen.compiler import Words, aligned_zeros, atomic_add, atomic_load, by_type, inline, kernel
 from fastgen.counting.limbs import Integers, limbs_for
 from fastgen.counting.method import Method
-from fastgen.counting.table_walk import TableSpace, table_space, walk_with_table
 from fastgen.counting.units import Finished, WorkUnits
-from fastgen.counting.walks import Space, new_space, walk
+from fastgen.kernels.common.record import Record, Records
+from fastgen.kernels.counting.table_walk import TableSpace, table_space, walk_with_table
+from fastgen.kernels.counting.walks import Space, new_space, walk
 
 POLL_SECONDS = 0.1
 

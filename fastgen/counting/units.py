@@ -6,13 +6,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.board.game import Game
 from fastgen.board.position import Position
-from fastgen.common.record import Moves, Records
 from fastgen.compiler import kernel
-from fastgen.counting.identity import write_canonical
 from fastgen.counting.limbs import Integers
-from fastgen.rules import legal_moves, play
+from fastgen.kernels.common.record import Moves, Records
+from fastgen.kernels.counting.identity import write_canonical
+from fastgen.kernels.rules import legal_moves, play
+from fastgen.spec.games import Game
 
 # A checkpoint finds its units by their positions and depth, so changing these would make old files useless.
 SHALLOWEST = 4  # a smaller tree would leave lanes idle

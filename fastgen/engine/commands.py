@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 from fastgen.board.base import Board
 from fastgen.board.boards import board_of
-from fastgen.board.pieces import Side
 from fastgen.engine.clock import Budget, budget_for
-from fastgen.errors import FastgenError, quote
+from fastgen.spec.errors import FastgenError, quote
+from fastgen.spec.pieces import Side
 
 _CLOCKS = {Side.WHITE: ("wtime", "winc"), Side.BLACK: ("btime", "binc")}
 _LIMITS = "depth", "nodes", "mate", "perft"

@@ -12,13 +12,13 @@ from fastgen.board.base import Board
 from fastgen.board.boards import board_of
 from fastgen.board.move import Move
 from fastgen.board.xiangqi_board import XiangqiBoard
-from fastgen.chess.outcome import FIFTY_MOVES
-from fastgen.engine import alphabeta
 from fastgen.engine.clock import Budget, Clock
-from fastgen.engine.state import MATE, MATE_BOUND, MAX_PLY, NEVER, STATE, Context
-from fastgen.engine.table import ENTRY
-from fastgen.limits import checked_megabytes, table_must_fit
-from fastgen.naming import public
+from fastgen.kernels.chess.outcome import FIFTY_MOVES
+from fastgen.kernels.engine import alphabeta
+from fastgen.kernels.engine.table import ENTRY
+from fastgen.spec.limits import checked_megabytes, table_must_fit
+from fastgen.spec.naming import public
+from fastgen.spec.search import MATE, MATE_BOUND, MAX_PLY, NEVER, STATE, Context
 
 MAX_SEARCH_DEPTH = 100
 DEFAULT_HASH_MB = 16

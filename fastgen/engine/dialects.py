@@ -3,8 +3,8 @@
 from importlib.metadata import PackageNotFoundError, version
 
 from fastgen.engine.deepening import DEFAULT_HASH_MB, SearchResult
-from fastgen.engine.state import MATE
-from fastgen.limits import most_megabytes
+from fastgen.spec.limits import most_megabytes
+from fastgen.spec.search import MATE
 
 DEFAULT_OVERHEAD_MS, MOST_OVERHEAD_MS = 20, 10_000
 _UCCI_MATE, _CENTIPAWNS_PER_UCCI_POINT = 10_000, 4  # there a horse is worth about 100

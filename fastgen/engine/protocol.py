@@ -7,7 +7,6 @@ from contextlib import suppress
 from functools import partial
 
 from fastgen.board.base import Board
-from fastgen.board.game import GAMES, game_named
 from fastgen.board.move import Move
 from fastgen.compiler import on_compile
 from fastgen.counting.job import count
@@ -17,8 +16,9 @@ from fastgen.engine.commands import Go, number_of, read_go, read_option, read_po
 from fastgen.engine.deepening import Limits, Searcher, SearchResult, warm_up
 from fastgen.engine.dialects import DEFAULT_OVERHEAD_MS, MOST_OVERHEAD_MS, Ucci, Uci
 from fastgen.engine.search import root_moves
-from fastgen.errors import FastgenError, quote
-from fastgen.limits import checked_depth, whole_number
+from fastgen.spec.errors import FastgenError, quote
+from fastgen.spec.games import GAMES, game_named
+from fastgen.spec.limits import checked_depth, whole_number
 
 Words = Sequence[str]
 _TRUTHS = {"true": True, "on": True, "false": False, "off": False}

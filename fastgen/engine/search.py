@@ -10,8 +10,8 @@ from fastgen.board.boards import board_of
 from fastgen.board.move import Move
 from fastgen.engine.clock import Budget, Clock
 from fastgen.engine.deepening import DEFAULT_HASH_MB, MAX_SEARCH_DEPTH, Limits, Searcher, SearchResult, warm_up
-from fastgen.errors import ArgumentError, IllegalMoveError, quote
-from fastgen.limits import is_iterable, whole_number
+from fastgen.spec.errors import ArgumentError, IllegalMoveError, quote
+from fastgen.spec.limits import is_iterable, whole_number
 
 _POLL_SECONDS = 0.1
 

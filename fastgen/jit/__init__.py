@@ -3,7 +3,6 @@
 The names in `__all__` are public, and `docs/engines.md` says which arguments are unchecked.
 """
 
-from fastgen.common.symbols import NULL_MOVE
 from fastgen.jit.constants import (
     ADVISOR,
     BISHOP,
@@ -67,7 +66,8 @@ from fastgen.jit.squares import (
     side_at,
     turn,
 )
-from fastgen.rules import MAX_MOVES
+from fastgen.kernels.common.symbols import NULL_MOVE
+from fastgen.kernels.rules import MAX_MOVES
 
 __all__ = [
     "ADVISOR",

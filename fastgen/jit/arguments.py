@@ -6,15 +6,15 @@ from typing import Annotated, Any, TypeAlias, cast
 
 import numpy as np
 
-from fastgen import rules
-from fastgen.board.game import CHESS, GAMES, Game
 from fastgen.board.position import Position
-from fastgen.common.record import Record
 from fastgen.compiler import Bitboard, WideBitboard, kernel, signed
 from fastgen.compiler.decorators import Function
 from fastgen.compiler.offered import Offered
-from fastgen.errors import ArgumentError, IllegalMoveError, PositionError, quote
-from fastgen.limits import whole_number
+from fastgen.kernels import rules
+from fastgen.kernels.common.record import Record
+from fastgen.spec.errors import ArgumentError, IllegalMoveError, PositionError, quote
+from fastgen.spec.games import CHESS, GAMES, Game
+from fastgen.spec.limits import whole_number
 
 # For type checkers. In xiangqi a mask has 128 bits.
 Key: TypeAlias = Annotated[Bitboard, "key"]

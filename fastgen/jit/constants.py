@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from fastgen.board.game import CHESS, XIANGQI
-from fastgen.board.pieces import PieceType, Side
-from fastgen.common.planes import KIND_MASK
-from fastgen.common.record import Record
 from fastgen.compiler import inline
-from fastgen.rules import is_xiangqi
+from fastgen.kernels.common.placement import KIND_MASK
+from fastgen.kernels.common.record import Record
+from fastgen.kernels.rules import is_xiangqi
+from fastgen.spec.games import CHESS, XIANGQI
+from fastgen.spec.pieces import PieceType, Side
 
 BLACK, WHITE = map(int, Side)
 RED, NO_SIDE = WHITE, -1

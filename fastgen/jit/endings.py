@@ -1,16 +1,16 @@
 """How a game ends in a search. Results are WIN, DRAW or LOSS for the side to move."""
 
-from fastgen import rules
-from fastgen.chess.outcome import FIFTY_MOVES
-from fastgen.common.line import Line, key_before
-from fastgen.common.planes import same_planes
-from fastgen.common.record import Record, Records
 from fastgen.compiler import Words, inline, rarely, signed, unsigned
-from fastgen.errors import ArgumentError
 from fastgen.jit.arguments import offered
 from fastgen.jit.constants import DRAW, LOSS, WIN
 from fastgen.jit.moves import count_moves
-from fastgen.xiangqi.outcome import SIXTY_MOVES
+from fastgen.kernels import rules
+from fastgen.kernels.chess.outcome import FIFTY_MOVES
+from fastgen.kernels.common.line import Line, key_before
+from fastgen.kernels.common.placement import same_planes
+from fastgen.kernels.common.record import Record, Records
+from fastgen.kernels.xiangqi.outcome import SIXTY_MOVES
+from fastgen.spec.errors import ArgumentError
 
 _SHORTEST_CYCLE = 4
 

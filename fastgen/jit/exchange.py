@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from fastgen import rules
-from fastgen.board.game import CHESS, XIANGQI
-from fastgen.common.planes import piece_at
-from fastgen.common.record import Record
 from fastgen.compiler import inline, kernel, local_array, rarely, signed
-from fastgen.errors import ArgumentError
 from fastgen.jit.arguments import offered
 from fastgen.jit.constants import KING, NO_PIECE, PAWN, PIECE_TYPES, type_of
 from fastgen.jit.guards import trusted_move
+from fastgen.kernels import rules
+from fastgen.kernels.common.placement import piece_at
+from fastgen.kernels.common.record import Record
+from fastgen.spec.errors import ArgumentError
+from fastgen.spec.games import CHESS, XIANGQI
 
 _VALUES = np.array([CHESS.values, XIANGQI.values])
 _MOST_CAPTURES = 64  # no position has more pieces

@@ -1,13 +1,13 @@
 """The checks on values that are cheap enough for compiled code."""
 
-from fastgen import rules
-from fastgen.board.game import CHESS, XIANGQI
-from fastgen.common.record import Moves, Record
 from fastgen.compiler import inline, rarely, signed, unsigned
 from fastgen.compiler.offered import BOUNDS_CHECKED, raise_later
-from fastgen.errors import ArgumentError, IllegalMoveError
 from fastgen.jit.constants import WHITE
-from fastgen.rules import MAX_MOVES
+from fastgen.kernels import rules
+from fastgen.kernels.common.record import Moves, Record
+from fastgen.kernels.rules import MAX_MOVES
+from fastgen.spec.errors import ArgumentError, IllegalMoveError
+from fastgen.spec.games import CHESS, XIANGQI
 
 _CHESS_SQUARES, _XIANGQI_SQUARES = len(CHESS.squares), len(XIANGQI.squares)
 

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from fastgen.compiler import atomic_load
 from fastgen.compiler.decorators import Function
 from fastgen.compiler.users import user_kernel
-from fastgen.errors import ArgumentError, quote
 from fastgen.jit.arguments import offered
-from fastgen.limits import checked_flag
+from fastgen.spec.errors import ArgumentError, quote
+from fastgen.spec.limits import checked_flag
 
 
 @overload

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from fastgen import rules
-from fastgen.chess.move import CASTLING, EN_PASSANT, FLAG_SHIFT
-from fastgen.common.record import Moves, Record
 from fastgen.compiler import Bitboard, local_array, rarely, signed
-from fastgen.errors import IllegalMoveError
 from fastgen.jit.arguments import Key, offered
 from fastgen.jit.constants import type_of
 from fastgen.jit.guards import has_room, trusted_move
-from fastgen.rules import MAX_MOVES
+from fastgen.kernels import rules
+from fastgen.kernels.chess.move import CASTLING, EN_PASSANT, FLAG_SHIFT
+from fastgen.kernels.common.record import Moves, Record
+from fastgen.kernels.rules import MAX_MOVES
+from fastgen.spec.errors import IllegalMoveError
 
 
 @offered

@@ -1,13 +1,13 @@
 """What a position holds: its side, its key, its pieces and their attacks."""
 
-from fastgen import rules
-from fastgen.common.planes import KIND_BITS, piece_at, piece_of, squares_with
-from fastgen.common.record import Record
 from fastgen.compiler import Bitboard, rarely, signed, unsigned
-from fastgen.errors import ArgumentError
 from fastgen.jit.arguments import Key, Mask, offered
 from fastgen.jit.constants import NO_PIECE, NO_SIDE, PAWN, PIECE_TYPES, kind_of, type_of
 from fastgen.jit.guards import checked_square, kernel_side
+from fastgen.kernels import rules
+from fastgen.kernels.common.placement import KIND_BITS, piece_at, piece_of, squares_with
+from fastgen.kernels.common.record import Record
+from fastgen.spec.errors import ArgumentError
 
 
 @offered

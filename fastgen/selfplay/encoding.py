@@ -7,19 +7,19 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.batch.buffers import buffer
-from fastgen.batch.planes import checked_flip
-from fastgen.batch.playing import played
-from fastgen.batch.positions import Positions, Threads, move_texts
 from fastgen.board.base import Board, kernel_side
-from fastgen.board.game import Game, game_named
 from fastgen.board.move import Move
-from fastgen.errors import ArgumentError, IllegalMoveError, check_version, quote
-from fastgen.limits import checked_flag, checked_threads, whole_number
-from fastgen.naming import public
+from fastgen.positions.buffers import buffer
+from fastgen.positions.planes import checked_flip
+from fastgen.positions.playing import played
+from fastgen.positions.positions import Positions, Threads, move_texts
 from fastgen.selfplay.lists import Integers, MoveLists, as_indices, as_mask, codes_of, one_a_row
 from fastgen.selfplay.schemes import SCHEMES, Labels
 from fastgen.selfplay.table import NO_INDEX, Table, build_table, checked_labels, line_of
+from fastgen.spec.errors import ArgumentError, IllegalMoveError, check_version, quote
+from fastgen.spec.games import Game, game_named
+from fastgen.spec.limits import checked_flag, checked_threads, whole_number
+from fastgen.spec.naming import public
 
 PICKLE_VERSION = 1
 

@@ -9,25 +9,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.batch.blocks import in_shares_to_the_end
-from fastgen.batch.buffers import buffer, several_buffers
-from fastgen.batch.making import rows_of_records
-from fastgen.batch.positions import Positions
 from fastgen.board.base import Board
-from fastgen.board.game import CHESS, Game
-from fastgen.chess.outcome import FIFTY_MOVES, SEVENTYFIVE_MOVES
-from fastgen.common.record import MAX_CLOCK, Records
 from fastgen.compiler import aligned_zeros
-from fastgen.errors import ArgumentError, FastgenError, PositionError, check_version, quote
-from fastgen.limits import MEGABYTE, checked_flag, checked_threads, most_megabytes, whole_number
-from fastgen.naming import public
-from fastgen.selfplay import step as why
+from fastgen.kernels.chess.outcome import FIFTY_MOVES, SEVENTYFIVE_MOVES
+from fastgen.kernels.common.record import MAX_CLOCK, Records
+from fastgen.kernels.selfplay import FILTER_WORDS, Games, Limits, advance, restart
+from fastgen.kernels.xiangqi.outcome import SIXTY_MOVES
+from fastgen.positions.buffers import buffer, several_buffers
+from fastgen.positions.making import rows_of_records
+from fastgen.positions.positions import Positions
+from fastgen.runtime.threads import in_shares_to_the_end
 from fastgen.selfplay.encoding import Encoding
-from fastgen.selfplay.games import FILTER_WORDS, Games, Limits, advance, restart
 from fastgen.selfplay.lists import Integers, MoveLists, as_indices, as_mask, codes_of, one_a_row
-from fastgen.selfplay.step import Step
 from fastgen.selfplay.table import first_unlabelled, line_of
-from fastgen.xiangqi.outcome import SIXTY_MOVES
+from fastgen.spec import selfplay as why
+from fastgen.spec.errors import ArgumentError, FastgenError, PositionError, check_version, quote
+from fastgen.spec.games import CHESS, Game
+from fastgen.spec.limits import MEGABYTE, checked_flag, checked_threads, most_megabytes, whole_number
+from fastgen.spec.naming import public
+from fastgen.spec.selfplay import Step
 
 PICKLE_VERSION = 1
 _NEVER = 1 << 62

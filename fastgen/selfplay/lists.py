@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.batch.blocks import in_shares
-from fastgen.batch.buffers import buffer, checked_dtype, several_buffers
-from fastgen.common.record import Moves
 from fastgen.compiler import kernel, signed
-from fastgen.errors import ArgumentError, quote
+from fastgen.kernels.common.record import Moves
+from fastgen.positions.buffers import buffer, checked_dtype, several_buffers
+from fastgen.runtime.threads import in_shares
 from fastgen.selfplay.table import NO_INDEX, Table
+from fastgen.spec.errors import ArgumentError, quote
 
 Integers = NDArray[np.int64]
 INDEX_TYPES = (np.int16, np.int32, np.int64)

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from fastgen.board.game import CHESS, XIANGQI, Game
+from fastgen.spec.games import CHESS, XIANGQI, Game
 
 Labels = tuple[str | None, ...]
 Way = tuple[int, int, str]  # the change of file and of rank, and a promotion's letter

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.batch.planes import flipped_squares
-from fastgen.board.game import CHESS, XIANGQI, Game
 from fastgen.board.move import CODES
-from fastgen.common.planes import BLACK, WHITE
-from fastgen.errors import ArgumentError, quote
-from fastgen.limits import is_iterable
+from fastgen.kernels.common.placement import BLACK, WHITE
+from fastgen.positions.planes import flipped_squares
 from fastgen.selfplay.schemes import Labels, first_sides_moves
+from fastgen.spec.errors import ArgumentError, quote
+from fastgen.spec.games import CHESS, XIANGQI, Game
+from fastgen.spec.limits import is_iterable
 
 Table = NDArray[np.int16]  # by a position's line and a move's code
 NO_INDEX = -1

@@ -1,7 +1,7 @@
 import pytest
 
 from fastgen.checking.suite import LONGEST_LINE, read_suite
-from fastgen.errors import SuiteError
+from fastgen.spec.errors import SuiteError
 
 KINGS = "4k3/8/8/8/8/8/8/4K3 w - - 0 1"
 GENERALS = "3k5/9/9/9/9/9/9/9/9/4K4 w - - 0 1"

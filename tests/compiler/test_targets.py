@@ -24,11 +24,11 @@ RULE_TESTS = (
     "rules/test_fen.py",
     "board/test_notation.py",
     "board/test_outcome.py",
-    "records/test_fuzz.py",
-    "records/test_pgn.py",
+    "gamefiles/test_fuzz.py",
+    "gamefiles/test_pgn.py",
     "project/test_fuzz.py",
-    "batch/test_array.py",
-    "batch/test_questions.py",
+    "positions/test_array.py",
+    "positions/test_questions.py",
 )
 TARGETS = {
     "bounds-checked": (processes.BOUNDS_CHECKED, VECTOR_TESTS + RULE_TESTS),

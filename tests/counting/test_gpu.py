@@ -21,7 +21,7 @@ def has_card():
 
 @needs_numba_cuda
 def test_every_kernel_compiles_to_ptx(game):
-    from fastgen.counting.gpu import work
+    from fastgen.kernels.counting import gpu as work
 
     report = json.loads(processes.python("-m", "tests.support.ptx", game))
     pieces = {

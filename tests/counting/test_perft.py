@@ -11,10 +11,10 @@ from fastgen.board.position import Position
 from fastgen.counting.local import count_units
 from fastgen.counting.method import Method
 from fastgen.counting.perft import count_nodes
-from fastgen.counting.scalar_walk import scalar_space
 from fastgen.counting.units import MOST_UNITS, WorkUnits
-from fastgen.counting.walks import walk
-from fastgen.limits import MAX_DEPTH
+from fastgen.kernels.counting.scalar_walk import scalar_space
+from fastgen.kernels.counting.walks import walk
+from fastgen.spec.limits import MAX_DEPTH
 
 START_COUNTS = {"chess": [1, 20, 400, 8902, 197281, 4865609], "xiangqi": [1, 44, 1920, 79666, 3290240, 133312995]}
 ONE_MOVE_EACH = "2b5/kpPp4/1p1P4/1P6/6p1/4p1P1/4PpPK/5B2 w"

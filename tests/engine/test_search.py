@@ -10,7 +10,7 @@ from examples import alphabeta, mcts
 from fastgen import ChessBoard, FastgenError, XiangqiBoard, search
 from fastgen.board.boards import board_at, board_of
 from fastgen.engine.clock import budget_for
-from fastgen.engine.evaluation import evaluate
+from fastgen.kernels.engine.evaluation import evaluate
 from tests.support import processes
 from tests.support.boards import BOARDS, board_after
 from tests.support.cases import cases

@@ -12,8 +12,8 @@ import pytest
 from fastgen import Encoding, Environment, Positions
 from fastgen.counting import perft
 from fastgen.engine import search
-from fastgen.records import reading, writing
-from fastgen.records.compression import zstd
+from fastgen.gamefiles import reading, writing
+from fastgen.gamefiles.compression import zstd
 from tests.support import processes
 
 PAGES = [processes.ROOT / "README.md", *sorted((processes.ROOT / "docs").glob("*.md"))]

@@ -4,9 +4,9 @@ import random
 
 import numpy as np
 
-from fastgen.chess.attacks import slider_attacks
-from fastgen.chess.tables import AS_BISHOP, AS_ROOK
 from fastgen.compiler import Bitboard, kernel
+from fastgen.kernels.chess.attacks import slider_attacks
+from fastgen.kernels.chess.tables import AS_BISHOP, AS_ROOK
 from tests.support import naive
 
 

@@ -5,7 +5,7 @@ from hashlib import sha256
 import pytest
 
 from fastgen.board.position import Position
-from fastgen.errors import IllegalMoveError, InvalidMoveError
+from fastgen.spec.errors import IllegalMoveError, InvalidMoveError
 from tests.support import naive, probes
 from tests.support.random_positions import random_positions
 

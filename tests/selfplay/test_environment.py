@@ -20,7 +20,7 @@ from fastgen import (
     Step,
     XiangqiBoard,
 )
-from fastgen.selfplay import environment
+from fastgen.kernels import selfplay as environment
 from tests.support import processes
 from tests.support.boards import BOARDS, THERE_AND_BACK
 from tests.support.cases import cases

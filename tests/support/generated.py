@@ -8,12 +8,12 @@ import numpy as np
 from numba import typeof, types
 from numba.core import event
 
-from fastgen.board.game import GAMES
 from fastgen.board.position import _read_fen, _write_fen
 from fastgen.compiler import BACKEND
-from fastgen.counting.scalar_walk import scalar_space
-from fastgen.counting.vector_walk import vector_space
-from fastgen.counting.walks import walk
+from fastgen.kernels.counting.scalar_walk import scalar_space
+from fastgen.kernels.counting.vector_walk import vector_space
+from fastgen.kernels.counting.walks import walk
+from fastgen.spec.games import GAMES
 
 SIGN_MATTERS = operator.add, operator.sub, operator.mul, operator.rshift, operator.eq, operator.ne, operator.lt
 

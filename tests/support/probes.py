@@ -4,11 +4,11 @@ from collections import Counter
 
 import numpy as np
 
-from fastgen import rules
-from fastgen.common.groups import PLAIN, Group
-from fastgen.common.tally import sum_over
 from fastgen.compiler import LANES, Bitboard, append, count, if_any, kernel, load, local_array, lowest_bit, total
-from fastgen.rules import MAX_GROUPS
+from fastgen.kernels import rules
+from fastgen.kernels.common.groups import PLAIN, Group
+from fastgen.kernels.common.tally import sum_over
+from fastgen.kernels.rules import MAX_GROUPS
 
 
 def records_of(positions):

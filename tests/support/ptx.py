@@ -7,10 +7,10 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from fastgen import rules
 from fastgen.board.position import Position
 from fastgen.counting.gpu import card, levels
 from fastgen.counting.units import WorkUnits
+from fastgen.kernels import rules
 
 card.load_cuda()
 cuda = card.cuda

@@ -5,7 +5,7 @@ import re
 from functools import cache
 
 from fastgen.board.position import Position
-from fastgen.errors import PositionError
+from fastgen.spec.errors import PositionError
 
 
 def placement(board, files, ranks):

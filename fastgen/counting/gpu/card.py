@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from fastgen.counting.gpu import work
-from fastgen.errors import FastgenError
+from fastgen.kernels.counting import gpu as work
+from fastgen.spec.errors import FastgenError
 
 Array = Any  # in the GPU's memory
 _BLOCK, _BLOCKS_A_MULTIPROCESSOR = 128, 64

@@ -1,0 +1,118 @@
+"""Games as arrays, and the errors that their faults stand for."""
+
+from collections import namedtuple
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastgen.board.position import Position
+from fastgen.gamefiles.escapes import read_headers
+from fastgen.gamefiles.stream import located
+from fastgen.kernels.common.record import Records
+from fastgen.kernels.pgn.text import count_lines
+from fastgen.spec import pgn as layout
+from fastgen.spec.errors import FastgenError, GameFileError, quote
+from fastgen.spec.games import Game as Rules
+
+Entry: Any = namedtuple("Entry", layout.GAME.names or ())  # type: ignore[misc]
+Problem = tuple[type[GameFileError], str]
+
+_FAULTS = {
+    layout.BAD_TAG: 'a tag is not of the form [Name "value"]',
+    layout.UNCLOSED_COMMENT: "a comment is never closed",
+    layout.UNCLOSED_VARIATION: "a variation is never closed",
+    layout.MORE_IN_CELL: "text follows the end of the game",
+    layout.TOO_LARGE: f"the game is larger than the limit of {layout.MAX_GAME_BYTES >> 20} MiB",
+    layout.TOO_LONG: f"the main line has more than the limit of {layout.MAX_TOKENS:,} moves, comments and NAGs",
+    layout.TOO_MANY_TAGS: f"the game has more than the limit of {layout.MAX_TAGS:,} tags",
+    layout.LONG_TAG: f"a tag is longer than the limit of {layout.MAX_TAG_BYTES >> 10} KiB",
+    layout.TOO_DEEP: f"variations are nested deeper than the limit of {layout.MAX_NESTING:,}",
+}
+_SHOWN_BYTES = 60
+
+
+@dataclass(frozen=True)
+class Page:
+    """A piece of PGN text, and where it is from."""
+
+    file: str
+    text: bytes  # with its padding
+    first_line: int | None
+    counts_lines: bool  # if not, it is translated from a format with other lines
+
+    def line_at(self, offset: int) -> int | None:
+        if self.first_line is None or not self.counts_lines:
+            return self.first_line
+        return self.first_line + count_lines(np.frombuffer(self.text, np.uint8), offset)
+
+    def excerpt(self, offset: int) -> str:
+        return self.text[offset : offset + _SHOWN_BYTES].splitlines()[0].decode(errors="ignore")
+
+    def fault(self, entry: Any, number: int) -> GameFileError:
+        token = self.excerpt(entry.fault_at)
+        cause = f"{_FAULTS[entry.fault]}: {quote(token)}"
+        return located(GameFileError, self.file, cause, self.line_at(entry.fault_at), number, token)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Consecutive games of one kind. `tokens` and `headers` are overwritten once the next batch is asked for."""
+
+    rules: Rules
+    page: Page
+    games: NDArray[Any]  # layout.GAME
+    numbers: NDArray[np.int64]  # of the games in their source, from 1
+    headers: NDArray[np.uint8]
+    tokens: NDArray[Any]
+    rows: NDArray[Any]  # layout.ROW
+    positions: Records  # one for each row
+    problems: Mapping[int, Problem]  # by game number: what the kernels cannot know
+
+    def entries(self) -> Iterator[tuple[int, Any]]:
+        return zip(self.numbers.tolist(), map(Entry._make, self.games.tolist()), strict=True)
+
+    def errors_by_index(self) -> dict[int, list[GameFileError]]:
+        has_error = (self.games["fault"] | self.games["replay_fault"] != 0) | np.isin(self.numbers, list(self.problems))
+        indices = has_error.nonzero()[0].tolist()
+        return {at: self.errors(int(self.numbers[at]), Entry._make(self.games[at].tolist())) for at in indices}
+
+    def header_lines(self, entry: Any) -> bytes:
+        return self.headers[entry.headers_start : entry.headers_stop].tobytes()
+
+    def _replay_fault(self, entry: Any) -> tuple[int, str, str]:
+        """Offset, token and cause."""
+        if entry.replay_fault == layout.BAD_VARIANT:
+            name = {key.lower(): value for key, value in read_headers(self.header_lines(entry)).items()}["variant"]
+            return entry.variant_at, name, f"the variant {quote(name)} is not supported, so its moves are not read"
+        try:
+            if entry.replay_fault == layout.BAD_FEN:
+                at, token = (
+                    entry.fen_at,
+                    self.headers[entry.fen_start : entry.fen_stop].tobytes().decode(errors="replace"),
+                )
+                Position.from_fen(
+                    token,
+                    game=self.rules.name,
+                    chess960=entry.variant == layout.CHESS960 and self.rules.name == "chess",
+                )
+            else:
+                _, at, stop, _ = self.tokens[entry.bad_token].tolist()
+                token = self.page.text[at:stop].decode(errors="replace")
+                Position(self.rules, self.positions[entry.rows_stop - 1 : entry.rows_stop]).parse_move(token)
+        except FastgenError as error:
+            return at, token, str(error)
+        return at, token, f"{quote(token)} cannot be read"
+
+    def errors(self, number: int, entry: Any) -> list[GameFileError]:
+        found = [self.page.fault(entry, number)] if entry.fault else []
+        if entry.replay_fault:
+            at, token, cause = self._replay_fault(entry)
+            error = located(GameFileError, self.page.file, cause, self.page.line_at(at), number, token)
+            found.insert(int(entry.fault == layout.BAD_TAG), error)
+        if number in self.problems:
+            kind, cause = self.problems[number]
+            found.append(located(kind, self.page.file, cause, self.page.line_at(entry.stop - 1), number))
+        return found

@@ -1,0 +1,105 @@
+"""Undeclared text to UTF-8."""
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from fastgen.gamefiles.stream import CHUNK_BYTES, HEAD_BYTES, Stream
+from fastgen.spec.errors import ArgumentError, GameFileError, quote
+
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_BARE_UTF16 = re.compile(rb"(?P<be>\0?)(?:[\t\n\r -~]\0){3}")
+_NON_ASCII = re.compile(rb"[\x80-\xff]")
+_SIGNS_OF_XIANGQI = re.compile(rb"\[Red|(?i:chinese chess|xiangqi)|DhtmlXQ|START ?\{|(?:/[0-9a-zA-Z]{1,9}){9} [wrb]\b")
+_MOVE_END = re.compile(r"[平进進退\N{FULLWIDTH EQUALS SIGN}\N{FULLWIDTH PLUS SIGN}][\d一二三四五六七八九]")
+# Each encoding, and the two bytes of its everyday characters, less those that spell the start of Åke or Álvaro.
+_CHINESE = {
+    "gb18030": rb"[\xa3\xb0-\xd7][\xa1-\xfe]",
+    "cp950": rb"(?![\xc0-\xc6][A-Za-z])[\xa2\xa4-\xc6][\x40-\x7e\xa1-\xfe]",
+}
+_WESTERN = [bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256)]  # Latin-1 as Windows has it
+_OR_WESTERN = "fastgen-western"
+
+
+def _as_western(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return _WESTERN[error.object[error.start]], error.start + 1
+
+
+codecs.register_error(_OR_WESTERN, _as_western)
+
+
+def checked_encoding(encoding: object) -> str | None:
+    try:
+        if encoding is not None:
+            b"a".decode(encoding, "replace")  # type: ignore[arg-type]
+    except (LookupError, TypeError, ValueError):
+        raise ArgumentError(f"encoding must name a text encoding, not {quote(encoding)}") from None
+    return None if encoding is None else str(encoding)
+
+
+def wide_encoding(head: bytes) -> str | None:
+    """UTF-16 or UTF-32."""
+    if bare := _BARE_UTF16.match(head):
+        return "utf-16-be" if bare["be"] else "utf-16-le"
+    return next((name for mark, name in _BYTE_ORDER_MARKS.items() if head.startswith(mark)), None)
+
+
+def _chinese_encoding(sample: bytes, is_xiangqi: bool) -> str | None:
+    """Big5 decodes as GB18030 without an error, so judge by the text: by its moves, else by its everyday characters."""
+    as_utf8 = codecs.utf_8_decode(sample, "replace", False)[0]
+    broken = as_utf8.count("\N{REPLACEMENT CHARACTER}")
+    if broken == 0:
+        return None
+    moves = {name: len(_MOVE_END.findall(sample.decode(name, "ignore"))) for name in ("utf-8", *_CHINESE)}
+    best = max(moves, key=moves.__getitem__)
+    if moves[best] > 0 if is_xiangqi else moves[best] > broken / 16:
+        return None if best == "utf-8" else best
+    pairs = re.findall(rb"[\x81-\xfe].", sample, re.DOTALL)
+    everyday = {name: sum(bool(re.fullmatch(shape, pair)) for pair in pairs) for name, shape in _CHINESE.items()}
+    best = max(everyday, key=everyday.__getitem__)
+    is_mostly_utf8 = len(re.findall("[\u4e00-\u9fff]", as_utf8)) > broken
+    return best if is_xiangqi and 3 * everyday[best] >= len(pairs) and not is_mostly_utf8 else None
+
+
+def _recoded(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
+    try:
+        yield from (text.encode(errors="replace") for text in codecs.iterdecode(chunks, encoding, "replace"))
+    except UnicodeError as error:
+        raise GameFileError(f"the text is not {encoding}: {error}") from error
+
+
+def _mended(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """UTF-8 passes as it is, and each byte that is not is taken for Latin-1."""
+    rest = b""
+    for chunk in chain(chunks, [b""]):
+        data = rest + chunk
+        try:
+            used = len(data) if data.isascii() else codecs.utf_8_decode(data, "strict", not chunk)[1]
+            yield data[:used]
+        except UnicodeDecodeError:
+            text, used = codecs.utf_8_decode(data, _OR_WESTERN, not chunk)
+            yield text.encode()
+        rest = data[used:]
+
+
+def as_utf8(stream: Stream, encoding: str | None, game: str | None) -> Iterator[bytes]:
+    """The choice is made at the first byte that is not ASCII, however far in that is."""
+    head = stream.peek(HEAD_BYTES)
+    if encoding := encoding or wide_encoding(head):
+        yield from _recoded(stream.chunks(), encoding)
+        return
+    while (chunk := stream.peek(CHUNK_BYTES)) and chunk.isascii():
+        yield stream.read(len(chunk))
+    if first := _NON_ASCII.search(chunk):
+        yield stream.read(first.start())
+    sample = stream.peek(HEAD_BYTES)
+    if game != "chess" and not sample.startswith(codecs.BOM_UTF8):
+        encoding = _chinese_encoding(sample, game == "xiangqi" or bool(_SIGNS_OF_XIANGQI.search(head + sample)))
+    yield from _recoded(stream.chunks(), encoding) if encoding else _mended(stream.chunks())

@@ -1,0 +1,80 @@
+"""Telling from its first bytes what a file is."""
+
+import re
+
+from fastgen.gamefiles.decoding import wide_encoding
+from fastgen.gamefiles.stream import HEAD_BYTES, Stream, located
+from fastgen.spec.errors import GameFileError
+
+PGN, WXF, DHTMLXQ, XQF = "PGN", "WXF", "DhtmlXQ", "XQF"
+
+_BINARY = {
+    rb"%PDF-": "a PDF document",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF": "a picture",
+    rb"PAR1": "a Parquet table",
+    rb"ARROW1": "an Arrow table",
+    rb"SQLite format": "an SQLite database",
+    rb"7z\xbc\xaf": "a 7-Zip archive (unpack it first)",
+    rb"Rar!\x1a": "a RAR archive (unpack it first)",
+    rb"(?s:.{257})ustar": "a tar archive (unpack it first)",
+    rb"\xd0\xcf\x11\xe0": "an Office document",
+    rb"\{\\rtf": "an RTF document (save it as plain text)",
+    rb"Scid\.": "a Scid database (export it as PGN)",
+    rb"CCBridge": "a CCBridge file (export it as PGN or XQF)",
+    rb"version \S+git-lfs": "a Git LFS pointer (run git lfs pull)",
+}
+_CONTROLS = re.compile(rb"[\0-\x08\x0e-\x19\x1b-\x1f]")
+_MOVE = r"(?:[NBRQK♔-♟]?[a-h][1-8]|[a-iA-I]\d-?[a-iA-I]\d|\S\S[-+=.平进進退＋－＝]\S)[!?+#]*(?:\s|$)"  # noqa: RUF001
+_UNTAGGED = "text without tags"
+_TAG = r'[ \t\xa0\ufeff]*\[[ \t]*\w[\w+#=:.-]*+\s*+"'
+_BARE_MOVES = r"(?:\A|[\r\n}])[ \t\u3000]*\d{1,4} ?[.\uff0e、]+(?!\d{2})|\A\s*(?:[{;%]|\Z|(?:\d{1,4} +)?" + _MOVE + ")"
+# The first that fits decides.
+_TEXT = [
+    (rf"\A\s*+(?:\[pgn\]\s*)?{_TAG}", PGN),
+    (r"\[DhtmlXQ[]_]", DHTMLXQ),
+    (r"(?i)\A\s*<(?:!doctype html|html|head|body)", DHTMLXQ),  # its games may come much later
+    (r"\A\s*<", "an XML or HTML document"),
+    (r'\A\s*+(?:\[\s*+)?\{\s*+"[^"\n]*"\s*:', "JSON"),
+    (r'[,;\t]"\[\w+ ""[^]]', "a table, such as CSV"),
+    (rf"[\r\n]{_TAG}", PGN),
+    (r"(?i)(?:\A|[\r\n])[ \t]*(?:FORMAT\s+WXF|START[ \t]*\{)", WXF),
+    (r"\A\s*+(?:#[^\r\n]*+\s*+)*+(?:\w{1,9}/){7,9}\w", "a list of positions (FEN or EPD)"),
+    (rf"\A\s*\[\w+\s|{_BARE_MOVES}", _UNTAGGED),
+    (r"\A[^\r\n,;\t]*+[,;\t][^\r\n]*+[\r\n]++[^\r\n,;\t]*+[,;\t]", "a table, such as CSV"),
+]
+_GAME_FORMATS = PGN, WXF, DHTMLXQ
+
+
+class WrongKindError(GameFileError):
+    kind: str
+
+
+def wrong_kind(file: str, kind: str) -> WrongKindError:
+    error = located(WrongKindError, file, f"this is {kind}, not a game file in PGN, WXF, XQF or DhtmlXQ")
+    error.kind = kind
+    return error
+
+
+def is_xqf(stream: Stream) -> bool:
+    """Raises if it is another binary file."""
+    head = stream.peek(HEAD_BYTES)
+    if re.match(rb"XQ[\0-\x1f]", head) and (b"\0" in head or len(head) < 1024):
+        return True
+    for pattern, kind in _BINARY.items():
+        if re.match(pattern, head):
+            raise wrong_kind(stream.name, kind)
+    body = head.rstrip(b"\0")  # a download that reserved its room ends in zeros
+    if not wide_encoding(head) and 32 * len(_CONTROLS.findall(body)) > len(body) + 32:
+        is_chessbase = stream.name.lower().endswith((".cbh", ".cbv", ".cbg", ".2cbh", ".2cbg"))
+        raise wrong_kind(stream.name, "a ChessBase database (export it as PGN)" if is_chessbase else "a binary file")
+    return False
+
+
+def text_format(stream: Stream, needs_tags: bool) -> str:
+    """Of a stream in UTF-8. Raises if it holds no games. A README among game files may well begin with "1."."""
+    head = stream.peek(HEAD_BYTES).decode(errors="ignore")
+    kind = next((kind for pattern, kind in _TEXT if re.search(pattern, head)), "text without tags or moves")
+    kind = PGN if kind == _UNTAGGED and not needs_tags else kind
+    if kind not in _GAME_FORMATS:
+        raise stream.error or wrong_kind(stream.name, kind)
+    return kind

@@ -1,0 +1,203 @@
+"""From a source to batches of arrays."""
+
+import codecs
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastgen.gamefiles import dhtmlxq, formats, wxf, xqf
+from fastgen.gamefiles.batch import Batch, Entry, Page, Problem
+from fastgen.gamefiles.decoding import as_utf8
+from fastgen.gamefiles.escapes import read_headers
+from fastgen.gamefiles.sources import Member, Source, members
+from fastgen.gamefiles.stream import CHUNK_BYTES, Stream, located
+from fastgen.gamefiles.translation import Translation
+from fastgen.kernels.pgn.replay import replay
+from fastgen.kernels.pgn.scanner import scan, scan_cells
+from fastgen.spec import pgn as layout
+from fastgen.spec.errors import CutOffError, GameFileError, quote
+from fastgen.spec.games import CHESS, XIANGQI
+
+Array = NDArray[Any]
+_RULES = {layout.CHESS: CHESS, layout.XIANGQI: XIANGQI}
+GAME_SUFFIXES = ".pgn", ".wxf", ".xqf", ".ubb"
+_XIANGQI_MOVE = re.compile(r"[平进進退][\d一二三四五六七八九]|\b[a-iA-I]\d-?[a-iA-I]\d\b|\b[A-Za-z]\d[-+=.]\d\b")
+_MOST_GAMES, _LEAST_BYTES_A_GAME = 4096, 256
+_MAY_BE_CUT = CutOffError, "the file ends before the game's result, so it is probably cut off"
+
+
+def may_be_anything(member: Member) -> bool:
+    return member.is_in_archive and PurePosixPath(member.stream.name.lower()).suffix not in GAME_SUFFIXES
+
+
+class Mark(NamedTuple):
+    """A place in the UTF-8 text after a game's result, or at the end."""
+
+    offset: int
+    line: int
+    games: int
+    kind: int
+
+
+@dataclass
+class Reader:
+    """Reads one source. The arguments are those of `read_games`, and have been checked."""
+
+    game: str | None = None
+    chess960: bool = False
+    encoding: str | None = None
+    where: Callable[[dict[str, str]], object] | None = None
+    chunk_bytes: int = CHUNK_BYTES
+    count: int = 0  # of the games so far
+    marks: list[Mark] | None = None  # if a list, PGN adds one for each chunk
+    _kind: int = layout.CHESS  # of the last game, which also goes for one that shows none
+    _had_result: bool = False
+    _warned: set[str] = field(default_factory=set)
+    _tokens: Array = field(default_factory=lambda: np.empty(2 * layout.MAX_TOKENS, layout.TOKEN))
+
+    def batches(self, source: Source) -> Iterator[Batch]:
+        refusal, has_read = None, False
+        for member in members(source):
+            try:
+                yield from self.member(member)
+                has_read = True
+            except formats.WrongKindError as error:  # an archive's other files, such as a README, are passed over
+                if not may_be_anything(member):
+                    raise
+                if "export it" in error.kind or "unpack it" in error.kind:  # it does hold games
+                    warnings.warn(f"{error}; it is passed over", stacklevel=3)
+                refusal = refusal or error
+        if refusal and not has_read:
+            raise refusal
+
+    def member(self, member: Member) -> Iterator[Batch]:
+        stream, offset, self._had_result = member.stream, 0, False
+        if formats.is_xqf(stream):
+            kind = formats.XQF
+        else:
+            stream = Stream(stream.name, as_utf8(stream, "utf-8" if member.is_decoded else self.encoding, self.game))
+            if stream.peek(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8:
+                offset = len(stream.read(len(codecs.BOM_UTF8)))
+            kind = formats.text_format(stream, may_be_anything(member))
+        if kind in (formats.PGN, formats.WXF):
+            self._refuse_as_chess(stream.name, kind)
+            yield from self._pgn(
+                stream if kind == formats.PGN else Stream(stream.name, wxf.translate(stream)), offset, 1
+            )
+        else:
+            for translation in (xqf if kind == formats.XQF else dhtmlxq).translate(stream):
+                self._refuse_as_chess(stream.name, kind)
+                yield from self._translated(stream.name, translation)
+
+    def _refuse_as_chess(self, file: str, kind: str) -> None:
+        if kind != formats.PGN and self.game == CHESS.name:
+            raise located(GameFileError, file, f"{kind} is a xiangqi format, but the game is given as chess")
+
+    def _scan(self, page: Page, is_final: bool) -> tuple[Array, Array]:
+        size = len(page.text) - len(layout.PADDING)
+        games, headers = (
+            np.zeros(min(size // _LEAST_BYTES_A_GAME + 2, _MOST_GAMES), layout.GAME),
+            np.empty(len(page.text), np.uint8),
+        )
+        return games[: scan(np.frombuffer(page.text, np.uint8), size, is_final, games, self._tokens, headers)], headers
+
+    def _translated(self, file: str, translation: Translation) -> Iterator[Batch]:
+        page = Page(file, translation.pgn + layout.PADDING, translation.line, counts_lines=False)
+        yield from self._replay(page, *self._scan(page, True), translation.problem)
+
+    def resume(self, stream: Stream, mark: Mark) -> Iterator[Batch]:
+        """Read UTF-8 PGN that begins at a mark."""
+        self.count, self._kind, self._had_result = self.count + mark.games, mark.kind, True
+        return self._pgn(stream, mark.offset, mark.line)
+
+    def cells(self, file: str, text: bytes, bounds: NDArray[np.int64]) -> Iterator[Batch]:
+        """A game from each cell of a table, as `scan_cells` wants them."""
+        page = Page(file, text + layout.PADDING, None, counts_lines=False)
+        while len(bounds) > 1:
+            games, headers = np.zeros(len(bounds) - 1, layout.GAME), np.empty(len(page.text), np.uint8)
+            found = scan_cells(np.frombuffer(page.text, np.uint8), bounds, games, self._tokens, headers)
+            yield from self._replay(page, games[:found], headers, None)
+            bounds = bounds[found:]
+
+    def _pgn(self, stream: Stream, offset: int, line: int) -> Iterator[Batch]:
+        rest, wanted, is_final = b"", self.chunk_bytes, False
+        while rest or not is_final:
+            data = stream.read(wanted) if stream.peek(wanted) else b""
+            is_final |= len(data) < wanted
+            page = Page(stream.name, b"".join((rest, data, layout.PADDING)), line, counts_lines=True)
+            games, headers = self._scan(page, is_final)
+            size, used = len(page.text) - len(layout.PADDING), int(games["stop"][-1]) if len(games) else 0
+            problem = None
+            if is_final and used == size > 0 and games["start"][-1] != layout.NOWHERE and not games["result"][-1]:
+                if stream.error and games["fault"][-1] < layout.TOO_LARGE:
+                    games = games[:-1]
+                elif self._looks_cut(page.text[size - 1], games):
+                    problem = _MAY_BE_CUT
+            yield from self._replay(page, games, headers, problem)
+            rest, offset, line = page.text[used:size], offset + used, page.line_at(used) or line
+            if self.marks is not None and (used and self._had_result or is_final and not rest):
+                self.marks.append(Mark(offset, line, self.count, self._kind))
+            # Doubling keeps a long game from being scanned too often. Where games are left, nothing is read.
+            wanted = 0 if used and len(rest) > self.chunk_bytes else max(self.chunk_bytes, len(rest))
+        if stream.error:
+            raise stream.error
+
+    def _looks_cut(self, last_byte: int, games: Array) -> bool:
+        """Many files have no results at all, so it takes two signs."""
+        last = games[-1]
+        had_result = games["result"][-2] != layout.NO_RESULT if len(games) > 1 else self._had_result
+        signs = bool(had_result), bool(last["has_result_tag"]) or last["words"] == 0, last_byte not in b"\r\n"
+        return sum(signs) > 1 or last["fault"] in (layout.UNCLOSED_COMMENT, layout.UNCLOSED_VARIATION)
+
+    def _kinds(self, games: Array) -> Array:
+        """The game of the record before the first, and then of each."""
+        if self.game:
+            return np.full(len(games) + 1, layout.CHESS if self.game == CHESS.name else layout.XIANGQI)
+        kinds = np.concatenate(([self._kind], games["game"]))
+        return kinds[np.maximum.accumulate(np.arange(len(kinds)) * (kinds != layout.UNDECIDED))]
+
+    def _warn_of_strays(self, page: Page, games: Array, kinds_before: Array) -> None:
+        """Xiangqi files often end their games with an advertisement, which has no moves in it."""
+        for index in (games["stray_at"] != layout.NOWHERE).nonzero()[0].tolist():
+            at, start, stop = (int(games[name][index]) for name in ("stray_at", "start", "stop"))
+            stray = page.text[at : stop if start == layout.NOWHERE else start].decode(errors="ignore")
+            if page.file in self._warned or kinds_before[index] == layout.XIANGQI and not _XIANGQI_MOVE.search(stray):
+                continue
+            self._warned.add(page.file)
+            message = (
+                f"{page.file}, line {page.line_at(at)}: text outside any game is ignored: {quote(page.excerpt(at))}"
+            )
+            warnings.warn(message, stacklevel=6)
+
+    def _replay(self, page: Page, games: Array, headers: Array, problem: Problem | None) -> Iterator[Batch]:
+        """`problem` belongs to the last game."""
+        if len(games) == 0:
+            return
+        last: Any = Entry._make(games[-1].tolist())
+        kinds = self._kinds(games)
+        self._warn_of_strays(page, games, kinds[:-1])
+        is_refused = last.fault >= layout.TOO_LARGE
+        count = len(games) - (is_refused or last.start == layout.NOWHERE)
+        chosen, first_number = np.arange(count), self.count + 1
+        self.count, self._kind, self._had_result = self.count + count, int(kinds[-1]), bool(last.result)
+        if self.where:
+            spans = zip(games["headers_start"][:count].tolist(), games["headers_stop"].tolist(), strict=False)
+            chosen = chosen[[bool(self.where(read_headers(headers[start:stop].tobytes()))) for start, stop in spans]]
+        for run in np.split(chosen, np.diff(kinds[chosen + 1]).nonzero()[0] + 1) if len(chosen) else ():
+            rules, entries = _RULES[kinds[run[0] + 1]], games[run]
+            room = int(entries["words"].sum()) + len(run)
+            rows, positions = np.empty(room, layout.ROW), np.empty(room, rules.dtype)
+            text, fen = np.frombuffer(page.text, np.uint8), np.frombuffer(bytearray(rules.start_fen, "ascii"), np.uint8)
+            size = replay(text, headers, fen, self.chess960, entries, self._tokens, rows, positions)
+            problems = {self.count: problem} if problem else {}
+            yield Batch(
+                rules, page, entries, run + first_number, headers, self._tokens, rows[:size], positions[:size], problems
+            )
+        if is_refused:
+            raise page.fault(last, self.count + 1)

@@ -1,0 +1,205 @@
+"""From a path, an open file or standard input to streams of unpacked bytes. Content decides, never the suffix."""
+
+import io
+import os
+import shutil
+import struct
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, NamedTuple, TypeAlias
+
+from fastgen.gamefiles.compression import COMPRESSIONS, DAMAGE
+from fastgen.gamefiles.stream import CHUNK_BYTES, Stream, cut_off, located
+from fastgen.spec.errors import ArgumentError, GameFileError, quote
+
+Source: TypeAlias = str | os.PathLike[str] | IO[Any]
+
+_ZIP_ENTRY, _EMPTY_ZIP = b"PK\3\4", b"PK\5\6"
+_ZIP_HEADER, _LONGEST_DESCRIPTOR, _ENCRYPTED, _HAS_DESCRIPTOR = struct.Struct("<4s2xHH8xI4xHH"), 24, 1, 8
+_MAGIC_BYTES, _MOST_LAYERS = 8, 3
+_DAMAGE = *DAMAGE, zipfile.BadZipFile
+
+
+class MissingFileError(GameFileError, FileNotFoundError):
+    pass
+
+
+class Member(NamedTuple):
+    stream: Stream
+    is_decoded: bool = False  # it came as str, and is UTF-8 now
+    is_in_archive: bool = False
+    file: IO[bytes] | None = None  # if it holds these very bytes, and can seek
+
+
+def _chunks(read: Callable[[int], bytes]) -> Iterator[bytes]:
+    return iter(partial(read, CHUNK_BYTES), b"")
+
+
+def _unpacked(name: str, chunks: Iterator[bytes]) -> Iterator[bytes]:
+    try:
+        yield from chunks
+    except EOFError:
+        raise cut_off(name) from None
+    except _DAMAGE as error:
+        raise located(GameFileError, name, f"the file is damaged or unreadable: {error}") from error
+
+
+def _inflated(file: IO[bytes]) -> Iterator[bytes]:
+    inflater = zlib.decompressobj(-zlib.MAX_WBITS)
+    while not inflater.eof:
+        data = inflater.unconsumed_tail or file.read(CHUNK_BYTES)
+        if chunk := inflater.decompress(data, CHUNK_BYTES):
+            yield chunk
+        elif not data:
+            raise EOFError
+    file.seek(-len(inflater.unused_data), os.SEEK_CUR)
+
+
+def _stored(file: IO[bytes], size: int) -> Iterator[bytes]:
+    while size:
+        if not (chunk := file.read(min(size, CHUNK_BYTES))):
+            raise EOFError
+        size -= len(chunk)
+        yield chunk
+
+
+def _salvaged(name: str, file: IO[bytes]) -> Iterator[Stream]:
+    """A zip file's index is at its end, so zipfile cannot open one that is cut off. Each entry has a header too."""
+    file.seek(0)
+    while len(header := file.read(_ZIP_HEADER.size)) == _ZIP_HEADER.size:
+        mark, flags, method, size, name_size, extra_size = _ZIP_HEADER.unpack(header)
+        if mark != _ZIP_ENTRY or flags & _ENCRYPTED or method not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            break
+        path = f"{name}/{file.read(name_size + extra_size)[:name_size].decode(errors='replace')}"
+        chunks = _stored(file, size) if method == zipfile.ZIP_STORED else _inflated(file)
+        stream = Stream(path, _unpacked(path, chunks))
+        yield stream
+        for _ in stream.chunks():
+            pass
+        if flags & _HAS_DESCRIPTOR:
+            following = file.read(_LONGEST_DESCRIPTOR + len(_ZIP_ENTRY))
+            file.seek(max(following.find(_ZIP_ENTRY), 0) - len(following), os.SEEK_CUR)
+    raise cut_off(name)
+
+
+def _entries(name: str, file: IO[bytes]) -> Iterator[Stream]:
+    try:
+        archive = zipfile.ZipFile(file)
+    except (*_DAMAGE, ValueError, NotImplementedError):
+        yield from _salvaged(name, file)
+        return
+    if "[Content_Types].xml" in archive.namelist():
+        raise located(GameFileError, name, "this is an Office document, not a game file")
+    for entry in archive.infolist():
+        path = f"{name}/{entry.filename}"
+        try:
+            opened: Any = archive.open(entry)
+        except (*_DAMAGE, RuntimeError, ValueError, EOFError) as error:  # a password, or an unknown method
+            cause = "it needs a password" if entry.flag_bits & _ENCRYPTED else error
+            raise located(GameFileError, path, f"it cannot be unpacked: {cause}") from error
+        with opened:
+            yield Stream(path, _unpacked(path, _chunks(opened.read1)))
+
+
+def _members(stream: Stream, file: IO[bytes] | None, layers: int, is_in_archive: bool) -> Iterator[Member]:
+    """`file` holds the same bytes from its start, and can seek."""
+    head = stream.peek(_MAGIC_BYTES)
+    compression = next((each for each in COMPRESSIONS.values() if head.startswith(each.starts)), None)
+    if compression is None and not head.startswith((_ZIP_ENTRY, _EMPTY_ZIP)):
+        if not head and layers == 0 and PurePosixPath(stream.name).suffix in (*COMPRESSIONS, ".zip"):
+            raise stream.error or cut_off(stream.name)
+        yield Member(stream, False, is_in_archive, file)
+    elif layers == _MOST_LAYERS:
+        raise located(GameFileError, stream.name, f"it is packed more than {_MOST_LAYERS} times over")
+    elif compression:
+        unpacked = Stream(stream.name, _unpacked(stream.name, compression.unpack(stream)))
+        yield from _members(unpacked, None, layers + 1, is_in_archive)
+    else:
+        with ExitStack() as cleanup:
+            if file is None:
+                file = cleanup.enter_context(tempfile.TemporaryFile())
+                shutil.copyfileobj(stream, file)
+            for entry in _entries(stream.name, file):
+                is_from_macos = PurePosixPath(entry.name).name.startswith("._")
+                if not (entry.name.endswith("/") or is_from_macos):
+                    yield from _members(entry, None, layers + 1, True)
+
+
+def _bytes_behind(file: Any) -> Any:
+    """`open(path)` without an encoding is a habit, and seldom a claim that the file is UTF-8."""
+    if isinstance(file, io.TextIOWrapper) and (file is sys.stdin or file.encoding.lower() in ("utf-8", "utf8")):
+        try:
+            file.reconfigure(encoding=file.encoding, errors=file.errors)  # refused once something has been read
+        except io.UnsupportedOperation:
+            return file
+        return file.buffer
+    return file
+
+
+def _encoded(name: str, file: IO[str]) -> Iterator[bytes]:
+    read = file.readline if isinstance(file, io.TextIOWrapper) else file.read  # its `read` drops all on an error
+    try:
+        yield from _unpacked(name, _chunks(lambda size: read(size).encode(errors="replace")))
+    except UnicodeError as error:
+        raise located(GameFileError, name, f"{error}; open the file in binary mode, or pass its path") from error
+
+
+@contextmanager
+def _file_errors(name: str) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        hint = "; for text in memory, pass io.StringIO(text)" * (" " in name and ("[" in name or "1." in name))
+        raise located(MissingFileError, quote(name) if hint else name, f"there is no such file{hint}") from None
+    except (OSError, ValueError) as error:
+        hint = "; for text in memory, pass io.StringIO(text)" * ("\n" in name)
+        raise located(GameFileError, quote(name), f"{getattr(error, 'strerror', error)}{hint}") from error
+
+
+def check_source(source: object) -> None:
+    """Fail at the call, and not at the first game."""
+    if not isinstance(source, str | os.PathLike):
+        if (
+            not hasattr(source, "read")
+            or getattr(source, "closed", False)
+            or isinstance(source, io.IOBase)
+            and not source.readable()
+        ):
+            raise ArgumentError(
+                f"the source must be a path, '-' or a file that is open for reading, not {quote(source)}"
+            )
+    elif source != "-":
+        with _file_errors(name := os.fsdecode(source)):
+            Path(name).stat()
+        if Path(name).is_dir():
+            raise located(GameFileError, name, "this is a folder, not a game file")
+
+
+def raw_stream(name: str, file: Any) -> Stream:
+    return Stream(name, _unpacked(name, _chunks(getattr(file, "read1", file.read))))
+
+
+def file_members(name: str, file: Any, may_seek: bool) -> Iterator[Member]:
+    return _members(raw_stream(name, file), file if may_seek else None, 0, False)
+
+
+def members(source: Source) -> Iterator[Member]:
+    """One, unless the source is a zip file. Read each to its end or drop it before taking the next."""
+    with ExitStack() as cleanup:
+        file: Any
+        if isinstance(source, str | os.PathLike) and source != "-":
+            with _file_errors(name := os.fsdecode(source)):
+                file = seekable = cleanup.enter_context(Path(name).open("rb"))
+        else:
+            file, seekable = _bytes_behind(sys.stdin if isinstance(source, str) else source), None
+            name = file.name if isinstance(getattr(file, "name", None), str) and file.name else "<stream>"
+        if isinstance(file.read(0), str):
+            yield Member(Stream(name, _encoded(name, file)), is_decoded=True)
+        else:
+            yield from file_members(name, file, seekable is not None and file.seekable())

@@ -1,0 +1,61 @@
+"""Bytes with a name, a look ahead, and errors that wait until all that came before them has been read."""
+
+import io
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from fastgen.spec.errors import CutOffError, GameFileError
+
+CHUNK_BYTES = 1 << 19
+HEAD_BYTES = 1 << 16  # what a file is judged by
+
+Error = TypeVar("Error", bound=GameFileError)
+
+
+def located(
+    kind: type[Error],
+    file: str,
+    cause: str,
+    line: int | None = None,
+    number: int | None = None,
+    token: str | None = None,
+) -> Error:
+    place = [file, *[f"line {line}"] * (line is not None), *[f"game {number}"] * (number is not None)]
+    error = kind(f"{', '.join(place)}: {cause}")
+    error.file, error.line, error.game_number, error.token = file, line, number, token
+    return error
+
+
+def cut_off(file: str) -> CutOffError:
+    return located(CutOffError, file, "the file is cut off; all whole games before that have been read")
+
+
+class Stream(io.RawIOBase):
+    def __init__(self, name: str, chunks: Iterable[bytes]) -> None:
+        self.name, self._chunks, self._ahead = name, iter(chunks), b""
+        self.error: GameFileError | None = None
+
+    def readable(self) -> bool:
+        return True
+
+    def peek(self, size: int) -> bytes:
+        """Fewer bytes only at the end, or before an error."""
+        parts, found = [self._ahead], len(self._ahead)
+        try:
+            while found < size and self.error is None and (chunk := next(self._chunks, None)) is not None:
+                parts.append(chunk)
+                found += len(chunk)
+        except GameFileError as error:
+            self.error = error
+        self._ahead = b"".join(filter(None, parts))
+        return self._ahead[:size]
+
+    def read(self, size: int = CHUNK_BYTES) -> bytes:
+        data = self.peek(size)
+        self._ahead = self._ahead[size:]
+        if size and not data and self.error:
+            raise self.error
+        return data
+
+    def chunks(self) -> Iterator[bytes]:
+        return iter(self.read, b"")

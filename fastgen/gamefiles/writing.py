@@ -1,0 +1,85 @@
+"""`fastgen.write_games`."""
+
+import io
+import os
+import sys
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from fastgen.board.base import Board
+from fastgen.gamefiles.compression import COMPRESSIONS, compressing
+from fastgen.gamefiles.export import NOTATIONS, pgn_text
+from fastgen.gamefiles.game import Game
+from fastgen.gamefiles.sources import Source
+from fastgen.runtime.files import checked_path, replacing
+from fastgen.spec.errors import ArgumentError, FastgenError, quote
+from fastgen.spec.limits import is_iterable
+
+_OTHER_FORMATS = ".xqf", ".wxf", ".ubb", ".cbr"
+
+
+@contextmanager
+def _writer(target: Source) -> Iterator[Callable[[bytes], object]]:
+    if isinstance(target, str | os.PathLike) and target != "-":
+        path = checked_path("the target", target)
+        suffix = path.suffix.lower()
+        if suffix in _OTHER_FORMATS:
+            raise ArgumentError(f"write_games writes PGN only, so it does not write {quote(path.name)}")
+        with ExitStack() as cleanup:
+            file = cleanup.enter_context(replacing(path))
+            if suffix in COMPRESSIONS:
+                file = cleanup.enter_context(compressing(file, suffix))
+            elif suffix == ".zip":
+                archive = cleanup.enter_context(zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED))
+                file = cleanup.enter_context(
+                    archive.open(f"{path.stem.removesuffix('.pgn')}.pgn", "w", force_zip64=True)
+                )
+            yield file.write
+        return
+    stream: Any = sys.stdout if isinstance(target, str) else target
+    if (
+        not hasattr(stream, "write")
+        or getattr(stream, "closed", False)
+        or isinstance(stream, io.IOBase)
+        and not stream.writable()
+    ):
+        raise ArgumentError(f"the target must be a path, '-' or a file that is open for writing, not {quote(target)}")
+    is_text = isinstance(stream, io.TextIOBase) or hasattr(stream, "encoding")
+    yield (lambda data: stream.write(data.decode())) if is_text else stream.write
+
+
+def write_games(target: Source, games: Iterable[Game | Board] | Game | Board, *, notation: str = "iccs") -> int:
+    """Write games, or the moves of boards, as PGN in UTF-8. Returns their number.
+
+    >>> import io, fastgen
+    >>> board, text = fastgen.ChessBoard(), io.StringIO()
+    >>> board.push("e4")
+    >>> write_games(text, [board]), text.getvalue().split()[-3:]
+    (1, ['1.', 'e4', '*'])
+
+    Args:
+        target: A path, an open file, or "-" for standard output. A path is replaced only once all is written,
+            and compressed if it ends in .zst, .gz, .bz2, .xz or .zip.
+        games: Read one at a time, so it may be `read_games` of any file.
+        notation: For xiangqi: "iccs", "wxf" or "chinese". Chess is always in SAN.
+    """
+    if not isinstance(notation, str) or notation.lower() not in NOTATIONS:
+        raise ArgumentError(f"notation must be 'iccs', 'wxf' or 'chinese', not {quote(notation)}")
+    if isinstance(games, Game | Board):
+        games = [games]
+    if isinstance(games, str | bytes) or not is_iterable(games):
+        raise ArgumentError(f"games must be Games or boards, not {quote(games)}; the target comes first")
+    count = 0
+    with _writer(target) as write:
+        for count, game in enumerate(games, start=1):
+            try:
+                text = pgn_text(game if isinstance(game, Game) else Game(game), notation.lower())
+            except FastgenError as error:
+                raise type(error)(f"game {count}: {error}") from error
+            try:
+                write(text)
+            except UnicodeEncodeError as error:
+                raise ArgumentError(f"game {count}: {error}; open the file as UTF-8") from error
+    return count

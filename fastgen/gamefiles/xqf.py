@@ -1,0 +1,118 @@
+"""XQF, the binary format of XQStudio: a header, then a tree of moves, depth first. Versions past 10 are scrambled."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from fastgen.gamefiles.stream import Stream, cut_off, located
+from fastgen.gamefiles.translation import PIECES, Translation, fen_of, move_word, pgn_of
+from fastgen.kernels.xiangqi.squares import RANKS, SQUARES, Point
+from fastgen.spec.errors import CutOffError, GameFileError
+from fastgen.spec.pgn import MAX_GAME_BYTES, MAX_TOKENS
+
+_HEADER_BYTES, _RECORD_BYTES, _LENGTH_BYTES = 1024, 4, 4
+_LAST_PLAIN, _FIRST_ROTATED, _NEWEST = 10, 12, 18
+_VERSION, _MASK, _OR_BYTES, _KEY_BYTES, _SQUARES, _TURN, _RESULT = 2, 3, 8, 12, 16, 50, 51
+_ORIGIN_BIAS, _TARGET_BIAS = 24, 32
+_STREAM_TEXT = b"[(C) Copyright Mr. Dong Shiwei.]"
+_RESULTS = {1: "1-0", 2: "0-1", 3: "1/2-1/2", 4: "1/2-1/2"}
+# Offset and room. A length byte comes first.
+_TEXTS = {
+    "Title": (80, 64),
+    "Event": (208, 64),
+    "Date": (272, 16),
+    "Site": (288, 16),
+    "Red": (304, 16),
+    "Black": (320, 16),
+    "TimeRule": (336, 64),
+    "RedTime": (400, 16),
+    "BlackTime": (416, 16),
+    "Annotator": (464, 16),
+    "Author": (480, 16),
+}
+
+
+class _Keys(NamedTuple):
+    piece: int = 0
+    origin: int = 0
+    target: int = 0
+    comment: int = 0
+    stream: bytes = bytes(len(_STREAM_TEXT))
+
+
+class _Record(NamedTuple):
+    origin: int
+    target: int
+    has_next: bool
+    comment: bytes
+
+
+def _keys(header: bytes) -> _Keys:
+    if header[_VERSION] <= _LAST_PLAIN:
+        return _Keys()
+    seeds = header[_KEY_BYTES : _KEY_BYTES + 4]
+    piece = (54 * seeds[1] ** 2 + 221) * seeds[1] % 256
+    origin = (54 * seeds[2] ** 2 + 221) * piece % 256
+    target = (54 * seeds[3] ** 2 + 221) * origin % 256
+    masks = [header[_OR_BYTES + index] | seed & header[_MASK] for index, seed in enumerate(seeds)]
+    stream = bytes(letter & masks[index % 4] for index, letter in enumerate(_STREAM_TEXT))
+    return _Keys(piece, origin, target, (256 * seeds[0] + seeds[1]) % 32000 + 767, stream)
+
+
+def _text(data: bytes) -> str:
+    return data.decode("gb18030", "replace").replace("\0", "").strip()
+
+
+def _points(header: bytes, keys: _Keys) -> list[Point | None]:
+    turns = keys.piece + 1 if header[_VERSION] >= _FIRST_ROTATED else 0
+    squares = [(header[_SQUARES + (piece - turns) % len(PIECES)] - keys.piece) % 256 for piece in range(len(PIECES))]
+    return [divmod(square, RANKS) if square < SQUARES else None for square in squares]
+
+
+def _records(data: bytes, keys: _Keys) -> Iterator[_Record]:
+    """The whole tree. Raises EOFError if the file ends first, or if a length is impossible."""
+    scrambled = np.frombuffer(data, np.uint8, offset=_HEADER_BYTES)
+    body = (scrambled - np.resize(np.frombuffer(keys.stream, np.uint8), len(scrambled))).tobytes()
+    is_plain, at, unread = data[_VERSION] <= _LAST_PLAIN, 0, 1
+    next_flag, alternative_flag = (0xF0, 0x0F) if is_plain else (0x80, 0x40)
+    while unread:
+        if at + _RECORD_BYTES > len(body):
+            raise EOFError
+        origin, target, flags = body[at : at + 3]
+        unread += bool(flags & next_flag) + bool(flags & alternative_flag and at > 0) - 1
+        at, length = at + _RECORD_BYTES, 0
+        if is_plain or flags & 0x20:
+            length, at = int.from_bytes(body[at : at + _LENGTH_BYTES], "little") - keys.comment, at + _LENGTH_BYTES
+        is_whole = length >= 0 and at + length <= len(body)
+        origin, target = (origin - _ORIGIN_BIAS - keys.origin) % 256, (target - _TARGET_BIAS - keys.target) % 256
+        yield _Record(origin, target, bool(flags & next_flag), body[at : at + length] if is_whole else b"")
+        if not is_whole:
+            raise EOFError
+        at += length
+
+
+def translate(stream: Stream) -> Iterator[Translation]:
+    data = stream.read(MAX_GAME_BYTES + 1)
+    if len(data) > MAX_GAME_BYTES:
+        raise located(GameFileError, stream.name, f"the game is larger than the limit of {MAX_GAME_BYTES >> 20} MiB")
+    if data[_VERSION] > _NEWEST:
+        raise located(GameFileError, stream.name, f"XQF version {data[_VERSION]} is unknown: the newest is {_NEWEST}")
+    if len(data) < _HEADER_BYTES:
+        raise stream.error or cut_off(stream.name)
+    keys, line, problem = _keys(data), list[_Record](), None
+    try:
+        for record in _records(data, keys):
+            if (not line or line[-1].has_next) and len(line) <= MAX_TOKENS + 1:
+                line.append(record)
+    except EOFError:
+        problem = CutOffError, "the file is cut off or damaged inside its tree of moves"
+    moves = [(divmod(record.origin, RANKS), divmod(record.target, RANKS)) for record in line[1:]]  # the root has none
+    headers = {name: _text(data[at + 1 : at + 1 + min(data[at], room - 1)]) for name, (at, room) in _TEXTS.items()}
+    fen = fen_of(_points(data, keys), moves[0][0] if moves else None, data[_TURN] == 1)
+    words = (move_word(origin, target, f"{origin[0]}{origin[1]}to{target[0]}{target[1]}") for origin, target in moves)
+    comments = {ply: _text(record.comment) for ply, record in enumerate(line)}
+    yield Translation(
+        pgn_of({**headers, "Result": _RESULTS.get(data[_RESULT]), "FEN": fen}, words, comments), None, problem
+    )
+    stream.read()  # any error of the archive around it

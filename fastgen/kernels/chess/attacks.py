@@ -1,0 +1,131 @@
+"""What one piece attacks, and which pieces attack one square."""
+
+import numpy as np
+
+from fastgen.compiler import FAST_PEXT, Bitboard, by_cpu, inline, linked_table, lowest, pext, signed, unsigned
+from fastgen.kernels.chess import tables
+from fastgen.kernels.chess.position import Pieces, Position, pieces_for, pieces_of
+from fastgen.kernels.chess.squares import BISHOP, FILE_A, FILE_B, FILES, KING, KNIGHT, PAWN, ROOK
+from fastgen.kernels.chess.tables import (
+    ACROSS_ATTACKS,
+    ANTIDIAGONALS,
+    AS_BISHOP,
+    AS_ROOK,
+    BLOCKERS,
+    DIAGONALS,
+    FILE_ATTACKS,
+    INNER_BITS,
+    KING_ATTACKS,
+    KNIGHT_ATTACKS,
+    OFFSETS,
+    PAWN_ATTACKS,
+    RANK_LINES,
+)
+from fastgen.kernels.common.placement import KIND_BITS, KIND_MASK, piece_at
+
+_slider_table = linked_table("chess_sliders", tables.pext_attacks() if FAST_PEXT else np.zeros(0, np.uint64))
+
+# A product with one of these collects the six inner squares of a line in its top bits:
+# by file for a rank or a diagonal, by rank for the a-file.
+_COLLECT_FILES = FILE_B
+_COLLECT_RANKS = Bitboard(sum(1 << 64 - INNER_BITS + rank - 1 - FILES * rank for rank in range(1, 7)))
+_COLLECTED = 64 - INNER_BITS
+
+
+@inline
+def _look_up(slider: int, square: int, occupied: Bitboard) -> Bitboard:
+    return _slider_table(pext(occupied, Bitboard(BLOCKERS[slider, square])) + OFFSETS[slider, square])
+
+
+@inline
+def _across(line: Bitboard, square: int, occupied: Bitboard) -> Bitboard:
+    return line & ACROSS_ATTACKS[square & 7, unsigned((occupied & line) * _COLLECT_FILES >> _COLLECTED)]
+
+
+@inline
+def compact_attacks(slider: int, square: int, occupied: Bitboard) -> Bitboard:
+    """More instructions than the look-up, but 10 KB of tables where that has 860."""
+    if slider == AS_BISHOP:
+        diagonal = _across(Bitboard(DIAGONALS[square]), square, occupied)
+        return diagonal | _across(Bitboard(ANTIDIAGONALS[square]), square, occupied)
+    file = square & 7
+    blockers = unsigned((occupied >> file & FILE_A) * _COLLECT_RANKS >> _COLLECTED)
+    return Bitboard(FILE_ATTACKS[square >> 3, blockers]) << file | _across(
+        Bitboard(RANK_LINES[square]), square, occupied
+    )
+
+
+slider_attacks = by_cpu(FAST_PEXT, _look_up, compact_attacks)
+
+
+@inline
+def bit(square: int) -> Bitboard:
+    return Bitboard(1) << square
+
+
+@inline
+def attackers(pieces: Pieces, side: int, square: int, occupied: Bitboard) -> Bitboard:
+    """The pieces of `them` that attack a square. `side` is ours; pieces not in `occupied` are gone."""
+    return (
+        pieces.pawns & PAWN_ATTACKS[side, square]
+        | pieces.knights & KNIGHT_ATTACKS[square]
+        | pieces.kings & KING_ATTACKS[square]
+        | pieces.diagonal & slider_attacks(AS_BISHOP, square, occupied)
+        | pieces.straight & slider_attacks(AS_ROOK, square, occupied)
+    ) & (pieces.them & occupied)
+
+
+@inline
+def checkers(position: Position) -> Bitboard:
+    pieces = pieces_of(position)
+    return attackers(pieces, signed(position.turn), lowest(pieces.kings & pieces.us), pieces.us | pieces.them)
+
+
+@inline
+def as_mask(position: Position, bits: int) -> Bitboard:
+    return Bitboard(bits)
+
+
+@inline
+def occupied_by(position: Position, side: int) -> Bitboard:
+    return pieces_for(position, side).us
+
+
+@inline
+def attackers_among(position: Position, side: int, square: int, occupied: Bitboard) -> Bitboard:
+    """That side's pieces which attack the square, pinned or not, once all outside `occupied` are gone."""
+    return attackers(pieces_for(position, side ^ 1), side ^ 1, square, occupied)
+
+
+@inline
+def attackers_of(position: Position, side: int, square: int) -> Bitboard:
+    pieces = pieces_of(position)
+    return attackers_among(position, side, square, pieces.us | pieces.them)
+
+
+@inline
+def attacks_from(position: Position, square: int) -> Bitboard:
+    """Where the piece on the square could capture if an enemy stood there, pins aside."""
+    pieces, piece, attacks = pieces_of(position), piece_at(position.planes, square), Bitboard(0)
+    kind = piece & KIND_MASK
+    if kind == PAWN:
+        return Bitboard(PAWN_ATTACKS[piece >> KIND_BITS, square])
+    if kind in (KNIGHT, KING):
+        return Bitboard(KNIGHT_ATTACKS[square] if kind == KNIGHT else KING_ATTACKS[square])
+    if kind & BISHOP:
+        attacks |= slider_attacks(AS_BISHOP, square, pieces.us | pieces.them)
+    if kind & ROOK:
+        attacks |= slider_attacks(AS_ROOK, square, pieces.us | pieces.them)
+    return attacks
+
+
+@inline
+def pinned(position: Position, side: int) -> Bitboard:
+    """That side's pieces whose leaving would uncover an attack on their king."""
+    pieces, found = pieces_for(position, side), Bitboard(0)
+    king, occupied = lowest(pieces.kings & pieces.us), pieces.us | pieces.them
+    known = attackers(pieces, side, king, occupied)
+    for square in pieces.us & ~pieces.kings:
+        if attackers(pieces, side, king, occupied ^ bit(square)) & ~known:
+            found |= bit(square)
+    return found

@@ -1,0 +1,180 @@
+"""FEN in and out. X-FEN and Shredder-FEN castling are read; X-FEN is written."""
+
+import numpy as np
+
+from fastgen.compiler import Bitboard, count, inline, lowest, lowest_bit, signed, unsigned
+from fastgen.kernels.chess.attacks import bit
+from fastgen.kernels.chess.keys import legal_passant
+from fastgen.kernels.chess.play import offer_passant
+from fastgen.kernels.chess.position import NO_PASSANT, Position, back_rank, pawn_step, pieces_of
+from fastgen.kernels.chess.rights import castling_pieces, grant_rights
+from fastgen.kernels.chess.squares import (
+    A1,
+    E1,
+    FILE_A,
+    FILE_E,
+    FILE_H,
+    FILES,
+    H1,
+    KINDS,
+    RANK_3,
+    RANK_6,
+    RANKS,
+    SQUARES,
+)
+from fastgen.kernels.chess.validate import position_faults
+from fastgen.kernels.common.fen_reading import (
+    DASH,
+    LOWER_CASE,
+    SPACE,
+    Field,
+    Text,
+    byte_at,
+    is_dash,
+    is_left_out,
+    next_field,
+    placement_steps,
+    read_clocks,
+    read_placement,
+    read_turn,
+)
+from fastgen.kernels.common.fen_writing import piece_letters, write_byte, write_clocks, write_placement_and_turn
+from fastgen.kernels.common.placement import BLACK, WHITE
+from fastgen.spec import faults
+
+_STEPS, _LETTERS = placement_steps(KINDS, FILES), piece_letters(KINDS)
+_CORNERS = np.zeros(256, np.uint64)
+_CORNERS[list(b"QKqk")] = np.array([1 << A1, 1 << H1, 1 << SQUARES - FILES + A1, 1 << SQUARES - FILES + H1], np.uint64)
+_WHITE_LETTERS = tuple(b"w")
+_SHORT, _LONG, _FIRST_FILE, _LAST_FILE, _FIRST_RANK, _THIRD_RANK, _SIXTH_RANK = b"kqah136"
+
+
+@inline
+def rooks_on_wing(position: Position, side: int, is_short: bool) -> Bitboard:
+    """The side's rooks on one side of its king, if they and the king are on their back rank."""
+    pieces = pieces_of(position)
+    at_home = back_rank(side) & (pieces.us if side == position.turn else pieces.them)
+    king, rooks = pieces.kings & at_home, pieces.straight & ~pieces.diagonal & at_home
+    if not king or not (position.chess960 or king & FILE_E):
+        return Bitboard(0)
+    return rooks & (~(king - 1) if is_short else king - 1)
+
+
+@inline
+def _rooks_at_home(position: Position) -> Bitboard:
+    """Those in their own corners, if their king is on its usual square."""
+    pieces, black = pieces_of(position), Bitboard(position.planes[3])
+    own_rank = black & back_rank(BLACK) | ~black & back_rank(WHITE)
+    kings = pieces.kings & own_rank & FILE_E
+    return pieces.straight & ~pieces.diagonal & own_rank & (kings << H1 - E1 | kings >> E1 - A1)
+
+
+@inline
+def _outermost(rooks: Bitboard, is_short: bool) -> Bitboard:
+    while is_short and rooks & rooks - 1:
+        rooks &= rooks - 1
+    return lowest_bit(rooks)
+
+
+@inline
+def _read_castling(position: Position, text: Text, field: Field) -> int:
+    """Keep the rights whose king and rook are in place."""
+    corners, is_usual = Bitboard(0), not position.chess960
+    for at in range(field.start, field.stop):
+        corners, is_usual = corners | _CORNERS[text[unsigned(at)]], is_usual & bool(_CORNERS[text[unsigned(at)]])
+    if is_usual:
+        grant_rights(position, corners & _rooks_at_home(position))
+        return faults.NO_FAULT
+    for at in range(field.start, field.stop):
+        letter = byte_at(text, at) | LOWER_CASE
+        if _FIRST_FILE <= letter <= _LAST_FILE:
+            position.chess960 = True
+        elif letter != _SHORT and letter != _LONG:
+            return faults.BAD_CASTLING
+    rights = Bitboard(0)
+    for at in range(field.start, field.stop):
+        letter, side = byte_at(text, at) | LOWER_CASE, BLACK if byte_at(text, at) & LOWER_CASE else WHITE
+        for is_short in (True, False):
+            rooks = rooks_on_wing(position, side, is_short)
+            if letter <= _LAST_FILE:
+                rights |= rooks & FILE_A << letter - _FIRST_FILE
+            elif is_short == (letter == _SHORT):
+                rights |= _outermost(rooks, is_short) if position.chess960 else rooks & (FILE_A | FILE_H)
+            if count(rights & rooks) > 1:
+                return faults.DOUBLE_CASTLING
+    grant_rights(position, rights)
+    return faults.NO_FAULT
+
+
+@inline
+def may_be_skipped(position: Position, square: int) -> bool:
+    """Whether a pawn can just have skipped the square."""
+    pieces, step = pieces_of(position), pawn_step(signed(position.turn))
+    return (
+        bool(bit(square) & (RANK_3 if position.turn == BLACK else RANK_6))
+        and bool(bit(square - step) & pieces.pawns & pieces.them)
+        and not (bit(square) | bit(square + step)) & (pieces.us | pieces.them)
+    )
+
+
+@inline
+def _read_passant(position: Position, text: Text, field: Field) -> int:
+    file, rank = byte_at(text, field.start) | LOWER_CASE, byte_at(text, field.start + 1)
+    if field.stop - field.start != 2 or not _FIRST_FILE <= file <= _LAST_FILE or rank not in (_THIRD_RANK, _SIXTH_RANK):
+        return faults.BAD_EN_PASSANT
+    square = FILES * (rank - _FIRST_RANK) + file - _FIRST_FILE
+    if may_be_skipped(position, square):
+        offer_passant(position, square)
+    return faults.NO_FAULT
+
+
+@inline
+def read_fen_unkeyed(position: Position, text: Text, chess960: bool) -> tuple[int, int]:
+    """Fill the record, less its key, from UTF-8 text of any length. Use it only if there is no fault.
+
+    Returns the faults, and where they lie: an offset if the text is malformed, else a square.
+    """
+    position.castling, position.passant, position.chess960 = 0, NO_PASSANT, chess960
+    fault, at = read_placement(position.planes, text, next_field(text, 0), _STEPS, FILES, RANKS)
+    if not fault:
+        fault, at = read_turn(position, text, at, _WHITE_LETTERS)
+    for is_castling in (True, False):
+        field = next_field(text, at)
+        if fault or is_left_out(text, field):
+            break
+        if not is_dash(text, field):
+            fault = _read_castling(position, text, field) if is_castling else _read_passant(position, text, field)
+        at = field.start if fault else field.stop
+    if not fault:
+        fault, at = read_clocks(position, text, at)
+    if fault:
+        return fault, at
+    return position_faults(position)
+
+
+@inline
+def _write_castling(position: Position, text: Text, at: int) -> int:
+    if not position.castling:
+        return write_byte(text, at, DASH)
+    for side in (WHITE, BLACK):
+        for is_short in (True, False):
+            rooks = rooks_on_wing(position, side, is_short)
+            rook = rooks & castling_pieces(Bitboard(position.castling), side)
+            if rook:
+                wing = _SHORT if is_short else _LONG
+                letter = wing if rook == _outermost(rooks, is_short) else _FIRST_FILE + lowest(rook) % FILES
+                at = write_byte(text, at, letter if side == BLACK else letter - LOWER_CASE)
+    return at
+
+
+@inline
+def write_fen(position: Position, text: Text) -> int:
+    """Fill `text`, which has room for MAX_FEN_BYTES, and return the length."""
+    at = write_byte(text, write_placement_and_turn(position, text, _LETTERS, FILES, RANKS), SPACE)
+    at = write_byte(text, _write_castling(position, text, at), SPACE)
+    square = legal_passant(position)
+    if square == NO_PASSANT:
+        at = write_byte(text, at, DASH)
+    else:
+        at = write_byte(text, write_byte(text, at, _FIRST_FILE + square % FILES), _FIRST_RANK + square // FILES)
+    return write_clocks(position, text, at)

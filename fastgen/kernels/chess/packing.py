@@ -1,0 +1,60 @@
+"""Castling and en passant between a position record and a packed row, whose format `docs/formats.md` defines."""
+
+from typing import Any
+
+from fastgen.compiler import Bitboard, count, inline, signed, unsigned
+from fastgen.kernels.chess.fen import may_be_skipped, rooks_on_wing
+from fastgen.kernels.chess.keys import legal_passant
+from fastgen.kernels.chess.position import NO_PASSANT, Position, pieces_of
+from fastgen.kernels.chess.rights import grant_rights, rights_index, rooks_with_rights
+from fastgen.kernels.chess.squares import FILE_A, FILE_H, FILES, RANK_1, RANK_8, SQUARES
+from fastgen.kernels.chess.tables import PAWN_ATTACKS
+from fastgen.kernels.common.placement import BLACK, WHITE
+
+_BLACKS_SHIFT = SQUARES - 2 * FILES  # from the second byte to the last rank
+
+
+@inline
+def _castling_rooks(row: Any) -> Bitboard:
+    return Bitboard(row.castling) & RANK_1 | Bitboard(row.castling) << _BLACKS_SHIFT & RANK_8
+
+
+@inline
+def legal_rights(position: Position) -> tuple[int, int]:
+    """A bit for each of K, Q, k and q, and the square of a legal en passant capture or 0."""
+    return signed(rights_index(Bitboard(position.castling))), legal_passant(position)
+
+
+@inline
+def pack_rights(position: Position, row: Any) -> None:
+    rooks = rooks_with_rights(position)
+    row.castling, row.en_passant, row.chess960 = (
+        unsigned(rooks | rooks >> _BLACKS_SHIFT),
+        position.passant,
+        position.chess960,
+    )
+
+
+@inline
+def unpack_rights(position: Position, row: Any) -> None:
+    position.passant, position.chess960 = row.en_passant, row.chess960 != 0
+    grant_rights(position, _castling_rooks(row))
+
+
+@inline
+def is_sound_row(position: Position, row: Any) -> bool:
+    """What `position_faults` takes for granted. The row has been unpacked into the position."""
+    planes, pieces, rooks = position.planes, pieces_of(position), _castling_rooks(row)
+    if Bitboard(planes[0]) & planes[1] & planes[2] or row.chess960 > 1 or row.en_passant >= SQUARES:
+        return False
+    for side in (WHITE, BLACK):
+        for is_short in (True, False):
+            own = (
+                rooks
+                & rooks_on_wing(position, side, is_short)
+                & (~Bitboard(0) if position.chess960 else FILE_A | FILE_H)
+            )
+            rooks ^= own if count(own) == 1 else Bitboard(0)
+    square = signed(row.en_passant)
+    can_take = bool(pieces.pawns & pieces.us & PAWN_ATTACKS[position.turn ^ 1, square])
+    return not rooks and (square == NO_PASSANT or may_be_skipped(position, square) and can_take)

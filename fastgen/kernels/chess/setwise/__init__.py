@@ -1,0 +1,1 @@
+"""The rules of chess for a position in each vector lane, from shifts and masks alone."""

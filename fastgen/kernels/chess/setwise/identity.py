@@ -1,0 +1,35 @@
+"""Set-wise: when two views are the same position, or have the same tree of moves."""
+
+from fastgen.compiler import Bitboard, if_any, inline
+from fastgen.kernels.chess.setwise.safety import passant_capturers
+from fastgen.kernels.chess.setwise.view import View, pieces_in
+from fastgen.kernels.chess.squares import RANK_1, RANK_6, RANK_8
+
+_FILE_SWAPS = ((1, Bitboard(0x5555555555555555)), (2, Bitboard(0x3333333333333333)), (4, Bitboard(0x0F0F0F0F0F0F0F0F)))
+
+
+@inline
+def words_in(view: View) -> tuple[Bitboard, ...]:
+    return view.us, view.low, view.middle, view.high, view.rights
+
+
+@inline
+def settled(view: View) -> View:
+    """Without an en passant square whose capture is illegal."""
+    illegal = RANK_6 & ~if_any(passant_capturers(pieces_in(view), view.rights))
+    return View(view.us, view.low, view.middle, view.high, view.rights & ~illegal)
+
+
+@inline
+def _mirror(mask: Bitboard) -> Bitboard:
+    for distance, files in _FILE_SWAPS:
+        mask = (mask & files) << distance | mask >> distance & files
+    return mask
+
+
+@inline
+def mirrored(view: View) -> View:
+    """With the files reversed. Castling is not symmetric, so a view with such rights stays as it is."""
+    if view.rights & (RANK_1 | RANK_8):
+        return view
+    return View(_mirror(view.us), _mirror(view.low), _mirror(view.middle), _mirror(view.high), _mirror(view.rights))

@@ -1,0 +1,244 @@
+"""Reading the FEN fields that both games have, from UTF-8 bytes.
+
+Readers return a fault and an offset: where the fault lies, or else where to read on.
+"""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastgen.compiler import (
+    BYTES_AT_ONCE,
+    Bitboard,
+    Words,
+    bytes_between,
+    inline,
+    load_quad,
+    lowest,
+    signed,
+    store_quad,
+    unsigned,
+)
+from fastgen.kernels.common.placement import BLACK, BLACK_PIECE, NO_PIECE, PLANES, WHITE, square_bit
+from fastgen.kernels.common.record import MAX_CLOCK, Record
+from fastgen.spec import faults
+
+Text: TypeAlias = NDArray[np.uint8]
+
+SPACE, SLASH, DASH, UNDERSCORE, BRACKET, ZERO, NINE, LOWER_B = b" /-_[09b"
+LOWER_CASE = ord("a") - ord("A")
+_LOWER_Z = ord("z")
+_TAB, _RETURN = b"\t\r"  # the line ends and form feed lie between these
+_FIRST_MULTIBYTE = 0x80
+_STEP, _MUST_BE_ZERO, _PIECE, _STEP_WORDS, _SQUARE_BITS = 4, 5, 6, 8, 32
+
+
+def _packed(character: str) -> int:
+    return int.from_bytes(character.encode().ljust(3, b"\0"))
+
+
+# What pasting from web pages, documents and Chinese text leaves in place of ASCII.
+_NO_BREAK_SPACE = _packed("\N{NO-BREAK SPACE}") >> 8
+_FIRST_SPACE, _LAST_SPACE = _packed("\N{EN QUAD}"), _packed("\N{ZERO WIDTH SPACE}")
+_OTHER_SPACES = tuple(map(_packed, "\N{NARROW NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}\N{BYTE ORDER MARK}"))
+_FIRST_DASH, _LAST_DASH, _MINUS = map(_packed, "\N{HYPHEN}\N{HORIZONTAL BAR}\N{MINUS SIGN}")
+
+
+class Field(NamedTuple):
+    """The bytes `start` to `stop` of a text. Past the last field it is empty."""
+
+    start: int
+    stop: int
+
+
+def piece_codes(kinds: dict[str, int]) -> Text:
+    """The piece of each byte, from the kinds of the lower-case letters."""
+    codes = np.full(256, NO_PIECE, np.uint8)
+    for letter, kind in kinds.items():
+        codes[ord(letter.upper())], codes[ord(letter)] = kind, kind | BLACK_PIECE
+    return codes
+
+
+def placement_steps(kinds: dict[str, int], files: int) -> Words:
+    """Eight words for each byte of a placement: its piece's planes, its step, the bits that must be zero, its piece.
+
+    One counter holds the square in its low half, and above that the squares that the rank still lacks.
+    """
+    codes, lacking = piece_codes(kinds).astype(np.int64), 1 << _SQUARE_BITS
+    widths = np.where(codes, 1, files + 1)  # what is unknown overflows its rank
+    widths[ZERO + 1 : NINE + 1] = range(1, 10)
+    steps = np.zeros((256, _STEP_WORDS), np.int64)
+    steps[:, :PLANES] = -(codes[:, None] >> np.arange(PLANES) & 1)
+    steps[:, _STEP], steps[:, _PIECE] = widths - lacking * widths, codes
+    steps[SLASH, [_STEP, _MUST_BE_ZERO]] = lacking * files - 2 * files, -lacking
+    return steps.view(np.uint64).ravel()
+
+
+@inline
+def byte_at(text: Text, at: int) -> int:
+    """Zero past the end."""
+    return signed(text[unsigned(at)]) if at < len(text) else 0
+
+
+@inline
+def _three_bytes(text: Text, at: int) -> int:
+    return byte_at(text, at) << 16 | byte_at(text, at + 1) << 8 | byte_at(text, at + 2)
+
+
+@inline
+def space_length(text: Text, at: int) -> int:
+    """The bytes of the separator that starts here, or 0. URLs spell a space as an underscore."""
+    byte = byte_at(text, at)
+    if byte < _FIRST_MULTIBYTE:
+        return 1 if byte in (SPACE, UNDERSCORE) or _TAB <= byte <= _RETURN else 0
+    packed = _three_bytes(text, at)
+    if packed >> 8 == _NO_BREAK_SPACE:
+        return 2
+    return 3 if _FIRST_SPACE <= packed <= _LAST_SPACE or packed in _OTHER_SPACES else 0
+
+
+@inline
+def _is_plain(byte: int) -> bool:
+    return DASH <= byte <= _LOWER_Z and byte != UNDERSCORE
+
+
+@inline
+def next_field(text: Text, at: int) -> Field:
+    if byte_at(text, at) == SPACE:
+        at += 1
+    while not _is_plain(byte_at(text, at)) and space_length(text, at):
+        at += space_length(text, at)
+    stop = at
+    if byte_at(text, at + 1) == SPACE and _is_plain(byte_at(text, at)):
+        return Field(at, at + 1)
+    while stop < len(text) >= BYTES_AT_ONCE:  # the end of a loop over each byte would be mispredicted
+        window = min(stop, len(text) - BYTES_AT_ONCE)
+        others = ~bytes_between(text, window, DASH, _LOWER_Z) | bytes_between(text, window, UNDERSCORE, UNDERSCORE)
+        stop += lowest(others >> stop - window)
+        if stop < window + BYTES_AT_ONCE:
+            break
+    while stop < len(text) and byte_at(text, stop) != SPACE and not space_length(text, stop):
+        stop += 1
+    return Field(at, stop)
+
+
+@inline
+def is_dash(text: Text, field: Field) -> bool:
+    if field.stop - field.start == 3:
+        packed = _three_bytes(text, field.start)
+        return _FIRST_DASH <= packed <= _LAST_DASH or packed == _MINUS
+    return field.stop - field.start == 1 and byte_at(text, field.start) == DASH
+
+
+@inline
+def is_left_out(text: Text, field: Field) -> bool:
+    """Whether the text ends, or skips to the clocks, where castling or en passant would stand."""
+    return field.start == field.stop or ZERO <= byte_at(text, field.start) <= NINE
+
+
+@inline
+def _read_sound_placement(planes: Words, text: Text, field: Field, steps: Words, files: int, ranks: int) -> bool:
+    """Whether it is sound. No branch depends on a character, since it would be mispredicted."""
+    counter, mistakes = Bitboard((files << _SQUARE_BITS) + files * (ranks - 1)), Bitboard(0)
+    low = high = load_quad(steps, 0) & 0
+    for at in range(unsigned(field.start), unsigned(field.stop)):
+        entry, square = _STEP_WORDS * signed(text[at]), signed(counter & 127)
+        piece = load_quad(steps, entry)
+        low, high = low | piece & square_bit(0, square), high | piece & square_bit(1, square)
+        mistakes |= counter & steps[entry + _MUST_BE_ZERO]
+        counter += steps[entry + _STEP]
+    store_quad(planes, 0, low)
+    if len(planes) > PLANES:
+        store_quad(planes, PLANES, high)
+    return not mistakes and counter == files
+
+
+@inline
+def read_placement(planes: Words, text: Text, field: Field, steps: Words, files: int, ranks: int) -> tuple[int, int]:
+    if _read_sound_placement(planes, text, field, steps, files, ranks):
+        return faults.NO_FAULT, field.stop
+    if field.start == field.stop:
+        return faults.EMPTY_TEXT, field.start
+    rank, file, rank_start = ranks - 1, 0, field.start
+    for at in range(field.start, field.stop):
+        byte = byte_at(text, at)
+        if byte == SLASH:
+            if file < files:
+                return faults.RANK_TOO_SHORT, rank_start
+            if rank == 0:
+                return faults.RANK_COUNT, at
+            rank, file, rank_start = rank - 1, 0, at + 1
+            continue
+        piece = signed(steps[_STEP_WORDS * byte + _PIECE])
+        if piece == NO_PIECE and not ZERO < byte <= NINE:
+            return faults.PIECES_IN_HAND if byte == BRACKET else faults.UNKNOWN_PIECE, at
+        file += byte - ZERO if piece == NO_PIECE else 1
+        if file > files:
+            return faults.RANK_TOO_LONG, rank_start
+    return (faults.RANK_COUNT, field.stop) if rank > 0 else (faults.RANK_TOO_SHORT, rank_start)
+
+
+@inline
+def read_turn(position: Record, text: Text, at: int, white_letters: tuple[int, ...]) -> tuple[int, int]:
+    """White is to move if the text ends here."""
+    field = next_field(text, at)
+    letter = byte_at(text, field.start) | LOWER_CASE
+    position.turn = BLACK if letter == LOWER_B else WHITE
+    is_side = field.stop - field.start == 1 and (letter == LOWER_B or letter in white_letters)
+    return (faults.NO_FAULT, field.stop) if is_side or field.start == field.stop else (faults.UNKNOWN_SIDE, field.start)
+
+
+@inline
+def _short_number(text: Text, end: int) -> tuple[int, int]:
+    """The value and length of up to three digits that stop at `end`, without a branch. `end` is at least 3."""
+    number, length, is_number = 0, 0, True
+    for weight in (1, 10, 100):
+        end -= 1
+        digit = signed(text[unsigned(end)]) - ZERO
+        is_number &= unsigned(digit) <= unsigned(NINE - ZERO)
+        number, length = number + weight * digit * is_number, length + is_number
+    return number, length
+
+
+@inline
+def _read_usual_clocks(position: Record, text: Text, at: int) -> bool:
+    """Whether the rest is a space, a short number, a space and another. A sound placement lies before `at`."""
+    moves, moves_length = _short_number(text, len(text))
+    space = len(text) - moves_length - 1
+    plies, plies_length = _short_number(text, space)
+    position.halfmove_clock, position.fullmove_number = plies, max(moves, 1)
+    has_spaces = byte_at(text, space) == byte_at(text, at) == SPACE
+    return has_spaces & (plies_length * moves_length > 0) & (space - plies_length - 1 == at)
+
+
+@inline
+def read_clocks(position: Record, text: Text, at: int) -> tuple[int, int]:
+    """The last two fields, and the end of the text. Missing clocks are 0 and 1."""
+    if _read_usual_clocks(position, text, at):
+        return faults.NO_FAULT, len(text)
+    for is_move_number in (False, True):
+        field, number = next_field(text, at), 0
+        for index in range(field.start, field.stop):
+            if not ZERO <= byte_at(text, index) <= NINE:
+                return faults.BAD_CLOCK, field.start
+            number = 10 * number + byte_at(text, index) - ZERO
+            if number > MAX_CLOCK:
+                return faults.CLOCK_TOO_LARGE, field.start
+        if is_move_number:
+            position.fullmove_number = max(number, 1)
+        else:
+            position.halfmove_clock = number
+        at = field.stop
+    rest = next_field(text, at)
+    return faults.NO_FAULT if rest.start == rest.stop else faults.EXTRA_TEXT, rest.start
+
+
+@inline
+def king_faults(white_kings: int, black_kings: int) -> int:
+    return (
+        faults.NO_WHITE_KING * (white_kings == 0)
+        | faults.NO_BLACK_KING * (black_kings == 0)
+        | faults.SEVERAL_WHITE_KINGS * (white_kings > 1)
+        | faults.SEVERAL_BLACK_KINGS * (black_kings > 1)
+    )

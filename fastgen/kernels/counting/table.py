@@ -1,0 +1,141 @@
+"""The table of counts that threads share, without locks.
+
+An entry holds one limb of each statistic, and before them the two halves of a 128-bit key, each XORed with a
+checksum of the limbs. An entry that is torn between two writers, or damaged, then matches no key.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from fastgen.compiler import (
+    Bitboard,
+    WideBitboard,
+    Words,
+    aligned_zeros,
+    inline,
+    keep_stores,
+    prefetch,
+    signed,
+    unsigned,
+)
+from fastgen.counting.limbs import LIMB_BITS, LIMB_MASK, Integers
+from fastgen.kernels import rules
+from fastgen.kernels.counting.identity import canonical, stir
+from fastgen.spec.limits import MEGABYTE, table_must_fit
+
+WAYS = 5  # entries in a bucket; those of a plain perft fill two cache lines
+KEY_WORDS, _LINE_WORDS = 2, 8
+# Above the first limb of an entry: whether the count has a further limb, and the depth.
+_CONTINUES, _DEPTH_SHIFT = 1 << LIMB_BITS, LIMB_BITS + 1
+# The fractions of the golden ratio and of the root of two, made odd.
+_FIRST_FACTOR = WideBitboard(0x9E3779B97F4A7C15_F39CC0605CEDC835)
+_SECOND_FACTOR = WideBitboard(0x6A09E667F3BCC908_B2FB1366EA957D3F)
+
+
+def _bucket_words(columns: int) -> int:
+    return -(-WAYS * (KEY_WORDS + columns) // _LINE_WORDS) * _LINE_WORDS
+
+
+def megabytes_for(entries: int, columns: int) -> int:
+    return entries * 8 * _bucket_words(columns) // (WAYS * MEGABYTE) + 1
+
+
+def new_table(megabytes: int, columns: int) -> Words:
+    bucket_words = _bucket_words(columns)
+    with table_must_fit(megabytes):
+        return aligned_zeros((megabytes * MEGABYTE // (8 * bucket_words), bucket_words), np.uint64)
+
+
+@inline
+def _absorb(key: WideBitboard, word: int) -> WideBitboard:
+    """For a given word this permutes the keys, and every bit reaches every other."""
+    key = (key ^ WideBitboard(Bitboard(word))) * _FIRST_FACTOR
+    key = (key ^ key >> 67) * _SECOND_FACTOR
+    return key ^ key >> 61
+
+
+@inline
+def key_of(view: Any, depth: int) -> WideBitboard:
+    key = _absorb(_FIRST_FACTOR, depth)
+    for word in rules.words_in(canonical(view)):
+        key = _absorb(key, word)
+    return key
+
+
+@inline
+def _bucket(table: Words, key: WideBitboard) -> int:
+    return signed((key >> 64) * len(table) >> 64)
+
+
+@inline
+def expect(table: Words, key: WideBitboard) -> None:
+    """Start to fetch the key's bucket."""
+    bucket = table[_bucket(table, key)]
+    for word in range(0, len(bucket), _LINE_WORDS):
+        prefetch(bucket, word)
+
+
+@inline
+def _checksum(limbs: Integers) -> Bitboard:
+    state = Bitboard(0)
+    for limb in limbs:
+        state = stir(state, limb)
+    return state
+
+
+@inline
+def _read(table: Words, key: WideBitboard, limbs: Integers) -> bool:
+    bucket, width = table[_bucket(table, key)], KEY_WORDS + len(limbs)
+    for way in range(WAYS):
+        start = way * width
+        checksum = Bitboard(key) ^ bucket[start]
+        if checksum == Bitboard(key >> 64) ^ bucket[start + 1]:
+            for column in range(len(limbs)):
+                limbs[column] = signed(bucket[start + KEY_WORDS + column])
+            keep_stores()  # what is checked must be this copy, not a second reading
+            return _checksum(limbs) == checksum
+    return False
+
+
+@inline
+def _write(table: Words, key: WideBitboard, limbs: Integers) -> None:
+    """In place of the shallowest entry; the key decides among equals."""
+    bucket, width = table[_bucket(table, key)], KEY_WORDS + len(limbs)
+    first = signed(Bitboard(key) >> 1) % WAYS
+    start = first * width
+    for way in range(WAYS):
+        if signed(bucket[way * width + KEY_WORDS]) >> _DEPTH_SHIFT < signed(bucket[start + KEY_WORDS]) >> _DEPTH_SHIFT:
+            start = way * width
+    checksum = _checksum(limbs)
+    bucket[start], bucket[start + 1] = unsigned(Bitboard(key) ^ checksum), unsigned(Bitboard(key >> 64) ^ checksum)
+    for column in range(len(limbs)):
+        bucket[start + KEY_WORDS + column] = unsigned(limbs[column])
+
+
+@inline
+def recall(table: Words, key: WideBitboard, count: Integers) -> bool:
+    """Whether the table has every limb of the count. Each further limb has an entry and a key of its own."""
+    continues = True
+    for limb in range(len(count)):
+        if not continues:
+            count[limb].fill(0)
+        elif _read(table, key, count[limb]):
+            continues, key = count[limb, 0] & _CONTINUES != 0, _absorb(key, limb)
+            count[limb, 0] &= LIMB_MASK
+        else:
+            return False
+    return True
+
+
+@inline
+def remember(table: Words, key: WideBitboard, depth: int, count: Integers) -> None:
+    """The count's first column, the nodes, is its largest."""
+    last = len(count) - 1
+    while last and count[last, 0] == 0:
+        last -= 1
+    for limb in range(last + 1):
+        count[limb, 0] |= depth << _DEPTH_SHIFT | _CONTINUES * (limb < last)
+        _write(table, key, count[limb])
+        count[limb, 0] &= LIMB_MASK
+        key = _absorb(key, limb)

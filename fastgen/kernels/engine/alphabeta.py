@@ -1,0 +1,165 @@
+"""One iteration: principal-variation search, then quiescence. Scores are for the side to move."""
+
+from typing import Any
+
+import numpy as np
+
+from fastgen import jit
+from fastgen.kernels.engine.evaluation import evaluate
+from fastgen.kernels.engine.ordering import BAD_CAPTURE, KILLER, pick_move, rank_moves, reward_move
+from fastgen.kernels.engine.table import AT_LEAST, AT_MOST, EXACT, probe, store
+from fastgen.spec.search import FORFEIT, MATE, MATE_BOUND, MAX_PLY, Context
+
+_NODES_PER_POLL = 1024
+_SHALLOW = 6  # the depth up to which the evaluation is trusted to prune
+_MARGIN = 110  # what a ply of quiet play is thought able to gain
+_LOGS = np.log(np.arange(64).clip(1))
+_REDUCTIONS = (0.6 + np.outer(_LOGS, _LOGS) / 2.4).astype(np.int8)  # by depth and number of the move
+
+
+@jit.kernel
+def static_score(position: Any) -> int:
+    """What is known of the root before any search."""
+    return evaluate(position) if jit.count_moves(position) else jit.no_move_result(position) * MATE
+
+
+@jit.kernel(inline=True)
+def _visit(context: Context, ply: int, move: int) -> bool:
+    """Play a move to the next ply. False if the search has to stop."""
+    state = context.state
+    if state.nodes >= state.most_nodes or (state.nodes + 1) % _NODES_PER_POLL == 0 and jit.is_set(context.stop):
+        state.stopped = True
+        return False
+    state.nodes += 1
+    state.played[ply] = move
+    if move == jit.NULL_MOVE:
+        jit.play_null(context.stack[ply], context.stack[ply + 1])
+    else:
+        jit.play(context.stack[ply], move, context.stack[ply + 1])
+    return True
+
+
+@jit.kernel
+def quiesce(context: Context, ply: int, alpha: int, beta: int) -> int:
+    """Play out captures, and answers to check, until the evaluation can be believed."""
+    state, position = context.state, context.stack[ply]
+    if ply == MAX_PLY - 1:
+        return evaluate(position)
+    in_check = jit.is_check(position)
+    best = ply - MATE if in_check else evaluate(position)
+    if best >= beta:
+        return best
+    count = jit.legal_moves(position, state.moves[ply]) if in_check else jit.legal_captures(position, state.moves[ply])
+    rank_moves(state, position, ply, count, jit.NULL_MOVE)
+    for index in range(count):
+        move, rank = pick_move(state, ply, index, count)
+        if rank < KILLER and best > -MATE_BOUND or not _visit(context, ply, move):
+            break
+        best = max(best, -quiesce(context, ply + 1, -beta, -max(alpha, best)))
+        if best >= beta:
+            break
+    return best
+
+
+@jit.kernel
+def _ending(context: Context, ply: int) -> tuple[bool, int]:
+    """Whether a rule ends the game here, and with what score. What repeats once can be repeated again."""
+    position, repetitions = context.stack[ply], jit.repetitions(context.stack, ply, context.game_keys)
+    if repetitions:
+        result = jit.repetition_result(context.stack, ply, context.game_keys)
+        if result != jit.LOSS or repetitions > 1:  # else the offender is to move, and can still vary
+            return True, result * FORFEIT
+    return jit.is_clock_draw(position, context.state.clock_limit) or jit.is_insufficient_material(position), 0
+
+
+@jit.kernel(inline=True)
+def _has_officers(position: Any) -> bool:
+    """Without them, having to move is often a burden, and a null move proves nothing."""
+    officers = jit.mask(position, 0)
+    for piece in (jit.KNIGHT, jit.BISHOP, jit.ROOK, jit.QUEEN, jit.CANNON):
+        officers |= jit.pieces(position, piece, jit.turn(position))
+    return bool(officers)
+
+
+@jit.kernel(inline=True)
+def _extend_line(state: Any, ply: int, move: int) -> None:
+    state.line[ply, 0], state.line_length[ply] = move, state.line_length[ply + 1] + 1
+    for index in range(state.line_length[ply + 1]):
+        state.line[ply, index + 1] = state.line[ply + 1, index]
+
+
+@jit.kernel
+def search(context: Context, ply: int, depth: int, alpha: int, beta: int) -> int:
+    """Once stopped it returns the best score among the moves that it has finished."""
+    state, position, is_principal = context.state, context.stack[ply], beta - alpha > 1
+    state.line_length[ply] = 0
+
+    # 1. Is there anything to search? A check is searched a ply deeper.
+    if ply > 0:
+        is_over, score = _ending(context, ply)
+        if is_over:
+            return score
+        if MATE - ply <= alpha or ply - MATE >= beta:  # a quicker mate is known
+            return MATE - ply if MATE - ply <= alpha else ply - MATE
+    in_check = jit.is_check(position)
+    depth += in_check and 0 < ply <= 2 * state.root_depth and state.prunes
+    if depth <= 0 or ply == MAX_PLY - 1:
+        return quiesce(context, ply, alpha, beta)
+
+    # 2. An earlier visit may settle it.
+    first, score, known_depth, bound = probe(context.table, position, ply)
+    if not is_principal and known_depth >= depth and bound & (AT_LEAST if score >= beta else AT_MOST):
+        return score
+
+    # 3. So may a position that is too good: by its evaluation, or even after passing the turn.
+    may_prune = state.prunes and not is_principal and not in_check and abs(beta) < FORFEIT
+    static = evaluate(position) if may_prune else 0
+    if may_prune and static >= beta and _has_officers(position):
+        if depth <= _SHALLOW and static - _MARGIN * depth >= beta:
+            return static
+        if depth > 1 and state.played[ply - 1] != jit.NULL_MOVE and _visit(context, ply, jit.NULL_MOVE):
+            score = -search(context, ply + 1, depth - 3 - depth // 5, -beta, 1 - beta)
+            if score >= beta:
+                return score if score < FORFEIT else beta
+
+    # 4. Try the moves, the likeliest first.
+    count = jit.legal_moves(position, state.moves[ply])
+    if count == 0:
+        return jit.no_move_result(position) * (MATE - ply)
+    rank_moves(state, position, ply, count, first if ply else state.best_move)
+    best, best_move, tried = -MATE, jit.NULL_MOVE, 0
+    for index in range(count):
+        move, rank = pick_move(state, ply, index, count)
+        if ply == 0 and not state.is_root_move[move]:
+            continue
+        is_dull = state.prunes and tried > 0 and rank < KILLER and not in_check and not jit.gives_check(position, move)
+        is_hopeless = index > 4 + 2 * depth * depth or rank != BAD_CAPTURE and static + _MARGIN * (depth + 1) <= alpha
+        if may_prune and is_dull and is_hopeless and depth <= _SHALLOW and best > -FORFEIT:
+            continue
+        if not _visit(context, ply, move):
+            break
+
+        # 5. Later moves are expected to be worse: test that with an empty window, and dull ones less deeply.
+        reduction = _REDUCTIONS[min(depth, 63), min(tried, 63)] - is_principal if is_dull and depth > 2 else 0
+        score = alpha + 1
+        if reduction > 0:
+            score = -search(context, ply + 1, max(depth - 1 - reduction, 1), -alpha - 1, -alpha)
+        if score > alpha and (tried > 0 or not is_principal):
+            score = -search(context, ply + 1, depth - 1, -alpha - 1, -alpha)
+        if score > alpha and is_principal:
+            score = -search(context, ply + 1, depth - 1, -beta, -alpha)
+        if state.stopped:
+            break
+        best, tried = max(best, score), tried + 1
+        if score > alpha:
+            alpha, best_move = score, move
+            _extend_line(state, ply, move)
+        if score >= beta:
+            if not jit.captured_piece(position, move):
+                reward_move(state, position, ply, index, depth)
+            break
+
+    if ply > 0 and not state.stopped:
+        bound = AT_LEAST if best >= beta else AT_MOST if best_move == jit.NULL_MOVE else EXACT
+        store(context.table, position, ply, best_move, best, depth, bound)
+    return best

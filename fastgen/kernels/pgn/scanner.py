@@ -1,0 +1,188 @@
+"""Finding where games begin and end, and the tokens of their main lines.
+
+A game ends with its result, or where the next one's tags begin. A blank line ends nothing.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastgen.compiler import inline, kernel, rarely, unsigned
+from fastgen.kernels.common.fen_reading import LOWER_CASE, Text
+from fastgen.kernels.pgn.boundaries import (
+    comment_after,
+    is_among_tags,
+    lines_before,
+    opens_game,
+    skip_stray_line,
+    starts_again,
+)
+from fastgen.kernels.pgn.lexer import next_token
+from fastgen.kernels.pgn.shapes import game_of_word
+from fastgen.kernels.pgn.tags import EVENT, FORUM_MARK, WHITE, has_tag, has_value, read_tag, tag_name
+from fastgen.kernels.pgn.text import byte_of, is_space, line_end, pack, packed
+from fastgen.spec import pgn as layout
+from fastgen.spec.pgn import COMMENT, NAG, NOTHING, NOWHERE, NUMBER, OPEN, RESULT, TAG, UNDECIDED, WORD
+
+Array = NDArray[Any]
+_BEFORE, _IN_TAGS, _IN_MOVES = range(3)
+_BRACE = ord("{")
+_FORFEIT = pack("0-0")
+_TELLING_WORDS = 16
+# No decision looks further ahead than this, except where it says so.
+LOOKAHEAD = 1024
+CELL_PADDING = 8  # so many line ends keep a look ahead out of the next cell
+
+
+@inline
+def _note(game: Any, fault: int, at: int) -> None:
+    if game.fault == layout.NO_FAULT or fault >= layout.TOO_LARGE:
+        game.fault, game.fault_at = fault, at
+
+
+@inline
+def _store(tokens: Array, index: int, kind: int, start: int, stop: int, value: int) -> int:
+    token = tokens[unsigned(index)]
+    token.kind, token.start, token.stop, token.value = kind, start, stop, value
+    return index + 1
+
+
+@kernel
+def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tokens: Array, headers: Text) -> int:
+    """Where the game stops. At `size`, more text may change that."""
+    at, state, count, words, tags, depth, opened_at = begin, _BEFORE, game.tokens_start, 0, 0, 0, 0
+    while at < size and game.fault < layout.TOO_LARGE:
+        if is_space(byte_of(text, at)):
+            at += 1
+            continue
+        kind, stop, value = next_token(text, size, begin, at)
+        if rarely(kind == TAG):
+            name_start, name_stop = tag_name(text, at)
+            lines = lines_before(text, begin, at)
+            name, is_sound = packed(text, name_start, name_stop, LOWER_CASE), has_value(text, name_stop)
+            if name == FORUM_MARK and not is_sound and state == _BEFORE:
+                at = name_stop + 1
+                continue
+            if (name_stop > name_start or name_stop == size) and (is_sound or lines and depth == 0):
+                may_be_next = lines > 1 or name in (EVENT, WHITE)
+                if state == _IN_MOVES or may_be_next and has_tag(headers, game, text[name_start:name_stop]):
+                    break
+                if state == _BEFORE:
+                    state, game.start, count = _IN_TAGS, at, game.tokens_start
+                stop, fault = read_tag(text, at, name_start, name_stop, name, game, headers)
+                tags += 1
+                if fault or tags > layout.MAX_TAGS:
+                    _note(game, layout.TOO_MANY_TAGS if tags > layout.MAX_TAGS else fault, at)
+                at = stop
+                continue
+            kind, stop = WORD, name_stop if name_stop > name_start else stop
+        if rarely(state != _IN_MOVES and kind not in (COMMENT, NOTHING, layout.OPEN_COMMENT)):
+            if state == _BEFORE and not opens_game(text, size, at):
+                at = stop if kind == RESULT else skip_stray_line(text, at, game)
+                continue
+            if state == _IN_TAGS and kind != RESULT and is_among_tags(text, size, at):
+                _note(game, layout.BAD_TAG, at)
+                at = line_end(text, at)
+                continue
+            if state == _BEFORE:
+                game.start = tokens[game.tokens_start].start if count > game.tokens_start else at
+            state = _IN_MOVES
+
+        if kind <= NAG or rarely(kind == layout.CLOSE and depth == 0):
+            if depth == 0:
+                count = _store(tokens, count, kind if kind <= NAG else WORD, at, stop, value)
+                words += kind not in (COMMENT, NAG)
+                if rarely(count - game.tokens_start > layout.MAX_TOKENS):
+                    _note(game, layout.TOO_LONG, at)
+        elif kind == NUMBER:
+            if rarely(words > 1 and depth == 0 and starts_again(text, begin, at, stop)):
+                break
+        elif kind in (OPEN, layout.CLOSE):
+            depth, opened_at = depth + (1 if kind == OPEN else -1), opened_at if depth else at
+            if depth > layout.MAX_NESTING:
+                _note(game, layout.TOO_DEEP, at)
+        elif kind == RESULT and depth == 0:
+            game.result, at = value, comment_after(text, stop)
+            if byte_of(text, at) == _BRACE:  # 1-0 {White resigns}
+                kind, stop, value = next_token(text, size, begin, at)
+                if kind == COMMENT:
+                    count, at = _store(tokens, count, kind, at, stop, value), stop
+                elif not is_final and (value or stop == size):
+                    at = size
+            break
+        elif kind == layout.OPEN_COMMENT:
+            if state == _BEFORE:
+                game.stray_at = at if game.stray_at == NOWHERE else game.stray_at
+            else:
+                state = _IN_MOVES
+                _note(game, layout.UNCLOSED_COMMENT, at)
+            stop = size if value and not is_final else stop
+        at = stop
+    if depth:
+        _note(game, layout.UNCLOSED_VARIATION, opened_at)
+    if rarely(game.has_result_tag == layout.BOTH_LOST and words > 0 and game.result == layout.NO_RESULT):
+        last = tokens[count - 1]
+        if packed(text, last.start, last.stop, 0) == _FORFEIT:  # it is no castling
+            game.result, count, words = layout.UNFINISHED, count - 1, words - 1
+    game.tokens_stop, game.words = count, words
+    return min(at, size)
+
+
+@inline
+def _game_of_moves(text: Text, tokens: Array) -> int:
+    words = 0
+    for token in tokens:
+        if token.kind == WORD and words < _TELLING_WORDS:
+            found = game_of_word(text, token.start, token.stop, words == 0)
+            if found > UNDECIDED:
+                return found
+            words += 1
+    return UNDECIDED
+
+
+@inline
+def _prepare(game: Any, token_count: int, header_size: int) -> None:
+    game.start = game.stray_at = game.fen_at = NOWHERE
+    game.tokens_start, game.headers_start, game.headers_stop = token_count, header_size, header_size
+
+
+@kernel
+def scan_cells(text: Text, bounds: NDArray[np.int64], games: Array, tokens: Array, headers: Text) -> int:
+    """As `scan`, for one game between each two `bounds`. Each cell begins with a tag, and ends with CELL_PADDING."""
+    found = token_count = header_size = 0
+    while found < len(games) and token_count + layout.MAX_TOKENS + 2 <= len(tokens):
+        game, end = games[found], bounds[found + 1] - CELL_PADDING
+        _prepare(game, token_count, header_size)
+        at = game.stop = _scan_game(text, end, True, bounds[found], game, tokens, headers)
+        while at < end and is_space(byte_of(text, at)):
+            at += 1
+        if at < end:
+            _note(game, layout.MORE_IN_CELL, at)
+        game.game = game.game or _game_of_moves(text, tokens[game.tokens_start : game.tokens_stop])
+        found, token_count, header_size = found + 1, game.tokens_stop, game.headers_stop
+        if game.fault >= layout.TOO_LARGE:
+            break
+    return found
+
+
+@kernel
+def scan(text: Text, size: int, is_final: bool, games: Array, tokens: Array, headers: Text) -> int:
+    """Fill a record for each whole game, and return their number. The caller zeroes `games`.
+
+    It ends early if an array may run out, or after a game that is past a limit. `headers` is as long as the text.
+    """
+    found = at = token_count = header_size = 0
+    while found < len(games) and token_count + layout.MAX_TOKENS + 2 <= len(tokens) and at < size:
+        game = games[found]
+        _prepare(game, token_count, header_size)
+        game.stop = _scan_game(text, size, is_final, at, game, tokens, headers)
+        if game.stop - at > layout.MAX_GAME_BYTES and game.fault < layout.TOO_LARGE:
+            _note(game, layout.TOO_LARGE, max(at, game.start))
+        if game.fault >= layout.TOO_LARGE:
+            return found + 1
+        if not is_final and game.stop + LOOKAHEAD > size:
+            break
+        game.game = game.game or _game_of_moves(text, tokens[game.tokens_start : game.tokens_stop])
+        found, at, token_count, header_size = found + 1, game.stop, game.tokens_stop, game.headers_stop
+    return found

@@ -1,0 +1,110 @@
+"""Kernels that answer a question for each row. A few serve many questions, since each takes seconds to compile."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastgen.compiler import Bitboard, Words, inline, kernel, local_array, signed, unsigned
+from fastgen.kernels import rules
+from fastgen.kernels.common.placement import KIND_MASK, piece_at
+from fastgen.kernels.common.record import Record, Records
+from fastgen.kernels.positions.rows import VALID, Rows, unpack
+from fastgen.kernels.rules import MAX_MOVES
+
+TO_MOVE = -1  # in place of a side
+KEY, IDENTITY, IS_CHECK, LACKS_MATERIAL, MOBILITY, MATES_IN_ONE = range(6)
+PIECES, CHECKERS, PINNED, ATTACKS, KIND_COUNTS = range(5)
+KINDS = KIND_MASK + 1
+
+
+@inline
+def _mobility(position: Record, side: int) -> int:
+    moves, child = local_array(np.uint16(0), MAX_MOVES), local_array(position, 1)[0]
+    if side == position.turn:
+        return rules.legal_moves(position, moves)
+    rules.pass_turn(position, child)
+    king, found = rules.king_of(position, side ^ 1), 0
+    for index in range(rules.legal_moves(child, moves)):
+        found += rules.effect_of(child, moves[index]).captured_on != king
+    return found
+
+
+@inline
+def _mates_in_one(position: Record) -> bool:
+    moves, replies = local_array(np.uint16(0), MAX_MOVES), local_array(np.uint16(0), MAX_MOVES)
+    child = local_array(position, 1)[0]
+    for index in range(rules.legal_moves(position, moves)):
+        rules.play(position, moves[index], child)
+        if rules.checkers(child) and rules.legal_moves(child, replies) == 0:
+            return True
+    return False
+
+
+@kernel
+def one_number(like: Records, rows: Rows, question: int, side: int, answers: Words) -> None:
+    position = local_array(like[0], 1)[0]
+    for index in range(len(rows)):
+        if rows[index].status != VALID:
+            continue
+        unpack(rows[index], position)
+        if question == IS_CHECK:
+            answer = Bitboard(signed(bool(rules.checkers(position))))
+        elif question in (KEY, IDENTITY):
+            position.key = unsigned(rules.full_key(position))
+            answer = Bitboard(position.key) if question == KEY else rules.identity_key(position)
+        elif question == MOBILITY:
+            answer = Bitboard(_mobility(position, signed(position.turn) if side == TO_MOVE else side))
+        else:
+            answer = Bitboard(
+                signed(rules.lacks_material(position) if question == LACKS_MATERIAL else _mates_in_one(position))
+            )
+        answers[index] = unsigned(answer)
+
+
+@inline
+def _fill(position: Record, question: int, side: int, line: Any) -> None:
+    own = rules.occupied_by(position, side)
+    if question == PIECES:
+        for square in own | rules.occupied_by(position, side ^ 1):
+            line[square] = piece_at(position.planes, square)
+    elif question == KIND_COUNTS:
+        for square in own:
+            line[piece_at(position.planes, square) & KIND_MASK] += 1
+    elif question == ATTACKS:
+        for origin in own:
+            for square in rules.attacks_from(position, origin):
+                line[square] += 1
+    else:
+        for square in rules.checkers(position) if question == CHECKERS else rules.pinned(position, side):
+            line[square] = 1
+
+
+@kernel
+def one_line(like: Records, rows: Rows, question: int, side: int, lines: NDArray[np.uint8]) -> None:
+    """`lines` is zeroed. It has a column for each square, or for KIND_COUNTS one for each of the KINDS."""
+    position = local_array(like[0], 1)[0]
+    for index in range(len(rows)):
+        if rows[index].status == VALID:
+            unpack(rows[index], position)
+            _fill(position, question, signed(position.turn) if side == TO_MOVE else side, lines[index])
+
+
+@kernel
+def count_repeats(
+    like: Records, rows: Rows, keys: Words, start: int, stop: int, table: NDArray[np.int64], counts: NDArray[np.int64]
+) -> None:
+    """Add each row to the count of the first one like it. `table` holds 1 + a row, and its size is a power of two."""
+    pair, last = local_array(like[0], 2), len(table) - 1
+    for index in range(start, stop):
+        slot = signed(Bitboard(keys[index]) & last)
+        while table[slot]:
+            other = table[slot] - 1
+            if keys[other] == keys[index] and rows[other].status == rows[index].status:
+                unpack(rows[index], pair[0])
+                unpack(rows[other], pair[1])
+                if rows[index].status != VALID or rules.same_position(pair[0], pair[1]):
+                    break
+            slot = slot + 1 & last
+        table[slot] = table[slot] or index + 1
+        counts[table[slot] - 1] += 1

@@ -1,0 +1,159 @@
+"""The arrays that hold the games of an environment, and the kernels that move them on."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastgen.compiler import Bitboard, Words, inline, kernel, signed, unsigned
+from fastgen.kernels import rules
+from fastgen.kernels.common.line import Line
+from fastgen.kernels.common.placement import WHITE
+from fastgen.kernels.common.record import Moves, Record, Records
+from fastgen.kernels.xiangqi.outcome import PERPETUAL_CHECK
+from fastgen.runtime.threads import SHARE_STEP
+from fastgen.selfplay.lists import Integers
+from fastgen.spec import selfplay as why
+from fastgen.spec.selfplay import GOES_ON, Step
+
+WIN, DRAW, LOSS = 1, 0, -1
+FILTER_WORDS = 8  # a cache line
+
+
+class Limits(NamedTuple):
+    """When a game ends, and under which name."""
+
+    plies: int
+    clock: int
+    clock_reason: int
+    occurrences: int
+    repetition_reason: int
+
+
+class Games(NamedTuple):
+    """No game here is over, so each has a legal move and room for one more key."""
+
+    records: Records
+    plies: Integers
+    history: Words  # the keys since the last move that cannot be undone: the lesser of plies and clock
+    filters: Words  # a bit for each of those keys, which spares most searches through them
+    moves: Moves  # the legal ones, with room for the most that each game can have
+    move_starts: Integers
+    counts: Integers
+    finals: Records  # where the last step ended a game
+    starts: Records
+    next_starts: Integers
+    start_stride: int
+
+
+@inline
+def _filter_bit(key: Bitboard) -> tuple[int, Bitboard]:
+    return signed(key >> 6) & FILTER_WORDS - 1, Bitboard(1) << (signed(key) & 63)
+
+
+@inline
+def _remember(games: Games, row: int) -> None:
+    position = games.records[row]
+    key, earlier = rules.identity_key(position), min(games.plies[row], signed(position.halfmove_clock))
+    if earlier == 0:
+        games.filters[row].fill(0)
+    word, bit = _filter_bit(key)
+    games.history[row, earlier], games.filters[row, word] = unsigned(key), unsigned(bit | games.filters[row, word])
+
+
+@inline
+def _keys_to_search(games: Games, row: int) -> int:
+    """None if the position is surely new."""
+    position = games.records[row]
+    word, bit = _filter_bit(rules.identity_key(position))
+    return min(games.plies[row], signed(position.halfmove_clock)) if bit & games.filters[row, word] else 0
+
+
+@inline
+def _repeats(history: Words, key: Bitboard, wanted: int) -> int:
+    """How many plies ago the earliest of `wanted` occurrences was, or 0 if there are fewer."""
+    found = 1
+    for back in range(2, len(history) + 1, 2):
+        if Bitboard(history[len(history) - back]) == key:
+            found += 1
+            if found == wanted:
+                return back
+    return 0
+
+
+@inline
+def _ending(stack: Records, history: Words, can_move: bool, limits: Limits) -> tuple[int, int]:
+    """The reason and the score of the side to move. Where several rules apply, the order is that of the boards."""
+    position: Record = stack[0]
+    is_xiangqi, lacks_material = rules.is_xiangqi(position), rules.lacks_material(position)
+    if not can_move and rules.checkers(position):
+        return why.CHECKMATE, LOSS
+    if lacks_material and not is_xiangqi:
+        return why.NO_MATERIAL, DRAW
+    if not can_move:
+        return why.STALEMATE, LOSS if is_xiangqi else DRAW
+    span = _repeats(history, rules.identity_key(position), limits.occurrences)
+    if span and is_xiangqi:
+        ours, theirs = rules.judge_repetition(position, Line(stack, 0, history), span)
+        if ours == theirs:
+            return limits.repetition_reason, DRAW
+        reason = why.ENDLESS_CHECK if max(ours, theirs) == PERPETUAL_CHECK else why.ENDLESS_CHASE
+        return reason, WIN if ours < theirs else LOSS
+    if signed(position.halfmove_clock) >= limits.clock:
+        return limits.clock_reason, DRAW
+    if span:
+        return limits.repetition_reason, DRAW
+    return why.NO_MATERIAL if lacks_material else GOES_ON, DRAW
+
+
+@kernel
+def _list_moves(position: Record, moves: Moves) -> int:
+    return rules.legal_moves(position, moves)
+
+
+@inline
+def _refresh_moves(games: Games, row: int) -> None:
+    """Within a share, each list follows the last, so that they are read as a stream. So go through rows in order."""
+    if row % SHARE_STEP:
+        start = games.move_starts[row - 1] + games.counts[row - 1]
+    else:
+        start = row * (len(games.moves) // len(games.counts))
+    games.move_starts[row], games.counts[row] = start, _list_moves(games.records[row], games.moves[start:])
+
+
+@inline
+def _restart(games: Games, row: int) -> None:
+    games.records[row], games.plies[row] = games.starts[games.next_starts[row]], 0
+    games.next_starts[row] = (games.next_starts[row] + games.start_stride) % len(games.starts)
+
+
+@kernel
+def restart(games: Games, chosen: NDArray[np.bool_]) -> None:
+    """Also list the moves of every game afresh."""
+    for row in range(len(chosen)):
+        if chosen[row]:
+            _restart(games, row)
+        _refresh_moves(games, row)
+
+
+@kernel
+def advance(
+    games: Games, limits: Limits, first: int, stop: int, codes: Moves, ended: NDArray[np.bool_], step: Step
+) -> None:
+    """Play a legal move in each game, and restart those that it ends."""
+    for row in range(first, stop):
+        position, plies = games.records[row], games.plies[row] + 1
+        _remember(games, row)
+        rules.play(position, codes[row], position)
+        games.plies[row] = plies
+        _refresh_moves(games, row)
+        history = games.history[row][: _keys_to_search(games, row)]
+        reason, score = _ending(games.records[row:], history, games.counts[row] > 0, limits)
+        step.rewards[row], step.results[row] = -score, score if position.turn == WHITE else -score
+        step.reasons[row], step.terminated[row] = reason, reason != GOES_ON
+        step.truncated[row] = reason == GOES_ON and plies >= limits.plies
+        ended[row] = reason != GOES_ON or plies >= limits.plies
+        if ended[row]:
+            games.finals[row] = position
+            _restart(games, row)
+            _refresh_moves(games, row)

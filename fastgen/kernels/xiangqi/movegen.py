@@ -1,0 +1,124 @@
+"""The legal moves of one position, as a list of codes."""
+
+from typing import NamedTuple
+
+from fastgen.compiler import Bitboard, WideBitboard, append_codes, count, inline, kernel, lowest, signed, unsigned
+from fastgen.kernels.common.placement import piece_of
+from fastgen.kernels.common.record import ALL_MOVES, CAPTURES, QUIETS, Moves
+from fastgen.kernels.xiangqi.attacks import (
+    attackers,
+    bit,
+    cannon_attacks,
+    elephant_window,
+    file_line,
+    horse_leg,
+    horse_posts,
+    horse_window,
+    line_attacks,
+    lines,
+    soldier_posts,
+    step_window,
+    window,
+)
+from fastgen.kernels.xiangqi.move import TARGET_STRIDE, decode, encode
+from fastgen.kernels.xiangqi.position import Pieces, Position, pieces_for
+from fastgen.kernels.xiangqi.squares import ADVISOR, BOARD, GENERAL, SOLDIER
+from fastgen.kernels.xiangqi.tables import AS_CHARIOT, CENTRE
+
+
+@inline
+def _add_far(moves: Moves, size: int, origin: int, targets: WideBitboard) -> int:
+    size = append_codes(moves, size, Bitboard(targets), encode(origin, 0), TARGET_STRIDE)
+    return append_codes(moves, size, Bitboard(targets >> 64), encode(origin, 64), TARGET_STRIDE)
+
+
+@inline
+def _add_near(moves: Moves, size: int, origin: int, targets: Bitboard, allowed: WideBitboard) -> int:
+    """`targets` is a window on the origin."""
+    return append_codes(moves, size, targets & window(allowed, origin), encode(origin, origin - CENTRE), TARGET_STRIDE)
+
+
+@inline
+def _add_pieces(
+    moves: Moves, size: int, pieces: Pieces[WideBitboard], side: int, movers: WideBitboard, allowed: WideBitboard
+) -> int:
+    """The moves of `movers` to `allowed`, whatever they do to the general."""
+    occupied = pieces.us | pieces.them
+    for origin in pieces.chariots & movers:
+        size = _add_far(moves, size, origin, line_attacks(AS_CHARIOT, origin, occupied) & allowed)
+    for origin in pieces.cannons & movers:
+        size = _add_far(moves, size, origin, cannon_attacks(origin, occupied) & allowed)
+    for origin in pieces.horses & movers:
+        size = _add_near(moves, size, origin, horse_window(origin, occupied), allowed)
+    for origin in pieces.soldiers & movers:
+        size = _add_near(moves, size, origin, step_window(piece_of(SOLDIER, side), origin), allowed)
+    for origin in pieces.advisors & movers:
+        size = _add_near(moves, size, origin, step_window(ADVISOR, origin), allowed)
+    for origin in pieces.elephants & movers:
+        size = _add_near(moves, size, origin, elephant_window(origin, occupied), allowed)
+    return size
+
+
+class _Threats(NamedTuple):
+    suspects: WideBitboard  # the pieces whose moves need testing: in check all, else those that shield the general
+    hopes: WideBitboard  # the only points on which a suspect's move can prove legal,
+    screens: WideBitboard  # unless it is one of these, the screen of a checking cannon
+    forbidden: WideBitboard  # where the other pieces may not land
+
+
+@inline
+def _threats(pieces: Pieces[WideBitboard], side: int, general: int) -> _Threats:
+    us, them = pieces.us, pieces.them
+    occupied, screens, forbidden = us | them, WideBitboard(0), WideBitboard(0)
+    hopes = pieces.soldiers & them & soldier_posts(side ^ 1, general)
+    suspects = us if hopes else WideBitboard(0)
+    for enemy in (pieces.chariots | pieces.cannons | pieces.generals) & them & lines(general):
+        between = bit(max(general, enemy)) - bit(min(general, enemy) + 1)
+        if bit(enemy) & file_line(general):
+            between &= file_line(general)
+        spare_screens = count(between & occupied) - bool(bit(enemy) & pieces.cannons)
+        if spare_screens == 0:
+            suspects, hopes, screens = us, hopes | between | bit(enemy), screens | between & us
+        elif spare_screens == 1:
+            suspects, hopes = suspects | between & us, hopes | between | bit(enemy)
+        elif spare_screens < 0:  # a cannon that only lacks a screen
+            forbidden |= between
+    for horse in pieces.horses & them & horse_posts(general):
+        leg = bit(horse_leg(horse, general))
+        suspects, hopes = suspects | (leg & us if leg & occupied else us), hopes | leg | bit(horse)
+    return _Threats(suspects, hopes, screens, forbidden)
+
+
+@inline
+def _generate(position: Position, moves: Moves, sort: int) -> int:
+    side = signed(position.turn)
+    pieces = pieces_for(position, side)
+    us, them, general = pieces.us, pieces.them, lowest(pieces.generals & pieces.us)
+    suspects, hopes, screens, forbidden = _threats(pieces, side, general)
+    wanted = ~us if sort == ALL_MOVES else them if sort == CAPTURES else ~(us | them)
+
+    candidates = _add_near(moves, 0, general, step_window(GENERAL, general), wanted)
+    movers, allowed = suspects & ~screens, hopes
+    while movers | screens:
+        candidates = _add_pieces(moves, candidates, pieces, side, movers, allowed & wanted)
+        movers, allowed, screens = screens, BOARD, WideBitboard(0)
+    size = 0
+    for index in range(candidates):
+        move = moves[unsigned(index)]
+        origin, target = decode(signed(move))
+        occupied = (us | them) ^ bit(origin) | bit(target)
+        moves[unsigned(size)] = move
+        size += not attackers(pieces, side, target if origin == general else general, occupied, them & ~bit(target))
+    return _add_pieces(moves, size, pieces, side, us & ~suspects, wanted & ~forbidden)
+
+
+@kernel
+def legal_moves(position: Position, moves: Moves) -> int:
+    """Fill `moves`, which has room for MAX_MOVES, and return their number."""
+    return _generate(position, moves, ALL_MOVES)
+
+
+@kernel
+def some_moves(position: Position, moves: Moves, captures: bool) -> int:
+    """The same for the captures alone, or for the other moves."""
+    return _generate(position, moves, CAPTURES if captures else QUIETS)

@@ -1,0 +1,35 @@
+"""Set-wise: when two views are the same position, or have the same tree of moves."""
+
+from fastgen.compiler import Bitboard, inline
+from fastgen.kernels.xiangqi.setwise.fills import ROW, Banks
+from fastgen.kernels.xiangqi.setwise.view import View
+from fastgen.kernels.xiangqi.squares import BANK_RANKS
+
+_FILE_A = Bitboard(sum(1 << ROW * rank for rank in range(BANK_RANKS)))
+# Nine files are reversed by swapping the outer thirds, and then the outer files of each third.
+_FILE_SWAPS = ((6, _FILE_A * 0b000_000_111), (2, _FILE_A * 0b001_001_001))
+
+
+@inline
+def words_in(view: View) -> tuple[Bitboard, ...]:
+    us, low, middle, high = view
+    return us.home, us.away, low.home, low.away, middle.home, middle.away, high.home, high.away
+
+
+@inline
+def settled(view: View) -> View:
+    return view
+
+
+@inline
+def _mirror(mask: Banks) -> Banks:
+    for distance, files in _FILE_SWAPS:
+        differing = (mask ^ mask >> distance) & files
+        mask ^= differing | differing << distance
+    return mask
+
+
+@inline
+def mirrored(view: View) -> View:
+    """With the files reversed."""
+    return View(_mirror(view.us), _mirror(view.low), _mirror(view.middle), _mirror(view.high))

@@ -1,0 +1,114 @@
+"""Set-wise: what kinds of move a group holds, and which give check."""
+
+from fastgen.compiler import Bitboard, count, if_any, inline
+from fastgen.kernels.common.checks import Posts, suspects_of_piece
+from fastgen.kernels.common.groups import Group
+from fastgen.kernels.xiangqi.position import Pieces
+from fastgen.kernels.xiangqi.setwise.fills import (
+    ANTIDIAGONAL,
+    DIAGONAL,
+    EAST,
+    NORTH,
+    ROW,
+    SOUTH,
+    WEST,
+    Banks,
+    at_home,
+    diagonal_neighbours,
+    neighbours,
+    slide,
+    swap,
+    whole_lines,
+)
+from fastgen.kernels.xiangqi.setwise.movegen import count_moves
+from fastgen.kernels.xiangqi.setwise.safety import general_targets
+from fastgen.kernels.xiangqi.setwise.view import View, empty_points, passed, pieces_in
+from fastgen.kernels.xiangqi.squares import CANNON, CHARIOT, SOLDIER
+
+
+@inline
+def _horse_posts(general: Bitboard, open_legs: Bitboard) -> Bitboard:
+    north_east, north_west = general << DIAGONAL & open_legs, general << ANTIDIAGONAL & open_legs
+    south_east, south_west = general >> ANTIDIAGONAL & open_legs, general >> DIAGONAL & open_legs
+    along = (north_east | north_west) << ROW | (south_east | south_west) >> ROW
+    return along | (north_east | south_east) << 1 | (north_west | south_west) >> 1
+
+
+@inline
+def _line_posts(pieces: Pieces[Banks], empty: Banks, direction: int) -> tuple[Banks, Banks, Banks, Banks]:
+    """On a ray from our general: the posts for their chariots, cannons and screens, and whose leaving matters."""
+    cannons, first = pieces.cannons & pieces.them, slide(at_home(pieces.generals.home), empty, direction)
+    second = slide(first & ~empty, empty, direction)
+    third = slide(second & ~empty, empty, direction)
+    leaving = first & if_any(second & pieces.chariots & pieces.them) | (first | second) & if_any(third & cannons)
+    unscreened = if_any(first & cannons)  # that cannon may also capture backwards, and so get a screen
+    return first, second | third & ~empty & unscreened, first & unscreened, leaving
+
+
+@inline
+def check_posts(view: View) -> Posts[Banks]:
+    pieces = pieces_in(passed(view))  # so that the general in question is at home
+    empty, general = empty_points(pieces), pieces.generals.home
+    a, b = _line_posts(pieces, empty, NORTH), _line_posts(pieces, empty, SOUTH)
+    c, d = _line_posts(pieces, empty, EAST), _line_posts(pieces, empty, WEST)
+    horse_posts, screens = _horse_posts(general, ~Bitboard(0)), swap(a[2] | b[2] | c[2] | d[2])
+    legs = diagonal_neighbours(general) & neighbours(horse_posts & pieces.horses.home & pieces.them.home)
+    chariot, cannon = screens | swap(a[0] | b[0] | c[0] | d[0]), screens | swap(a[1] | b[1] | c[1] | d[1])
+    horse, soldier = screens | swap(at_home(horse_posts)), screens | swap(at_home(neighbours(general)))
+    landing = (screens, chariot, cannon, horse, soldier, screens, screens, screens)
+    return Posts(landing, swap(a[3] | b[3] | c[3] | d[3] | at_home(legs)))
+
+
+@inline
+def suspects(view: View, posts: Posts[Banks], group: Group[Banks]) -> Banks:
+    """The targets that may give check."""
+    pieces = pieces_in(view)
+    general, rolls = (
+        pieces.generals & pieces.them,
+        -((group.kind == CHARIOT) | (group.kind == CANNON) | (group.kind == SOLDIER)),
+    )
+    lines = whole_lines(general, NORTH) | whole_lines(general, EAST)
+    # A piece that moves along the general's line without a capture uncovers nothing.
+    staying = lines & empty_points(pieces) & ~posts.landing[group.kind] & (if_any(group.origins & lines) & rolls)
+    return suspects_of_piece(posts, group) & ~staying
+
+
+@inline
+def count_kinds(view: View, group: Group[Banks]) -> tuple[int, int, int, int, int]:
+    """The numbers of moves and captures, and three kinds that only chess has."""
+    captures = count(group.targets & pieces_in(view).them)
+    return count(group.targets), captures, captures & 0, captures & 0, captures & 0
+
+
+@inline
+def arrival(view: View, group: Group[Banks], target: Banks) -> Banks:
+    """Where the child sees what has moved."""
+    return swap(target)
+
+
+@inline
+def _line_checkers(pieces: Pieces[Banks], empty: Banks, direction: int) -> Banks:
+    first = slide(at_home(pieces.generals.home), empty, direction)
+    return first & pieces.chariots | slide(first & ~empty, empty, direction) & pieces.cannons
+
+
+@inline
+def checkers_in(view: View) -> Banks:
+    pieces = pieces_in(view)
+    empty, general = empty_points(pieces), pieces.generals.home
+    soldiers = (general << ROW | general << 1 | general >> 1) & pieces.soldiers.home
+    found = at_home(soldiers | _horse_posts(general, empty.home) & pieces.horses.home)
+    found |= _line_checkers(pieces, empty, NORTH) | _line_checkers(pieces, empty, SOUTH)
+    return (found | _line_checkers(pieces, empty, EAST) | _line_checkers(pieces, empty, WEST)) & pieces.them
+
+
+@inline
+def checkers_and_mates(view: View) -> tuple[Banks, Bitboard]:
+    """The checkers, and a word of ones where they give mate."""
+    pieces, checkers = pieces_in(view), checkers_in(view)
+    mates = if_any(checkers)
+    if mates:
+        mates &= ~if_any(general_targets(pieces, empty_points(pieces)))
+    if mates:
+        mates &= ~if_any(count_moves(view))
+    return checkers, mates

@@ -1,0 +1,92 @@
+"""Rows from FENs, boards and games."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fastgen.board.base import Board
+from fastgen.board.position import Position
+from fastgen.gamefiles.batch import Batch
+from fastgen.kernels.common.record import Records
+from fastgen.kernels.positions import fens
+from fastgen.kernels.positions.rows import BAD_GAME, REASONS, ROW_TYPES, Rows, pack_all
+from fastgen.positions.texts import Texts, pieces_of, text_at
+from fastgen.runtime.threads import BLOCK_ROWS, in_blocks
+from fastgen.spec.errors import ArgumentError, FastgenError, FenError, quote
+from fastgen.spec.games import CHESS, Game, game_named, game_of_fen
+from fastgen.spec.limits import is_iterable
+
+_TELLING_ROWS = 101
+
+
+def flags_errors(errors: object) -> bool:
+    if not isinstance(errors, str) or errors not in ("raise", "flag"):
+        raise ArgumentError(f"errors must be 'raise' or 'flag', not {quote(errors)}")
+    return errors == "flag"
+
+
+def game_of_column(column: Any) -> Game:
+    """By the most of its first FENs."""
+    votes = Counter[Game]()
+    for start in range(0, len(column), BLOCK_ROWS):
+        part = column.slice(start, BLOCK_ROWS).drop_null()
+        texts = (text_at(part, row) or "" for row in range(min(len(part), _TELLING_ROWS)))
+        votes.update(game_of_fen(text) for text in texts if "/" in text)
+        if votes:
+            return votes.most_common(1)[0][0]
+    return CHESS
+
+
+def rows_of_fens(column: Any, game: Game, chess960: bool, threads: int | None) -> Rows:
+    rows, like = np.empty(len(column), ROW_TYPES[game]), np.zeros(1, game.dtype)
+
+    def read(texts: Texts, part: Rows, block: slice) -> None:
+        fens.read_fens(like, texts.data, texts.offsets[block.start :], texts.is_missing[block], chess960, part[block])
+
+    for start, texts in pieces_of(column):
+        in_blocks(partial(read, texts, rows[start:]), len(texts.is_missing), threads)
+    return rows
+
+
+def fen_error(column: Any, rows: Rows, row: int, game: Game, chess960: bool) -> FastgenError:
+    try:
+        if (text := text_at(column, row)) is not None:
+            Position.from_fen(text, game=game.name, chess960=chess960)
+    except FastgenError as error:
+        return type(error)(f"row {row}: {error}")
+    return FenError(f"row {row}: {REASONS[rows[row]['status']]}{f': {quote(text)}' * (text is not None)}")
+
+
+def rows_of_records(game: Game, records: Records) -> Rows:
+    rows = np.empty(len(records), ROW_TYPES[game])
+    pack_all(np.require(records, requirements=["C", "W"]), rows)
+    return rows
+
+
+def rows_of_boards(boards: Iterable[Board], game: str | None) -> tuple[Game, Rows]:
+    if not is_iterable(boards):
+        raise ArgumentError(f"boards must be a list of boards, not {quote(boards)}")
+    chosen, records = None if game is None else game_named(game), bytearray()
+    for row, board in enumerate(boards):
+        if not isinstance(board, Board):
+            raise ArgumentError(f"row {row}: {quote(board)} is not a board")
+        if board._game is not (chosen := chosen or board._game):
+            raise ArgumentError(f"row {row}: a {board.game} board cannot be among {chosen.name} positions")
+        records += board._position().records.tobytes()
+    chosen = chosen or CHESS
+    return chosen, rows_of_records(chosen, np.frombuffer(records, chosen.dtype))
+
+
+def rows_of_batch(batch: Batch, flags: bool) -> Rows:
+    """If `flags`, a game with an error gets one bad row after its last position."""
+    rows, places = rows_of_records(batch.rules, batch.positions), []
+    for index, errors in batch.errors_by_index().items():
+        if not flags:
+            raise errors[0]
+        places.append(batch.games["rows_stop"][index])
+    bad = np.zeros(1, rows.dtype)
+    bad["status"] = BAD_GAME
+    return np.insert(rows, places, bad) if places else rows

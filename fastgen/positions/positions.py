@@ -1,0 +1,306 @@
+"""`Positions`: the questions that it answers."""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from fastgen.board.base import Board, kernel_side
+from fastgen.board.move import CODES, move_table
+from fastgen.compiler import LANES, aligned_zeros
+from fastgen.counting.local import check_device, count_units
+from fastgen.counting.method import Method
+from fastgen.counting.units import WorkUnits
+from fastgen.gamefiles.reading import checked_reader
+from fastgen.gamefiles.sources import Source, check_source
+from fastgen.kernels.common.fen_writing import MAX_FEN_BYTES
+from fastgen.kernels.common.placement import BLACK_PIECE, PIECE_CODES
+from fastgen.kernels.positions import features, fens, moves
+from fastgen.kernels.positions.rows import ROW_TYPES, VALID
+from fastgen.positions import making
+from fastgen.positions.array import PackedArray
+from fastgen.positions.planes import checked_flip, planes_of
+from fastgen.positions.playing import played
+from fastgen.positions.texts import arrow_of, text_column
+from fastgen.runtime.threads import BLOCK_ROWS, in_blocks
+from fastgen.spec.errors import ArgumentError
+from fastgen.spec.games import CHESS, Game, game_named
+from fastgen.spec.limits import checked_depth, checked_device, checked_flag, checked_threads
+from fastgen.spec.naming import public
+from fastgen.spec.pieces import Side
+
+Flags: TypeAlias = NDArray[np.bool_]
+Integers: TypeAlias = NDArray[np.int64]
+Threads: TypeAlias = int | None
+AnySide: TypeAlias = Side | bool | None
+_GPU_BLOCK_ROWS = 1 << 20
+
+
+@cache
+def _coordinates(game: Game) -> Any:
+    """By code, and then again for Chess960."""
+    moves = (move for chess960 in (False, game is CHESS) for move in move_table(game, chess960))
+    return pa.array([None if move is None else move.uci() for move in moves], pa.string())
+
+
+def move_texts(game: Game, codes: NDArray[np.uint16], chess960: NDArray[np.uint8], is_null: Flags | None = None) -> Any:
+    return _coordinates(game).take(pa.array(codes + CODES * chess960.astype(np.int32), mask=is_null))
+
+
+@public
+class Positions(PackedArray):
+    """Packed positions of one game, which never change. Each method gives one value a row.
+
+    `threads` is by default one for each core. `side` is by default each row's side to move. For a row that is not
+    `valid`, a count of moves is -1, a text is None, and all else is 0 or False.
+
+    >>> positions = Positions.from_fens(["7k/5Q2/6K1/8/8/8/8/8 b", "7k/8/8/8/8/8/8/K7 w", "x"], errors="flag")
+    >>> positions.count_moves().tolist(), positions.is_stalemate().tolist()
+    ([0, 3, -1], [True, False, False])
+    """
+
+    __slots__ = ()
+
+    @classmethod
+    def from_fens(
+        cls,
+        fens: Any,
+        *,
+        game: str | None = None,
+        chess960: bool = False,
+        errors: str = "raise",
+        threads: Threads = None,
+    ) -> Self:
+        """From a list, or a NumPy, Arrow, pandas or Polars column. Without `game`, most of the first FENs decide.
+
+        The first bad row raises FenError or PositionError. With `errors="flag"` it stays, and is not `valid`.
+        """
+        flags, chess960, threads = (
+            making.flags_errors(errors),
+            checked_flag("chess960", chess960),
+            checked_threads(threads),
+        )
+        column = text_column("fens", fens)
+        chosen = making.game_of_column(column) if game is None else game_named(game)
+        if chess960 and chosen is not CHESS:
+            raise ArgumentError(f"chess960 is a form of chess, but the game is {chosen.name}")
+        rows = making.rows_of_fens(column, chosen, chess960, threads)
+        if not flags and rows["status"].any():
+            raise making.fen_error(column, rows, int(rows["status"].astype(bool).argmax()), chosen, chess960)
+        return cls._of(chosen, rows)
+
+    @classmethod
+    def from_boards(cls, boards: Iterable[Board], *, game: str | None = None) -> Self:
+        """Each board's position when it is taken from `boards`."""
+        return cls._of(*making.rows_of_boards(boards, game))
+
+    @classmethod
+    def from_games(
+        cls,
+        source: Source,
+        *,
+        game: str | None = None,
+        chess960: bool = False,
+        where: Callable[[dict[str, str]], object] | None = None,
+        encoding: str | None = None,
+        errors: str = "raise",
+    ) -> Self:
+        """Every position of every main line, with the arguments of `read_games`.
+
+        The first error in a game is raised. With `errors="flag"`, one bad row follows that game's last position.
+        """
+        check_source(source)
+        flags, batches = making.flags_errors(errors), checked_reader(game, chess960, where, encoding).batches(source)
+        empty = game_named(game) if game else CHESS
+        parts = [cls._of(batch.rules, making.rows_of_batch(batch, flags)) for batch in batches]
+        return cls.concatenate([cls._of(empty, np.empty(0, ROW_TYPES[empty])), *parts])
+
+    def _numbers(self, question: int, dtype: Any, threads: Threads, side: AnySide = None) -> NDArray[Any]:
+        rows, like, answers = self._rows, self._like, np.empty(len(self), dtype)
+        whose = features.TO_MOVE if side is None else kernel_side(side)
+
+        def ask(block: slice) -> None:
+            words = np.zeros(block.stop - block.start, np.uint64)
+            features.one_number(like, rows[block], question, whose, words)
+            answers[block] = words
+
+        in_blocks(ask, len(self), threads)
+        return answers
+
+    def _lines(self, question: int, threads: Threads, side: AnySide = None) -> NDArray[np.uint8]:
+        width = features.KINDS if question == features.KIND_COUNTS else len(self._game.squares)
+        rows, like, lines = self._rows, self._like, np.zeros((len(self), width), np.uint8)
+        whose = features.TO_MOVE if side is None else kernel_side(side)
+        in_blocks(lambda block: features.one_line(like, rows[block], question, whose, lines[block]), len(self), threads)
+        return lines
+
+    def count_moves(self, *, threads: Threads = None, device: str = "cpu") -> NDArray[np.int16]:
+        """The number of legal moves."""
+        if checked_device(device) != "cpu":
+            return self.perft(1, threads=threads, device=device).astype(np.int16)
+        rows, like, counts = self._rows, self._like, np.empty(len(self), np.int16)
+
+        def count(block: slice) -> None:
+            words = aligned_zeros((self._game.view_words + 1, moves.ROWS_AT_ONCE + LANES), np.uint64)
+            moves.count_moves(like, rows[block], words[1:], words[:1], counts[block])
+
+        in_blocks(count, len(self), threads)
+        return counts
+
+    def turns(self) -> Flags:
+        """True where White, or Red, is to move."""
+        return self._rows["turn"].astype(bool)
+
+    def is_check(self, *, threads: Threads = None) -> Flags:
+        return self._numbers(features.IS_CHECK, bool, threads)
+
+    def _is_stuck(self, in_check: bool, threads: Threads) -> Flags:
+        found = self.count_moves(threads=threads) == 0
+        found[found] = self[found].is_check(threads=threads) == in_check
+        return found
+
+    def is_checkmate(self, *, threads: Threads = None) -> Flags:
+        return self._is_stuck(True, threads)
+
+    def is_stalemate(self, *, threads: Threads = None) -> Flags:
+        """No move and no check: a draw in chess, a loss in xiangqi."""
+        return self._is_stuck(False, threads)
+
+    def is_insufficient_material(self, *, threads: Threads = None) -> Flags:
+        return self._numbers(features.LACKS_MATERIAL, bool, threads)
+
+    def has_mate_in_one(self, *, threads: Threads = None) -> Flags:
+        """Whether a legal move gives checkmate. A stalemate is none, though in xiangqi it wins too."""
+        return self._numbers(features.MATES_IN_ONE, bool, threads)
+
+    def keys(self, *, threads: Threads = None) -> NDArray[np.uint64]:
+        """As `board.key`."""
+        return self._numbers(features.KEY, np.uint64, threads)
+
+    def mobility(self, side: AnySide = None, *, threads: Threads = None) -> NDArray[np.int16]:
+        """The legal moves that the side would have if it were to move, less any capture of the king."""
+        return np.where(self.valid, self._numbers(features.MOBILITY, np.int16, threads, side), np.int16(-1))
+
+    def piece_counts(self, side: AnySide = None, *, threads: Threads = None) -> NDArray[np.uint8]:
+        """`piece_counts()[:, PieceType.PAWN]` is the number of the side's pawns."""
+        by_kind, counts = (
+            self._lines(features.KIND_COUNTS, threads, side),
+            np.zeros((len(self), len(self._game.values)), np.uint8),
+        )
+        counts[:, list(self._game.kinds)] = by_kind[:, list(self._game.kinds.values())]
+        return counts
+
+    def material(self, side: AnySide = None, *, threads: Threads = None) -> NDArray[np.int32]:
+        """In centipawns, by the default values of `jit.see`."""
+        counts: Any = self.piece_counts(side, threads=threads)
+        return counts @ np.array(self._game.values, np.int32)
+
+    def pieces(self, *, threads: Threads = None) -> NDArray[np.int8]:
+        """A column for each square: its PieceType, negative for Black, or 0."""
+        types = np.zeros(PIECE_CODES, np.int8)
+        for code, piece in self._game.pieces.items():
+            types[code] = -piece.piece_type if code & BLACK_PIECE else piece.piece_type
+        return types[self._lines(features.PIECES, threads)]
+
+    def attacks(self, side: AnySide = None, *, threads: Threads = None) -> NDArray[np.uint8]:
+        """A column for each square: the number of the side's pieces that attack it, as in `board.attackers`."""
+        return self._lines(features.ATTACKS, threads, side)
+
+    def checkers(self, *, threads: Threads = None) -> Flags:
+        """A column for each square: whether its piece gives check."""
+        return self._lines(features.CHECKERS, threads).view(bool)
+
+    def pinned(self, side: AnySide = None, *, threads: Threads = None) -> Flags:
+        """A column for each square: whether it is in `board.pinned(side)`."""
+        return self._lines(features.PINNED, threads, side).view(bool)
+
+    def planes(
+        self,
+        side: AnySide = None,
+        *,
+        flip: str | None = "mirror",
+        channels_last: bool = False,
+        state: bool = True,
+        dtype: Any = None,
+        out: NDArray[Any] | None = None,
+        threads: Threads = None,
+    ) -> NDArray[Any]:
+        """A network's input as `side` sees it, by row, plane, rank and file; float32 unless `dtype` or `out` differs.
+
+        The side's pieces come first, then the other's, then with `state` castling, en passant and the turn.
+        """
+        whose = features.TO_MOVE if side is None else kernel_side(side)
+        channels_last, state = checked_flag("channels_last", channels_last), checked_flag("state", state)
+        return planes_of(self, whose, checked_flip(flip), channels_last, state, dtype, out, threads)
+
+    def _fen_column(self, threads: Threads) -> Any:
+        rows, like = self._rows, self._like
+
+        def write(block: slice) -> Any:
+            part = rows[block]
+            data, offsets = np.empty(len(part) * MAX_FEN_BYTES, np.uint8), np.empty(len(part) + 1, np.int32)
+            fens.write_fens(like, part, data, offsets)
+            return arrow_of(data, offsets, part["status"] == VALID)
+
+        return pa.chunked_array(in_blocks(write, len(self), threads), pa.string())
+
+    def fens(self, *, threads: Threads = None) -> NDArray[np.object_]:
+        """As `board.fen()`."""
+        return self._fen_column(threads).to_numpy()
+
+    def legal_moves(self, *, uci: bool = False, threads: Threads = None) -> tuple[NDArray[Any], Integers]:
+        """All moves, as codes or with `uci` as text, and offsets: row i has `moves[offsets[i] : offsets[i + 1]]`."""
+        uci, counts = checked_flag("uci", uci), self.count_moves(threads=threads).clip(0)
+        offsets = np.concatenate(([0], counts.cumsum(dtype=np.int64)))
+        rows, like, codes = self._rows, self._like, np.zeros(offsets[-1], np.uint16)
+        in_blocks(lambda block: moves.list_moves(like, rows[block], offsets[block.start :], codes), len(self), threads)
+        if not uci:
+            return codes, offsets
+        texts = _coordinates(self._game).to_numpy(zero_copy_only=False)  # each str is made once
+        return texts[codes + CODES * rows["chess960"].repeat(counts).astype(np.int32)], offsets
+
+    def children(self, *, threads: Threads = None) -> tuple[Self, Integers]:
+        """The position after each of `legal_moves`, and the same offsets."""
+        codes, offsets = self.legal_moves(threads=threads)
+        rows, like, children = self._rows, self._like, np.empty(len(codes), self._raw.dtype)
+        in_blocks(
+            lambda block: moves.list_children(like, rows[block], offsets[block.start :], codes, children),
+            len(self),
+            threads,
+        )
+        return self._of(self._game, children), offsets
+
+    def play(self, moves: Any, *, errors: str = "raise", threads: Threads = None) -> Self:
+        """The positions after one move a row: codes, Moves, or text in any notation. A bad row stays as it is.
+
+        The first bad move raises as on a board. With `errors="flag"` its row is not `valid`.
+        """
+        flags = making.flags_errors(errors)
+        return self._of(self._game, played(self, moves, flags, checked_threads(threads))[0])
+
+    def perft(self, depth: int, *, threads: Threads = None, device: str = "cpu") -> Integers:
+        """As `fastgen.perft` with no hash table, for each row."""
+        depth, method = checked_depth(depth), Method(checked_threads(threads), device=checked_device(device))
+        counts, block = np.full(len(self), -1, np.int64), BLOCK_ROWS if device == "cpu" else _GPU_BLOCK_ROWS
+        check_device(device)
+        if depth == 1 and device == "cpu":
+            return self.count_moves(threads=threads).astype(np.int64)
+        for start in range(0, len(self), block):
+            chosen = start + self[start : start + block].valid.nonzero()[0]
+            counts[chosen] = count_units(WorkUnits.each(self._game, self[chosen]._records(), depth), method)
+        return counts
+
+    def distinct(self, *, threads: Threads = None) -> tuple[Self, Integers]:
+        """Each position once, as it first occurs, and how often it does. Bad rows are grouped by their reason.
+
+        Positions are compared whole, as for a repetition: clocks and an illegal en passant capture do not count.
+        """
+        rows, like, keys = self._rows, self._like, self._numbers(features.IDENTITY, np.uint64, threads)
+        table, counts = np.zeros(1 << (3 * len(self) // 2).bit_length(), np.int64), np.zeros(len(self), np.int64)
+        in_blocks(
+            lambda block: features.count_repeats(like, rows, keys, block.start, block.stop, table, counts), len(self), 1
+        )
+        return self[counts > 0], counts[counts > 0]

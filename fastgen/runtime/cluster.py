@@ -1,0 +1,33 @@
+"""Reaching a Dask cluster."""
+
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from typing import Any
+
+from fastgen.spec.errors import FastgenError
+
+_CONNECT_SECONDS = 10
+
+
+@contextmanager
+def dask_client(address: str) -> Iterator[Any]:
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise FastgenError("a scheduler needs Dask: install fastgen with its extra `cluster`") from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise FastgenError(f"no Dask scheduler answers at {address}: {error}") from error
+    try:
+        if not client.nthreads():
+            warnings.warn(f"the scheduler at {address} has no worker yet; waiting for one", stacklevel=2)
+        yield client
+    except (KilledWorker, CancelledError, ImportError) as error:
+        if client.status != "running":
+            raise FastgenError(f"the scheduler at {address} no longer answers") from error
+        raise FastgenError(f"the cluster could not finish the job: {error}") from error
+    finally:
+        client.close()

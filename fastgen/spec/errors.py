@@ -1,0 +1,90 @@
+"""The errors that bad input raises."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from fastgen.spec.naming import public
+
+LONGEST_QUOTE = 120
+
+
+@public
+class FastgenError(ValueError):
+    """The base of every error that bad input raises."""
+
+
+@public
+class ArgumentError(FastgenError):
+    """An argument has the wrong type, or lies outside its limits."""
+
+
+@public
+class FenError(FastgenError):
+    """A text is not a FEN."""
+
+
+@public
+class PositionError(FastgenError):
+    """A well-formed FEN describes a position that the rules cannot work with."""
+
+
+@public
+class InvalidMoveError(FastgenError):
+    """A text is not a move."""
+
+
+@public
+class IllegalMoveError(FastgenError):
+    """A well-formed move is not legal in its position."""
+
+
+@public
+class AmbiguousMoveError(FastgenError):
+    """A text fits several legal moves: its `candidates`."""
+
+    candidates: Sequence[Any] = ()
+
+
+@public
+class EmptyStackError(FastgenError, IndexError):
+    """No move has been played."""
+
+
+@public
+class GameFileError(FastgenError):
+    """A game file, or one game in it, cannot be read. An attribute is None where it does not apply."""
+
+    file: str | None = None
+    line: int | None = None
+    game_number: int | None = None
+    token: str | None = None
+
+
+@public
+class CutOffError(GameFileError):
+    """A game file ends too early."""
+
+
+class SuiteError(FastgenError):
+    """A perft suite cannot be read."""
+
+
+class EngineError(FastgenError):
+    """The user's engine hangs, dies or prints nonsense."""
+
+
+class ToolchainError(FastgenError, ImportError):
+    """numba is missing, or lacks a part that fastgen uses."""
+
+
+def quote(value: object) -> str:
+    """A value as messages show it: escaped, on one line, and cut if it is long."""
+    if isinstance(value, int) and value.bit_length() > 4 * LONGEST_QUOTE:
+        return "a huge number"  # Python refuses to print the longest ints
+    text = repr(value)
+    return text if len(text) <= LONGEST_QUOTE else f"{text[:LONGEST_QUOTE]}..."
+
+
+def check_version(what: str, version: object, newest: int) -> None:
+    if version not in range(1, newest + 1):
+        raise FastgenError(f"{what} has format {quote(version)}, but this fastgen reads up to {newest}: upgrade it")

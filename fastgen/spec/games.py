@@ -1,0 +1,118 @@
+"""What Python code needs to know about each game, and telling which one a FEN is from."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from fastgen.board.pictures import chess as chess_pictures
+from fastgen.board.pictures import xiangqi as xiangqi_pictures
+from fastgen.board.pictures.scene import Scene
+from fastgen.kernels.chess import move as chess_move
+from fastgen.kernels.chess import squares as chess_squares
+from fastgen.kernels.chess.position import POSITION as CHESS_POSITION
+from fastgen.kernels.chess.setwise import view as chess_view
+from fastgen.kernels.common.placement import BLACK_PIECE
+from fastgen.kernels.xiangqi import move as xiangqi_move
+from fastgen.kernels.xiangqi import squares as xiangqi_squares
+from fastgen.kernels.xiangqi.position import POSITION as XIANGQI_POSITION
+from fastgen.kernels.xiangqi.setwise import view as xiangqi_view
+from fastgen.spec.errors import ArgumentError, quote
+from fastgen.spec.pieces import Piece, PieceType, Side
+
+
+@dataclass(frozen=True, eq=False)
+class Game:
+    name: str
+    start_fen: str
+    bare_kings_fen: str
+    files: int
+    ranks: int
+    first_side: str
+    king: str
+    move_example: str
+    dtype: np.dtype[Any]
+    max_moves: int
+    view_words: int
+    square_name: Callable[[int], str]
+    move_text: Callable[[int, bool], str]
+    possible_moves: Callable[[], list[int]]
+    kinds: Mapping[PieceType, int]  # the kernels' number for each
+    values: tuple[int, ...]  # in centipawns, by PieceType
+    diagram: Callable[[Scene], str]
+    draw: Callable[[Scene, int, str], str]
+
+    @cached_property
+    def squares(self) -> dict[str, int]:
+        return {self.square_name(square): square for square in range(self.files * self.ranks)}
+
+    @cached_property
+    def pieces(self) -> dict[int, Piece]:
+        """By the kernels' number."""
+        sides = {Side.WHITE: 0, Side.BLACK: BLACK_PIECE}
+        return {kind | bit: Piece(name, side) for name, kind in self.kinds.items() for side, bit in sides.items()}
+
+
+def _kinds(squares: ModuleType) -> dict[PieceType, int]:
+    return {piece: vars(squares)[name] for name, piece in PieceType.__members__.items() if name in vars(squares)}
+
+
+CHESS = Game(
+    name="chess",
+    start_fen="rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1",
+    bare_kings_fen="7k/8/8/8/8/8/8/K7 w",
+    files=chess_squares.FILES,
+    ranks=chess_squares.RANKS,
+    first_side="White",
+    king="king",
+    move_example="Nf3, e8=Q, O-O or g1f3",
+    dtype=CHESS_POSITION,
+    max_moves=chess_move.MAX_MOVES,
+    view_words=chess_view.VIEW_WORDS,
+    square_name=chess_move.square_name,
+    move_text=chess_move.move_text,
+    possible_moves=chess_move.possible_moves,
+    kinds=_kinds(chess_squares),
+    values=(0, 100, 300, 300, 500, 900, 0, 0, 0, 0),
+    diagram=chess_pictures.diagram,
+    draw=chess_pictures.draw,
+)
+XIANGQI = Game(
+    name="xiangqi",
+    start_fen="rnbakabnr/9/1c5c1/p1p1p1p1p/9/9/P1P1P1P1P/1C5C1/9/RNBAKABNR w - - 0 1",
+    bare_kings_fen="3k5/9/9/9/9/9/9/9/9/4K4 w",
+    files=xiangqi_squares.FILES,
+    ranks=xiangqi_squares.RANKS,
+    first_side="Red",
+    king="general",
+    move_example="C2=5, 炮二平五 or h2e2, with ranks 0 to 9",
+    dtype=XIANGQI_POSITION,
+    max_moves=xiangqi_move.MAX_MOVES,
+    view_words=xiangqi_view.VIEW_WORDS,
+    square_name=xiangqi_move.square_name,
+    move_text=xiangqi_move.move_text,
+    possible_moves=xiangqi_move.possible_moves,
+    kinds=_kinds(xiangqi_squares),
+    values=(0, 100, 400, 0, 900, 0, 0, 200, 200, 450),
+    diagram=xiangqi_pictures.diagram,
+    draw=xiangqi_pictures.draw,
+)
+GAMES = {game.name: game for game in (CHESS, XIANGQI)}
+
+
+def game_named(name: object) -> Game:
+    if not isinstance(name, str) or name.lower() not in GAMES:
+        raise ArgumentError(f"game must be 'chess' or 'xiangqi', not {quote(name)}")
+    return GAMES[name.lower()]
+
+
+def game_of_fen(fen: str) -> Game:
+    """By the number of ranks. A broken FEN goes by their width, so that its error fits its game."""
+    ranks = fen.split("/", XIANGQI.ranks)
+    if len(ranks) in (CHESS.ranks, XIANGQI.ranks):
+        return CHESS if len(ranks) == CHESS.ranks else XIANGQI
+    widths = [sum(int(mark) if "0" <= mark <= "9" else 1 for mark in rank[: 2 * XIANGQI.files]) for rank in ranks]
+    return XIANGQI if widths.count(XIANGQI.files) > widths.count(CHESS.files) else CHESS

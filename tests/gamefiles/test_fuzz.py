@@ -1,0 +1,83 @@
+"""Seeded damage to every format. `test_targets.py` runs this again with bounds checks on."""
+
+import bz2
+import gzip
+import random
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from tests.records.test_sources import AWKWARD, zipped
+from tests.records.test_xiangqi_formats import WXF
+
+from fastgen import GameFileError
+from fastgen.board.boards import board_at
+from fastgen.compiler import kernel
+from fastgen.kernels import rules
+from tests.support.fuzzing import ROUNDS, damaged
+from tests.support.games import dhtmlxq, pgn, random_game, read, summary, xqf
+from tests.support.random_positions import random_positions
+
+PIECES = [
+    *(bytes([byte]) for byte in b'{}()[]";%$\\\n\r .-*019\0\xff\xe2'),
+    b"[%clk ",
+    b"[%eval #",
+    b'\n[Event "',
+    b'[FEN "',
+    "平½".encode(),
+]
+
+
+def original(name):
+    chess, xiangqi = (
+        random_game("chess", 0, 30),
+        random_game("xiangqi", 0, 20, board_at(random_positions("xiangqi", 1)[0])),
+    )
+    chess.comments = xiangqi.comments = {0: "[%eval -1.5] [%clk 0:01:02]"}
+    return {
+        "chess": lambda: (pgn(chess) + AWKWARD).encode(),
+        "chinese": lambda: pgn(xiangqi, notation="chinese").encode("gbk"),
+        "wxf": lambda: (WXF + pgn(xiangqi, notation="wxf")).encode(),
+        "dhtmlxq": lambda: dhtmlxq(xiangqi, comment1="a").encode(),
+        "xqf10": lambda: xqf(xiangqi, 10),
+        "xqf18": lambda: xqf(xiangqi, 18),
+        "gzip": lambda: gzip.compress(pgn(chess).encode(), mtime=0),
+        "bz2": lambda: bz2.compress(b"1. e4 *\n") * 2,
+        "zip": lambda: zipped({"a.pgn": "1. e4 *", "b.pgn": "1. d4 *"}),
+    }[name]()
+
+
+@pytest.mark.parametrize("name", ["chess", "chinese", "wxf", "dhtmlxq", "xqf10", "xqf18", "gzip", "bz2", "zip"])
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_damage_gives_legal_games_or_fastgens_errors(name):
+    rng, data, games = random.Random(name), original(name), 0
+    for _ in range(ROUNDS):
+        with suppress(GameFileError):
+            for game in read(damaged(data, rng, PIECES)):
+                fast = game.final_board()
+                assert (summary(game)[0], game.final_board()) == (fast.game, fast)  # now each move is checked
+                games += 1
+    assert games > 0
+
+
+@kernel
+def quick_move(records, text):
+    return rules.quick_move(records[0], text, 0, len(text))
+
+
+def test_the_quick_reader_of_moves_agrees_with_the_full_one(game):
+    rng, agreed = random.Random(0), 0
+    for position in random_positions(game, 300):
+        board = board_at(position)
+        for move in board.legal_moves:
+            text = board.san(move) if game == "chess" else move.uci()
+            at = rng.randrange(len(text))
+            for each in (
+                text,
+                text[:at] + rng.choice("abcdefghx1245678NBRQKO+-") + text[at + rng.randrange(2) :],
+                text[:at] + text[at + 1 :],
+            ):
+                if code := quick_move(position.records, np.frombuffer(each.encode(), np.uint8)):
+                    assert board.parse_move(each).code == code, (board, each)
+                    agreed += 1
+    assert agreed > 3000
