@@ -1,4 +1,4 @@
-"""A piece of the input as positions, with the columns that go beside them."""
+"""A chunk of the input as positions, with the columns that go beside them."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ _CELLS_AT_ONCE = 1024
 
 
 @dataclass
-class Piece:
+class Chunk:
     file: str
     positions: Positions
     given: dict[str, Any] = field(default_factory=dict)  # the input's columns, under their own names
@@ -49,11 +49,11 @@ def _as_text(name: str, column: Any) -> Any:
         return pa.chunked_array([[cell and cell.decode(errors="replace") for cell in column.to_pylist()]], pa.string())
 
 
-def error_piece(file: str, error: Exception) -> Piece:
-    return Piece(file, Positions.from_fens([None], errors="flag"), errors={0: str(error)})
+def error_chunk(file: str, error: Exception) -> Chunk:
+    return Chunk(file, Positions.from_fens([None], errors="flag"), errors={0: str(error)})
 
 
-def piece_of_rows(layout: Layout, rows: Rows, options: Options) -> Piece:
+def chunk_of_rows(layout: Layout, rows: Rows, options: Options) -> Chunk:
     table, errors = rows
     texts, is_chess = _as_text(layout.source, table[layout.source]), layout.game == "chess"
     positions = Positions.from_fens(
@@ -66,15 +66,15 @@ def piece_of_rows(layout: Layout, rows: Rows, options: Options) -> Piece:
             lines = pa.chunked_array([[line[0] if line else None for line in lines.to_pylist()]])
         first = pc.extract_regex(_as_text(name, lines), r"^\s*(?:\d+\.+\s*)?(?P<move>\S+)")
         positions = positions.play(pc.struct_field(first, "move"), errors="flag", threads=1)
-    return Piece(
+    return Chunk(
         layout.name, positions, {column.name: table[column.name] for column in layout.passed_on}, {}, texts, errors
     )
 
 
-def piece_of_batch(batch: Batch, options: Options, table: Any = None, first_number: int = 0) -> Piece:
+def chunk_of_batch(batch: Batch, options: Options, table: Any = None, first_number: int = 0) -> Chunk:
     """`table` has a row for each game, from the one with `first_number` on."""
     games, played = batch.games, batch.games["rows_stop"] - batch.games["rows_start"]
-    rows, remarks, sizes = rows_of_records(batch.rules, batch.positions), batch.rows, played.clip(1)
+    rows, remarks, sizes = rows_of_records(batch.spec, batch.positions), batch.rows, played.clip(1)
     keys: Any = batch.positions["key"].copy()
     if not played.all():  # a game that cannot be set up gets one bad row
         places, bad = games["rows_start"][played == 0], np.zeros(1, rows.dtype)
@@ -97,7 +97,7 @@ def piece_of_batch(batch: Batch, options: Options, table: Any = None, first_numb
     of_games = {
         "game_number": pa.array(batch.numbers[owners]),
         "ply": pa.array(plies.astype(np.int32)),
-        "move": move_texts(batch.rules, remarks["move"], rows["chess960"], is_last),
+        "move": move_texts(batch.spec, remarks["move"], rows["chess960"], is_last),
         "clock": pa.array(clocks, mask=np.isnan(clocks)),
         "eval": pa.array(evals, mask=~np.isfinite(evals)),
         "mate": pa.array(np.ascontiguousarray(remarks["mate"]), mask=~np.isinf(evals)),
@@ -115,9 +115,9 @@ def piece_of_batch(batch: Batch, options: Options, table: Any = None, first_numb
         results = [decided(each.get("result", "")) or result for each, result in zip(tags, results, strict=True)]
     if table is not None:
         given |= dict(zip(table.column_names, table.take(batch.numbers[owners] - first_number).columns, strict=True))
-    return Piece(
+    return Chunk(
         batch.page.file,
-        Positions._of(batch.rules, rows),
+        Positions._of(batch.spec, rows),
         given,
         of_games,
         None,
@@ -142,7 +142,7 @@ def _keeps_row(keeps: GameFilter, rows: Iterator[dict[str, Any]], tags: dict[str
     return keeps(cells | {name: tag for name, tag in tags.items() if tag})
 
 
-def pieces_of_movetext(layout: Layout, rows: Rows, options: Options, reader: Reader) -> Iterator[Piece]:
+def chunks_of_movetext(layout: Layout, rows: Rows, options: Options, reader: Reader) -> Iterator[Chunk]:
     """Each row is a game, and its other cells are its headers."""
     for start in range(0, len(rows[0]), _CELLS_AT_ONCE):
         table = rows[0].slice(start, _CELLS_AT_ONCE)
@@ -159,5 +159,5 @@ def pieces_of_movetext(layout: Layout, rows: Rows, options: Options, reader: Rea
             reader.where = partial(_keeps_row, options.keeps_game, iter(others.to_pylist() or [{}] * len(table)))
         first_number = reader.count + 1
         for batch in reader.cells(layout.name, cells.buffers()[2].to_pybytes()[: bounds[-1]], bounds):
-            yield piece_of_batch(batch, options, others if others.num_columns else None, first_number)
+            yield chunk_of_batch(batch, options, others if others.num_columns else None, first_number)
     reader.where = options.keeps_game

@@ -18,7 +18,7 @@ _PERFT = re.compile(r"perft([1-9])")
 
 
 class Features:
-    """Of one piece of the input. It runs in one of many threads, so it starts none."""
+    """Of one chunk of the input. It runs in one of many threads, so it starts none."""
 
     def __init__(self, positions: Positions, known_keys: Any) -> None:
         self.positions, self._known_keys = positions, known_keys

@@ -16,7 +16,7 @@ from fastgen.analysis.summary import Totals
 from fastgen.analysis.survey import survey
 
 Progress = Callable[[float, int], None]  # the fraction done, or 0 if it is unknown; and the rows
-_MOST_PIECES = 24  # in memory at once
+_MOST_CHUNKS = 24  # in memory at once
 
 
 def finished(plan: Plan, works: Iterator[Work], threads: int, needs_table: bool) -> Iterator[tuple[Any, Totals]]:
@@ -24,11 +24,11 @@ def finished(plan: Plan, works: Iterator[Work], threads: int, needs_table: bool)
     if threads == 1:
         yield from (plan.finish(work(), needs_table) for work in works)
         return
-    pool, running = ThreadPoolExecutor(min(threads, _MOST_PIECES), thread_name_prefix="fastgen"), deque[Future[Any]]()
+    pool, running = ThreadPoolExecutor(min(threads, _MOST_CHUNKS), thread_name_prefix="fastgen"), deque[Future[Any]]()
     try:
         for work in works:
             running.append(pool.submit(lambda work: plan.finish(work(), needs_table), work))
-            if len(running) >= min(2 * threads, _MOST_PIECES):
+            if len(running) >= min(2 * threads, _MOST_CHUNKS):
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

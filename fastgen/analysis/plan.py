@@ -1,4 +1,4 @@
-"""The output's columns, and turning a piece into its rows."""
+"""The output's columns, and turning a chunk into its rows."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastgen.analysis import columns
-from fastgen.analysis.chunks import Piece
+from fastgen.analysis.chunks import Chunk
 from fastgen.analysis.options import Options
 from fastgen.analysis.sniffing import column_named
 from fastgen.analysis.summary import Totals
@@ -76,27 +76,27 @@ class Plan:
             origins[name] = origin
         return cls(options, pa.schema(own | {name: given[origin] for name, origin in origins.items()}), origins)
 
-    def finish(self, piece: Piece, needs_table: bool) -> tuple[Any, Totals]:
-        features, status = columns.Features(piece.positions, piece.keys), piece.positions._rows["status"]
-        totals = Totals.of(piece, features, self.options.has_report)
+    def finish(self, chunk: Chunk, needs_table: bool) -> tuple[Any, Totals]:
+        features, status = columns.Features(chunk.positions, chunk.keys), chunk.positions._rows["status"]
+        totals = Totals.of(chunk, features, self.options.has_report)
         for name in self.options.headers:
-            totals.headers[name] = len(piece.given[name]) - piece.given[name].null_count if name in piece.given else 0
+            totals.headers[name] = len(chunk.given[name]) - chunk.given[name].null_count if name in chunk.given else 0
         if not needs_table:
             return None, totals
         is_bad, size = status.astype(bool) if status.any() else None, len(status)
-        found = {name: columns.computed(name, features, is_bad) for name in self.options.columns} | piece.of_games
-        found["fen"] = piece.positions._fen_column(1)
+        found = {name: columns.computed(name, features, is_bad) for name in self.options.columns} | chunk.of_games
+        found["fen"] = chunk.positions._fen_column(1)
         if is_bad is not None:
-            found["fen"] = found["fen"] if piece.texts is None else pc.coalesce(found["fen"], piece.texts)
+            found["fen"] = found["fen"] if chunk.texts is None else pc.coalesce(found["fen"], chunk.texts)
             found["error"] = pa.array(REASONS, pa.string()).take(status)
-        if piece.errors:
+        if chunk.errors:
             errors = np.full(size, None, object)
-            errors[list(piece.errors)] = list(piece.errors.values())
+            errors[list(chunk.errors)] = list(chunk.errors.values())
             found["error"] = pc.coalesce(pa.array(errors, pa.string()), found.get("error", pa.nulls(size, pa.string())))
         if "file" in self.schema.names and "file" not in self.origins:
-            found["file"] = pa.repeat(piece.file.encode(errors="replace").decode(), size)
-        found |= {name: piece.given[origin] for name, origin in self.origins.items() if origin in piece.given}
-        with naming(piece.file):
+            found["file"] = pa.repeat(chunk.file.encode(errors="replace").decode(), size)
+        found |= {name: chunk.given[origin] for name, origin in self.origins.items() if origin in chunk.given}
+        with naming(chunk.file):
             cells = [
                 found[each.name].cast(each.type) if each.name in found else pa.nulls(size, each.type)
                 for each in self.schema

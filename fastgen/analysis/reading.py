@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from fastgen.analysis import tables
-from fastgen.analysis.chunks import Piece, error_piece, piece_of_batch, piece_of_rows, pieces_of_movetext
+from fastgen.analysis.chunks import Chunk, chunk_of_batch, chunk_of_rows, chunks_of_movetext, error_chunk
 from fastgen.analysis.inputs import Input
 from fastgen.analysis.lines import Rows
 from fastgen.analysis.options import Options
@@ -18,7 +18,7 @@ from fastgen.gamefiles.sources import Member, file_members
 from fastgen.gamefiles.stream import CHUNK_BYTES, Stream
 from fastgen.spec.errors import CutOffError
 
-Work = Callable[[], Piece]
+Work = Callable[[], Chunk]
 
 
 @dataclass(frozen=True)
@@ -52,16 +52,16 @@ class InputReader:
         return self._fraction()
 
     def _of_batches(self, batches: Iterator[Batch]) -> Iterator[Work]:
-        return (partial(_given, piece_of_batch(batch, self._options)) for batch in batches)
+        return (partial(_given, chunk_of_batch(batch, self._options)) for batch in batches)
 
     def _of_parts(self, layout: Layout, parts: Iterator[Callable[[], Rows]]) -> Iterator[Work]:
         for part in parts:
             if layout.has_games:
                 yield from (
-                    partial(_given, piece) for piece in pieces_of_movetext(layout, part(), self._options, self.games)
+                    partial(_given, chunk) for chunk in chunks_of_movetext(layout, part(), self._options, self.games)
                 )
             else:
-                yield partial(lambda part: piece_of_rows(layout, part(), self._options), part)
+                yield partial(lambda part: chunk_of_rows(layout, part(), self._options), part)
 
     def _binary_parts(self, layout: Layout, member: Member, span: Span | None) -> Iterator[Callable[[], Rows]]:
         with tables.opened_binary(member, layout.kind) as reader:
@@ -99,4 +99,4 @@ class InputReader:
                     if layout := layouts[index] if index < len(layouts) else None:
                         yield from self._of_member(layout, member, span)
             except CutOffError as error:
-                yield partial(error_piece, source.name, error)
+                yield partial(error_chunk, source.name, error)

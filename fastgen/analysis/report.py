@@ -10,7 +10,7 @@ import numpy as np
 
 from fastgen.analysis.summary import CHARTED_PLIES, Summary, Totals
 from fastgen.spec.errors import FastgenError
-from fastgen.spec.games import GAMES, Game
+from fastgen.spec.games import GAMES, GameSpec
 from fastgen.spec.pieces import Side
 
 _COLOUR, _MOST_NAMES = "#2b6cb0", 10
@@ -52,7 +52,7 @@ def _move_charts(arrays: dict[str, Any]) -> str:
     return _image(figure, "Branching factor by ply, and the distribution of move counts")
 
 
-def _heat_maps(game: Game, sums: Any, title: str, unit: str) -> str:
+def _heat_maps(game: GameSpec, sums: Any, title: str, unit: str) -> str:
     figure = new_figure(10, 4.4)
     panels, names = figure.subplots(1, 2), list(game.squares)
     for axes, side, name in zip(panels, (Side.WHITE, Side.BLACK), (game.first_side, "Black"), strict=True):

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fastgen.analysis.chunks import Piece
+from fastgen.analysis.chunks import Chunk
 from fastgen.analysis.columns import Features
 from fastgen.kernels.positions.rows import REASONS
 from fastgen.spec.naming import public
@@ -44,21 +44,21 @@ class Totals:
     arrays: dict[tuple[str, str], Any] = field(default_factory=dict)  # for the report, by game and name
 
     @classmethod
-    def of(cls, piece: Piece, features: Features, has_report: bool) -> Self:
-        status, is_stuck = piece.positions._rows["status"].copy(), features.counts == 0
+    def of(cls, chunk: Chunk, features: Features, has_report: bool) -> Self:
+        status, is_stuck = chunk.positions._rows["status"].copy(), features.counts == 0
         valid = status == 0
-        status[list(piece.errors)] = 0
+        status[list(chunk.errors)] = 0
         reasons = Counter(
             {str(REASONS[code]): int(count) for code, count in enumerate(np.bincount(status)) if code and count}
         )
-        reasons.update(_IN_GAME if piece.of_games else error for error in piece.errors.values())
+        reasons.update(_IN_GAME if chunk.of_games else error for error in chunk.errors.values())
         examples = [
-            f"{piece.file}: {error}"
-            for error in piece.errors.values()
-            if not piece.of_games and piece.file not in error
+            f"{chunk.file}: {error}"
+            for error in chunk.errors.values()
+            if not chunk.of_games and chunk.file not in error
         ]
         for row in status.nonzero()[0][:MOST_EXAMPLES].tolist():
-            examples.append(f"{piece.file}: {REASONS[status[row]]}: {(piece.texts[row].as_py() or '')[:200]}")
+            examples.append(f"{chunk.file}: {REASONS[status[row]]}: {(chunk.texts[row].as_py() or '')[:200]}")
         counts = {
             "rows": len(status),
             "valid": valid.sum(),
@@ -66,12 +66,12 @@ class Totals:
             "checks": features.checks.sum(),
             "checkmates": (is_stuck & features.checks).sum(),
             "stalemates": (is_stuck & ~features.checks).sum(),
-            "bad_games": len(piece.game_errors),
+            "bad_games": len(chunk.game_errors),
         }
-        arrays = _arrays(piece, features, valid) if has_report and valid.any() else {}
+        arrays = _arrays(chunk, features, valid) if has_report and valid.any() else {}
         whole = Counter({name: int(count) for name, count in counts.items()})
-        examples = (piece.game_errors + examples)[:MOST_EXAMPLES]
-        return cls(whole, piece.results, reasons, examples=examples, arrays=arrays)
+        examples = (chunk.game_errors + examples)[:MOST_EXAMPLES]
+        return cls(whole, chunk.results, reasons, examples=examples, arrays=arrays)
 
     def add(self, other: Self) -> None:
         for name in ("counts", "results", "reasons", "headers"):
@@ -96,10 +96,10 @@ class Totals:
         )
 
 
-def _arrays(piece: Piece, features: Features, valid: Any) -> dict[tuple[str, str], Any]:
-    positions, counts = piece.positions[valid], features.counts[valid]
-    if piece.of_games:
-        plies = piece.of_games["ply"].to_numpy()[valid]
+def _arrays(chunk: Chunk, features: Features, valid: Any) -> dict[tuple[str, str], Any]:
+    positions, counts = chunk.positions[valid], features.counts[valid]
+    if chunk.of_games:
+        plies = chunk.of_games["ply"].to_numpy()[valid]
     else:
         plies = 2 * (positions._rows["fullmove_number"].astype(np.int64) - 1) + ~positions.turns()
     plies, pieces = plies.clip(max=CHARTED_PLIES), positions.pieces(threads=1)

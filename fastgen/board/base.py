@@ -8,7 +8,7 @@ from fastgen.board import questions
 from fastgen.board.move import Move
 from fastgen.board.pictures.scene import Scene
 from fastgen.board.stack import MoveStack
-from fastgen.kernels.common.placement import BLACK, KIND_BITS, WHITE
+from fastgen.kernels.common.placement import FIRST, KIND_BITS, SECOND
 from fastgen.spec.endings import Outcome
 from fastgen.spec.errors import ArgumentError, quote
 from fastgen.spec.limits import checked_flag, whole_number
@@ -24,7 +24,7 @@ _SVG_SIZES = 16, 16384
 def kernel_side(side: object) -> int:
     if not isinstance(side, Side | bool | np.bool_):  # a bare 0 or 1 could mean either
         raise ArgumentError(f"a side is Side.WHITE, Side.RED or Side.BLACK, not {quote(side)}")
-    return WHITE if side else BLACK
+    return FIRST if side else SECOND
 
 
 @public
@@ -94,8 +94,8 @@ class Board(MoveStack, ABC):
     @property
     def occupied_co(self) -> tuple[SquareSet, SquareSet]:
         """The pieces of each side: `board.occupied_co[side]`."""
-        black = self._ask(questions.SQUARES_WITH | BLACK << KIND_BITS)
-        return SquareSet(black), SquareSet(self._ask(questions.SQUARES_WITH | WHITE << KIND_BITS))
+        black = self._ask(questions.SQUARES_WITH | SECOND << KIND_BITS)
+        return SquareSet(black), SquareSet(self._ask(questions.SQUARES_WITH | FIRST << KIND_BITS))
 
     @property
     def occupied(self) -> SquareSet:

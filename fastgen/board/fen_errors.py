@@ -5,10 +5,10 @@ import re
 from fastgen.kernels.common.record import MAX_CLOCK
 from fastgen.spec import faults
 from fastgen.spec.errors import LONGEST_QUOTE, FenError, PositionError, quote
-from fastgen.spec.games import CHESS, Game, game_of_fen
+from fastgen.spec.games import CHESS, GameSpec, game_of_fen
 
 
-def _syntax_cause(game: Game, fen: str, fault: int, rest: str) -> str:
+def _syntax_cause(game: GameSpec, fen: str, fault: int, rest: str) -> str:
     """`rest` is the text from the fault on."""
     ranks = fen.count("/") + 1
     if ranks != game.ranks and game_of_fen(fen) is not game:
@@ -34,7 +34,7 @@ def _syntax_cause(game: Game, fen: str, fault: int, rest: str) -> str:
     }[fault]
 
 
-def _position_causes(game: Game, found: int, square: int) -> str:
+def _position_causes(game: GameSpec, found: int, square: int) -> str:
     first, king, where, is_chess = game.first_side, game.king, game.square_name(square), game is CHESS
     causes = {
         faults.NO_WHITE_KING: f"{first} has no {king}",
@@ -51,7 +51,7 @@ def _position_causes(game: Game, found: int, square: int) -> str:
     return "; ".join(cause for fault, cause in causes.items() if found & fault)
 
 
-def fen_error(game: Game, text: bytes, found: int, where: int) -> FenError | PositionError:
+def fen_error(game: GameSpec, text: bytes, found: int, where: int) -> FenError | PositionError:
     """The error for what `read_fen` returned for this text."""
     fen = text.decode(errors="replace")
     if found & faults.MALFORMED:

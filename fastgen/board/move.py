@@ -5,7 +5,7 @@ from typing import Any
 
 from fastgen.kernels.common.symbols import NULL_MOVE
 from fastgen.spec.errors import ArgumentError, check_version
-from fastgen.spec.games import GAMES, Game
+from fastgen.spec.games import GAMES, GameSpec
 from fastgen.spec.naming import public
 from fastgen.spec.pieces import PieceType
 
@@ -73,10 +73,10 @@ def _new_move(*values: Any) -> Move:
 
 
 _NULL = _new_move(NULL_MOVE, 0, 0, None, "0000", None, False)
-_TABLES: dict[tuple[Game, bool], tuple[Move | None, ...]] = {}  # boards hold their addresses: never drop one
+_TABLES: dict[tuple[GameSpec, bool], tuple[Move | None, ...]] = {}  # boards hold their addresses: never drop one
 
 
-def move_table(game: Game, chess960: bool) -> tuple[Move | None, ...]:
+def move_table(game: GameSpec, chess960: bool) -> tuple[Move | None, ...]:
     """The move for each 16-bit code, or None."""
     if (game, chess960) not in _TABLES:
         moves: list[Move | None] = [None] * CODES

@@ -13,9 +13,9 @@ from fastgen.kernels import rules
 from fastgen.kernels.common.fen_reading import Text
 from fastgen.kernels.common.fen_writing import MAX_FEN_BYTES
 from fastgen.kernels.common.record import Moves, Records
-from fastgen.kernels.common.symbols import MALFORMED
+from fastgen.kernels.common.symbols import NOT_A_MOVE
 from fastgen.spec.errors import AmbiguousMoveError, ArgumentError, IllegalMoveError, InvalidMoveError, quote
-from fastgen.spec.games import CHESS, Game, game_named, game_of_fen
+from fastgen.spec.games import CHESS, GameSpec, game_named, game_of_fen
 from fastgen.spec.limits import checked_flag
 
 _XIANGQI_MOVE = re.compile(r"[平进進退]|^[A-Z]\d[-+=.]\d$")
@@ -50,7 +50,7 @@ def _play(records: Records, move: int, children: Records) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Position:
-    game: Game
+    game: GameSpec
     records: Records  # one record, which is never changed
 
     @classmethod
@@ -103,7 +103,7 @@ class Position:
             raise InvalidMoveError(f"the text of a move must be a str, not {quote(text)}")
         codes = np.empty(self.game.max_moves, np.uint16)
         found = _read_move(self.records, np.frombuffer(text.encode(errors="backslashreplace"), np.uint8), codes)
-        if found == MALFORMED:
+        if found == NOT_A_MOVE:
             hint = "; it looks like a xiangqi move" * bool(self.game is CHESS and _XIANGQI_MOVE.search(text))
             raise InvalidMoveError(
                 f"{quote(text)} is not a {self.game.name} move such as {self.game.move_example}{hint}"

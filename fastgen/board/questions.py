@@ -92,13 +92,13 @@ def _about_position(position: Record, question: int, argument: int) -> WideBitbo
     if question == LACKS_MATERIAL:
         return WideBitboard(int(rules.lacks_material(position)))
     if question == PIECE_AT:
-        return WideBitboard(piece_at(position.planes, argument))
+        return WideBitboard(piece_at(position.layers, argument))
     if question == ATTACKS_FROM:
         return WideBitboard(rules.attacks_from(position, argument))
     if question == ATTACKERS_OF:
         return WideBitboard(rules.attackers_of(position, argument & 1, argument >> 1))
     if question == SQUARES_WITH:
-        return squares_with(position.planes, argument % PIECE_CODES)
+        return squares_with(position.layers, argument % PIECE_CODES)
     return WideBitboard(rules.pinned(position, argument & 1))
 
 

@@ -16,7 +16,7 @@ from fastgen.kernels import board as state
 from fastgen.kernels import rules
 from fastgen.kernels.common.record import Moves, Records
 from fastgen.spec.errors import EmptyStackError, FastgenError, IllegalMoveError, InvalidMoveError, check_version, quote
-from fastgen.spec.games import Game
+from fastgen.spec.games import GameSpec
 from fastgen.spec.limits import MAX_STACK, checked_flag, whole_number
 
 PICKLE_VERSION = 1
@@ -42,7 +42,7 @@ class MoveStack(Native):
 
     # With a __dict__, CPython looks each method up afresh, and a tree walk takes a quarter longer.
     __slots__ = ("__weakref__", "_moves")
-    _game: ClassVar[Game]
+    _game: ClassVar[GameSpec]
 
     def _start(self, root: Position) -> None:
         _bind(next(cls for cls in reversed(type(self).__mro__) if "_game" in vars(cls)))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from fastgen.spec.games import CHESS, Game
+from fastgen.spec.games import CHESS, GameSpec
 from fastgen.spec.pieces import Piece, PieceType
 
 _XIANGQI_NAMES = {
@@ -19,7 +19,7 @@ _PALACE_FILES, _PALACE_RANKS, _BANK_RANKS = range(3, 6), 3, 5
 class Step:
     """A piece's attempt to go from one square to another."""
 
-    game: Game
+    game: GameSpec
     pieces: Mapping[int, Piece]
     origin: int
     target: int
@@ -59,7 +59,7 @@ class Step:
         return f"{'an' if self.name[0] in 'ae' else 'a'} {self.name} does not move that way"
 
 
-def piece_name(game: Game, piece: Piece) -> str:
+def piece_name(game: GameSpec, piece: Piece) -> str:
     names = {} if game is CHESS else _XIANGQI_NAMES
     return names.get(piece.piece_type) or piece.piece_type.name.lower()
 

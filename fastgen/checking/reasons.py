@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from fastgen.board.base import Board
 from fastgen.board.chess_board import ChessBoard
 from fastgen.checking.reach import Step, obstacle, piece_name
-from fastgen.spec.games import CHESS, Game
+from fastgen.spec.games import CHESS, GameSpec
 from fastgen.spec.pieces import Piece, PieceType, Side
 
 Pieces = Mapping[int, Piece]
 _CASTLED_FILES = {True: (6, 5), False: (2, 3)}  # of the king and the rook, on the short and on the long wing
 
 
-def _attackers(game: Game, pieces: Pieces, square: int) -> str:
+def _attackers(game: GameSpec, pieces: Pieces, square: int) -> str:
     """Of the piece on that square."""
     steps = (Step(game, pieces, origin, square) for origin in pieces if pieces[origin].color != pieces[square].color)
     return " and ".join(sorted(game.square_name(step.origin) for step in steps if obstacle(step) is None))

@@ -16,8 +16,7 @@ def _compile_bulk(name: str) -> None:
     import pyarrow as pa
 
     from fastgen import Positions
-    from fastgen.analysis import chunks as pieces
-    from fastgen.analysis import lines, options, tables
+    from fastgen.analysis import chunks, lines, options, tables
     from fastgen.gamefiles.reader import Reader
     from fastgen.gamefiles.stream import Stream
 
@@ -27,7 +26,7 @@ def _compile_bulk(name: str) -> None:
     positions.attacks()
     list(lines.blocks(Stream("", [b'""\n']), ","))
     layout, rows = tables.Layout("", tables.CSV, source="moves"), (pa.table({"moves": ["--"]}), dict[int, str]())
-    list(pieces.pieces_of_movetext(layout, rows, options.Options(), Reader(name)))
+    list(chunks.chunks_of_movetext(layout, rows, options.Options(), Reader(name)))
 
 
 def _compile_selfplay(name: str) -> None:

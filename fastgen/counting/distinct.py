@@ -39,10 +39,10 @@ from fastgen.kernels.counting.identity import hash_column, stir
 from fastgen.kernels.counting.queues import append_children, queue_length
 from fastgen.kernels.rules import MAX_GROUPS
 from fastgen.spec.errors import ArgumentError
-from fastgen.spec.games import Game
+from fastgen.spec.games import GameSpec
 from fastgen.spec.limits import MEGABYTE, most_megabytes
 
-_PART_BITS = 40
+_RANGE_BITS = 40
 _TAG_SHIFT = 40  # a slot holds some bits of a hash above the number of its row, from 1
 _ROW_MASK = (1 << _TAG_SHIFT) - 1
 _SLOTS_A_ROW, _CHUNK, _AHEAD = 1.5, 1 << 14, 64
@@ -50,7 +50,7 @@ _USUAL_GROWTH = 32  # from one ply to the next; a set that proves too small is s
 _FULL = -1
 
 
-class _Part(NamedTuple):
+class _Range(NamedTuple):
     first: int
     stop: int
 
@@ -94,18 +94,18 @@ def _add(rows: Words, slots: Words, size: int, views: Words, column: int, hashed
 
 
 @kernel
-def _insert(rows: Words, slots: Words, size: int, views: Words, length: int, part: _Part) -> int:
-    """Add the views that belong to the part, and return the new size or _FULL."""
-    hashes, columns = local_array(Bitboard(0), _AHEAD), local_array(0, _AHEAD)
+def _insert(rows: Words, slots: Words, size: int, views: Words, length: int, hashes: _Range) -> int:
+    """Add the views that lie in the range, and return the new size or _FULL."""
+    hashed, columns = local_array(Bitboard(0), _AHEAD), local_array(0, _AHEAD)
     for start in range(0, length, _AHEAD):
         chosen = 0
         for column in range(start, min(start + _AHEAD, length)):
-            hashes[chosen], columns[chosen] = hash_column(views, column), column
-            chosen += part.first <= signed(stir(hashes[chosen], 0) >> 64 - _PART_BITS) < part.stop
+            hashed[chosen], columns[chosen] = hash_column(views, column), column
+            chosen += hashes.first <= signed(stir(hashed[chosen], 0) >> 64 - _RANGE_BITS) < hashes.stop
         for index in range(chosen):
-            prefetch(slots, signed(hashes[index] >> 32) * len(slots) >> 32)
+            prefetch(slots, signed(hashed[index] >> 32) * len(slots) >> 32)
         for index in range(chosen):
-            size = _add(rows, slots, size, views, columns[index], hashes[index])
+            size = _add(rows, slots, size, views, columns[index], hashed[index])
             if size == _FULL:
                 return _FULL
     return size
@@ -115,12 +115,12 @@ def _insert(rows: Words, slots: Words, size: int, views: Words, length: int, par
 class _Collector:
     """Collects the positions that lie `plies` beyond a frontier."""
 
-    game: Game
+    game: GameSpec
     frontier: list[Words]  # a position a row
     plies: int
     capacity: int
     stop: threading.Event = field(default_factory=threading.Event)
-    fractions: dict[_Part, float] = field(default_factory=dict)  # of the frontier that each part has seen
+    fractions: dict[_Range, float] = field(default_factory=dict)  # of the frontier that each range has seen
 
     def _descendants(self, parents: Words, size: int, buffers: list[Words]) -> Iterator[tuple[Words, int]]:
         like, start = np.zeros(1, self.game.dtype), 0
@@ -128,8 +128,8 @@ class _Collector:
             start, length = _expand(like, parents, start, size, buffers[0])
             yield from self._descendants(buffers[0], length, buffers[1:]) if buffers[1:] else [(buffers[0], length)]
 
-    def collect(self, part: _Part) -> Words | None:
-        """None if the part is too large."""
+    def collect(self, hashes: _Range) -> Words | None:
+        """None if the range is too large."""
         words, total, seen, size = self.game.view_words, sum(map(len, self.frontier)), 0, 0
         rows, slots = (
             np.empty((self.capacity, words), np.uint64),
@@ -140,21 +140,21 @@ class _Collector:
         for chunk in (block[start:][:step] for block in self.frontier for start in range(0, len(block), step)):
             parents[:, : len(chunk)], seen = chunk.T, seen + len(chunk)
             for views, length in self._descendants(parents, len(chunk), buffers):
-                if (size := _insert(rows, slots, size, views, length, part)) == _FULL:
-                    self.fractions[part] = seen / total
+                if (size := _insert(rows, slots, size, views, length, hashes)) == _FULL:
+                    self.fractions[hashes] = seen / total
                     return None
-            self.fractions[part] = seen / total
+            self.fractions[hashes] = seen / total
         rows.resize((size, words), refcheck=False)
         return rows
 
 
-def _divided(part: _Part, pieces: int) -> list[_Part]:
-    edges = [part.first + (part.stop - part.first) * piece // pieces for piece in range(pieces + 1)]
-    return [_Part(*pair) for pair in pairwise(edges)]
+def _divided(hashes: _Range, ranges: int) -> list[_Range]:
+    edges = [hashes.first + (hashes.stop - hashes.first) * number // ranges for number in range(ranges + 1)]
+    return [_Range(*pair) for pair in pairwise(edges)]
 
 
 def _parts(collector: _Collector, threads: int, progress: Progress | None) -> Generator[Words]:
-    waiting, running = _divided(_Part(0, 1 << _PART_BITS), threads), dict[Future[Words | None], _Part]()
+    waiting, running = _divided(_Range(0, 1 << _RANGE_BITS), threads), dict[Future[Words | None], _Range]()
     with ThreadPoolExecutor(threads, thread_name_prefix="fastgen") as pool:
         try:
             while waiting or running:
@@ -162,15 +162,15 @@ def _parts(collector: _Collector, threads: int, progress: Progress | None) -> Ge
                     running[pool.submit(collector.collect, waiting[-1])] = waiting[-1]
                     waiting.pop()
                 for future in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
-                    part, rows = running.pop(future), future.result()
+                    hashes, rows = running.pop(future), future.result()
                     if rows is None:
-                        waiting += _divided(part, 1 + math.ceil(1 / collector.fractions.pop(part)))
+                        waiting += _divided(hashes, 1 + math.ceil(1 / collector.fractions.pop(hashes)))
                     else:
                         yield rows
-                future = rows = None  # type: ignore[assignment]  # so that a part is freed before the next is made
+                future = rows = None  # type: ignore[assignment]  # so that a set is freed before the next is made
                 if progress is not None:
                     shares = collector.fractions.copy().items()
-                    progress(sum((part.stop - part.first) * seen for part, seen in shares) / (1 << _PART_BITS))
+                    progress(sum((hashes.stop - hashes.first) * seen for hashes, seen in shares) / (1 << _RANGE_BITS))
         finally:
             collector.stop.set()
 

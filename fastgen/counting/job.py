@@ -16,7 +16,7 @@ from fastgen.counting.statistics import STATISTICS
 from fastgen.counting.units import SHALLOWEST, Finished, WorkUnits
 from fastgen.kernels.counting.table import megabytes_for
 from fastgen.kernels.counting.table_walk import LEAF_DEPTH
-from fastgen.spec.games import Game
+from fastgen.spec.games import GameSpec
 from fastgen.spec.limits import most_megabytes
 
 Progress = Callable[[float], None]
@@ -109,7 +109,7 @@ def with_hash(method: Method, root: Position, depth: int, hash_mb: int | None) -
     return replace(method, hash_mb=hash_mb or 0)
 
 
-def warm_up(game: Game, method: Method) -> None:
+def warm_up(game: GameSpec, method: Method) -> None:
     """Compile or load every kernel that counting needs, so that no timing includes that."""
     bare = Position.from_fen(game.bare_kings_fen)
     count(bare, SHALLOWEST + 2, replace(method, threads=1, hash_mb=min(method.hash_mb, 1)), divide=True)

@@ -1,6 +1,6 @@
 """The names of what `--stats` counts."""
 
-from fastgen.spec.games import CHESS, Game
+from fastgen.spec.games import CHESS, GameSpec
 
 # Checkpoints hold them in this order.
 STATISTICS = (
@@ -20,6 +20,6 @@ COLUMNS, FIRST_CHECK = len(STATISTICS), STATISTICS.index("checks")
 _CHESS_ONLY = ("en_passant", "castles", "promotions")
 
 
-def named_statistics(game: Game, counts: list[int]) -> dict[str, int]:
+def named_statistics(game: GameSpec, counts: list[int]) -> dict[str, int]:
     pairs = zip(STATISTICS, counts, strict=True)
     return {name: number for name, number in pairs if game is CHESS or name not in _CHESS_ONLY}

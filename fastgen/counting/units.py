@@ -12,7 +12,7 @@ from fastgen.counting.limbs import Integers
 from fastgen.kernels.common.record import Moves, Records
 from fastgen.kernels.counting.identity import write_canonical
 from fastgen.kernels.rules import legal_moves, play
-from fastgen.spec.games import Game
+from fastgen.spec.games import GameSpec
 
 # A checkpoint finds its units by their positions and depth, so changing these would make old files useless.
 SHALLOWEST = 4  # a smaller tree would leave lanes idle
@@ -45,14 +45,14 @@ def _write_children(parents: Records, moves: Moves, children: Records) -> None:
 class WorkUnits:
     """Positions whose perft counts at `depth`, times their multiplicities, add up to the result."""
 
-    game: Game
+    game: GameSpec
     depth: int
     positions: Records
     multiplicities: NDArray[Any]  # Python's ints
     branches: NDArray[np.intp]  # the subtotal that each unit belongs to
 
     @classmethod
-    def each(cls, game: Game, positions: Records, depth: int) -> Self:
+    def each(cls, game: GameSpec, positions: Records, depth: int) -> Self:
         """A branch for each position."""
         return cls(game, depth, positions, np.ones(len(positions), object), np.arange(len(positions)))
 

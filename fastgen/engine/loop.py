@@ -7,14 +7,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from queue import SimpleQueue
 from typing import TextIO
 
-from fastgen.engine.protocol import Job, Protocol
+from fastgen.engine.protocol import Protocol, Request
 
 Command = list[str]
 _END_OF_INPUT: Command = []
 
 
 class EngineLoop:
-    """While a job runs it serves isready, stop and ponderhit. Other commands wait, so scripts can be piped in."""
+    """While a request runs it serves isready, stop and ponderhit. Other commands wait, so scripts can be piped in."""
 
     def __init__(self, game: str | None, output: TextIO) -> None:
         self._output, self._printing = output, threading.Lock()
@@ -33,29 +33,31 @@ class EngineLoop:
         finally:
             self._events.put(_END_OF_INPUT)
 
-    def _during(self, job: Job, words: Command) -> None:
+    def _during(self, request: Request, words: Command) -> None:
         command = words[0] if words else None
         # A perft is finished first: scripts send it together with quit.
-        ends_it = command == "quit" and "perft" not in job.go.numbers or command in ("go", None) and job.is_endless
+        ends_it = (
+            command == "quit" and "perft" not in request.go.numbers or command in ("go", None) and request.is_endless
+        )
         if command == "stop" or ends_it:
-            job.stop()
+            request.stop()
         elif command == "ponderhit":
-            job.ponderhit()
+            request.ponderhit()
         if command == "isready":
             self._say("readyok")
         else:  # a stop also goes for the searches that wait before it
             self._waiting.append(words)
 
-    def _see_through(self, job: Job, pool: ThreadPoolExecutor) -> None:
+    def _see_through(self, request: Request, pool: ThreadPoolExecutor) -> None:
         try:
-            pool.submit(job.work).add_done_callback(self._events.put)
+            pool.submit(request.work).add_done_callback(self._events.put)
             for words in [self._waiting.popleft() for _ in range(len(self._waiting))]:
-                self._during(job, words)
+                self._during(request, words)
             while not isinstance(event := self._events.get(), Future):
-                self._during(job, event)
+                self._during(request, event)
             event.result()
         finally:
-            job.stop()
+            request.stop()
 
     def run(self, lines: Iterable[str]) -> None:
         """Until quit, or the end of the input."""
@@ -67,5 +69,5 @@ class EngineLoop:
                     for line in self._protocol.dialect.farewell:
                         self._say(line)
                     return
-                if job := self._protocol.handle(words[0], words[1:]):
-                    self._see_through(job, pool)
+                if request := self._protocol.handle(words[0], words[1:]):
+                    self._see_through(request, pool)

@@ -24,10 +24,10 @@ Words = Sequence[str]
 _TRUTHS = {"true": True, "on": True, "false": False, "off": False}
 
 
-class Job:
+class Request:
     """What `go` started. Another thread calls `work`, which prints the answer."""
 
-    def __init__(self, work: Callable[["Job"], None], go: Go, budget: Budget) -> None:
+    def __init__(self, work: Callable[["Request"], None], go: Go, budget: Budget) -> None:
         self.work, self.go, self.clock = partial(work, self), go, Clock(budget)
         self._is_unlimited = budget == Budget() and not go.numbers.keys() & {"depth", "nodes", "mate", "perft"}
         self.may_answer = threading.Event()  # under `infinite` and `ponder` the answer has to wait
@@ -60,8 +60,8 @@ class Protocol:
         self._board: Board | None = None  # None: the start position
         self._position_is_bad = False
 
-    def handle(self, command: str, words: Words) -> Job | None:
-        handlers: dict[str, Callable[[Words], Job | None]] = {
+    def handle(self, command: str, words: Words) -> Request | None:
+        handlers: dict[str, Callable[[Words], Request | None]] = {
             "uci": partial(self._greet, Uci()),
             "ucci": partial(self._greet, Ucci()),
             "isready": self._ready,
@@ -146,37 +146,37 @@ class Protocol:
     def _ban(self, words: Words) -> None:
         self._banned = self._moves(words)
 
-    def _go(self, words: Words) -> Job:
+    def _go(self, words: Words) -> Request:
         go, board = read_go(words), self._current_board()
         if go.unknown:
             self._say(f"info string ignored: {quote(' '.join(go.unknown))}")
         if "perft" in go.numbers:
             checked_depth(go.numbers["perft"])
-            return Job(partial(self._count, board), go, Budget())
+            return Request(partial(self._count, board), go, Budget())
         moves = [
             move for move in (self._moves(go.moves) if go.moves else board.legal_moves) if move not in self._banned
         ]
         limits = Limits(go.limit("depth"), go.limit("nodes"), go.limit("mate"), moves)
         warm_up(board.game)
         budget = go.budget(board.turn, self._overhead_ms / 1000, self._ucci_unit)
-        return Job(partial(self._think, board, limits), go, budget)
+        return Request(partial(self._think, board, limits), go, budget)
 
     def _report(self, result: SearchResult) -> None:
         self._say(*self.dialect.progress(result))
 
-    def _think(self, board: Board, limits: Limits, job: Job) -> None:
-        result = self._searcher.run(board, limits, job.clock, self._report)
-        job.may_answer.wait()
-        self._say(*self.dialect.progress(result), self.dialect.answer(result, "draw" in job.go.flags))
+    def _think(self, board: Board, limits: Limits, request: Request) -> None:
+        result = self._searcher.run(board, limits, request.clock, self._report)
+        request.may_answer.wait()
+        self._say(*self.dialect.progress(result), self.dialect.answer(result, "draw" in request.go.flags))
 
-    def _count(self, board: Board, job: Job) -> None:
+    def _count(self, board: Board, request: Request) -> None:
         def poll(_: float) -> None:
-            if job.clock.flag[0]:
+            if request.clock.flag[0]:
                 self._say("info string perft stopped")
                 raise CancelledError
 
         with suppress(CancelledError):
-            depth = job.go.numbers["perft"]
+            depth = request.go.numbers["perft"]
             counts = count(board._position(), depth, Method(), divide=True, progress=poll).by_move
             total = sum(counts.values()) if depth else 1
             self._say(*(f"{move}: {nodes}" for move, nodes in counts.items()), "", f"Nodes searched: {total}", "")

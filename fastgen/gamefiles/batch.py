@@ -15,7 +15,7 @@ from fastgen.kernels.common.record import Records
 from fastgen.kernels.pgn.text import count_lines
 from fastgen.spec import pgn as layout
 from fastgen.spec.errors import FastgenError, GameFileError, quote
-from fastgen.spec.games import Game as Rules
+from fastgen.spec.games import GameSpec
 
 Entry: Any = namedtuple("Entry", layout.GAME.names or ())  # type: ignore[misc]
 Problem = tuple[type[GameFileError], str]
@@ -61,7 +61,7 @@ class Page:
 class Batch:
     """Consecutive games of one kind. `tokens` and `headers` are overwritten once the next batch is asked for."""
 
-    rules: Rules
+    spec: GameSpec
     page: Page
     games: NDArray[Any]  # layout.GAME
     numbers: NDArray[np.int64]  # of the games in their source, from 1
@@ -95,13 +95,13 @@ class Batch:
                 )
                 Position.from_fen(
                     token,
-                    game=self.rules.name,
-                    chess960=entry.variant == layout.CHESS960 and self.rules.name == "chess",
+                    game=self.spec.name,
+                    chess960=entry.variant == layout.CHESS960 and self.spec.name == "chess",
                 )
             else:
                 _, at, stop, _ = self.tokens[entry.bad_token].tolist()
                 token = self.page.text[at:stop].decode(errors="replace")
-                Position(self.rules, self.positions[entry.rows_stop - 1 : entry.rows_stop]).parse_move(token)
+                Position(self.spec, self.positions[entry.rows_stop - 1 : entry.rows_stop]).parse_move(token)
         except FastgenError as error:
             return at, token, str(error)
         return at, token, f"{quote(token)} cannot be read"

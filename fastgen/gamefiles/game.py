@@ -71,7 +71,7 @@ class Game:
     def _of_batch(cls, batch: Batch) -> Iterator[Self]:
         for number, entry in batch.entries():
             game = cls.__new__(cls)
-            game.game, game.file, game.number = batch.rules.name, batch.page.file, number
+            game.game, game.file, game.number = batch.spec.name, batch.page.file, number
             game.errors = batch.errors(number, entry) if entry.fault or entry.replay_fault or batch.problems else []
             game._result, game._header_lines = layout.RESULTS[entry.result] or "*", batch.header_lines(entry)
             game._text, game._offset = batch.page.text[entry.start : entry.stop], entry.start
@@ -80,11 +80,11 @@ class Game:
             if entry.rows_start == entry.rows_stop:
                 game._root = game.errors[int(entry.fault == layout.BAD_TAG)]
             elif entry.fen_at == layout.NOWHERE and not (
-                batch.rules is CHESS and batch.positions[entry.rows_start]["chess960"]
+                batch.spec is CHESS and batch.positions[entry.rows_start]["chess960"]
             ):
                 game._root = None
             else:
-                game._root = Position(batch.rules, batch.positions[entry.rows_start : entry.rows_start + 1].copy())
+                game._root = Position(batch.spec, batch.positions[entry.rows_start : entry.rows_start + 1].copy())
             yield game
 
     @cached_property

@@ -25,7 +25,7 @@ from fastgen.spec.errors import CutOffError, GameFileError, quote
 from fastgen.spec.games import CHESS, XIANGQI
 
 Array = NDArray[Any]
-_RULES = {layout.CHESS: CHESS, layout.XIANGQI: XIANGQI}
+_SPECS = {layout.CHESS: CHESS, layout.XIANGQI: XIANGQI}
 GAME_SUFFIXES = ".pgn", ".wxf", ".xqf", ".ubb"
 _XIANGQI_MOVE = re.compile(r"[平进進退][\d一二三四五六七八九]|\b[a-iA-I]\d-?[a-iA-I]\d\b|\b[A-Za-z]\d[-+=.]\d\b")
 _MOST_GAMES, _LEAST_BYTES_A_GAME = 4096, 256
@@ -190,14 +190,14 @@ class Reader:
             spans = zip(games["headers_start"][:count].tolist(), games["headers_stop"].tolist(), strict=False)
             chosen = chosen[[bool(self.where(read_headers(headers[start:stop].tobytes()))) for start, stop in spans]]
         for run in np.split(chosen, np.diff(kinds[chosen + 1]).nonzero()[0] + 1) if len(chosen) else ():
-            rules, entries = _RULES[kinds[run[0] + 1]], games[run]
+            spec, entries = _SPECS[kinds[run[0] + 1]], games[run]
             room = int(entries["words"].sum()) + len(run)
-            rows, positions = np.empty(room, layout.ROW), np.empty(room, rules.dtype)
-            text, fen = np.frombuffer(page.text, np.uint8), np.frombuffer(bytearray(rules.start_fen, "ascii"), np.uint8)
+            rows, positions = np.empty(room, layout.ROW), np.empty(room, spec.dtype)
+            text, fen = np.frombuffer(page.text, np.uint8), np.frombuffer(bytearray(spec.start_fen, "ascii"), np.uint8)
             size = replay(text, headers, fen, self.chess960, entries, self._tokens, rows, positions)
             problems = {self.count: problem} if problem else {}
             yield Batch(
-                rules, page, entries, run + first_number, headers, self._tokens, rows[:size], positions[:size], problems
+                spec, page, entries, run + first_number, headers, self._tokens, rows[:size], positions[:size], problems
             )
         if is_refused:
             raise page.fault(last, self.count + 1)

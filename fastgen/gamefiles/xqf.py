@@ -11,7 +11,7 @@ from fastgen.kernels.xiangqi.squares import RANKS, SQUARES, Point
 from fastgen.spec.errors import CutOffError, GameFileError
 from fastgen.spec.pgn import MAX_GAME_BYTES, MAX_TOKENS
 
-_HEADER_BYTES, _RECORD_BYTES, _LENGTH_BYTES = 1024, 4, 4
+_HEADER_BYTES, _NODE_BYTES, _LENGTH_BYTES = 1024, 4, 4
 _LAST_PLAIN, _FIRST_ROTATED, _NEWEST = 10, 12, 18
 _VERSION, _MASK, _OR_BYTES, _KEY_BYTES, _SQUARES, _TURN, _RESULT = 2, 3, 8, 12, 16, 50, 51
 _ORIGIN_BIAS, _TARGET_BIAS = 24, 32
@@ -41,7 +41,7 @@ class _Keys(NamedTuple):
     stream: bytes = bytes(len(_STREAM_TEXT))
 
 
-class _Record(NamedTuple):
+class _Node(NamedTuple):
     origin: int
     target: int
     has_next: bool
@@ -70,23 +70,23 @@ def _points(header: bytes, keys: _Keys) -> list[Point | None]:
     return [divmod(square, RANKS) if square < SQUARES else None for square in squares]
 
 
-def _records(data: bytes, keys: _Keys) -> Iterator[_Record]:
+def _nodes(data: bytes, keys: _Keys) -> Iterator[_Node]:
     """The whole tree. Raises EOFError if the file ends first, or if a length is impossible."""
     scrambled = np.frombuffer(data, np.uint8, offset=_HEADER_BYTES)
     body = (scrambled - np.resize(np.frombuffer(keys.stream, np.uint8), len(scrambled))).tobytes()
     is_plain, at, unread = data[_VERSION] <= _LAST_PLAIN, 0, 1
     next_flag, alternative_flag = (0xF0, 0x0F) if is_plain else (0x80, 0x40)
     while unread:
-        if at + _RECORD_BYTES > len(body):
+        if at + _NODE_BYTES > len(body):
             raise EOFError
         origin, target, flags = body[at : at + 3]
         unread += bool(flags & next_flag) + bool(flags & alternative_flag and at > 0) - 1
-        at, length = at + _RECORD_BYTES, 0
+        at, length = at + _NODE_BYTES, 0
         if is_plain or flags & 0x20:
             length, at = int.from_bytes(body[at : at + _LENGTH_BYTES], "little") - keys.comment, at + _LENGTH_BYTES
         is_whole = length >= 0 and at + length <= len(body)
         origin, target = (origin - _ORIGIN_BIAS - keys.origin) % 256, (target - _TARGET_BIAS - keys.target) % 256
-        yield _Record(origin, target, bool(flags & next_flag), body[at : at + length] if is_whole else b"")
+        yield _Node(origin, target, bool(flags & next_flag), body[at : at + length] if is_whole else b"")
         if not is_whole:
             raise EOFError
         at += length
@@ -100,18 +100,18 @@ def translate(stream: Stream) -> Iterator[Translation]:
         raise located(GameFileError, stream.name, f"XQF version {data[_VERSION]} is unknown: the newest is {_NEWEST}")
     if len(data) < _HEADER_BYTES:
         raise stream.error or cut_off(stream.name)
-    keys, line, problem = _keys(data), list[_Record](), None
+    keys, line, problem = _keys(data), list[_Node](), None
     try:
-        for record in _records(data, keys):
+        for node in _nodes(data, keys):
             if (not line or line[-1].has_next) and len(line) <= MAX_TOKENS + 1:
-                line.append(record)
+                line.append(node)
     except EOFError:
         problem = CutOffError, "the file is cut off or damaged inside its tree of moves"
-    moves = [(divmod(record.origin, RANKS), divmod(record.target, RANKS)) for record in line[1:]]  # the root has none
+    moves = [(divmod(node.origin, RANKS), divmod(node.target, RANKS)) for node in line[1:]]  # the root has none
     headers = {name: _text(data[at + 1 : at + 1 + min(data[at], room - 1)]) for name, (at, room) in _TEXTS.items()}
     fen = fen_of(_points(data, keys), moves[0][0] if moves else None, data[_TURN] == 1)
     words = (move_word(origin, target, f"{origin[0]}{origin[1]}to{target[0]}{target[1]}") for origin, target in moves)
-    comments = {ply: _text(record.comment) for ply, record in enumerate(line)}
+    comments = {ply: _text(node.comment) for ply, node in enumerate(line)}
     yield Translation(
         pgn_of({**headers, "Result": _RESULTS.get(data[_RESULT]), "FEN": fen}, words, comments), None, problem
     )

@@ -13,7 +13,7 @@ from fastgen.compiler.offered import Offered
 from fastgen.kernels import rules
 from fastgen.kernels.common.record import Record
 from fastgen.spec.errors import ArgumentError, IllegalMoveError, PositionError, quote
-from fastgen.spec.games import CHESS, GAMES, Game
+from fastgen.spec.games import CHESS, GAMES, GameSpec
 from fastgen.spec.limits import whole_number
 
 # For type checkers. In xiangqi a mask has 128 bits.
@@ -97,7 +97,7 @@ def _checked_position(record: Any) -> Position:
     return position
 
 
-def _check_values(arguments: Mapping[str, Any]) -> Game | None:
+def _check_values(arguments: Mapping[str, Any]) -> GameSpec | None:
     if "stack" in arguments:
         stack = arguments["stack"]
         return _checked_position(stack[whole_number("ply", arguments["ply"], 0, len(stack) - 1)]).game
@@ -120,7 +120,7 @@ def _plain(name: str, value: Any) -> Any:
     return whole_number(name, int(value), -_LIMIT, _LIMIT - 1)
 
 
-def _mask_class(game: Game | None) -> type[Bitboard] | type[WideBitboard]:
+def _mask_class(game: GameSpec | None) -> type[Bitboard] | type[WideBitboard]:
     return Bitboard if game is CHESS else WideBitboard
 
 

@@ -7,7 +7,7 @@ from fastgen.jit.moves import count_moves
 from fastgen.kernels import rules
 from fastgen.kernels.chess.outcome import FIFTY_MOVES
 from fastgen.kernels.common.line import Line, key_before
-from fastgen.kernels.common.placement import same_planes
+from fastgen.kernels.common.placement import same_layers
 from fastgen.kernels.common.record import Record, Records
 from fastgen.kernels.xiangqi.outcome import SIXTY_MOVES
 from fastgen.spec.errors import ArgumentError
@@ -18,7 +18,7 @@ _SHORTEST_CYCLE = 4
 @inline
 def _has_null_move(line: Line, plies: int) -> bool:
     for ply in range(max(line.ply - plies, 0), line.ply):
-        if same_planes(line.stack[ply].planes, line.stack[ply + 1].planes):
+        if same_layers(line.stack[ply].layers, line.stack[ply + 1].layers):
             return True
     return False
 

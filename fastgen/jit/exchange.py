@@ -23,7 +23,7 @@ def _cheapest(position: Record, attackers: Any, values: Any) -> tuple[int, int]:
     """Square and type. The king comes last, whatever its value, and the lowest square first among equals."""
     best, best_type = 0, NO_PIECE
     for square in attackers:
-        piece_type = type_of(position, piece_at(position.planes, square))
+        piece_type = type_of(position, piece_at(position.layers, square))
         if best_type in (NO_PIECE, KING) or piece_type != KING and values[piece_type] < values[best_type]:
             best, best_type = square, piece_type
     return best, best_type

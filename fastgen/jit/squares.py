@@ -37,13 +37,13 @@ def halfmove_clock(position: Record) -> int:
 @offered
 def piece_type_at(position: Record, square: int) -> int:
     """NO_PIECE on an empty square."""
-    return type_of(position, piece_at(position.planes, checked_square(position, square)))
+    return type_of(position, piece_at(position.layers, checked_square(position, square)))
 
 
 @offered
 def side_at(position: Record, square: int) -> int:
     """NO_SIDE on an empty square."""
-    piece = piece_at(position.planes, checked_square(position, square))
+    piece = piece_at(position.layers, checked_square(position, square))
     return piece >> KIND_BITS ^ 1 if piece else NO_SIDE
 
 
@@ -59,7 +59,7 @@ def pieces(position: Record, piece_type: int, side: int) -> Mask:
     if rarely(unsigned(signed(piece_type) - PAWN) >= unsigned(PIECE_TYPES - PAWN)):
         raise ArgumentError("a piece type is from jit.PAWN to jit.CANNON")
     kind = kind_of(position, signed(piece_type))
-    found = squares_with(position.planes, piece_of(kind, kernel_side(side)))
+    found = squares_with(position.layers, piece_of(kind, kernel_side(side)))
     return rules.as_mask(position, found & -signed(kind != NO_PIECE))
 
 

@@ -26,7 +26,7 @@ from fastgen.compiler.native import (
 from fastgen.kernels import rules
 from fastgen.kernels.common.record import Moves
 from fastgen.kernels.rules import MAX_MOVES
-from fastgen.spec.games import Game
+from fastgen.spec.games import GameSpec
 
 # `push` checks a move against its position's list, so the lists of the last few plies are kept.
 LISTS = 4
@@ -45,7 +45,7 @@ class Header(Protocol):
 
 
 @cache
-def layout(game: Game) -> tuple[np.dtype[Any], np.dtype[Any]]:
+def layout(game: GameSpec) -> tuple[np.dtype[Any], np.dtype[Any]]:
     """The header, and an entry: a position and the move that led to it."""
     for_each_list = [(name, np.int64, LISTS) for name in ("listed", "sizes", "hints")]
     header = [("ply", np.int64), ("table", np.int64), *for_each_list, ("lists", np.uint16, (LISTS, game.max_moves))]

@@ -19,7 +19,7 @@ from fastgen.kernels.chess import packing as chess_packing
 from fastgen.kernels.chess import play as chess_play
 from fastgen.kernels.chess import quick_notation as chess_quick_notation
 from fastgen.kernels.chess import validate as chess_validate
-from fastgen.kernels.chess.position import POSITION as CHESS_POSITION
+from fastgen.kernels.chess.position import RECORD as CHESS_RECORD
 from fastgen.kernels.chess.setwise import capture_forecast as chess_captures
 from fastgen.kernels.chess.setwise import forecast as chess_forecast
 from fastgen.kernels.chess.setwise import identity as chess_identity
@@ -28,7 +28,7 @@ from fastgen.kernels.chess.setwise import statistics as chess_statistics
 from fastgen.kernels.chess.setwise import view as chess_view
 from fastgen.kernels.chess.squares import KING
 from fastgen.kernels.common.fen_reading import Text
-from fastgen.kernels.common.placement import PLANES, piece_of, squares_with
+from fastgen.kernels.common.placement import LAYERS, piece_of, squares_with
 from fastgen.kernels.common.record import Record
 from fastgen.kernels.common.symbols import NULL_MOVE
 from fastgen.kernels.xiangqi import attacks as xiangqi_attacks
@@ -42,7 +42,7 @@ from fastgen.kernels.xiangqi import outcome as xiangqi_outcome
 from fastgen.kernels.xiangqi import packing as xiangqi_packing
 from fastgen.kernels.xiangqi import play as xiangqi_play
 from fastgen.kernels.xiangqi import validate as xiangqi_validate
-from fastgen.kernels.xiangqi.position import POSITION as XIANGQI_POSITION
+from fastgen.kernels.xiangqi.position import RECORD as XIANGQI_RECORD
 from fastgen.kernels.xiangqi.setwise import capture_forecast as xiangqi_captures
 from fastgen.kernels.xiangqi.setwise import forecast as xiangqi_forecast
 from fastgen.kernels.xiangqi.setwise import identity as xiangqi_identity
@@ -55,7 +55,7 @@ Result = TypeVar("Result")
 
 
 def _by_record(chess: Callable[..., Result], xiangqi: Callable[..., Result]) -> Callable[..., Result]:
-    return by_type({CHESS_POSITION: chess, XIANGQI_POSITION: xiangqi})
+    return by_type({CHESS_RECORD: chess, XIANGQI_RECORD: xiangqi})
 
 
 def _by_view(chess: Callable[..., Result], xiangqi: Callable[..., Result]) -> Callable[..., Result]:
@@ -121,7 +121,7 @@ MAX_GROUPS_OF_ONE = max(chess_setwise.MAX_GROUPS_OF_ONE, xiangqi_setwise.MAX_GRO
 @inline
 def is_xiangqi(position: Record) -> bool:
     """A constant to the optimiser, though both branches of an `if` on it must be well typed."""
-    return len(position.planes) > PLANES
+    return len(position.layers) > LAYERS
 
 
 @inline
@@ -134,7 +134,7 @@ def read_fen(position: Record, text: Text, chess960: bool) -> tuple[int, int]:
 
 @inline
 def king_of(position: Record, side: int) -> int:
-    return lowest(squares_with(position.planes, piece_of(GENERAL if is_xiangqi(position) else KING, side)))
+    return lowest(squares_with(position.layers, piece_of(GENERAL if is_xiangqi(position) else KING, side)))
 
 
 @inline

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from fastgen.compiler import Bitboard, Words, inline, kernel, signed, unsigned
 from fastgen.kernels import rules
 from fastgen.kernels.common.line import Line
-from fastgen.kernels.common.placement import WHITE
+from fastgen.kernels.common.placement import FIRST
 from fastgen.kernels.common.record import Moves, Record, Records
 from fastgen.kernels.xiangqi.outcome import PERPETUAL_CHECK
 from fastgen.runtime.threads import SHARE_STEP
@@ -20,7 +20,7 @@ WIN, DRAW, LOSS = 1, 0, -1
 FILTER_WORDS = 8  # a cache line
 
 
-class Limits(NamedTuple):
+class EndingRules(NamedTuple):
     """When a game ends, and under which name."""
 
     plies: int
@@ -30,7 +30,7 @@ class Limits(NamedTuple):
     repetition_reason: int
 
 
-class Games(NamedTuple):
+class GameArrays(NamedTuple):
     """No game here is over, so each has a legal move and room for one more key."""
 
     records: Records
@@ -52,7 +52,7 @@ def _filter_bit(key: Bitboard) -> tuple[int, Bitboard]:
 
 
 @inline
-def _remember(games: Games, row: int) -> None:
+def _remember(games: GameArrays, row: int) -> None:
     position = games.records[row]
     key, earlier = rules.identity_key(position), min(games.plies[row], signed(position.halfmove_clock))
     if earlier == 0:
@@ -62,7 +62,7 @@ def _remember(games: Games, row: int) -> None:
 
 
 @inline
-def _keys_to_search(games: Games, row: int) -> int:
+def _keys_to_search(games: GameArrays, row: int) -> int:
     """None if the position is surely new."""
     position = games.records[row]
     word, bit = _filter_bit(rules.identity_key(position))
@@ -82,7 +82,7 @@ def _repeats(history: Words, key: Bitboard, wanted: int) -> int:
 
 
 @inline
-def _ending(stack: Records, history: Words, can_move: bool, limits: Limits) -> tuple[int, int]:
+def _ending(stack: Records, history: Words, can_move: bool, limits: EndingRules) -> tuple[int, int]:
     """The reason and the score of the side to move. Where several rules apply, the order is that of the boards."""
     position: Record = stack[0]
     is_xiangqi, lacks_material = rules.is_xiangqi(position), rules.lacks_material(position)
@@ -112,7 +112,7 @@ def _list_moves(position: Record, moves: Moves) -> int:
 
 
 @inline
-def _refresh_moves(games: Games, row: int) -> None:
+def _refresh_moves(games: GameArrays, row: int) -> None:
     """Within a share, each list follows the last, so that they are read as a stream. So go through rows in order."""
     if row % SHARE_STEP:
         start = games.move_starts[row - 1] + games.counts[row - 1]
@@ -122,13 +122,13 @@ def _refresh_moves(games: Games, row: int) -> None:
 
 
 @inline
-def _restart(games: Games, row: int) -> None:
+def _restart(games: GameArrays, row: int) -> None:
     games.records[row], games.plies[row] = games.starts[games.next_starts[row]], 0
     games.next_starts[row] = (games.next_starts[row] + games.start_stride) % len(games.starts)
 
 
 @kernel
-def restart(games: Games, chosen: NDArray[np.bool_]) -> None:
+def restart(games: GameArrays, chosen: NDArray[np.bool_]) -> None:
     """Also list the moves of every game afresh."""
     for row in range(len(chosen)):
         if chosen[row]:
@@ -138,7 +138,7 @@ def restart(games: Games, chosen: NDArray[np.bool_]) -> None:
 
 @kernel
 def advance(
-    games: Games, limits: Limits, first: int, stop: int, codes: Moves, ended: NDArray[np.bool_], step: Step
+    games: GameArrays, limits: EndingRules, first: int, stop: int, codes: Moves, ended: NDArray[np.bool_], step: Step
 ) -> None:
     """Play a legal move in each game, and restart those that it ends."""
     for row in range(first, stop):
@@ -149,7 +149,7 @@ def advance(
         _refresh_moves(games, row)
         history = games.history[row][: _keys_to_search(games, row)]
         reason, score = _ending(games.records[row:], history, games.counts[row] > 0, limits)
-        step.rewards[row], step.results[row] = -score, score if position.turn == WHITE else -score
+        step.rewards[row], step.results[row] = -score, score if position.turn == FIRST else -score
         step.reasons[row], step.terminated[row] = reason, reason != GOES_ON
         step.truncated[row] = reason == GOES_ON and plies >= limits.plies
         ended[row] = reason != GOES_ON or plies >= limits.plies

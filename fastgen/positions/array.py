@@ -17,7 +17,7 @@ from fastgen.positions import storage
 from fastgen.runtime.files import checked_path
 from fastgen.runtime.threads import in_blocks
 from fastgen.spec.errors import ArgumentError, PositionError, check_version, quote
-from fastgen.spec.games import Game, game_named
+from fastgen.spec.games import GameSpec, game_named
 from fastgen.spec.limits import checked_flag, is_iterable
 
 
@@ -27,7 +27,7 @@ class RowIndexError(ArgumentError, IndexError):
 
 class PackedArray:
     __slots__ = ("_game", "_is_trusted", "_raw")
-    _game: Game
+    _game: GameSpec
     _raw: Rows  # contiguous and read-only, so that each kernel has one version
     _is_trusted: bool  # rows from outside are checked when they are first used
 
@@ -35,7 +35,7 @@ class PackedArray:
         raise ArgumentError("use Positions.from_fens, from_boards, from_games or load")
 
     @classmethod
-    def _of(cls, game: Game, rows: Rows, is_trusted: bool = True) -> Self:
+    def _of(cls, game: GameSpec, rows: Rows, is_trusted: bool = True) -> Self:
         made = object.__new__(cls)
         made._game, made._raw, made._is_trusted = game, np.ascontiguousarray(rows).view(), is_trusted
         made._raw.flags.writeable = False

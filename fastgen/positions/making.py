@@ -13,10 +13,10 @@ from fastgen.gamefiles.batch import Batch
 from fastgen.kernels.common.record import Records
 from fastgen.kernels.positions import fens
 from fastgen.kernels.positions.rows import BAD_GAME, REASONS, ROW_TYPES, Rows, pack_all
-from fastgen.positions.texts import Texts, pieces_of, text_at
+from fastgen.positions.texts import Texts, chunks_of, text_at
 from fastgen.runtime.threads import BLOCK_ROWS, in_blocks
 from fastgen.spec.errors import ArgumentError, FastgenError, FenError, quote
-from fastgen.spec.games import CHESS, Game, game_named, game_of_fen
+from fastgen.spec.games import CHESS, GameSpec, game_named, game_of_fen
 from fastgen.spec.limits import is_iterable
 
 _TELLING_ROWS = 101
@@ -28,9 +28,9 @@ def flags_errors(errors: object) -> bool:
     return errors == "flag"
 
 
-def game_of_column(column: Any) -> Game:
+def game_of_column(column: Any) -> GameSpec:
     """By the most of its first FENs."""
-    votes = Counter[Game]()
+    votes = Counter[GameSpec]()
     for start in range(0, len(column), BLOCK_ROWS):
         part = column.slice(start, BLOCK_ROWS).drop_null()
         texts = (text_at(part, row) or "" for row in range(min(len(part), _TELLING_ROWS)))
@@ -40,18 +40,18 @@ def game_of_column(column: Any) -> Game:
     return CHESS
 
 
-def rows_of_fens(column: Any, game: Game, chess960: bool, threads: int | None) -> Rows:
+def rows_of_fens(column: Any, game: GameSpec, chess960: bool, threads: int | None) -> Rows:
     rows, like = np.empty(len(column), ROW_TYPES[game]), np.zeros(1, game.dtype)
 
     def read(texts: Texts, part: Rows, block: slice) -> None:
         fens.read_fens(like, texts.data, texts.offsets[block.start :], texts.is_missing[block], chess960, part[block])
 
-    for start, texts in pieces_of(column):
+    for start, texts in chunks_of(column):
         in_blocks(partial(read, texts, rows[start:]), len(texts.is_missing), threads)
     return rows
 
 
-def fen_error(column: Any, rows: Rows, row: int, game: Game, chess960: bool) -> FastgenError:
+def fen_error(column: Any, rows: Rows, row: int, game: GameSpec, chess960: bool) -> FastgenError:
     try:
         if (text := text_at(column, row)) is not None:
             Position.from_fen(text, game=game.name, chess960=chess960)
@@ -60,13 +60,13 @@ def fen_error(column: Any, rows: Rows, row: int, game: Game, chess960: bool) -> 
     return FenError(f"row {row}: {REASONS[rows[row]['status']]}{f': {quote(text)}' * (text is not None)}")
 
 
-def rows_of_records(game: Game, records: Records) -> Rows:
+def rows_of_records(game: GameSpec, records: Records) -> Rows:
     rows = np.empty(len(records), ROW_TYPES[game])
     pack_all(np.require(records, requirements=["C", "W"]), rows)
     return rows
 
 
-def rows_of_boards(boards: Iterable[Board], game: str | None) -> tuple[Game, Rows]:
+def rows_of_boards(boards: Iterable[Board], game: str | None) -> tuple[GameSpec, Rows]:
     if not is_iterable(boards):
         raise ArgumentError(f"boards must be a list of boards, not {quote(boards)}")
     chosen, records = None if game is None else game_named(game), bytearray()
@@ -82,7 +82,7 @@ def rows_of_boards(boards: Iterable[Board], game: str | None) -> tuple[Game, Row
 
 def rows_of_batch(batch: Batch, flags: bool) -> Rows:
     """If `flags`, a game with an error gets one bad row after its last position."""
-    rows, places = rows_of_records(batch.rules, batch.positions), []
+    rows, places = rows_of_records(batch.spec, batch.positions), []
     for index, errors in batch.errors_by_index().items():
         if not flags:
             raise errors[0]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fastgen.compiler import inline, kernel, local_array, signed
 from fastgen.kernels import rules
-from fastgen.kernels.common.placement import BLACK, PIECE_CODES, WHITE, piece_at
+from fastgen.kernels.common.placement import FIRST, PIECE_CODES, SECOND, piece_at
 from fastgen.kernels.common.record import Records
 from fastgen.kernels.positions.features import TO_MOVE
 from fastgen.kernels.positions.rows import VALID, Rows, unpack
@@ -16,7 +16,7 @@ from fastgen.positions.array import PackedArray
 from fastgen.positions.buffers import buffer, checked_dtype
 from fastgen.runtime.threads import in_shares
 from fastgen.spec.errors import ArgumentError, quote
-from fastgen.spec.games import CHESS, XIANGQI, Game
+from fastgen.spec.games import CHESS, XIANGQI, GameSpec
 
 Bytes = NDArray[np.uint8]
 _PIECE_ORDER = {CHESS: "pnbrqk", XIANGQI: "kabnrcp"}
@@ -39,7 +39,7 @@ def checked_flip(flip: object) -> str | None:
     return flip
 
 
-def flipped_squares(game: Game, flip: str | None) -> NDArray[np.int64]:
+def flipped_squares(game: GameSpec, flip: str | None) -> NDArray[np.int64]:
     """Where Black sees each square."""
     board = np.arange(len(game.squares)).reshape(game.ranks, game.files)
     return board[:: -1 if flip else 1, :: -1 if flip == "rotate" else 1].flatten()
@@ -54,7 +54,7 @@ def _mark(layout: _Layout, cells: Bytes, start: int) -> None:
 @inline
 def _fill(layout: _Layout, cells: Bytes, plane: int) -> None:
     for square in range(layout.square_starts.shape[1]):
-        _mark(layout, cells, layout.state_starts[plane] + layout.square_starts[WHITE, square])
+        _mark(layout, cells, layout.state_starts[plane] + layout.square_starts[FIRST, square])
 
 
 @kernel
@@ -67,8 +67,8 @@ def _draw(like: Records, rows: Rows, side: int, layout: _Layout, planes: Bytes) 
             continue
         unpack(rows[index], position)
         viewer = signed(position.turn) if side == TO_MOVE else side
-        for square in rules.occupied_by(position, WHITE) | rules.occupied_by(position, BLACK):
-            start = layout.piece_starts[viewer, piece_at(position.planes, square)]
+        for square in rules.occupied_by(position, FIRST) | rules.occupied_by(position, SECOND):
+            start = layout.piece_starts[viewer, piece_at(position.layers, square)]
             _mark(layout, cells, start + layout.square_starts[viewer, square])
         if states == 0:
             continue
@@ -78,17 +78,17 @@ def _draw(like: Records, rows: Rows, side: int, layout: _Layout, planes: Bytes) 
                 _fill(layout, cells, right ^ viewer * _RIGHTS_OF_A_SIDE)
         if en_passant:
             _mark(layout, cells, layout.state_starts[_RIGHTS] + layout.square_starts[viewer, en_passant])
-        if position.turn == WHITE:
+        if position.turn == FIRST:
             _fill(layout, cells, states - 1)
 
 
 @cache
-def _layout(game: Game, flip: str | None, channels_last: bool, channels: int, dtype: np.dtype[Any]) -> _Layout:
+def _layout(game: GameSpec, flip: str | None, channels_last: bool, channels: int, dtype: np.dtype[Any]) -> _Layout:
     order, squares = _PIECE_ORDER[game], np.stack([flipped_squares(game, None), flipped_squares(game, flip)])
     channel_step, square_step = np.multiply((1, channels) if channels_last else (len(game.squares), 1), dtype.itemsize)
     pieces = np.zeros((2, PIECE_CODES), np.int64)
     for code, piece in game.pieces.items():
-        for viewer, is_own in ((WHITE, piece.color), (BLACK, not piece.color)):
+        for viewer, is_own in ((FIRST, piece.color), (SECOND, not piece.color)):
             pieces[viewer, code] = order.index(piece.symbol().lower()) + (0 if is_own else len(order))
     states = np.arange(2 * len(order), channels)
     return _Layout(

@@ -10,7 +10,7 @@ from fastgen.board.move import Move
 from fastgen.kernels.positions import moves as kernels
 from fastgen.kernels.positions.rows import MISSING_MOVE, REASONS, VALID, Rows
 from fastgen.positions.array import PackedArray
-from fastgen.positions.texts import Texts, pieces_of, text_at, text_column
+from fastgen.positions.texts import Texts, chunks_of, text_at, text_column
 from fastgen.runtime.threads import in_blocks
 from fastgen.spec.errors import ArgumentError, FastgenError, IllegalMoveError, InvalidMoveError
 
@@ -55,7 +55,7 @@ def played(positions: PackedArray, moves: Any, flags: bool, threads: int) -> tup
         kernels.play_texts(like, rows[part], texts.data, offsets, is_missing, codes[part], children[part])
 
     if given is None:
-        for start, texts in pieces_of(column):
+        for start, texts in chunks_of(column):
             in_blocks(partial(play_texts, start, texts), len(texts.is_missing), threads)
     else:
         in_blocks(

@@ -27,7 +27,7 @@ from fastgen.positions.playing import played
 from fastgen.positions.texts import arrow_of, text_column
 from fastgen.runtime.threads import BLOCK_ROWS, in_blocks
 from fastgen.spec.errors import ArgumentError
-from fastgen.spec.games import CHESS, Game, game_named
+from fastgen.spec.games import CHESS, GameSpec, game_named
 from fastgen.spec.limits import checked_depth, checked_device, checked_flag, checked_threads
 from fastgen.spec.naming import public
 from fastgen.spec.pieces import Side
@@ -40,13 +40,15 @@ _GPU_BLOCK_ROWS = 1 << 20
 
 
 @cache
-def _coordinates(game: Game) -> Any:
+def _coordinates(game: GameSpec) -> Any:
     """By code, and then again for Chess960."""
     moves = (move for chess960 in (False, game is CHESS) for move in move_table(game, chess960))
     return pa.array([None if move is None else move.uci() for move in moves], pa.string())
 
 
-def move_texts(game: Game, codes: NDArray[np.uint16], chess960: NDArray[np.uint8], is_null: Flags | None = None) -> Any:
+def move_texts(
+    game: GameSpec, codes: NDArray[np.uint16], chess960: NDArray[np.uint8], is_null: Flags | None = None
+) -> Any:
     return _coordinates(game).take(pa.array(codes + CODES * chess960.astype(np.int32), mask=is_null))
 
 
@@ -115,7 +117,7 @@ class Positions(PackedArray):
         check_source(source)
         flags, batches = making.flags_errors(errors), checked_reader(game, chess960, where, encoding).batches(source)
         empty = game_named(game) if game else CHESS
-        parts = [cls._of(batch.rules, making.rows_of_batch(batch, flags)) for batch in batches]
+        parts = [cls._of(batch.spec, making.rows_of_batch(batch, flags)) for batch in batches]
         return cls.concatenate([cls._of(empty, np.empty(0, ROW_TYPES[empty])), *parts])
 
     def _numbers(self, question: int, dtype: Any, threads: Threads, side: AnySide = None) -> NDArray[Any]:

@@ -8,20 +8,20 @@ import numpy as np
 from fastgen.kernels.positions.rows import ROW_TYPES, Rows
 from fastgen.runtime.files import replacing
 from fastgen.spec.errors import FastgenError, check_version
-from fastgen.spec.games import GAMES, Game
+from fastgen.spec.games import GAMES, GameSpec
 
 FORMAT_VERSION = 1
 _MARK = b"fastgen\x1a"
 _HEADER = struct.Struct("<8sI4x8sQ32x")  # the mark, the version, the game and the number of rows
 
 
-def save(path: Path, game: Game, rows: Rows) -> None:
+def save(path: Path, game: GameSpec, rows: Rows) -> None:
     with replacing(path) as file:
         file.write(_HEADER.pack(_MARK, FORMAT_VERSION, game.name.encode(), len(rows)))
         file.write(rows.view(np.uint8).data)
 
 
-def load(path: Path, mmap: bool) -> tuple[Game, Rows]:
+def load(path: Path, mmap: bool) -> tuple[GameSpec, Rows]:
     """The rows have not been checked."""
     try:
         with path.open("rb") as file:

@@ -60,7 +60,7 @@ def _read_only(array: NDArray[Any]) -> NDArray[Any]:
     return array
 
 
-def pieces_of(column: Any) -> Iterator[tuple[int, Texts]]:
+def chunks_of(column: Any) -> Iterator[tuple[int, Texts]]:
     """Each chunk, with the number of its first row. The bytes are not copied."""
     start = 0
     for chunk in filter(len, column.chunks):

@@ -17,7 +17,7 @@ from fastgen.selfplay.lists import Integers, MoveLists, as_indices, as_mask, cod
 from fastgen.selfplay.schemes import SCHEMES, Labels
 from fastgen.selfplay.table import NO_INDEX, Table, build_table, checked_labels, line_of
 from fastgen.spec.errors import ArgumentError, IllegalMoveError, check_version, quote
-from fastgen.spec.games import Game, game_named
+from fastgen.spec.games import GameSpec, game_named
 from fastgen.spec.limits import checked_flag, checked_threads, whole_number
 from fastgen.spec.naming import public
 
@@ -47,7 +47,7 @@ class Encoding:
 
     __slots__ = ("_flip", "_game", "_king_takes_rook", "_labels", "_name", "_table")
     _name: str | None
-    _game: Game
+    _game: GameSpec
 
     def __init__(self, name: str) -> None:
         if not isinstance(name, str) or name.lower() not in SCHEMES:

@@ -13,7 +13,7 @@ from fastgen.board.base import Board
 from fastgen.compiler import aligned_zeros
 from fastgen.kernels.chess.outcome import FIFTY_MOVES, SEVENTYFIVE_MOVES
 from fastgen.kernels.common.record import MAX_CLOCK, Records
-from fastgen.kernels.selfplay import FILTER_WORDS, Games, Limits, advance, restart
+from fastgen.kernels.selfplay import FILTER_WORDS, EndingRules, GameArrays, advance, restart
 from fastgen.kernels.xiangqi.outcome import SIXTY_MOVES
 from fastgen.positions.buffers import buffer, several_buffers
 from fastgen.positions.making import rows_of_records
@@ -24,7 +24,7 @@ from fastgen.selfplay.lists import Integers, MoveLists, as_indices, as_mask, cod
 from fastgen.selfplay.table import first_unlabelled, line_of
 from fastgen.spec import selfplay as why
 from fastgen.spec.errors import ArgumentError, FastgenError, PositionError, check_version, quote
-from fastgen.spec.games import CHESS, Game
+from fastgen.spec.games import CHESS, GameSpec
 from fastgen.spec.limits import MEGABYTE, checked_flag, checked_threads, most_megabytes, whole_number
 from fastgen.spec.naming import public
 from fastgen.spec.selfplay import Step
@@ -33,20 +33,20 @@ PICKLE_VERSION = 1
 _NEVER = 1 << 62
 
 
-def _limits(game: Game, max_plies: int | None, claim_draw: bool, no_capture_limit: int | None) -> Limits:
+def _limits(game: GameSpec, max_plies: int | None, claim_draw: bool, no_capture_limit: int | None) -> EndingRules:
     plies = max_plies or _NEVER
     if game is CHESS:
         if no_capture_limit != SIXTY_MOVES:
             raise ArgumentError("no_capture_limit is a rule of xiangqi, but the game is chess")
         if claim_draw:
-            return Limits(plies, FIFTY_MOVES, why.FIFTY, 3, why.THREEFOLD)
-        return Limits(plies, SEVENTYFIVE_MOVES, why.SEVENTYFIVE, 5, why.FIVEFOLD)
+            return EndingRules(plies, FIFTY_MOVES, why.FIFTY, 3, why.THREEFOLD)
+        return EndingRules(plies, SEVENTYFIVE_MOVES, why.SEVENTYFIVE, 5, why.FIVEFOLD)
     if max_plies is None and no_capture_limit is None:
         raise ArgumentError("without a no_capture_limit, give max_plies: it bounds the history that each game keeps")
-    return Limits(plies, no_capture_limit or _NEVER, why.SIXTY, 3, why.REPETITION)
+    return EndingRules(plies, no_capture_limit or _NEVER, why.SIXTY, 3, why.REPETITION)
 
 
-def _as_positions(starts: Any, game: Game, no_capture_limit: int | None) -> Positions:
+def _as_positions(starts: Any, game: GameSpec, no_capture_limit: int | None) -> Positions:
     if isinstance(starts, Positions):
         return starts
     starts = [game.start_fen] if starts is None else [starts] if isinstance(starts, str | Board) else starts
@@ -59,7 +59,7 @@ def _as_positions(starts: Any, game: Game, no_capture_limit: int | None) -> Posi
     return Positions.from_boards(starts)
 
 
-def _check_playable(name: str, positions: Positions, game: Game, limits: Limits) -> None:
+def _check_playable(name: str, positions: Positions, game: GameSpec, limits: EndingRules) -> None:
     if not len(positions):
         raise ArgumentError(f"{name} must hold at least one position")
     if positions._game is not game:
@@ -75,12 +75,12 @@ def _check_playable(name: str, positions: Positions, game: Game, limits: Limits)
             raise PositionError(f"row {row} of {name} {fault}: {positions.errors[row] or repr(positions[row].fen())}")
 
 
-def _new_games(game: Game, size: int, starts: Records, limits: Limits) -> Games:
+def _new_games(game: GameSpec, size: int, starts: Records, limits: EndingRules) -> GameArrays:
     keys = min(limits.plies, limits.clock)
     megabytes = size * (2 * game.dtype.itemsize + 8 * keys + 2 * game.max_moves) // MEGABYTE
     if megabytes > most_megabytes():
         raise ArgumentError(f"{quote(size)} games need more than the {most_megabytes():,} MB of memory that there is")
-    return Games(
+    return GameArrays(
         records=aligned_zeros((size,), game.dtype),
         plies=np.zeros(size, np.int64),
         history=np.zeros((size, keys), np.uint64),

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from fastgen.spec.games import CHESS, XIANGQI, Game
+from fastgen.spec.games import CHESS, XIANGQI, GameSpec
 
 Labels = tuple[str | None, ...]
 Way = tuple[int, int, str]  # the change of file and of rank, and a promotion's letter
@@ -15,13 +15,13 @@ _DISTANCES = (*range(-7, 0), *range(1, 8))
 
 
 class Scheme(NamedTuple):
-    game: Game
+    game: GameSpec
     labels: Callable[[], Labels]
     flip: str | None
     king_takes_rook: bool = False
 
 
-def _label(game: Game, file: int, rank: int, way: Way) -> str | None:
+def _label(game: GameSpec, file: int, rank: int, way: Way) -> str | None:
     across, along, promotion = way
     if not (0 <= file + across < game.files and 0 <= rank + along < game.ranks) or promotion and rank != _SEVENTH_RANK:
         return None
@@ -29,7 +29,7 @@ def _label(game: Game, file: int, rank: int, way: Way) -> str | None:
     return game.square_name(origin) + game.square_name(origin + along * game.files + across) + promotion
 
 
-def _pairs(game: Game, is_move: Callable[[int, int], bool]) -> Iterator[str]:
+def _pairs(game: GameSpec, is_move: Callable[[int, int], bool]) -> Iterator[str]:
     """By origin and then by target. `is_move` gets the distance in files and in ranks."""
     for (origin, start), (target, end) in product(game.squares.items(), repeat=2):
         across, along = abs(start % game.files - end % game.files), abs(start // game.files - end // game.files)
@@ -58,7 +58,7 @@ def _xiangqi_moves() -> tuple[str, ...]:
 
 
 @cache
-def first_sides_moves(game: Game) -> tuple[str, ...]:
+def first_sides_moves(game: GameSpec) -> tuple[str, ...]:
     """Every move that White or Red can ever make."""
     return _chess_moves("qrbn") if game is CHESS else _xiangqi_moves()
 

@@ -13,19 +13,19 @@ from fastgen.board.pictures import xiangqi as xiangqi_pictures
 from fastgen.board.pictures.scene import Scene
 from fastgen.kernels.chess import move as chess_move
 from fastgen.kernels.chess import squares as chess_squares
-from fastgen.kernels.chess.position import POSITION as CHESS_POSITION
+from fastgen.kernels.chess.position import RECORD as CHESS_RECORD
 from fastgen.kernels.chess.setwise import view as chess_view
 from fastgen.kernels.common.placement import BLACK_PIECE
 from fastgen.kernels.xiangqi import move as xiangqi_move
 from fastgen.kernels.xiangqi import squares as xiangqi_squares
-from fastgen.kernels.xiangqi.position import POSITION as XIANGQI_POSITION
+from fastgen.kernels.xiangqi.position import RECORD as XIANGQI_RECORD
 from fastgen.kernels.xiangqi.setwise import view as xiangqi_view
 from fastgen.spec.errors import ArgumentError, quote
 from fastgen.spec.pieces import Piece, PieceType, Side
 
 
 @dataclass(frozen=True, eq=False)
-class Game:
+class GameSpec:
     name: str
     start_fen: str
     bare_kings_fen: str
@@ -60,7 +60,7 @@ def _kinds(squares: ModuleType) -> dict[PieceType, int]:
     return {piece: vars(squares)[name] for name, piece in PieceType.__members__.items() if name in vars(squares)}
 
 
-CHESS = Game(
+CHESS = GameSpec(
     name="chess",
     start_fen="rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1",
     bare_kings_fen="7k/8/8/8/8/8/8/K7 w",
@@ -69,7 +69,7 @@ CHESS = Game(
     first_side="White",
     king="king",
     move_example="Nf3, e8=Q, O-O or g1f3",
-    dtype=CHESS_POSITION,
+    dtype=CHESS_RECORD,
     max_moves=chess_move.MAX_MOVES,
     view_words=chess_view.VIEW_WORDS,
     square_name=chess_move.square_name,
@@ -80,7 +80,7 @@ CHESS = Game(
     diagram=chess_pictures.diagram,
     draw=chess_pictures.draw,
 )
-XIANGQI = Game(
+XIANGQI = GameSpec(
     name="xiangqi",
     start_fen="rnbakabnr/9/1c5c1/p1p1p1p1p/9/9/P1P1P1P1P/1C5C1/9/RNBAKABNR w - - 0 1",
     bare_kings_fen="3k5/9/9/9/9/9/9/9/9/4K4 w",
@@ -89,7 +89,7 @@ XIANGQI = Game(
     first_side="Red",
     king="general",
     move_example="C2=5, 炮二平五 or h2e2, with ranks 0 to 9",
-    dtype=XIANGQI_POSITION,
+    dtype=XIANGQI_RECORD,
     max_moves=xiangqi_move.MAX_MOVES,
     view_words=xiangqi_view.VIEW_WORDS,
     square_name=xiangqi_move.square_name,
@@ -103,13 +103,13 @@ XIANGQI = Game(
 GAMES = {game.name: game for game in (CHESS, XIANGQI)}
 
 
-def game_named(name: object) -> Game:
+def game_named(name: object) -> GameSpec:
     if not isinstance(name, str) or name.lower() not in GAMES:
         raise ArgumentError(f"game must be 'chess' or 'xiangqi', not {quote(name)}")
     return GAMES[name.lower()]
 
 
-def game_of_fen(fen: str) -> Game:
+def game_of_fen(fen: str) -> GameSpec:
     """By the number of ranks. A broken FEN goes by their width, so that its error fits its game."""
     ranks = fen.split("/", XIANGQI.ranks)
     if len(ranks) in (CHESS.ranks, XIANGQI.ranks):

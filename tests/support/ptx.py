@@ -47,8 +47,8 @@ class CompilingCard(card.Card):
     def upload(self, array):
         return self.empty(array.shape, array.dtype)
 
-    def run(self, piece, size, *arguments):
-        describe(piece.__name__, card.kernel_for(piece), size, arguments)
+    def run(self, step, size, *arguments):
+        describe(step.__name__, card.kernel_for(step), size, arguments)
 
 
 if __name__ == "__main__":

@@ -16,10 +16,10 @@ from tests.support.random_positions import random_positions
 game, launches, run = sys.argv[1], Counter(), card.Card.run
 
 
-def counted_run(self, piece, size, *arguments):
-    launches[piece.__name__] += 1
-    launches[f"{piece.__name__} positions"] += size
-    run(self, piece, size, *arguments)
+def counted_run(self, step, size, *arguments):
+    launches[step.__name__] += 1
+    launches[f"{step.__name__} positions"] += size
+    run(self, step, size, *arguments)
 
 
 card.Card.run = counted_run

@@ -1,4 +1,4 @@
-"""The GPU: its memory, and kernels that run a piece of `work` for each position."""
+"""The GPU: its memory, and kernels that run one step of the count for each position."""
 
 import os
 import textwrap
@@ -22,10 +22,10 @@ _SIMULATED_BLOCK, _SIMULATED_BYTES = 4, 1 << 28  # the simulator starts a Python
 cuda: Any = None  # numba-cuda. The simulator replaces it in the globals of a kernel, so it must be one.
 
 
-def _for_each(piece: Callable[..., None]) -> Callable[..., None]:
+def _for_each(step: Callable[..., None]) -> Callable[..., None]:
     def for_each(size: int, arguments: tuple[Any, ...]) -> None:
         for index in range(cuda.grid(1), size, cuda.gridsize(1)):
-            piece(index, *arguments)
+            step(index, *arguments)
 
     return for_each
 
@@ -45,9 +45,9 @@ def _find_twins(size: int, arguments: tuple[Any, ...]) -> None:
 
 
 @cache
-def kernel_for(piece: Callable[..., None], is_simulated: bool = False) -> Any:
+def kernel_for(step: Callable[..., None], is_simulated: bool = False) -> Any:
     options = {} if is_simulated else {"max_registers": _REGISTERS}
-    return cuda.jit(piece if piece is _find_twins else _for_each(piece), **options)
+    return cuda.jit(step if step is _find_twins else _for_each(step), **options)
 
 
 class Card:
@@ -76,13 +76,13 @@ class Card:
     def upload(self, array: Any) -> Array:
         return cuda.to_device(np.ascontiguousarray(array))
 
-    def run(self, piece: Callable[..., None], size: int, *arguments: Any) -> None:
-        """`piece(index, *arguments)` for each index below `size`."""
-        if self._is_simulated:  # compiled pieces need the plain arrays behind the simulator's
+    def run(self, step: Callable[..., None], size: int, *arguments: Any) -> None:
+        """`step(index, *arguments)` for each index below `size`."""
+        if self._is_simulated:  # compiled steps need the plain arrays behind the simulator's
             arguments = tuple(getattr(argument, "_ary", argument) for argument in arguments)
         if size:
             blocks = min(self._most_blocks, max(_LEAST_BLOCKS, -(-size // self._block)))
-            kernel_for(piece, self._is_simulated)[blocks, self._block](size, arguments)
+            kernel_for(step, self._is_simulated)[blocks, self._block](size, arguments)
 
     def find_twins(self, views: Array, slots: Array, twins: Array, places: Array) -> int:
         """The number of distinct views."""

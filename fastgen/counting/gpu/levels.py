@@ -16,7 +16,7 @@ from fastgen.counting.pacing import Pace
 from fastgen.counting.units import Finished, WorkUnits
 from fastgen.kernels.counting import gpu as work
 from fastgen.spec.errors import FastgenError
-from fastgen.spec.games import Game
+from fastgen.spec.games import GameSpec
 
 LARGEST_CHUNK = 1 << 25  # positions. Ctrl-C waits for one chunk, and their numbers fit 32 bits.
 _FIRST_BATCH_NODES = 10**10
@@ -28,7 +28,7 @@ _SLOTS_A_VIEW = 2
 @dataclass(frozen=True)
 class _Walk:
     card: Card
-    game: Game
+    game: GameSpec
     like: Array
     merge: bool
 

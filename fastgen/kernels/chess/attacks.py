@@ -4,7 +4,7 @@ import numpy as np
 
 from fastgen.compiler import FAST_PEXT, Bitboard, by_cpu, inline, linked_table, lowest, pext, signed, unsigned
 from fastgen.kernels.chess import tables
-from fastgen.kernels.chess.position import Pieces, Position, pieces_for, pieces_of
+from fastgen.kernels.chess.position import ChessRecord, Pieces, pieces_for, pieces_of
 from fastgen.kernels.chess.squares import BISHOP, FILE_A, FILE_B, FILES, KING, KNIGHT, PAWN, ROOK
 from fastgen.kernels.chess.tables import (
     ACROSS_ATTACKS,
@@ -76,37 +76,37 @@ def attackers(pieces: Pieces, side: int, square: int, occupied: Bitboard) -> Bit
 
 
 @inline
-def checkers(position: Position) -> Bitboard:
+def checkers(position: ChessRecord) -> Bitboard:
     pieces = pieces_of(position)
     return attackers(pieces, signed(position.turn), lowest(pieces.kings & pieces.us), pieces.us | pieces.them)
 
 
 @inline
-def as_mask(position: Position, bits: int) -> Bitboard:
+def as_mask(position: ChessRecord, bits: int) -> Bitboard:
     return Bitboard(bits)
 
 
 @inline
-def occupied_by(position: Position, side: int) -> Bitboard:
+def occupied_by(position: ChessRecord, side: int) -> Bitboard:
     return pieces_for(position, side).us
 
 
 @inline
-def attackers_among(position: Position, side: int, square: int, occupied: Bitboard) -> Bitboard:
+def attackers_among(position: ChessRecord, side: int, square: int, occupied: Bitboard) -> Bitboard:
     """That side's pieces which attack the square, pinned or not, once all outside `occupied` are gone."""
     return attackers(pieces_for(position, side ^ 1), side ^ 1, square, occupied)
 
 
 @inline
-def attackers_of(position: Position, side: int, square: int) -> Bitboard:
+def attackers_of(position: ChessRecord, side: int, square: int) -> Bitboard:
     pieces = pieces_of(position)
     return attackers_among(position, side, square, pieces.us | pieces.them)
 
 
 @inline
-def attacks_from(position: Position, square: int) -> Bitboard:
+def attacks_from(position: ChessRecord, square: int) -> Bitboard:
     """Where the piece on the square could capture if an enemy stood there, pins aside."""
-    pieces, piece, attacks = pieces_of(position), piece_at(position.planes, square), Bitboard(0)
+    pieces, piece, attacks = pieces_of(position), piece_at(position.layers, square), Bitboard(0)
     kind = piece & KIND_MASK
     if kind == PAWN:
         return Bitboard(PAWN_ATTACKS[piece >> KIND_BITS, square])
@@ -120,7 +120,7 @@ def attacks_from(position: Position, square: int) -> Bitboard:
 
 
 @inline
-def pinned(position: Position, side: int) -> Bitboard:
+def pinned(position: ChessRecord, side: int) -> Bitboard:
     """That side's pieces whose leaving would uncover an attack on their king."""
     pieces, found = pieces_for(position, side), Bitboard(0)
     king, occupied = lowest(pieces.kings & pieces.us), pieces.us | pieces.them

@@ -6,7 +6,7 @@ from fastgen.compiler import Bitboard, count, inline, lowest, lowest_bit, signed
 from fastgen.kernels.chess.attacks import bit
 from fastgen.kernels.chess.keys import legal_passant
 from fastgen.kernels.chess.play import offer_passant
-from fastgen.kernels.chess.position import NO_PASSANT, Position, back_rank, pawn_step, pieces_of
+from fastgen.kernels.chess.position import NO_PASSANT, ChessRecord, back_rank, pawn_step, pieces_of
 from fastgen.kernels.chess.rights import castling_pieces, grant_rights
 from fastgen.kernels.chess.squares import (
     A1,
@@ -39,7 +39,7 @@ from fastgen.kernels.common.fen_reading import (
     read_turn,
 )
 from fastgen.kernels.common.fen_writing import piece_letters, write_byte, write_clocks, write_placement_and_turn
-from fastgen.kernels.common.placement import BLACK, WHITE
+from fastgen.kernels.common.placement import FIRST, SECOND
 from fastgen.spec import faults
 
 _STEPS, _LETTERS = placement_steps(KINDS, FILES), piece_letters(KINDS)
@@ -50,7 +50,7 @@ _SHORT, _LONG, _FIRST_FILE, _LAST_FILE, _FIRST_RANK, _THIRD_RANK, _SIXTH_RANK = 
 
 
 @inline
-def rooks_on_wing(position: Position, side: int, is_short: bool) -> Bitboard:
+def rooks_on_wing(position: ChessRecord, side: int, is_short: bool) -> Bitboard:
     """The side's rooks on one side of its king, if they and the king are on their back rank."""
     pieces = pieces_of(position)
     at_home = back_rank(side) & (pieces.us if side == position.turn else pieces.them)
@@ -61,10 +61,10 @@ def rooks_on_wing(position: Position, side: int, is_short: bool) -> Bitboard:
 
 
 @inline
-def _rooks_at_home(position: Position) -> Bitboard:
+def _rooks_at_home(position: ChessRecord) -> Bitboard:
     """Those in their own corners, if their king is on its usual square."""
-    pieces, black = pieces_of(position), Bitboard(position.planes[3])
-    own_rank = black & back_rank(BLACK) | ~black & back_rank(WHITE)
+    pieces, black = pieces_of(position), Bitboard(position.layers[3])
+    own_rank = black & back_rank(SECOND) | ~black & back_rank(FIRST)
     kings = pieces.kings & own_rank & FILE_E
     return pieces.straight & ~pieces.diagonal & own_rank & (kings << H1 - E1 | kings >> E1 - A1)
 
@@ -77,7 +77,7 @@ def _outermost(rooks: Bitboard, is_short: bool) -> Bitboard:
 
 
 @inline
-def _read_castling(position: Position, text: Text, field: Field) -> int:
+def _read_castling(position: ChessRecord, text: Text, field: Field) -> int:
     """Keep the rights whose king and rook are in place."""
     corners, is_usual = Bitboard(0), not position.chess960
     for at in range(field.start, field.stop):
@@ -93,7 +93,7 @@ def _read_castling(position: Position, text: Text, field: Field) -> int:
             return faults.BAD_CASTLING
     rights = Bitboard(0)
     for at in range(field.start, field.stop):
-        letter, side = byte_at(text, at) | LOWER_CASE, BLACK if byte_at(text, at) & LOWER_CASE else WHITE
+        letter, side = byte_at(text, at) | LOWER_CASE, SECOND if byte_at(text, at) & LOWER_CASE else FIRST
         for is_short in (True, False):
             rooks = rooks_on_wing(position, side, is_short)
             if letter <= _LAST_FILE:
@@ -107,18 +107,18 @@ def _read_castling(position: Position, text: Text, field: Field) -> int:
 
 
 @inline
-def may_be_skipped(position: Position, square: int) -> bool:
+def may_be_skipped(position: ChessRecord, square: int) -> bool:
     """Whether a pawn can just have skipped the square."""
     pieces, step = pieces_of(position), pawn_step(signed(position.turn))
     return (
-        bool(bit(square) & (RANK_3 if position.turn == BLACK else RANK_6))
+        bool(bit(square) & (RANK_3 if position.turn == SECOND else RANK_6))
         and bool(bit(square - step) & pieces.pawns & pieces.them)
         and not (bit(square) | bit(square + step)) & (pieces.us | pieces.them)
     )
 
 
 @inline
-def _read_passant(position: Position, text: Text, field: Field) -> int:
+def _read_passant(position: ChessRecord, text: Text, field: Field) -> int:
     file, rank = byte_at(text, field.start) | LOWER_CASE, byte_at(text, field.start + 1)
     if field.stop - field.start != 2 or not _FIRST_FILE <= file <= _LAST_FILE or rank not in (_THIRD_RANK, _SIXTH_RANK):
         return faults.BAD_EN_PASSANT
@@ -129,13 +129,13 @@ def _read_passant(position: Position, text: Text, field: Field) -> int:
 
 
 @inline
-def read_fen_unkeyed(position: Position, text: Text, chess960: bool) -> tuple[int, int]:
+def read_fen_unkeyed(position: ChessRecord, text: Text, chess960: bool) -> tuple[int, int]:
     """Fill the record, less its key, from UTF-8 text of any length. Use it only if there is no fault.
 
     Returns the faults, and where they lie: an offset if the text is malformed, else a square.
     """
     position.castling, position.passant, position.chess960 = 0, NO_PASSANT, chess960
-    fault, at = read_placement(position.planes, text, next_field(text, 0), _STEPS, FILES, RANKS)
+    fault, at = read_placement(position.layers, text, next_field(text, 0), _STEPS, FILES, RANKS)
     if not fault:
         fault, at = read_turn(position, text, at, _WHITE_LETTERS)
     for is_castling in (True, False):
@@ -153,22 +153,22 @@ def read_fen_unkeyed(position: Position, text: Text, chess960: bool) -> tuple[in
 
 
 @inline
-def _write_castling(position: Position, text: Text, at: int) -> int:
+def _write_castling(position: ChessRecord, text: Text, at: int) -> int:
     if not position.castling:
         return write_byte(text, at, DASH)
-    for side in (WHITE, BLACK):
+    for side in (FIRST, SECOND):
         for is_short in (True, False):
             rooks = rooks_on_wing(position, side, is_short)
             rook = rooks & castling_pieces(Bitboard(position.castling), side)
             if rook:
                 wing = _SHORT if is_short else _LONG
                 letter = wing if rook == _outermost(rooks, is_short) else _FIRST_FILE + lowest(rook) % FILES
-                at = write_byte(text, at, letter if side == BLACK else letter - LOWER_CASE)
+                at = write_byte(text, at, letter if side == SECOND else letter - LOWER_CASE)
     return at
 
 
 @inline
-def write_fen(position: Position, text: Text) -> int:
+def write_fen(position: ChessRecord, text: Text) -> int:
     """Fill `text`, which has room for MAX_FEN_BYTES, and return the length."""
     at = write_byte(text, write_placement_and_turn(position, text, _LETTERS, FILES, RANKS), SPACE)
     at = write_byte(text, _write_castling(position, text, at), SPACE)

@@ -5,10 +5,10 @@ import numpy as np
 from fastgen.compiler import Bitboard, inline, signed, unsigned
 from fastgen.kernels.chess import polyglot
 from fastgen.kernels.chess.movegen import passant_capturers
-from fastgen.kernels.chess.position import NO_PASSANT, Position, pieces_of
+from fastgen.kernels.chess.position import NO_PASSANT, ChessRecord, pieces_of
 from fastgen.kernels.chess.rights import rights_index
 from fastgen.kernels.chess.squares import FILES, KINDS, SQUARES
-from fastgen.kernels.common.placement import BLACK_PIECE, PIECE_CODES, WHITE, piece_at, same_planes
+from fastgen.kernels.common.placement import BLACK_PIECE, FIRST, PIECE_CODES, piece_at, same_layers
 
 _NUMBERS = np.frombuffer(bytes.fromhex(polyglot.NUMBERS), ">u8").astype(np.uint64)
 _PIECE_NUMBERS, _CASTLING_NUMBERS, _FILE_NUMBERS, (_TURN_NUMBER,) = np.split(_NUMBERS, (768, 772, 780))
@@ -36,31 +36,31 @@ def castling_key(rights: Bitboard) -> Bitboard:
 
 
 @inline
-def full_key(position: Position) -> Bitboard:
+def full_key(position: ChessRecord) -> Bitboard:
     """The key from scratch; `play` keeps it up to date afterwards."""
     pieces, key = pieces_of(position), castling_key(Bitboard(position.castling))
     for square in pieces.us | pieces.them:
-        key ^= piece_key(piece_at(position.planes, square), square)
-    return key ^ PASSANT_KEYS[position.passant] ^ (TURN_KEY if position.turn == WHITE else 0)
+        key ^= piece_key(piece_at(position.layers, square), square)
+    return key ^ PASSANT_KEYS[position.passant] ^ (TURN_KEY if position.turn == FIRST else 0)
 
 
 @inline
-def legal_passant(position: Position) -> int:
+def legal_passant(position: ChessRecord) -> int:
     """The en passant square if the capture is legal, else NO_PASSANT."""
     return signed(position.passant) if passant_capturers(position, pieces_of(position)) else NO_PASSANT
 
 
 @inline
-def identity_key(position: Position) -> Bitboard:
+def identity_key(position: ChessRecord) -> Bitboard:
     """A key that is equal for the same positions: it ignores an illegal en passant capture."""
     return Bitboard(position.key) ^ PASSANT_KEYS[position.passant] ^ PASSANT_KEYS[legal_passant(position)]
 
 
 @inline
-def same_position(first: Position, second: Position) -> bool:
+def same_position(first: ChessRecord, second: ChessRecord) -> bool:
     """The same pieces, turn, castling rights and legal en passant capture. Clocks do not count."""
     return (
-        same_planes(first.planes, second.planes)
+        same_layers(first.layers, second.layers)
         and first.turn == second.turn
         and first.castling == second.castling
         and legal_passant(first) == legal_passant(second)

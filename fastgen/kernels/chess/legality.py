@@ -4,11 +4,11 @@ from fastgen.compiler import Bitboard, inline, kernel, lowest, rotate, signed
 from fastgen.kernels.chess.attacks import attackers, attacks_from, bit
 from fastgen.kernels.chess.move import CASTLING, DOUBLE_PUSH, EN_PASSANT, NORMAL, PROMOTION, decode
 from fastgen.kernels.chess.movegen import can_castle, danger_squares, passant_capturers
-from fastgen.kernels.chess.position import Pieces, Position, pawn_step, pieces_of
+from fastgen.kernels.chess.position import ChessRecord, Pieces, pawn_step, pieces_of
 from fastgen.kernels.chess.rights import castling_pieces
 from fastgen.kernels.chess.squares import BISHOP, KNIGHT, QUEEN, RANK_1, RANK_3, RANK_6, RANK_8, ROOK
 from fastgen.kernels.chess.tables import PAWN_ATTACKS
-from fastgen.kernels.common.placement import BLACK
+from fastgen.kernels.common.placement import SECOND
 
 
 @inline
@@ -16,7 +16,7 @@ def _pawn_targets(pieces: Pieces, side: int, origin: int, flag: int) -> Bitboard
     empty = ~(pieces.us | pieces.them)
     pushed = rotate(bit(origin), pawn_step(side)) & empty
     if flag == DOUBLE_PUSH:
-        return rotate(pushed & (RANK_6 if side == BLACK else RANK_3), pawn_step(side)) & empty
+        return rotate(pushed & (RANK_6 if side == SECOND else RANK_3), pawn_step(side)) & empty
     targets = pushed | pieces.them & PAWN_ATTACKS[side, origin]
     if flag - PROMOTION in (QUEEN, ROOK, BISHOP, KNIGHT):
         return targets & (RANK_1 | RANK_8)
@@ -24,7 +24,7 @@ def _pawn_targets(pieces: Pieces, side: int, origin: int, flag: int) -> Bitboard
 
 
 @kernel
-def is_legal(position: Position, move: int) -> bool:
+def is_legal(position: ChessRecord, move: int) -> bool:
     origin, target, flag = decode(move)
     pieces, side = pieces_of(position), signed(position.turn)
     occupied, king = pieces.us | pieces.them, lowest(pieces.kings & pieces.us)

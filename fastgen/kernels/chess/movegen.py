@@ -3,7 +3,7 @@
 from fastgen.compiler import Bitboard, append_codes, inline, kernel, lowest, rarely, rotate, signed, unsigned
 from fastgen.kernels.chess.attacks import attackers, bit, slider_attacks
 from fastgen.kernels.chess.move import CASTLING, DOUBLE_PUSH, EN_PASSANT, NORMAL, PROMOTION, TARGET_STRIDE, encode
-from fastgen.kernels.chess.position import NO_PASSANT, Pieces, Position, pawn_step, pieces_of
+from fastgen.kernels.chess.position import NO_PASSANT, ChessRecord, Pieces, pawn_step, pieces_of
 from fastgen.kernels.chess.rights import castling_pieces
 from fastgen.kernels.chess.squares import (
     BISHOP,
@@ -30,7 +30,7 @@ from fastgen.kernels.chess.tables import (
     PAWN_ATTACKS,
     ROOK_LINES,
 )
-from fastgen.kernels.common.placement import BLACK
+from fastgen.kernels.common.placement import SECOND
 from fastgen.kernels.common.record import ALL_MOVES, CAPTURES, QUIETS, Moves
 
 
@@ -63,7 +63,7 @@ def _add_pawn_targets(moves: Moves, size: int, step: int, targets: Bitboard) -> 
 def _add_pawns(moves: Moves, size: int, pieces: Pieces, side: int, pawns: Bitboard, allowed: Bitboard) -> int:
     step, empty, victims = pawn_step(side), ~(pieces.us | pieces.them), pieces.them & allowed
     pushed = rotate(pawns, step) & empty
-    pushed_twice = rotate(pushed & (RANK_6 if side == BLACK else RANK_3), step) & empty
+    pushed_twice = rotate(pushed & (RANK_6 if side == SECOND else RANK_3), step) & empty
     size = _add_steps(moves, size, 2 * step, pushed_twice & allowed, DOUBLE_PUSH)
     size = _add_pawn_targets(moves, size, step, pushed & allowed)
     size = _add_pawn_targets(moves, size, step - 1, rotate(pawns & ~FILE_A, step - 1) & victims)
@@ -77,7 +77,7 @@ def _between(slider: int, first: int, second: int) -> Bitboard:
 
 
 @inline
-def passant_capturers(position: Position, pieces: Pieces) -> Bitboard:
+def passant_capturers(position: ChessRecord, pieces: Pieces) -> Bitboard:
     """The pawns that may legally take en passant."""
     legal = Bitboard(0)
     if position.passant != NO_PASSANT:
@@ -128,7 +128,7 @@ def can_castle(pieces: Pieces, danger: Bitboard, king: int, rook: int) -> bool:
 
 
 @inline
-def _generate(position: Position, moves: Moves, sort: int) -> int:
+def _generate(position: ChessRecord, moves: Moves, sort: int) -> int:
     pieces, side = pieces_of(position), signed(position.turn)
     us, them = pieces.us, pieces.them
     occupied, king = us | them, lowest(pieces.kings & us)
@@ -178,12 +178,12 @@ def _generate(position: Position, moves: Moves, sort: int) -> int:
 
 
 @kernel
-def legal_moves(position: Position, moves: Moves) -> int:
+def legal_moves(position: ChessRecord, moves: Moves) -> int:
     """Fill `moves`, which has room for MAX_MOVES, and return their number."""
     return _generate(position, moves, ALL_MOVES)
 
 
 @kernel
-def some_moves(position: Position, moves: Moves, captures: bool) -> int:
+def some_moves(position: ChessRecord, moves: Moves, captures: bool) -> int:
     """The same for the captures alone, or for the other moves."""
     return _generate(position, moves, CAPTURES if captures else QUIETS)

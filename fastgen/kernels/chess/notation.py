@@ -6,14 +6,14 @@ from fastgen.compiler import Bitboard, inline, local_array, signed
 from fastgen.kernels.chess.attacks import bit, checkers
 from fastgen.kernels.chess.move import CASTLING, PROMOTION, decode
 from fastgen.kernels.chess.movegen import castled_squares, legal_moves
-from fastgen.kernels.chess.position import Position
+from fastgen.kernels.chess.position import ChessRecord
 from fastgen.kernels.chess.squares import EVERYWHERE, FILE_A, FILE_B, FILE_E, FILES, KINDS, PAWN, RANK_1
 from fastgen.kernels.common.fen_reading import DASH, LOWER_CASE, ZERO, Text, piece_codes
 from fastgen.kernels.common.placement import KIND_MASK, NO_PIECE, piece_at
 from fastgen.kernels.common.record import Moves
 from fastgen.kernels.common.symbols import (
-    MALFORMED,
     MAX_SYMBOLS,
+    NOT_A_MOVE,
     NULL_MOVE,
     PIECE_SIGN,
     Symbols,
@@ -133,9 +133,9 @@ def _read_pattern(symbols: Symbols, size: int) -> _Pattern:
 
 
 @inline
-def _fits(position: Position, move: int, pattern: _Pattern) -> bool:
+def _fits(position: ChessRecord, move: int, pattern: _Pattern) -> bool:
     origin, target, flag = decode(move)
-    kind, targets = piece_at(position.planes, origin) & KIND_MASK, bit(target)
+    kind, targets = piece_at(position.layers, origin) & KIND_MASK, bit(target)
     if flag == CASTLING:
         if pattern.origins != bit(origin):
             return False
@@ -156,8 +156,8 @@ def _castles(move: int, wing: int) -> bool:
 
 
 @inline
-def read_move(position: Position, text: Text, moves: Moves) -> int:
-    """Fill `moves` with the legal moves that UTF-8 text of any length fits; return their number, or MALFORMED."""
+def read_move(position: ChessRecord, text: Text, moves: Moves) -> int:
+    """Fill `moves` with the legal moves that UTF-8 text of any length fits; return their number, or NOT_A_MOVE."""
     symbols = local_array(0, MAX_SYMBOLS)
     size = _without_marks(symbols, read_symbols(text, _TABLE, symbols))
     if is_null_move(symbols, size):
@@ -165,7 +165,7 @@ def read_move(position: Position, text: Text, moves: Moves) -> int:
         return 0 if checkers(position) else 1
     wing, pattern = _castling_wing(symbols, size), _read_pattern(symbols, size)
     if wing == _NONE and not pattern.targets:
-        return MALFORMED
+        return NOT_A_MOVE
     found = 0
     for index in range(legal_moves(position, moves)):
         move = signed(moves[index])

@@ -1,7 +1,7 @@
 """What ends a game, beyond having no move."""
 
 from fastgen.compiler import Bitboard, count, inline
-from fastgen.kernels.chess.position import Position, pieces_of
+from fastgen.kernels.chess.position import ChessRecord, pieces_of
 from fastgen.kernels.common.line import Line
 
 FIFTY_MOVES, SEVENTYFIVE_MOVES = 100, 150  # in plies
@@ -9,7 +9,7 @@ _DARK_SQUARES = Bitboard(0xAA55_AA55_AA55_AA55)
 
 
 @inline
-def lacks_material(position: Position) -> bool:
+def lacks_material(position: ChessRecord) -> bool:
     """Whether the kings have nothing with them but one knight, or bishops that all stand on one colour."""
     pieces = pieces_of(position)
     if pieces.pawns | pieces.straight:
@@ -20,6 +20,6 @@ def lacks_material(position: Position) -> bool:
 
 
 @inline
-def judge_repetition(position: Position, line: Line, plies: int) -> tuple[int, int]:
+def judge_repetition(position: ChessRecord, line: Line, plies: int) -> tuple[int, int]:
     """The conduct of both sides, which in chess is always blameless."""
     return 0, 0

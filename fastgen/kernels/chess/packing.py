@@ -5,11 +5,11 @@ from typing import Any
 from fastgen.compiler import Bitboard, count, inline, signed, unsigned
 from fastgen.kernels.chess.fen import may_be_skipped, rooks_on_wing
 from fastgen.kernels.chess.keys import legal_passant
-from fastgen.kernels.chess.position import NO_PASSANT, Position, pieces_of
+from fastgen.kernels.chess.position import NO_PASSANT, ChessRecord, pieces_of
 from fastgen.kernels.chess.rights import grant_rights, rights_index, rooks_with_rights
 from fastgen.kernels.chess.squares import FILE_A, FILE_H, FILES, RANK_1, RANK_8, SQUARES
 from fastgen.kernels.chess.tables import PAWN_ATTACKS
-from fastgen.kernels.common.placement import BLACK, WHITE
+from fastgen.kernels.common.placement import FIRST, SECOND
 
 _BLACKS_SHIFT = SQUARES - 2 * FILES  # from the second byte to the last rank
 
@@ -20,13 +20,13 @@ def _castling_rooks(row: Any) -> Bitboard:
 
 
 @inline
-def legal_rights(position: Position) -> tuple[int, int]:
+def legal_rights(position: ChessRecord) -> tuple[int, int]:
     """A bit for each of K, Q, k and q, and the square of a legal en passant capture or 0."""
     return signed(rights_index(Bitboard(position.castling))), legal_passant(position)
 
 
 @inline
-def pack_rights(position: Position, row: Any) -> None:
+def pack_rights(position: ChessRecord, row: Any) -> None:
     rooks = rooks_with_rights(position)
     row.castling, row.en_passant, row.chess960 = (
         unsigned(rooks | rooks >> _BLACKS_SHIFT),
@@ -36,18 +36,18 @@ def pack_rights(position: Position, row: Any) -> None:
 
 
 @inline
-def unpack_rights(position: Position, row: Any) -> None:
+def unpack_rights(position: ChessRecord, row: Any) -> None:
     position.passant, position.chess960 = row.en_passant, row.chess960 != 0
     grant_rights(position, _castling_rooks(row))
 
 
 @inline
-def is_sound_row(position: Position, row: Any) -> bool:
+def is_sound_row(position: ChessRecord, row: Any) -> bool:
     """What `position_faults` takes for granted. The row has been unpacked into the position."""
-    planes, pieces, rooks = position.planes, pieces_of(position), _castling_rooks(row)
-    if Bitboard(planes[0]) & planes[1] & planes[2] or row.chess960 > 1 or row.en_passant >= SQUARES:
+    layers, pieces, rooks = position.layers, pieces_of(position), _castling_rooks(row)
+    if Bitboard(layers[0]) & layers[1] & layers[2] or row.chess960 > 1 or row.en_passant >= SQUARES:
         return False
-    for side in (WHITE, BLACK):
+    for side in (FIRST, SECOND):
         for is_short in (True, False):
             own = (
                 rooks

@@ -6,7 +6,7 @@ from fastgen.compiler import Bitboard, inline, local_array, rarely, signed, unsi
 from fastgen.kernels.chess.keys import PASSANT_KEYS, TURN_KEY, castling_key, piece_key
 from fastgen.kernels.chess.move import CASTLING, DOUBLE_PUSH, EN_PASSANT, NORMAL, PROMOTION, TARGET_SHIFT, decode
 from fastgen.kernels.chess.movegen import castled_squares
-from fastgen.kernels.chess.position import NO_PASSANT, Position, pawn_step, pieces_of
+from fastgen.kernels.chess.position import NO_PASSANT, ChessRecord, pawn_step, pieces_of
 from fastgen.kernels.chess.rights import touched_by, without
 from fastgen.kernels.chess.squares import EVERYWHERE, KING, PAWN, ROOK, SQUARES
 from fastgen.kernels.chess.tables import KING_ATTACKS, PAWN_ATTACKS, RANK_LINES
@@ -42,14 +42,14 @@ _SPECIAL_IF_ON = np.concatenate([_NEIGHBOURS.get(flag, _ALWAYS) for flag in rang
 
 
 @inline
-def _replace(position: Position, square: int, piece: int) -> None:
-    change = piece_key(piece_at(position.planes, square), square) ^ piece_key(piece, square)
+def _replace(position: ChessRecord, square: int, piece: int) -> None:
+    change = piece_key(piece_at(position.layers, square), square) ^ piece_key(piece, square)
     position.key = unsigned(change ^ position.key)
-    set_piece(position.planes, square, piece)
+    set_piece(position.layers, square, piece)
 
 
 @inline
-def offer_passant(position: Position, square: int) -> None:
+def offer_passant(position: ChessRecord, square: int) -> None:
     """Record the square that a pawn has skipped, if a pawn of the side to move attacks it."""
     pieces = pieces_of(position)
     if pieces.pawns & pieces.us & PAWN_ATTACKS[position.turn ^ 1, square]:
@@ -58,7 +58,7 @@ def offer_passant(position: Position, square: int) -> None:
 
 
 @inline
-def _finish_special(position: Position, move: int) -> None:
+def _finish_special(position: ChessRecord, move: int) -> None:
     """What only a few moves need, once the piece stands on its target."""
     origin, target, flag = decode(move)
     side = signed(position.turn) ^ 1
@@ -76,25 +76,25 @@ def _finish_special(position: Position, move: int) -> None:
 
 
 @inline
-def _moved_key(position: Position, origin: int, target: int, moved: int, captured: int) -> Bitboard:
+def _moved_key(position: ChessRecord, origin: int, target: int, moved: int, captured: int) -> Bitboard:
     key = Bitboard(position.key) ^ _NEXT_TURN_KEYS[position.passant]
     return key ^ piece_key(moved, origin) ^ piece_key(moved, target) ^ piece_key(captured, target)
 
 
 @inline
-def _is_special(position: Position, move: int) -> bool:
-    return Bitboard(position.planes[2]) & _SPECIAL_IF_ON[signed(move) >> TARGET_SHIFT] != 0
+def _is_special(position: ChessRecord, move: int) -> bool:
+    return Bitboard(position.layers[2]) & _SPECIAL_IF_ON[signed(move) >> TARGET_SHIFT] != 0
 
 
 @inline
-def play(position: Position, move: int, child: Position) -> None:
+def play(position: ChessRecord, move: int, child: ChessRecord) -> None:
     """Write the position after a legal move to `child`, which may be the same record."""
     origin, target, _ = decode(signed(move))
     side, rights = signed(position.turn), Bitboard(position.castling)
-    moved, captured = piece_at(position.planes, origin), piece_at(position.planes, target)
+    moved, captured = piece_at(position.layers, origin), piece_at(position.layers, target)
     key, is_special = _moved_key(position, origin, target, moved, captured), _is_special(position, move)
 
-    move_piece(position.planes, child.planes, origin, target, moved)
+    move_piece(position.layers, child.layers, origin, target, moved)
     child.halfmove_clock = (position.halfmove_clock + 1) * _CLOCK_RUNS[moved, captured]
     child.fullmove_number = position.fullmove_number + side
     child.key, child.castling, child.passant = unsigned(key), unsigned(rights), NO_PASSANT
@@ -107,17 +107,17 @@ def play(position: Position, move: int, child: Position) -> None:
 
 
 @inline
-def key_after(position: Position, move: int) -> Bitboard:
+def key_after(position: ChessRecord, move: int) -> Bitboard:
     origin, target, _ = decode(signed(move))
     if rarely(_is_special(position, move) or (touched_by(origin) | touched_by(target)) & position.castling != 0):
         child = local_array(position, 1)
         play(position, move, child[0])
         return Bitboard(child[0].key)
-    return _moved_key(position, origin, target, piece_at(position.planes, origin), piece_at(position.planes, target))
+    return _moved_key(position, origin, target, piece_at(position.layers, origin), piece_at(position.layers, target))
 
 
 @inline
-def pass_turn(position: Position, child: Position) -> None:
+def pass_turn(position: ChessRecord, child: ChessRecord) -> None:
     """The null move, for a side that is not in check."""
     child.key = unsigned(Bitboard(position.key) ^ _NEXT_TURN_KEYS[position.passant])
     child.castling, child.chess960, child.passant = position.castling, position.chess960, NO_PASSANT
@@ -125,9 +125,9 @@ def pass_turn(position: Position, child: Position) -> None:
 
 
 @inline
-def effect_of(position: Position, move: int) -> Effect:
+def effect_of(position: ChessRecord, move: int) -> Effect:
     origin, target, flag = decode(signed(move))
-    moved, captured = piece_at(position.planes, origin) & KIND_MASK, piece_at(position.planes, target) & KIND_MASK
+    moved, captured = piece_at(position.layers, origin) & KIND_MASK, piece_at(position.layers, target) & KIND_MASK
     if rarely(flag == EN_PASSANT):
         return Effect(origin, target, PAWN, PAWN, target - pawn_step(signed(position.turn)), NO_PIECE)
     if rarely(flag == CASTLING):
@@ -143,5 +143,5 @@ def effect_of(position: Position, move: int) -> Effect:
 
 
 @inline
-def is_capture(position: Position, move: int) -> bool:
+def is_capture(position: ChessRecord, move: int) -> bool:
     return effect_of(position, move).captured != NO_PIECE

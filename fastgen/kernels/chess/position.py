@@ -6,13 +6,13 @@ import numpy as np
 
 from fastgen.compiler import Bitboard, inline, signed
 from fastgen.kernels.chess.squares import FILES, RANK_1, RANKS
-from fastgen.kernels.common.placement import BLACK, PLANES
+from fastgen.kernels.common.placement import LAYERS, SECOND
 from fastgen.kernels.common.record import Record, record_dtype
 
 NO_PASSANT = 0  # a1 is never an en passant square
 
 
-class Position(Record, Protocol):
+class ChessRecord(Record, Protocol):
     # The square that a pawn has just skipped, if an enemy pawn stands beside it. The capture may
     # still be illegal: the Polyglot key counts it all the same, and nothing else does.
     passant: int
@@ -20,7 +20,7 @@ class Position(Record, Protocol):
     castling: int  # see `rights.py`
 
 
-POSITION = record_dtype(PLANES, ("passant", np.uint8), ("chess960", np.bool_), ("castling", np.uint32))
+RECORD = record_dtype(LAYERS, ("passant", np.uint8), ("chess960", np.bool_), ("castling", np.uint32))
 
 
 class Pieces(NamedTuple):
@@ -36,21 +36,21 @@ class Pieces(NamedTuple):
 
 
 @inline
-def split_planes(us: Bitboard, low: Bitboard, middle: Bitboard, high: Bitboard) -> Pieces:
+def split_layers(us: Bitboard, low: Bitboard, middle: Bitboard, high: Bitboard) -> Pieces:
     them = (low | middle | high) & ~us
     return Pieces(us, them, high & ~(low | middle), high & low, high & middle, low & ~high, middle & ~high)
 
 
 @inline
-def pieces_for(position: Position, side: int) -> Pieces:
+def pieces_for(position: ChessRecord, side: int) -> Pieces:
     """As if that side were to move."""
-    planes = position.planes
-    low, middle, high, black = Bitboard(planes[0]), Bitboard(planes[1]), Bitboard(planes[2]), Bitboard(planes[3])
-    return split_planes(black if side == BLACK else (low | middle | high) ^ black, low, middle, high)
+    layers = position.layers
+    low, middle, high, black = Bitboard(layers[0]), Bitboard(layers[1]), Bitboard(layers[2]), Bitboard(layers[3])
+    return split_layers(black if side == SECOND else (low | middle | high) ^ black, low, middle, high)
 
 
 @inline
-def pieces_of(position: Position) -> Pieces:
+def pieces_of(position: ChessRecord) -> Pieces:
     return pieces_for(position, signed(position.turn))
 
 

@@ -4,11 +4,11 @@ from fastgen.compiler import Bitboard, if_any, inline, lowest, rotate, signed, u
 from fastgen.kernels.chess.attacks import bit, compact_attacks
 from fastgen.kernels.chess.legality import is_legal
 from fastgen.kernels.chess.move import CASTLING, DOUBLE_PUSH, NORMAL, encode
-from fastgen.kernels.chess.position import Pieces, Position, back_rank, pawn_step, pieces_of
+from fastgen.kernels.chess.position import ChessRecord, Pieces, back_rank, pawn_step, pieces_of
 from fastgen.kernels.chess.squares import E1, EVERYWHERE, FILE_A, FILES, H1, RANK_1, RANK_2, RANK_7
 from fastgen.kernels.chess.tables import AS_BISHOP, AS_ROOK, KING_ATTACKS, KNIGHT_ATTACKS, PAWN_ATTACKS
 from fastgen.kernels.common.fen_reading import DASH, Text
-from fastgen.kernels.common.placement import BLACK
+from fastgen.kernels.common.placement import SECOND
 from fastgen.kernels.common.symbols import NULL_MOVE
 
 _A, _ONE, _X, _O, _PLUS, _HASH, _KNIGHT, _BISHOP, _ROOK, _QUEEN, _KING = b"a1xO+#NBRQK"
@@ -56,18 +56,18 @@ def _checkers(pieces: Pieces, side: int, king: int, occupied: Bitboard) -> Bitbo
 def _pushers(pieces: Pieces, side: int, target: int) -> Bitboard:
     empty = ~(pieces.us | pieces.them)
     behind = rotate(bit(target) & empty, -pawn_step(side))
-    return behind | rotate(behind & empty, -pawn_step(side)) & (RANK_7 if side == BLACK else RANK_2)
+    return behind | rotate(behind & empty, -pawn_step(side)) & (RANK_7 if side == SECOND else RANK_2)
 
 
 @inline
-def _short_castling(position: Position) -> int:
+def _short_castling(position: ChessRecord) -> int:
     corner = lowest(back_rank(signed(position.turn)))
     move = encode(corner + E1, corner + H1, CASTLING)
     return move if is_legal(position, move) else NULL_MOVE
 
 
 @inline
-def quick_move(position: Position, text: Text, start: int, stop: int) -> int:
+def quick_move(position: ChessRecord, text: Text, start: int, stop: int) -> int:
     """The one legal move that e4, exd5, Nf3, Nbxd2+ or O-O names. NULL_MOVE leaves the text to `read_move`."""
     if stop - start < 2:
         return NULL_MOVE

@@ -6,9 +6,9 @@ A move loses the rights whose bytes it touches, so `play` need not ask which pie
 import numpy as np
 
 from fastgen.compiler import Bitboard, if_any, inline, unsigned
-from fastgen.kernels.chess.position import Position, pieces_of
+from fastgen.kernels.chess.position import ChessRecord, pieces_of
 from fastgen.kernels.chess.squares import FILES, RANK_1, SQUARES
-from fastgen.kernels.common.placement import BLACK, WHITE
+from fastgen.kernels.common.placement import FIRST, SECOND
 
 RIGHTS = 4
 _BYTE, _SIDE_BITS, _LAST_RANK = 0xFF, 2 * FILES, SQUARES - FILES
@@ -28,17 +28,17 @@ def castling_pieces(rights: Bitboard, side: int) -> Bitboard:
 
 
 @inline
-def rooks_with_rights(position: Position) -> Bitboard:
+def rooks_with_rights(position: ChessRecord) -> Bitboard:
     rights = Bitboard(position.castling)
-    return (castling_pieces(rights, WHITE) | castling_pieces(rights, BLACK)) & ~pieces_of(position).kings
+    return (castling_pieces(rights, FIRST) | castling_pieces(rights, SECOND)) & ~pieces_of(position).kings
 
 
 @inline
-def grant_rights(position: Position, rooks: Bitboard) -> None:
+def grant_rights(position: ChessRecord, rooks: Bitboard) -> None:
     """The reverse of `rooks_with_rights`. Each side's rooks and king are on its back rank."""
     kings, rights = pieces_of(position).kings, Bitboard(0)
-    for side in (WHITE, BLACK):
-        own = Bitboard(position.planes[3]) if side == BLACK else ~Bitboard(position.planes[3])
+    for side in (FIRST, SECOND):
+        own = Bitboard(position.layers[3]) if side == SECOND else ~Bitboard(position.layers[3])
         king, files = (kings & own) >> side * _LAST_RANK & RANK_1, rooks >> side * _LAST_RANK & RANK_1
         short, long = files & ~(king - 1), files & king - 1
         rights |= (short | king & if_any(short) | (long | king & if_any(long)) << FILES) << side * _SIDE_BITS

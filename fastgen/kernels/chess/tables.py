@@ -5,7 +5,7 @@ import numpy as np
 from fastgen.compiler import Words
 from fastgen.kernels.chess.squares import FILES, RANKS, SQUARES
 
-Step = tuple[int, int]
+Offset = tuple[int, int]
 FILE_STEPS, RANK_STEPS = ((0, 1), (0, -1)), ((1, 0), (-1, 0))
 DIAGONAL_STEPS, ANTIDIAGONAL_STEPS = ((1, 1), (-1, -1)), ((1, -1), (-1, 1))
 ROOK_STEPS, BISHOP_STEPS = FILE_STEPS + RANK_STEPS, DIAGONAL_STEPS + ANTIDIAGONAL_STEPS
@@ -13,20 +13,20 @@ KNIGHT_STEPS = tuple((x, y) for x in (-2, -1, 1, 2) for y in (-2, -1, 1, 2) if a
 INNER_BITS = FILES - 2  # a piece on the last square of a line blocks nothing
 
 
-def _ray(square: int, step: Step) -> list[int]:
+def _ray(square: int, step: Offset) -> list[int]:
     file, rank, squares = square % FILES, square // FILES, []
     while 0 <= (file := file + step[0]) < FILES and 0 <= (rank := rank + step[1]) < RANKS:
         squares.append(FILES * rank + file)
     return squares
 
 
-def _reach(steps: tuple[Step, ...], part: slice) -> Words:
+def _reach(steps: tuple[Offset, ...], part: slice) -> Words:
     """For each square, that part of each of its rays."""
     masks = [sum(1 << target for step in steps for target in _ray(square, step)[part]) for square in range(SQUARES)]
     return np.array(masks, np.uint64)
 
 
-def _slider_attacks(square: int, steps: tuple[Step, ...], occupancies: Words) -> Words:
+def _slider_attacks(square: int, steps: tuple[Offset, ...], occupancies: Words) -> Words:
     attacks = np.zeros_like(occupancies)
     for step in steps:
         ray = _ray(square, step)

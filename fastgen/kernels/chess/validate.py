@@ -5,17 +5,17 @@ Unreachable ones are fine: any number of pieces, any number of checkers.
 
 from fastgen.compiler import Bitboard, count, inline, lowest, signed
 from fastgen.kernels.chess.attacks import attackers_of
-from fastgen.kernels.chess.position import Position, pieces_of
+from fastgen.kernels.chess.position import ChessRecord, pieces_of
 from fastgen.kernels.chess.squares import RANK_1, RANK_8
 from fastgen.kernels.common.fen_reading import king_faults
 from fastgen.spec import faults
 
 
 @inline
-def position_faults(position: Position) -> tuple[int, int]:
+def position_faults(position: ChessRecord) -> tuple[int, int]:
     """The faults, and the square of a misplaced piece if that is one of them."""
-    pieces, planes = pieces_of(position), position.planes
-    black, misplaced = Bitboard(planes[3]), pieces.pawns & (RANK_1 | RANK_8)
+    pieces, layers = pieces_of(position), position.layers
+    black, misplaced = Bitboard(layers[3]), pieces.pawns & (RANK_1 | RANK_8)
     found = king_faults(count(pieces.kings & ~black), count(pieces.kings & black))
     if found == faults.NO_FAULT:
         checkers = attackers_of(position, signed(position.turn), lowest(pieces.kings & pieces.them))

@@ -20,7 +20,7 @@ from fastgen.compiler import (
     store_quad,
     unsigned,
 )
-from fastgen.kernels.common.placement import BLACK, BLACK_PIECE, NO_PIECE, PLANES, WHITE, square_bit
+from fastgen.kernels.common.placement import BLACK_PIECE, FIRST, LAYERS, NO_PIECE, SECOND, square_bit
 from fastgen.kernels.common.record import MAX_CLOCK, Record
 from fastgen.spec import faults
 
@@ -61,7 +61,7 @@ def piece_codes(kinds: dict[str, int]) -> Text:
 
 
 def placement_steps(kinds: dict[str, int], files: int) -> Words:
-    """Eight words for each byte of a placement: its piece's planes, its step, the bits that must be zero, its piece.
+    """Eight words for each byte of a placement: its piece's layers, its step, the bits that must be zero, its piece.
 
     One counter holds the square in its low half, and above that the squares that the rank still lacks.
     """
@@ -69,7 +69,7 @@ def placement_steps(kinds: dict[str, int], files: int) -> Words:
     widths = np.where(codes, 1, files + 1)  # what is unknown overflows its rank
     widths[ZERO + 1 : NINE + 1] = range(1, 10)
     steps = np.zeros((256, _STEP_WORDS), np.int64)
-    steps[:, :PLANES] = -(codes[:, None] >> np.arange(PLANES) & 1)
+    steps[:, :LAYERS] = -(codes[:, None] >> np.arange(LAYERS) & 1)
     steps[:, _STEP], steps[:, _PIECE] = widths - lacking * widths, codes
     steps[SLASH, [_STEP, _MUST_BE_ZERO]] = lacking * files - 2 * files, -lacking
     return steps.view(np.uint64).ravel()
@@ -138,7 +138,7 @@ def is_left_out(text: Text, field: Field) -> bool:
 
 
 @inline
-def _read_sound_placement(planes: Words, text: Text, field: Field, steps: Words, files: int, ranks: int) -> bool:
+def _read_sound_placement(layers: Words, text: Text, field: Field, steps: Words, files: int, ranks: int) -> bool:
     """Whether it is sound. No branch depends on a character, since it would be mispredicted."""
     counter, mistakes = Bitboard((files << _SQUARE_BITS) + files * (ranks - 1)), Bitboard(0)
     low = high = load_quad(steps, 0) & 0
@@ -148,15 +148,15 @@ def _read_sound_placement(planes: Words, text: Text, field: Field, steps: Words,
         low, high = low | piece & square_bit(0, square), high | piece & square_bit(1, square)
         mistakes |= counter & steps[entry + _MUST_BE_ZERO]
         counter += steps[entry + _STEP]
-    store_quad(planes, 0, low)
-    if len(planes) > PLANES:
-        store_quad(planes, PLANES, high)
+    store_quad(layers, 0, low)
+    if len(layers) > LAYERS:
+        store_quad(layers, LAYERS, high)
     return not mistakes and counter == files
 
 
 @inline
-def read_placement(planes: Words, text: Text, field: Field, steps: Words, files: int, ranks: int) -> tuple[int, int]:
-    if _read_sound_placement(planes, text, field, steps, files, ranks):
+def read_placement(layers: Words, text: Text, field: Field, steps: Words, files: int, ranks: int) -> tuple[int, int]:
+    if _read_sound_placement(layers, text, field, steps, files, ranks):
         return faults.NO_FAULT, field.stop
     if field.start == field.stop:
         return faults.EMPTY_TEXT, field.start
@@ -184,7 +184,7 @@ def read_turn(position: Record, text: Text, at: int, white_letters: tuple[int, .
     """White is to move if the text ends here."""
     field = next_field(text, at)
     letter = byte_at(text, field.start) | LOWER_CASE
-    position.turn = BLACK if letter == LOWER_B else WHITE
+    position.turn = SECOND if letter == LOWER_B else FIRST
     is_side = field.stop - field.start == 1 and (letter == LOWER_B or letter in white_letters)
     return (faults.NO_FAULT, field.stop) if is_side or field.start == field.stop else (faults.UNKNOWN_SIDE, field.start)
 

@@ -31,7 +31,7 @@ def write_byte(text: Text, at: int, byte: int) -> int:
 def write_placement_and_turn(position: Record, text: Text, letters: Text, files: int, ranks: int) -> int:
     """One loop visits the pieces and the ends of the ranks, since a loop for each rank would be mispredicted."""
     occupied, stops, width = (
-        squares_with(position.planes, NO_PIECE) | squares_with(position.planes, BLACK_PIECE),
+        squares_with(position.layers, NO_PIECE) | squares_with(position.layers, BLACK_PIECE),
         WideBitboard(0),
         files + 1,
     )
@@ -43,7 +43,7 @@ def write_placement_and_turn(position: Record, text: Text, letters: Text, files:
             cell = 64 * word + place
             row = signed(unsigned(cell) // unsigned(width))
             file = cell - row * width
-            letter = signed(letters[piece_at(position.planes, files * (ranks - 1 - row) + file - (file == files))])
+            letter = signed(letters[piece_at(position.layers, files * (ranks - 1 - row) + file - (file == files))])
             write_byte(text, at, ZERO + cell - following)
             at, following = write_byte(text, at + (cell > following), SLASH if file == files else letter), cell + 1
     write_byte(text, at - 1, SPACE)

@@ -1,7 +1,7 @@
-"""Piece placement as four bit planes.
+"""Piece placement as four bit layers.
 
-A piece is four bits: its kind (1 to 7, numbered by each game) and BLACK_PIECE. Plane i is the mask
-of the squares whose piece has bit i. In memory, four words hold the planes of squares 0 to 63, and
+A piece is four bits: its kind (1 to 7, numbered by each game) and BLACK_PIECE. Layer i is the mask
+of the squares whose piece has bit i. In memory, four words hold the layers of squares 0 to 63, and
 four more those of any further squares, so one vector operation reads or writes a whole piece.
 """
 
@@ -9,19 +9,19 @@ import numpy as np
 
 from fastgen.compiler import Bitboard, WideBitboard, Words, inline, lane_flags, load_quad, store_quad
 
-WHITE, BLACK = 0, 1  # Red counts as White
+FIRST, SECOND = 0, 1  # the sides: White or Red moves first, and Black second
 NO_PIECE = 0
 KIND_BITS = 3
 KIND_MASK = (1 << KIND_BITS) - 1
 BLACK_PIECE = 1 << KIND_BITS
-PLANES = KIND_BITS + 1
-PIECE_CODES = 1 << PLANES
+LAYERS = KIND_BITS + 1
+PIECE_CODES = 1 << LAYERS
 
 # Each square's bit in the first word and in the second. Loading a bit into all four lanes is quicker
 # than making it and copying it there.
 _BITS = np.array([[(1 << square >> 64 * word) % (1 << 64) for square in range(128)] for word in (0, 1)], np.uint64)
-# For each piece, a word of ones in each plane that it belongs to.
-_MEMBERSHIP = np.array([-(piece >> plane & 1) for piece in range(PIECE_CODES) for plane in range(PLANES)]).view(
+# For each piece, a word of ones in each layer that it belongs to.
+_MEMBERSHIP = np.array([-(piece >> layer & 1) for piece in range(PIECE_CODES) for layer in range(LAYERS)]).view(
     np.uint64
 )
 
@@ -39,55 +39,55 @@ def square_bit(word: int, square: int) -> Bitboard:
 @inline
 def _locate(square: int) -> tuple[int, Bitboard]:
     """The first of the square's four words, and its bit in each."""
-    return (square >> 6) * PLANES, square_bit(0, square & 63)
+    return (square >> 6) * LAYERS, square_bit(0, square & 63)
 
 
 @inline
-def piece_at(planes: Words, square: int) -> int:
+def piece_at(layers: Words, square: int) -> int:
     start, bit = _locate(square)
-    return lane_flags(~load_quad(planes, start) & bit) ^ PIECE_CODES - 1  # x86 can only test lanes for zero
+    return lane_flags(~load_quad(layers, start) & bit) ^ PIECE_CODES - 1  # x86 can only test lanes for zero
 
 
 @inline
-def set_piece(planes: Words, square: int, piece: int) -> None:
+def set_piece(layers: Words, square: int, piece: int) -> None:
     """Replace whatever is on the square; NO_PIECE clears it."""
     start, bit = _locate(square)
-    store_quad(planes, start, load_quad(planes, start) & ~bit | load_quad(_MEMBERSHIP, piece * PLANES) & bit)
+    store_quad(layers, start, load_quad(layers, start) & ~bit | load_quad(_MEMBERSHIP, piece * LAYERS) & bit)
 
 
 @inline
 def move_piece(before: Words, after: Words, origin: int, target: int, piece: int) -> None:
-    """Copy the planes, with the origin cleared and the piece on the target."""
-    for word in range(len(before) // PLANES):
+    """Copy the layers, with the origin cleared and the piece on the target."""
+    for word in range(len(before) // LAYERS):
         leaving, arriving = square_bit(word, origin), square_bit(word, target)
-        kept = load_quad(before, word * PLANES) & ~leaving & ~arriving
-        store_quad(after, word * PLANES, kept | load_quad(_MEMBERSHIP, piece * PLANES) & arriving)
+        kept = load_quad(before, word * LAYERS) & ~leaving & ~arriving
+        store_quad(after, word * LAYERS, kept | load_quad(_MEMBERSHIP, piece * LAYERS) & arriving)
 
 
 @inline
-def same_planes(first: Words, second: Words) -> bool:
+def same_layers(first: Words, second: Words) -> bool:
     differences = 0
-    for start in range(0, len(first), PLANES):
+    for start in range(0, len(first), LAYERS):
         differences |= lane_flags(load_quad(first, start) ^ load_quad(second, start))
     return differences == 0
 
 
 @inline
-def plane_bit(kind: int, plane: int) -> Bitboard:
-    """A word of ones if pieces of this kind belong to the plane, else zero."""
-    return Bitboard(-(kind >> plane & 1))
+def layer_bit(kind: int, layer: int) -> Bitboard:
+    """A word of ones if pieces of this kind belong to the layer, else zero."""
+    return Bitboard(-(kind >> layer & 1))
 
 
 @inline
-def squares_with(planes: Words, piece: int) -> WideBitboard:
+def squares_with(layers: Words, piece: int) -> WideBitboard:
     """Where this piece stands. With no kind: where any piece of that side does."""
     squares = WideBitboard(0)
-    for start in range(0, len(planes), PLANES):
-        found = ~(plane_bit(piece, KIND_BITS) ^ planes[start + KIND_BITS])
+    for start in range(0, len(layers), LAYERS):
+        found = ~(layer_bit(piece, KIND_BITS) ^ layers[start + KIND_BITS])
         if piece & KIND_MASK == NO_PIECE:
-            found &= Bitboard(planes[start]) | planes[start + 1] | planes[start + 2]
+            found &= Bitboard(layers[start]) | layers[start + 1] | layers[start + 2]
         else:
-            for plane in range(KIND_BITS):
-                found &= ~(plane_bit(piece, plane) ^ planes[start + plane])
-        squares |= WideBitboard(found) << 64 * (start // PLANES)
+            for layer in range(KIND_BITS):
+                found &= ~(layer_bit(piece, layer) ^ layers[start + layer])
+        squares |= WideBitboard(found) << 64 * (start // LAYERS)
     return squares

@@ -13,13 +13,13 @@ CAPTURES, QUIETS, ALL_MOVES = 1, 2, 3  # what to generate
 
 # Clocks have 32 bits. This leaves room to play on for longer than any game could last.
 MAX_CLOCK = 999_999_999
-_QUAD_BYTES = 32  # records are padded to this, so that four planes never straddle two cache lines
+_QUAD_BYTES = 32  # records are padded to this, so that four layers never straddle two cache lines
 
 
 class Record(Protocol):
     """One position, as kernels see it. The layout is internal."""
 
-    planes: Words
+    layers: Words
     key: int
     halfmove_clock: int
     fullmove_number: int
@@ -37,9 +37,9 @@ class Effect(NamedTuple):
     promotion: int
 
 
-def record_dtype(plane_words: int, *own_fields: tuple[str, type]) -> np.dtype[Any]:
+def record_dtype(layer_words: int, *own_fields: tuple[str, type]) -> np.dtype[Any]:
     shared = [("key", np.uint64), ("halfmove_clock", np.uint32), ("fullmove_number", np.uint32), ("turn", np.uint8)]
-    fields = [("planes", np.uint64, plane_words), *shared, *own_fields]
+    fields = [("layers", np.uint64, layer_words), *shared, *own_fields]
     # The padding is a field, since np.stack and np.concatenate would drop it otherwise.
     layout: Any = np.dtype([*fields, ("spare", np.uint8)], align=True).fields
     return np.dtype([*fields, ("spare", np.uint8, -layout["spare"][1] % _QUAD_BYTES)], align=True)
@@ -48,8 +48,8 @@ def record_dtype(plane_words: int, *own_fields: tuple[str, type]) -> np.dtype[An
 @inline
 def hand_over(position: Record, child: Record) -> None:
     """The same pieces a ply later, with the other side to move. The key is left to the caller."""
-    for index in range(len(position.planes)):
-        child.planes[index] = position.planes[index]
+    for index in range(len(position.layers)):
+        child.layers[index] = position.layers[index]
     child.halfmove_clock = position.halfmove_clock + 1
     child.fullmove_number = position.fullmove_number + position.turn
     child.turn = position.turn ^ 1

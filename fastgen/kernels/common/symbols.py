@@ -13,7 +13,7 @@ from fastgen.kernels.common.fen_reading import DASH, SPACE, ZERO, Text, byte_at
 Symbols: TypeAlias = MutableSequence[int]
 
 MAX_SYMBOLS = 24
-MALFORMED = -1
+NOT_A_MOVE = -1
 NULL_MOVE = 0  # in both games: from the first square to itself
 PIECE_SIGN = 0x80  # a figurine or Chinese piece is its letter with this bit, so that it never passes for a file
 

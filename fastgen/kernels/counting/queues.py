@@ -13,7 +13,7 @@ import numpy as np
 from fastgen.compiler import LANES, Bitboard, Words, aligned_zeros, append, if_any, inline, lowest_bit
 from fastgen.kernels.common.groups import Group
 from fastgen.kernels.rules import child_view
-from fastgen.spec.games import Game
+from fastgen.spec.games import GameSpec
 from fastgen.spec.limits import MAX_DEPTH
 
 PLY_SLOTS = MAX_DEPTH + 1
@@ -21,12 +21,12 @@ Groups = MutableSequence[Group[Any]]
 Sizes = MutableSequence[int]
 
 
-def queue_length(game: Game) -> int:
+def queue_length(game: GameSpec) -> int:
     """Room for a vector's children, the remainder before them, and the lanes that `append` overruns."""
     return LANES * (game.max_moves + 2)
 
 
-def new_queues(game: Game, depth: int) -> Words:
+def new_queues(game: GameSpec, depth: int) -> Words:
     return aligned_zeros((depth + 1, game.view_words, queue_length(game)), np.uint64)
 
 

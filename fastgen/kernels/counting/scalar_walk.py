@@ -8,7 +8,7 @@ from fastgen.compiler import Bitboard, Words, aligned_zeros, atomic_load, inline
 from fastgen.counting.limbs import Integers
 from fastgen.kernels.common.record import Moves, Record, Records
 from fastgen.kernels.rules import legal_moves, play
-from fastgen.spec.games import Game
+from fastgen.spec.games import GameSpec
 
 
 class ScalarSpace(NamedTuple):
@@ -20,7 +20,7 @@ class ScalarSpace(NamedTuple):
     key_sum: Words  # over all leaves: the evidence that each was really played
 
 
-def scalar_space(game: Game, depth: int) -> ScalarSpace:
+def scalar_space(game: GameSpec, depth: int) -> ScalarSpace:
     moves = aligned_zeros((depth + 1, game.max_moves), np.uint16)
     positions, unplayed = aligned_zeros((depth + 1,), game.dtype), aligned_zeros((depth + 1,), np.int64)
     return ScalarSpace(positions, moves, unplayed, aligned_zeros((1,), np.uint64))

@@ -24,7 +24,7 @@ from fastgen.kernels.counting.queues import (
 )
 from fastgen.kernels.counting.suspects import append_each, append_reply, count_checks, make_room, new_suspects
 from fastgen.kernels.rules import MAX_GROUPS
-from fastgen.spec.games import Game
+from fastgen.spec.games import GameSpec
 
 Kinds = tuple[int, int, int, int, int]  # the statistics before `checks`
 
@@ -36,7 +36,7 @@ class StatsSpace(NamedTuple):
     suspects: Words
 
 
-def stats_space(game: Game, depth: int) -> StatsSpace:
+def stats_space(game: GameSpec, depth: int) -> StatsSpace:
     return StatsSpace(new_queues(game, depth), new_suspects(game))
 
 

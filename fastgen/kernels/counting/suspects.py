@@ -11,12 +11,12 @@ from fastgen.kernels import rules
 from fastgen.kernels.common.groups import Group
 from fastgen.kernels.common.record import Record
 from fastgen.kernels.counting.queues import Groups, queue_length
-from fastgen.spec.games import Game
+from fastgen.spec.games import GameSpec
 
 _BATCH = 256  # so that a last, partly filled vector and the sums across lanes cost little
 
 
-def new_suspects(game: Game) -> Words:
+def new_suspects(game: GameSpec) -> Words:
     return aligned_zeros((2 * game.view_words, _BATCH + queue_length(game)), np.uint64)
 
 

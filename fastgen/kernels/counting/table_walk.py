@@ -11,7 +11,7 @@ from fastgen.kernels import rules
 from fastgen.kernels.common.record import Moves, Record, Records
 from fastgen.kernels.counting.table import KEY_WORDS, expect, key_of, recall, remember
 from fastgen.kernels.counting.walks import Space, new_space, walk
-from fastgen.spec.games import Game
+from fastgen.spec.games import GameSpec
 
 LEAF_DEPTH = 3  # the least at which a single position's tree fills the lanes
 
@@ -27,7 +27,7 @@ class TableSpace(NamedTuple):
     counts: Integers
 
 
-def table_space(game: Game, depth: int, method: Method, table: Words) -> TableSpace:
+def table_space(game: GameSpec, depth: int, method: Method, table: Words) -> TableSpace:
     return TableSpace(
         table,
         new_space(game, LEAF_DEPTH, method),

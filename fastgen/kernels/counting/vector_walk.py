@@ -17,7 +17,7 @@ from fastgen.kernels.counting.queues import (
     start_queues,
 )
 from fastgen.kernels.rules import MAX_GROUPS, count_moves, forecast_of, foresee, list_groups, view_of
-from fastgen.spec.games import Game
+from fastgen.spec.games import GameSpec
 
 
 class VectorSpace(NamedTuple):
@@ -26,7 +26,7 @@ class VectorSpace(NamedTuple):
     queues: Words
 
 
-def vector_space(game: Game, depth: int) -> VectorSpace:
+def vector_space(game: GameSpec, depth: int) -> VectorSpace:
     return VectorSpace(new_queues(game, depth))
 
 

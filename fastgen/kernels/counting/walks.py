@@ -7,13 +7,13 @@ from fastgen.kernels.common.record import Record
 from fastgen.kernels.counting.scalar_walk import ScalarSpace, scalar_space, walk_each_move
 from fastgen.kernels.counting.stats_walk import StatsSpace, stats_space, walk_with_stats
 from fastgen.kernels.counting.vector_walk import VectorSpace, vector_space, walk_in_lanes
-from fastgen.spec.games import Game
+from fastgen.spec.games import GameSpec
 
 Space = VectorSpace | ScalarSpace | StatsSpace
 _walk = by_type({VectorSpace: walk_in_lanes, ScalarSpace: walk_each_move, StatsSpace: walk_with_stats})
 
 
-def new_space(game: Game, depth: int, method: Method) -> Space:
+def new_space(game: GameSpec, depth: int, method: Method) -> Space:
     return (stats_space if method.stats else vector_space if method.bulk else scalar_space)(game, depth)
 
 

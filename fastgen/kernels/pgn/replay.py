@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from fastgen.compiler import inline, kernel, local_array, rarely, signed, unsigned
 from fastgen.kernels import rules
 from fastgen.kernels.common.fen_reading import Text
-from fastgen.kernels.common.placement import BLACK
+from fastgen.kernels.common.placement import SECOND
 from fastgen.kernels.common.record import Record, Records
-from fastgen.kernels.common.symbols import MALFORMED, NULL_MOVE
+from fastgen.kernels.common.symbols import NOT_A_MOVE, NULL_MOVE
 from fastgen.kernels.pgn.remarks import read_remarks
 from fastgen.kernels.rules import MAX_MOVES
 from fastgen.spec import pgn as layout
@@ -21,9 +21,9 @@ Array = NDArray[Any]
 
 @kernel
 def _any_move(position: Record, word: Text) -> int:
-    """The code of the one legal move that fits, or MALFORMED."""
+    """The code of the one legal move that fits, or NOT_A_MOVE."""
     moves = local_array(np.uint16(0), MAX_MOVES)
-    return signed(moves[0]) if rules.read_move(position, word, moves) == 1 else MALFORMED
+    return signed(moves[0]) if rules.read_move(position, word, moves) == 1 else NOT_A_MOVE
 
 
 @inline
@@ -39,12 +39,12 @@ def _replay_line(text: Text, game: Any, tokens: Array, rows: Array, positions: R
         token, position = tokens[unsigned(index)], positions[unsigned(row)]
         start, stop = signed(token.start), signed(token.stop)
         if token.kind == layout.COMMENT:
-            read_remarks(text, start, stop, rows[unsigned(row)], position.turn == BLACK)
+            read_remarks(text, start, stop, rows[unsigned(row)], position.turn == SECOND)
         elif token.kind == layout.WORD:
             move = rules.quick_move(position, text, start, stop)
             if rarely(move == NULL_MOVE):
                 move = _any_move(position, text[start:stop])
-                if move == MALFORMED:
+                if move == NOT_A_MOVE:
                     game.replay_fault, game.bad_token = layout.BAD_MOVE, index
                     break
             rows[unsigned(row)].move = move

@@ -20,7 +20,7 @@ from fastgen.kernels.pgn.boundaries import (
 )
 from fastgen.kernels.pgn.lexer import next_token
 from fastgen.kernels.pgn.shapes import game_of_word
-from fastgen.kernels.pgn.tags import EVENT, FORUM_MARK, WHITE, has_tag, has_value, read_tag, tag_name
+from fastgen.kernels.pgn.tags import EVENT_TAG, FORUM_MARK, WHITE_TAG, has_tag, has_value, read_tag, tag_name
 from fastgen.kernels.pgn.text import byte_of, is_space, line_end, pack, packed
 from fastgen.spec import pgn as layout
 from fastgen.spec.pgn import COMMENT, NAG, NOTHING, NOWHERE, NUMBER, OPEN, RESULT, TAG, UNDECIDED, WORD
@@ -65,7 +65,7 @@ def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tok
                 at = name_stop + 1
                 continue
             if (name_stop > name_start or name_stop == size) and (is_sound or lines and depth == 0):
-                may_be_next = lines > 1 or name in (EVENT, WHITE)
+                may_be_next = lines > 1 or name in (EVENT_TAG, WHITE_TAG)
                 if state == _IN_MOVES or may_be_next and has_tag(headers, game, text[name_start:name_stop]):
                     break
                 if state == _BEFORE:

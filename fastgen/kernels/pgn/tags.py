@@ -39,8 +39,8 @@ from fastgen.spec.pgn import (
 LONGEST_NAME = 255
 _QUOTE, _BACKSLASH, _END_BRACKET, _STAR = b'"\\]*'
 _NAME_SIGNS = tuple(b"_+#=:-.")
-EVENT, _FEN, _VARIANT, _GAME, _RED, _RESULT = map(pack, ("event", "fen", "variant", "game", "red", "result"))
-WHITE, FORUM_MARK, _FORMAT, _FORFEIT, _NEXT_GAME = map(pack, ("white", "pgn", "format", "0-0", "[Event "))
+EVENT_TAG, _FEN, _VARIANT, _GAME, _RED, _RESULT = map(pack, ("event", "fen", "variant", "game", "red", "result"))
+WHITE_TAG, FORUM_MARK, _FORMAT, _FORFEIT, _NEXT_GAME = map(pack, ("white", "pgn", "format", "0-0", "[Event "))
 _CHESS_SLASHES, _XIANGQI_SLASHES = 7, 9
 
 # Without case, spaces and signs.

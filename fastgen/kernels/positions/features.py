@@ -67,10 +67,10 @@ def _fill(position: Record, question: int, side: int, line: Any) -> None:
     own = rules.occupied_by(position, side)
     if question == PIECES:
         for square in own | rules.occupied_by(position, side ^ 1):
-            line[square] = piece_at(position.planes, square)
+            line[square] = piece_at(position.layers, square)
     elif question == KIND_COUNTS:
         for square in own:
-            line[piece_at(position.planes, square) & KIND_MASK] += 1
+            line[piece_at(position.layers, square) & KIND_MASK] += 1
     elif question == ATTACKS:
         for origin in own:
             for square in rules.attacks_from(position, origin):

@@ -9,7 +9,7 @@ from fastgen.compiler import LANES, Bitboard, Words, append, inline, kernel, loa
 from fastgen.kernels import rules
 from fastgen.kernels.common.fen_reading import Text
 from fastgen.kernels.common.record import Moves, Record, Records
-from fastgen.kernels.common.symbols import MALFORMED, NULL_MOVE
+from fastgen.kernels.common.symbols import NOT_A_MOVE, NULL_MOVE
 from fastgen.kernels.positions import rows as packed
 from fastgen.kernels.positions.rows import VALID, Rows, flag, pack, unpack
 from fastgen.kernels.rules import MAX_MOVES
@@ -99,7 +99,7 @@ def play_texts(
             flag(
                 children[index],
                 packed.MALFORMED_MOVE
-                if found == MALFORMED
+                if found == NOT_A_MOVE
                 else packed.AMBIGUOUS_MOVE
                 if found
                 else packed.ILLEGAL_MOVE,

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fastgen.compiler import Bitboard, inline, kernel, load_quad, local_array, lowest, signed, store_quad, unsigned
 from fastgen.kernels import rules
-from fastgen.kernels.common.placement import KIND_BITS, PLANES
+from fastgen.kernels.common.placement import KIND_BITS, LAYERS
 from fastgen.kernels.common.record import Record, Records
 from fastgen.spec import faults
 from fastgen.spec.games import CHESS, XIANGQI
@@ -78,8 +78,8 @@ def status_of(found: int) -> int:
 
 @inline
 def pack(position: Record, row: Any) -> None:
-    for start in range(0, len(position.planes), PLANES):
-        store_quad(row.planes, start, load_quad(position.planes, start))
+    for start in range(0, len(position.layers), LAYERS):
+        store_quad(row.planes, start, load_quad(position.layers, start))
     row.halfmove_clock, row.fullmove_number = position.halfmove_clock, position.fullmove_number
     row.turn, row.status, row.reserved = position.turn ^ 1, VALID, 0
     rules.pack_rights(position, row)
@@ -97,8 +97,8 @@ def flag(row: Any, status: int) -> None:
 @inline
 def unpack(row: Any, position: Record) -> None:
     """All but the key, which few questions need."""
-    for index in range(len(position.planes)):
-        position.planes[index] = row.planes[index]
+    for index in range(len(position.layers)):
+        position.layers[index] = row.planes[index]
     position.halfmove_clock, position.fullmove_number, position.turn = (
         row.halfmove_clock,
         row.fullmove_number,
@@ -128,7 +128,7 @@ def first_unsound(like: Records, rows: Rows) -> int:
     position = local_array(like[0], 1)[0]
     for index in range(len(rows)):
         row, strays, anything = rows[index], Bitboard(0), Bitboard(0)
-        for start in range(0, len(row.planes), PLANES):
+        for start in range(0, len(row.planes), LAYERS):
             occupied = Bitboard(row.planes[start]) | row.planes[start + 1] | row.planes[start + 2]
             strays, anything = strays | ~occupied & row.planes[start + KIND_BITS], anything | occupied
         if (

@@ -1,8 +1,9 @@
 """What one piece attacks, and which pieces attack a general's square."""
 
 from fastgen.compiler import Bitboard, WideBitboard, Words, inline, lowest, signed, unsigned
-from fastgen.kernels.common.placement import KIND_MASK, WHITE, piece_at
-from fastgen.kernels.xiangqi.position import Pieces, Position, pieces_for
+from fastgen.kernels.common.placement import FIRST, KIND_MASK, piece_at
+from fastgen.kernels.common.record import Record
+from fastgen.kernels.xiangqi.position import Pieces, pieces_for
 from fastgen.kernels.xiangqi.squares import CANNON, CHARIOT, ELEPHANT, FILES, HORSE, RANKS, SOLDIER, SQUARES
 from fastgen.kernels.xiangqi.tables import (
     AS_CHARIOT,
@@ -164,23 +165,23 @@ def attackers(
 
 
 @inline
-def checkers_of(position: Position, side: int) -> WideBitboard:
+def checkers_of(position: Record, side: int) -> WideBitboard:
     pieces = pieces_for(position, side)
     return attackers(pieces, side, lowest(pieces.generals & pieces.us), pieces.us | pieces.them, pieces.them)
 
 
 @inline
-def checkers(position: Position) -> WideBitboard:
+def checkers(position: Record) -> WideBitboard:
     return checkers_of(position, signed(position.turn))
 
 
 @inline
-def as_mask(position: Position, bits: int) -> WideBitboard:
+def as_mask(position: Record, bits: int) -> WideBitboard:
     return WideBitboard(bits)
 
 
 @inline
-def occupied_by(position: Position, side: int) -> WideBitboard:
+def occupied_by(position: Record, side: int) -> WideBitboard:
     return pieces_for(position, side).us
 
 
@@ -200,39 +201,39 @@ def piece_attacks(piece: int, square: int, occupied: WideBitboard) -> WideBitboa
 
 
 @inline
-def attacks_from(position: Position, square: int) -> WideBitboard:
-    pieces = pieces_for(position, WHITE)
-    return piece_attacks(piece_at(position.planes, square), square, pieces.us | pieces.them)
+def attacks_from(position: Record, square: int) -> WideBitboard:
+    pieces = pieces_for(position, FIRST)
+    return piece_attacks(piece_at(position.layers, square), square, pieces.us | pieces.them)
 
 
 @inline
-def checkers_among(position: Position, side: int, square: int, occupied: WideBitboard) -> WideBitboard:
+def checkers_among(position: Record, side: int, square: int, occupied: WideBitboard) -> WideBitboard:
     """That side's pieces which would check a general on the square, once all outside `occupied` are gone."""
     pieces = pieces_for(position, side ^ 1)
     return attackers(pieces, side ^ 1, square, occupied, pieces.them & occupied)
 
 
 @inline
-def attackers_among(position: Position, side: int, square: int, occupied: WideBitboard) -> WideBitboard:
+def attackers_among(position: Record, side: int, square: int, occupied: WideBitboard) -> WideBitboard:
     """That side's pieces which attack the square, pinned or not, once all outside `occupied` are gone."""
     pieces = pieces_for(position, side ^ 1)
     them = pieces.them & occupied
     found = attackers(pieces, side ^ 1, square, occupied, them & ~pieces.generals)
     for origin in (pieces.generals | pieces.advisors | pieces.elephants) & them:
         is_near = abs(origin - square) <= CENTRE
-        if is_near and piece_attacks(piece_at(position.planes, origin), origin, occupied) & bit(square):
+        if is_near and piece_attacks(piece_at(position.layers, origin), origin, occupied) & bit(square):
             found |= bit(origin)
     return found
 
 
 @inline
-def attackers_of(position: Position, side: int, square: int) -> WideBitboard:
-    pieces = pieces_for(position, WHITE)
+def attackers_of(position: Record, side: int, square: int) -> WideBitboard:
+    pieces = pieces_for(position, FIRST)
     return attackers_among(position, side, square, pieces.us | pieces.them)
 
 
 @inline
-def pinned(position: Position, side: int) -> WideBitboard:
+def pinned(position: Record, side: int) -> WideBitboard:
     """That side's pieces whose leaving would uncover an attack on their general, or the other general."""
     pieces, found = pieces_for(position, side), WideBitboard(0)
     general, occupied = lowest(pieces.generals & pieces.us), pieces.us | pieces.them

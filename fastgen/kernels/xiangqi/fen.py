@@ -16,7 +16,7 @@ from fastgen.kernels.common.fen_reading import (
     read_turn,
 )
 from fastgen.kernels.common.fen_writing import piece_letters, write_byte, write_clocks, write_placement_and_turn
-from fastgen.kernels.xiangqi.position import Position
+from fastgen.kernels.common.record import Record
 from fastgen.kernels.xiangqi.squares import FILES, KINDS, RANKS, WXF_KINDS
 from fastgen.kernels.xiangqi.validate import position_faults
 from fastgen.spec import faults
@@ -27,7 +27,7 @@ _OPEN, _CLOSE = b"[]"
 
 
 @inline
-def read_fen_unkeyed(position: Position, text: Text, chess960: bool) -> tuple[int, int]:
+def read_fen_unkeyed(position: Record, text: Text, chess960: bool) -> tuple[int, int]:
     """Fill the record, less its key, from UTF-8 text of any length. Use it only if there is no fault.
 
     Returns the faults, and where they lie: an offset if the text is malformed, else a square.
@@ -35,7 +35,7 @@ def read_fen_unkeyed(position: Position, text: Text, chess960: bool) -> tuple[in
     start, stop = next_field(text, 0)
     # Old versions of Fairy-Stockfish write an empty hand after the board.
     has_hand = stop - start > 2 and byte_at(text, stop - 2) == _OPEN and byte_at(text, stop - 1) == _CLOSE
-    fault, at = read_placement(position.planes, text, Field(start, stop - 2 * has_hand), _STEPS, FILES, RANKS)
+    fault, at = read_placement(position.layers, text, Field(start, stop - 2 * has_hand), _STEPS, FILES, RANKS)
     if not fault:
         fault, at = read_turn(position, text, stop, _RED_LETTERS)
     for complaint in (faults.BAD_CASTLING, faults.BAD_EN_PASSANT):
@@ -51,7 +51,7 @@ def read_fen_unkeyed(position: Position, text: Text, chess960: bool) -> tuple[in
 
 
 @inline
-def write_fen(position: Position, text: Text) -> int:
+def write_fen(position: Record, text: Text) -> int:
     """Fill `text`, which has room for MAX_FEN_BYTES, and return the length."""
     at = write_placement_and_turn(position, text, _LETTERS, FILES, RANKS)
     for byte in (SPACE, DASH, SPACE, DASH):

@@ -10,9 +10,10 @@ from hashlib import sha256
 import numpy as np
 
 from fastgen.compiler import Bitboard, inline
-from fastgen.kernels.common.placement import BLACK, BLACK_PIECE, PIECE_CODES, piece_at, same_planes
+from fastgen.kernels.common.placement import BLACK_PIECE, PIECE_CODES, SECOND, piece_at, same_layers
+from fastgen.kernels.common.record import Record
 from fastgen.kernels.xiangqi.move import square_name
-from fastgen.kernels.xiangqi.position import Position, pieces_for
+from fastgen.kernels.xiangqi.position import pieces_for
 from fastgen.kernels.xiangqi.squares import KINDS, SQUARES
 
 
@@ -33,22 +34,22 @@ def piece_key(piece: int, square: int) -> Bitboard:
 
 
 @inline
-def full_key(position: Position) -> Bitboard:
+def full_key(position: Record) -> Bitboard:
     """The key from scratch; `play` keeps it up to date afterwards."""
-    key = TURN_KEY if position.turn == BLACK else Bitboard(0)
-    pieces = pieces_for(position, BLACK)
+    key = TURN_KEY if position.turn == SECOND else Bitboard(0)
+    pieces = pieces_for(position, SECOND)
     for square in pieces.us | pieces.them:
-        key ^= piece_key(piece_at(position.planes, square), square)
+        key ^= piece_key(piece_at(position.layers, square), square)
     return key
 
 
 @inline
-def identity_key(position: Position) -> Bitboard:
+def identity_key(position: Record) -> Bitboard:
     """A key that is equal for the same positions."""
     return Bitboard(position.key)
 
 
 @inline
-def same_position(first: Position, second: Position) -> bool:
+def same_position(first: Record, second: Record) -> bool:
     """The same pieces and turn. Clocks do not count."""
-    return same_planes(first.planes, second.planes) and first.turn == second.turn
+    return same_layers(first.layers, second.layers) and first.turn == second.turn

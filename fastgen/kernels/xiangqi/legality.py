@@ -2,19 +2,20 @@
 
 from fastgen.compiler import kernel, lowest, signed
 from fastgen.kernels.common.placement import KIND_MASK, piece_at
+from fastgen.kernels.common.record import Record
 from fastgen.kernels.xiangqi.attacks import attackers, bit, cannon_attacks, piece_attacks
 from fastgen.kernels.xiangqi.move import decode, encode
-from fastgen.kernels.xiangqi.position import Position, pieces_for
+from fastgen.kernels.xiangqi.position import pieces_for
 from fastgen.kernels.xiangqi.squares import CANNON, SQUARES
 
 
 @kernel
-def is_legal(position: Position, move: int) -> bool:
+def is_legal(position: Record, move: int) -> bool:
     (origin, target), side = decode(move), signed(position.turn)
     pieces = pieces_for(position, side)
     if move != encode(origin, target) or max(origin, target) >= SQUARES or not bit(origin) & pieces.us:
         return False
-    piece, occupied = piece_at(position.planes, origin), pieces.us | pieces.them
+    piece, occupied = piece_at(position.layers, origin), pieces.us | pieces.them
     reach = cannon_attacks(origin, occupied) if piece & KIND_MASK == CANNON else piece_attacks(piece, origin, occupied)
     if not bit(target) & reach & ~pieces.us:
         return False

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from fastgen.compiler import Bitboard, WideBitboard, append_codes, count, inline, kernel, lowest, signed, unsigned
 from fastgen.kernels.common.placement import piece_of
-from fastgen.kernels.common.record import ALL_MOVES, CAPTURES, QUIETS, Moves
+from fastgen.kernels.common.record import ALL_MOVES, CAPTURES, QUIETS, Moves, Record
 from fastgen.kernels.xiangqi.attacks import (
     attackers,
     bit,
@@ -21,7 +21,7 @@ from fastgen.kernels.xiangqi.attacks import (
     window,
 )
 from fastgen.kernels.xiangqi.move import TARGET_STRIDE, decode, encode
-from fastgen.kernels.xiangqi.position import Pieces, Position, pieces_for
+from fastgen.kernels.xiangqi.position import Pieces, pieces_for
 from fastgen.kernels.xiangqi.squares import ADVISOR, BOARD, GENERAL, SOLDIER
 from fastgen.kernels.xiangqi.tables import AS_CHARIOT, CENTRE
 
@@ -90,7 +90,7 @@ def _threats(pieces: Pieces[WideBitboard], side: int, general: int) -> _Threats:
 
 
 @inline
-def _generate(position: Position, moves: Moves, sort: int) -> int:
+def _generate(position: Record, moves: Moves, sort: int) -> int:
     side = signed(position.turn)
     pieces = pieces_for(position, side)
     us, them, general = pieces.us, pieces.them, lowest(pieces.generals & pieces.us)
@@ -113,12 +113,12 @@ def _generate(position: Position, moves: Moves, sort: int) -> int:
 
 
 @kernel
-def legal_moves(position: Position, moves: Moves) -> int:
+def legal_moves(position: Record, moves: Moves) -> int:
     """Fill `moves`, which has room for MAX_MOVES, and return their number."""
     return _generate(position, moves, ALL_MOVES)
 
 
 @kernel
-def some_moves(position: Position, moves: Moves, captures: bool) -> int:
+def some_moves(position: Record, moves: Moves, captures: bool) -> int:
     """The same for the captures alone, or for the other moves."""
     return _generate(position, moves, CAPTURES if captures else QUIETS)

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from fastgen.compiler import count, inline, local_array, signed
 from fastgen.kernels.common.fen_reading import DASH, LOWER_CASE, ZERO, Text, piece_codes
-from fastgen.kernels.common.placement import BLACK, KIND_MASK, NO_PIECE, piece_at, piece_of, squares_with
-from fastgen.kernels.common.record import Moves
+from fastgen.kernels.common.placement import KIND_MASK, NO_PIECE, SECOND, piece_at, piece_of, squares_with
+from fastgen.kernels.common.record import Moves, Record
 from fastgen.kernels.common.symbols import (
-    MALFORMED,
     MAX_SYMBOLS,
+    NOT_A_MOVE,
     NULL_MOVE,
     PIECE_SIGN,
     Symbols,
@@ -24,7 +24,6 @@ from fastgen.kernels.common.symbols import (
 from fastgen.kernels.xiangqi.attacks import bit, checkers, file_line
 from fastgen.kernels.xiangqi.legality import is_legal
 from fastgen.kernels.xiangqi.move import encode
-from fastgen.kernels.xiangqi.position import Position
 from fastgen.kernels.xiangqi.squares import ADVISOR, ELEPHANT, FILES, HORSE, KINDS, RANKS, SOLDIER, WXF_KINDS
 
 _PIECES = {"帅帥将將": "k", "仕士": "a", "相象": "b", "马馬傌㐷": "n", "车車俥伡": "r", "炮砲包": "c", "兵卒": "p"}
@@ -98,20 +97,20 @@ def _read_piece(first: int, second: int) -> _Pattern:
 
 @inline
 def _file_number(side: int, square: int) -> int:
-    return square % FILES + 1 if side == BLACK else FILES - square % FILES
+    return square % FILES + 1 if side == SECOND else FILES - square % FILES
 
 
 @inline
-def _is_meant(position: Position, origin: int, pattern: _Pattern) -> bool:
-    side, piece = signed(position.turn), piece_at(position.planes, origin)
+def _is_meant(position: Record, origin: int, pattern: _Pattern) -> bool:
+    side, piece = signed(position.turn), piece_at(position.layers, origin)
     file = _file_number(side, origin)
     if piece & KIND_MASK != pattern.kind or pattern.file not in (_NONE, file):
         return False
     if pattern.end == pattern.place == pattern.ordinal == _NONE:
         return True
-    alike = squares_with(position.planes, piece)
+    alike = squares_with(position.layers, piece)
     height, below = count(alike & file_line(origin)), count(alike & file_line(origin) & bit(origin) - 1)
-    place = ordinal = below + 1 if side == BLACK else height - below
+    place = ordinal = below + 1 if side == SECOND else height - below
     for other in alike:
         ordinal += _file_number(side, other) < file and count(alike & file_line(other)) > 1
     end = _FRONT if place == 1 else _REAR if place == height else _MIDDLE if 2 * place == height + 1 else _NONE
@@ -128,15 +127,15 @@ def _target(side: int, origin: int, kind: int, direction: int, number: int) -> i
     """Where the last two parts lead from the origin, or _NONE."""
     file, ranks = origin % FILES, number
     if direction == _MIDDLE or kind in (HORSE, ADVISOR, ELEPHANT):  # the number names a file
-        file = number - 1 if side == BLACK else FILES - number
+        file = number - 1 if side == SECOND else FILES - number
         across = abs(file - origin % FILES)
         ranks = _HORSE_SPAN - across if kind == HORSE else across
-    rank = origin // FILES + ranks * (-direction if side == BLACK else direction)
+    rank = origin // FILES + ranks * (-direction if side == SECOND else direction)
     return FILES * rank + file if ranks > 0 and 0 <= rank < RANKS else _NONE
 
 
 @inline
-def quick_move(position: Position, text: Text, start: int, stop: int) -> int:
+def quick_move(position: Record, text: Text, start: int, stop: int) -> int:
     """The legal move that plain ICCS names. NULL_MOVE leaves the text to `read_move`."""
     symbols = local_array(0, MAX_SYMBOLS)
     size = min(stop - start, MAX_SYMBOLS)
@@ -147,28 +146,28 @@ def quick_move(position: Position, text: Text, start: int, stop: int) -> int:
 
 
 @inline
-def read_move(position: Position, text: Text, moves: Moves) -> int:
-    """Fill `moves` with the legal moves that UTF-8 text of any length fits; return their number, or MALFORMED."""
+def read_move(position: Record, text: Text, moves: Moves) -> int:
+    """Fill `moves` with the legal moves that UTF-8 text of any length fits; return their number, or NOT_A_MOVE."""
     symbols = local_array(0, MAX_SYMBOLS)
     size = read_symbols(text, _TABLE, symbols)
     if is_null_move(symbols, size):
         moves[0] = NULL_MOVE
         return 0 if checkers(position) else 1
     if size < 4:
-        return MALFORMED
+        return NOT_A_MOVE
     code, pattern = _read_iccs(symbols, size), _read_piece(symbols[0], symbols[1])
     if size == 5 and pattern.end != _NONE and pattern.file == _NONE and _digit(symbols[2]) != _NONE:  # 前兵七平八
         pattern = _Pattern(pattern.kind, _digit(symbols[2]), pattern.end, _NONE, _NONE)
     elif size > 4 and code == _NONE:
-        return MALFORMED
+        return NOT_A_MOVE
     direction, number = _sign(symbols[size - 2]), _digit(symbols[size - 1])
     if code == _NONE and (pattern.kind == NO_PIECE or _NONE in (direction, number)):
-        return MALFORMED
+        return NOT_A_MOVE
     if code != _NONE:
         moves[0] = code
         return int(is_legal(position, code))
     found = 0
-    for origin in squares_with(position.planes, piece_of(pattern.kind, signed(position.turn))):
+    for origin in squares_with(position.layers, piece_of(pattern.kind, signed(position.turn))):
         target = _target(signed(position.turn), origin, pattern.kind, direction, number)
         if target != _NONE and _is_meant(position, origin, pattern) and is_legal(position, encode(origin, target)):
             moves[found] = encode(origin, target)

@@ -6,13 +6,14 @@ import numpy as np
 
 from fastgen.compiler import Bitboard, inline, kernel, local_array, lowest, signed
 from fastgen.kernels.common.line import Line, key_before
-from fastgen.kernels.common.placement import KIND_MASK, NO_PIECE, WHITE, piece_at
+from fastgen.kernels.common.placement import FIRST, KIND_MASK, NO_PIECE, piece_at
+from fastgen.kernels.common.record import Record
 from fastgen.kernels.common.symbols import NULL_MOVE
 from fastgen.kernels.xiangqi.attacks import bit, checkers, horse_leg, horse_posts
 from fastgen.kernels.xiangqi.move import MAX_MOVES, decode
 from fastgen.kernels.xiangqi.movegen import legal_moves
 from fastgen.kernels.xiangqi.play import key_after, pass_turn, play
-from fastgen.kernels.xiangqi.position import Position, pieces_for
+from fastgen.kernels.xiangqi.position import pieces_for
 from fastgen.kernels.xiangqi.squares import (
     ADVISOR,
     BANK_RANKS,
@@ -38,14 +39,14 @@ PieceSets = MutableSequence[Bitboard]
 
 
 @inline
-def lacks_material(position: Position) -> bool:
+def lacks_material(position: Record) -> bool:
     """Whether no piece is left that can cross the river."""
-    pieces = pieces_for(position, WHITE)
+    pieces = pieces_for(position, FIRST)
     return not pieces.chariots | pieces.cannons | pieces.horses | pieces.soldiers
 
 
 @kernel
-def _can_move(position: Position, side: int, origin: int, target: int) -> bool:
+def _can_move(position: Record, side: int, origin: int, target: int) -> bool:
     """Whether that side could legally do so, if it were to move."""
     moves, copy = local_array(np.uint16(0), MAX_MOVES), local_array(position, 1)
     copy[0] = position
@@ -58,11 +59,11 @@ def _can_move(position: Position, side: int, origin: int, target: int) -> bool:
 
 
 @inline
-def _is_threat(position: Position, capture: int) -> bool:
+def _is_threat(position: Record, capture: int) -> bool:
     origin, target = decode(capture)
-    attacker, victim = piece_at(position.planes, origin) & KIND_MASK, piece_at(position.planes, target) & KIND_MASK
+    attacker, victim = piece_at(position.layers, origin) & KIND_MASK, piece_at(position.layers, target) & KIND_MASK
     defender = signed(position.turn) ^ 1
-    is_at_home = (target // FILES < BANK_RANKS) == (defender == WHITE)
+    is_at_home = (target // FILES < BANK_RANKS) == (defender == FIRST)
     if attacker in (GENERAL, SOLDIER) or victim in (NO_PIECE, GENERAL) or victim == SOLDIER and is_at_home:
         return False
     # The attacker is worth less, so protection does not help.
@@ -76,7 +77,7 @@ def _is_threat(position: Position, capture: int) -> bool:
 
 
 @kernel
-def _find_threats(position: Position, side: int, numbers: Numbers, victims: PieceSets) -> None:
+def _find_threats(position: Record, side: int, numbers: Numbers, victims: PieceSets) -> None:
     """For each of the side's pieces, those that it threatens. The other side is not in check."""
     moves, copy = local_array(np.uint16(0), MAX_MOVES), local_array(position, 1)
     copy[0] = position
@@ -90,7 +91,7 @@ def _find_threats(position: Position, side: int, numbers: Numbers, victims: Piec
 
 
 @inline
-def _tied_chariots(position: Position, numbers: Numbers) -> Bitboard:
+def _tied_chariots(position: Record, numbers: Numbers) -> Bitboard:
     """Those of the side to move that stand on the leg of a horse which would otherwise give check."""
     pieces, tied = pieces_for(position, signed(position.turn)), Bitboard(0)
     general = lowest(pieces.generals & pieces.us)
@@ -102,7 +103,7 @@ def _tied_chariots(position: Position, numbers: Numbers) -> Bitboard:
 
 
 @inline
-def _step_to(position: Position, key: Bitboard, child: Position) -> int:
+def _step_to(position: Record, key: Bitboard, child: Record) -> int:
     """Play the move that leads to a key, and return it. If there is none, the turn was passed."""
     moves = local_array(np.uint16(0), MAX_MOVES)
     for index in range(legal_moves(position, moves)):
@@ -151,7 +152,7 @@ def _conduct(line: Line, plies: int, side: int) -> int:
 
 
 @kernel
-def judge_repetition(position: Position, line: Line, plies: int) -> tuple[int, int]:
+def judge_repetition(position: Record, line: Line, plies: int) -> tuple[int, int]:
     """The conduct of the side to move and of the other. The position ends the line, and also stood `plies` ago."""
     conduct, turn = local_array(0, 2), signed(position.turn)
     for other in range(2):

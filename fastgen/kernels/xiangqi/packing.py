@@ -3,28 +3,29 @@
 from typing import Any
 
 from fastgen.compiler import inline
-from fastgen.kernels.common.placement import WHITE
-from fastgen.kernels.xiangqi.position import Position, pieces_for
+from fastgen.kernels.common.placement import FIRST
+from fastgen.kernels.common.record import Record
+from fastgen.kernels.xiangqi.position import pieces_for
 from fastgen.kernels.xiangqi.squares import BOARD
 
 
 @inline
-def legal_rights(position: Position) -> tuple[int, int]:
+def legal_rights(position: Record) -> tuple[int, int]:
     return 0, 0
 
 
 @inline
-def pack_rights(position: Position, row: Any) -> None:
+def pack_rights(position: Record, row: Any) -> None:
     row.castling = row.en_passant = row.chess960 = 0
 
 
 @inline
-def unpack_rights(position: Position, row: Any) -> None:
+def unpack_rights(position: Record, row: Any) -> None:
     pass
 
 
 @inline
-def is_sound_row(position: Position, row: Any) -> bool:
+def is_sound_row(position: Record, row: Any) -> bool:
     """What `position_faults` takes for granted. The row has been unpacked into the position."""
-    pieces = pieces_for(position, WHITE)
+    pieces = pieces_for(position, FIRST)
     return not (pieces.us | pieces.them) & ~BOARD and row.castling == row.en_passant == row.chess960 == 0

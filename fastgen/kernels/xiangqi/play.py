@@ -4,47 +4,46 @@ import numpy as np
 
 from fastgen.compiler import Bitboard, inline, signed, unsigned
 from fastgen.kernels.common.placement import KIND_MASK, NO_PIECE, PIECE_CODES, move_piece, piece_at
-from fastgen.kernels.common.record import Effect, hand_over
+from fastgen.kernels.common.record import Effect, Record, hand_over
 from fastgen.kernels.xiangqi.keys import TURN_KEY, piece_key
 from fastgen.kernels.xiangqi.move import decode
-from fastgen.kernels.xiangqi.position import Position
 
 _CLOCK_RUNS = (np.arange(PIECE_CODES) == NO_PIECE).astype(np.uint8)  # by victim; a branch would be hard to predict
 
 
 @inline
-def key_after(position: Position, move: int) -> Bitboard:
+def key_after(position: Record, move: int) -> Bitboard:
     origin, target = decode(signed(move))
-    moved, captured = piece_at(position.planes, origin), piece_at(position.planes, target)
+    moved, captured = piece_at(position.layers, origin), piece_at(position.layers, target)
     return TURN_KEY ^ position.key ^ piece_key(moved, origin) ^ piece_key(moved, target) ^ piece_key(captured, target)
 
 
 @inline
-def play(position: Position, move: int, child: Position) -> None:
+def play(position: Record, move: int, child: Record) -> None:
     """Write the position after a legal move to `child`, which may be the same record."""
     origin, target = decode(signed(move))
-    moved, captured = piece_at(position.planes, origin), piece_at(position.planes, target)
+    moved, captured = piece_at(position.layers, origin), piece_at(position.layers, target)
     child.key = unsigned(key_after(position, move))
     child.halfmove_clock = (position.halfmove_clock + 1) * _CLOCK_RUNS[captured]
     child.fullmove_number = position.fullmove_number + position.turn
     child.turn = position.turn ^ 1
-    move_piece(position.planes, child.planes, origin, target, moved)
+    move_piece(position.layers, child.layers, origin, target, moved)
 
 
 @inline
-def pass_turn(position: Position, child: Position) -> None:
+def pass_turn(position: Record, child: Record) -> None:
     """The null move, for a side that is not in check."""
     child.key = unsigned(TURN_KEY ^ position.key)
     hand_over(position, child)
 
 
 @inline
-def effect_of(position: Position, move: int) -> Effect:
+def effect_of(position: Record, move: int) -> Effect:
     origin, target = decode(signed(move))
-    moved, captured = piece_at(position.planes, origin) & KIND_MASK, piece_at(position.planes, target) & KIND_MASK
+    moved, captured = piece_at(position.layers, origin) & KIND_MASK, piece_at(position.layers, target) & KIND_MASK
     return Effect(origin, target, moved, captured, target, NO_PIECE)
 
 
 @inline
-def is_capture(position: Position, move: int) -> bool:
-    return piece_at(position.planes, decode(signed(move))[1]) != NO_PIECE
+def is_capture(position: Record, move: int) -> bool:
+    return piece_at(position.layers, decode(signed(move))[1]) != NO_PIECE

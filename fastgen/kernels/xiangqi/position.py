@@ -1,13 +1,12 @@
 """The position record, and its pieces as 90-point masks."""
 
-from typing import Generic, NamedTuple, TypeAlias
+from typing import Generic, NamedTuple
 
 from fastgen.compiler import AnyMask, WideBitboard, Words, inline
-from fastgen.kernels.common.placement import BLACK, PLANES
+from fastgen.kernels.common.placement import LAYERS, SECOND
 from fastgen.kernels.common.record import Record, record_dtype
 
-Position: TypeAlias = Record
-POSITION = record_dtype(2 * PLANES)
+RECORD = record_dtype(2 * LAYERS)
 
 
 class Pieces(NamedTuple, Generic[AnyMask]):
@@ -25,7 +24,7 @@ class Pieces(NamedTuple, Generic[AnyMask]):
 
 
 @inline
-def split_planes(us: AnyMask, low: AnyMask, middle: AnyMask, high: AnyMask) -> Pieces[AnyMask]:
+def split_layers(us: AnyMask, low: AnyMask, middle: AnyMask, high: AnyMask) -> Pieces[AnyMask]:
     one, two, three = low & ~middle, middle & ~low, low & middle
     them = (low | middle | high) & ~us
     return Pieces(
@@ -34,13 +33,13 @@ def split_planes(us: AnyMask, low: AnyMask, middle: AnyMask, high: AnyMask) -> P
 
 
 @inline
-def plane(planes: Words, number: int) -> WideBitboard:
-    return WideBitboard(planes[PLANES + number]) << 64 | planes[number]
+def layer(layers: Words, number: int) -> WideBitboard:
+    return WideBitboard(layers[LAYERS + number]) << 64 | layers[number]
 
 
 @inline
-def pieces_for(position: Position, side: int) -> Pieces[WideBitboard]:
+def pieces_for(position: Record, side: int) -> Pieces[WideBitboard]:
     """As if that side were to move."""
-    planes = position.planes
-    low, middle, high, black = plane(planes, 0), plane(planes, 1), plane(planes, 2), plane(planes, 3)
-    return split_planes(black if side == BLACK else (low | middle | high) ^ black, low, middle, high)
+    layers = position.layers
+    low, middle, high, black = layer(layers, 0), layer(layers, 1), layer(layers, 2), layer(layers, 3)
+    return split_layers(black if side == SECOND else (low | middle | high) ^ black, low, middle, high)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.compiler import WideBitboard, Words
-from fastgen.kernels.common.placement import BLACK, BLACK_PIECE, KIND_BITS, KIND_MASK, WHITE
+from fastgen.kernels.common.placement import BLACK_PIECE, FIRST, KIND_BITS, KIND_MASK, SECOND
 from fastgen.kernels.xiangqi.squares import (
     ADVISOR,
     BANK_RANKS,
@@ -35,7 +35,7 @@ def mask_table(masks: Iterable[WideBitboard]) -> Words:
 
 def for_side(points: Iterable[Point], side: int) -> WideBitboard:
     """Red's points, or their mirror images for Black."""
-    return mask_of((file, RANKS - 1 - rank if side == BLACK else rank) for file, rank in points)
+    return mask_of((file, RANKS - 1 - rank if side == SECOND else rank) for file, rank in points)
 
 
 def _steps(point: Point, steps: Iterable[Point]) -> WideBitboard:
@@ -43,7 +43,7 @@ def _steps(point: Point, steps: Iterable[Point]) -> WideBitboard:
 
 
 RED_BANK = mask_of(point for point in POINTS if point[1] < BANK_RANKS)
-_PALACES = for_side(PALACE_POINTS, WHITE) | for_side(PALACE_POINTS, BLACK)
+_PALACES = for_side(PALACE_POINTS, FIRST) | for_side(PALACE_POINTS, SECOND)
 
 
 def _bank_of(point: Point) -> WideBitboard:
@@ -52,8 +52,8 @@ def _bank_of(point: Point) -> WideBitboard:
 
 def _soldier_steps(point: Point, side: int, sense: int) -> WideBitboard:
     """Where a soldier goes from the point (`sense` 1), or where it comes from (-1)."""
-    has_crossed = (point[1] < BANK_RANKS) == (side == BLACK)
-    return _steps(point, [(0, -sense if side == BLACK else sense), *(STRAIGHT[2:] if has_crossed else ())])
+    has_crossed = (point[1] < BANK_RANKS) == (side == SECOND)
+    return _steps(point, [(0, -sense if side == SECOND else sense), *(STRAIGHT[2:] if has_crossed else ())])
 
 
 def _near_targets(piece: int, point: Point) -> WideBitboard:
@@ -74,7 +74,7 @@ def _windows(piece: int) -> list[int]:
 CENTRE = 2 * (FILES + 1)
 STEP_WINDOWS = np.array([_windows(piece) for piece in range((SOLDIER | BLACK_PIECE) + 1)], np.uint64).ravel()
 HORSE_JUMPS = mask_table(_steps(point, JUMPS) for point in POINTS)
-SOLDIER_ORIGINS = mask_table(_soldier_steps(point, side, -1) for side in (WHITE, BLACK) for point in POINTS)
+SOLDIER_ORIGINS = mask_table(_soldier_steps(point, side, -1) for side in (FIRST, SECOND) for point in POINTS)
 BITS = mask_table(mask_of([point]) for point in POINTS)
 
 _FILE_A, _RANK_0 = mask_of((0, rank) for rank in range(RANKS)), mask_of((file, 0) for file in range(FILES))

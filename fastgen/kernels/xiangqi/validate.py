@@ -6,9 +6,10 @@ a full set has, each on a point that it can reach: the kernels and MAX_MOVES rel
 
 from fastgen.compiler import count, inline, local_array, signed
 from fastgen.kernels.common.fen_reading import king_faults
-from fastgen.kernels.common.placement import BLACK, BLACK_PIECE, KIND_MASK, PIECE_CODES, WHITE, piece_at
+from fastgen.kernels.common.placement import BLACK_PIECE, FIRST, KIND_MASK, PIECE_CODES, SECOND, piece_at
+from fastgen.kernels.common.record import Record
 from fastgen.kernels.xiangqi.attacks import bit, checkers_of, mask_at
-from fastgen.kernels.xiangqi.position import Position, pieces_for
+from fastgen.kernels.xiangqi.position import pieces_for
 from fastgen.kernels.xiangqi.squares import ADVISOR, BANK_RANKS, ELEPHANT, GENERAL, PALACE_POINTS, POINTS, SOLDIER
 from fastgen.kernels.xiangqi.tables import for_side, mask_table
 from fastgen.spec import faults
@@ -20,22 +21,22 @@ _RED_POINTS = {
     SOLDIER: [(file, rank) for file, rank in POINTS if rank >= BANK_RANKS or (rank >= 3 and file % 2 == 0)],
 }
 _REACHABLE = mask_table(
-    for_side(_RED_POINTS.get(piece & KIND_MASK, POINTS), BLACK if piece & BLACK_PIECE else WHITE)
+    for_side(_RED_POINTS.get(piece & KIND_MASK, POINTS), SECOND if piece & BLACK_PIECE else FIRST)
     for piece in range(PIECE_CODES)
 )
 MOST_SOLDIERS, MOST_OTHERS = 5, 2
 
 
 @inline
-def position_faults(position: Position) -> tuple[int, int]:
+def position_faults(position: Record) -> tuple[int, int]:
     """The faults, and the square of a misplaced or surplus piece if that is one of them."""
-    red = pieces_for(position, WHITE)
+    red = pieces_for(position, FIRST)
     found = king_faults(count(red.generals & red.us), count(red.generals & red.them))
     seen = local_array(0, PIECE_CODES)
     for piece in range(PIECE_CODES):
         seen[piece] = 0
     for square in red.us | red.them:
-        piece = piece_at(position.planes, square)
+        piece = piece_at(position.layers, square)
         seen[piece] += 1
         if not bit(square) & mask_at(_REACHABLE, piece):
             return found | faults.MISPLACED_PIECE, square

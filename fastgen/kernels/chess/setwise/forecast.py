@@ -21,7 +21,7 @@ from fastgen.kernels.chess.setwise.fills import (
 )
 from fastgen.kernels.chess.setwise.movegen import count_safe_moves
 from fastgen.kernels.chess.setwise.safety import safety_of
-from fastgen.kernels.chess.setwise.view import DOUBLE_PUSH, PUSH, View, castling_paths, passed, pieces_in
+from fastgen.kernels.chess.setwise.view import LONG_PUSH, PUSH, View, castling_paths, passed, pieces_in
 from fastgen.kernels.chess.squares import FILES, PAWN, RANK_1, RANK_3, RANK_5, RANK_8
 from fastgen.kernels.common.forecast import Forecast, foresee_piece
 from fastgen.kernels.common.groups import PLAIN, Group
@@ -157,7 +157,7 @@ def foresee(view: View, forecast: Forecast[Bitboard], group: Group[Bitboard]) ->
     """The targets for which the forecast holds, and the sum of those moves' origin weights."""
     if group.manner == PLAIN:
         return foresee_piece(forecast, group)
-    if group.kind != PAWN or group.manner not in (PUSH, DOUBLE_PUSH):
+    if group.kind != PAWN or group.manner not in (PUSH, LONG_PUSH):
         return group.targets & 0, 0
     watched = forecast.watched[PAWN]
     foreseen = group.targets & ~(forecast.no_landing | watched | (forecast.no_leaving | watched) << group.manner)

@@ -23,10 +23,10 @@ from fastgen.kernels.chess.setwise.fills import (
 )
 from fastgen.kernels.chess.setwise.safety import Safety, castling_rooks, passant_capturers, safety_of
 from fastgen.kernels.chess.setwise.view import (
-    CASTLING,
-    DOUBLE_PUSH,
+    BY_CASTLING,
+    BY_EN_PASSANT,
     EAST_CAPTURE,
-    EN_PASSANT,
+    LONG_PUSH,
     PUSH,
     WEST_CAPTURE,
     View,
@@ -132,11 +132,11 @@ def list_groups(view: View, groups: Groups) -> int:
     safety, us = safety_of(pieces), pieces.us
     size = add_group(groups, 0, Group(KING, PLAIN, pieces.kings & us, king_targets(pieces, safety)))
     size = add_group(
-        groups, size, Group(KING, CASTLING, pieces.kings & us, castling_rooks(pieces, safety, view.rights))
+        groups, size, Group(KING, BY_CASTLING, pieces.kings & us, castling_rooks(pieces, safety, view.rights))
     )
 
     pushes, double_pushes, west, east = _pawn_targets(pieces, safety)
-    size = add_group(groups, size, Group(PAWN, DOUBLE_PUSH, double_pushes >> DOUBLE_PUSH, double_pushes))
+    size = add_group(groups, size, Group(PAWN, LONG_PUSH, double_pushes >> LONG_PUSH, double_pushes))
     size = _list_pawns(groups, size, PUSH, pushes)
     size = _list_pawns(groups, size, WEST_CAPTURE, west)
     size = _list_pawns(groups, size, EAST_CAPTURE, east)
@@ -144,7 +144,7 @@ def list_groups(view: View, groups: Groups) -> int:
     while capturers:
         origin = lowest_bit(capturers)
         capturers ^= origin
-        size = add_group(groups, size, Group(PAWN, EN_PASSANT, origin, view.rights & RANK_6 & if_any(origin)))
+        size = add_group(groups, size, Group(PAWN, BY_EN_PASSANT, origin, view.rights & RANK_6 & if_any(origin)))
 
     knights = pieces.knights & safety.unpinned
     while knights:

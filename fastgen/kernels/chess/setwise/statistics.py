@@ -15,7 +15,7 @@ from fastgen.kernels.chess.setwise.fills import (
 )
 from fastgen.kernels.chess.setwise.movegen import count_safe_moves, king_targets
 from fastgen.kernels.chess.setwise.safety import safety_of
-from fastgen.kernels.chess.setwise.view import CASTLING, EN_PASSANT, PUSH, View, pieces_in
+from fastgen.kernels.chess.setwise.view import BY_CASTLING, BY_EN_PASSANT, PUSH, View, pieces_in
 from fastgen.kernels.chess.squares import D1, F1, PAWN, RANK_1, RANK_6, RANK_7, ROOK
 from fastgen.kernels.common.checks import Posts, suspects_of_piece
 from fastgen.kernels.common.groups import PLAIN, Group
@@ -47,7 +47,15 @@ def check_posts(view: View) -> Posts[Bitboard]:
     king = pieces.kings & pieces.them
     straight, straight_shields = _rays(pieces, pieces.straight & pieces.us, NORTH, EAST)
     diagonal, diagonal_shields = _rays(pieces, pieces.diagonal & pieces.us, NORTH_EAST, NORTH_WEST)
-    landing = (king & 0, diagonal, straight, diagonal | straight, beside(king) >> PUSH, knight_attacks(king), king & 0)
+    landing = (
+        king & 0,
+        diagonal,
+        straight,
+        diagonal | straight,
+        beside(king) >> PUSH,
+        knight_attacks(king),
+        king & 0,
+    )
     return Posts(landing, straight_shields | diagonal_shields)
 
 
@@ -59,7 +67,7 @@ def suspects(view: View, posts: Posts[Bitboard], group: Group[Bitboard]) -> Bitb
     if group.manner > PLAIN:  # a promoted piece may check through the square that its pawn has left
         leaving = posts.leaving if group.kind == PAWN else posts.leaving | posts.landing[group.kind]
         return group.targets & (posts.landing[group.kind] | leaving << group.manner)
-    if group.manner == CASTLING:
+    if group.manner == BY_CASTLING:
         pieces = pieces_in(view)
         return group.targets & if_any(posts.landing[ROOK] & CASTLED_ROOKS | pieces.kings & pieces.them & RANK_1)
     return group.targets
@@ -69,7 +77,7 @@ def suspects(view: View, posts: Posts[Bitboard], group: Group[Bitboard]) -> Bitb
 def count_kinds(view: View, group: Group[Bitboard]) -> tuple[int, int, int, int, int]:
     """The numbers of moves, captures, en passant captures, castlings and promotions."""
     moves, is_promotion = count(group.targets), group.manner > PLAIN and group.kind != PAWN
-    en_passant, castlings = moves & -(group.manner == EN_PASSANT), moves & -(group.manner == CASTLING)
+    en_passant, castlings = moves & -(group.manner == BY_EN_PASSANT), moves & -(group.manner == BY_CASTLING)
     captures = count(group.targets & pieces_in(view).them) + en_passant
     return moves, captures, en_passant, castlings, moves & -is_promotion
 
@@ -77,7 +85,7 @@ def count_kinds(view: View, group: Group[Bitboard]) -> tuple[int, int, int, int,
 @inline
 def arrival(view: View, group: Group[Bitboard], target: Bitboard) -> Bitboard:
     """Where the child sees what has moved. Only the rook can check by castling, so there any square will do."""
-    return flip(target) | -(group.manner == CASTLING)
+    return flip(target) | -(group.manner == BY_CASTLING)
 
 
 @inline

@@ -5,23 +5,23 @@ from typing import NamedTuple
 from fastgen.compiler import Bitboard, flip, if_any, inline
 from fastgen.kernels.chess.attacks import bit
 from fastgen.kernels.chess.movegen import span
-from fastgen.kernels.chess.position import NO_PASSANT, Pieces, Position, pieces_of, split_planes
+from fastgen.kernels.chess.position import NO_PASSANT, ChessRecord, Pieces, pieces_of, split_layers
 from fastgen.kernels.chess.rights import rooks_with_rights
 from fastgen.kernels.chess.setwise.fills import beside
 from fastgen.kernels.chess.squares import C1, D1, F1, G1, KING, RANK_1, RANK_8
 from fastgen.kernels.common.groups import PLAIN, Group
-from fastgen.kernels.common.placement import BLACK, plane_bit
+from fastgen.kernels.common.placement import SECOND, layer_bit
 
 # How a group's moves are played. For pawns it is the distance from origin to target.
-CASTLING, EN_PASSANT = -1, -2
-PUSH, DOUBLE_PUSH, WEST_CAPTURE, EAST_CAPTURE = 8, 16, 7, 9
+BY_CASTLING, BY_EN_PASSANT = -1, -2
+PUSH, LONG_PUSH, WEST_CAPTURE, EAST_CAPTURE = 8, 16, 7, 9
 
 
 class View(NamedTuple):
     """Seen from the side to move, which plays north. All zero is a position without moves."""
 
     us: Bitboard
-    low: Bitboard  # the three planes of piece kinds
+    low: Bitboard  # the three layers of piece kinds
     middle: Bitboard
     high: Bitboard
     rights: Bitboard  # the rooks that may castle, and the en passant square
@@ -36,17 +36,17 @@ def _flipped(view: View) -> View:
 
 
 @inline
-def view_of(position: Position) -> View:
-    pieces, planes, rights = pieces_of(position), position.planes, rooks_with_rights(position)
+def view_of(position: ChessRecord) -> View:
+    pieces, layers, rights = pieces_of(position), position.layers, rooks_with_rights(position)
     if position.passant != NO_PASSANT:
         rights |= bit(position.passant)
-    view = View(pieces.us, Bitboard(planes[0]), Bitboard(planes[1]), Bitboard(planes[2]), rights)
-    return _flipped(view) if position.turn == BLACK else view
+    view = View(pieces.us, Bitboard(layers[0]), Bitboard(layers[1]), Bitboard(layers[2]), rights)
+    return _flipped(view) if position.turn == SECOND else view
 
 
 @inline
 def pieces_in(view: View) -> Pieces:
-    return split_planes(view.us, view.low, view.middle, view.high)
+    return split_layers(view.us, view.low, view.middle, view.high)
 
 
 @inline
@@ -78,15 +78,15 @@ def child_view(view: View, group: Group[Bitboard], target: Bitboard) -> View:
     rook = captured = target & 0
     if group.manner > PLAIN:
         origin = target >> group.manner
-        if group.manner == DOUBLE_PUSH:
+        if group.manner == LONG_PUSH:
             rights |= (target & beside(pieces.pawns & pieces.them)) >> PUSH
-    elif group.manner == EN_PASSANT:
+    elif group.manner == BY_EN_PASSANT:
         captured = target >> PUSH
-    elif group.manner == CASTLING:
+    elif group.manner == BY_CASTLING:
         captured = target
         target, rook = castled_bits(origin, target)
     kept = ~(origin | target | captured)
-    low = view.low & kept | target & plane_bit(group.kind, 0)
-    middle = view.middle & kept | target & plane_bit(group.kind, 1) | rook
-    high = view.high & kept | target & plane_bit(group.kind, 2)
+    low = view.low & kept | target & layer_bit(group.kind, 0)
+    middle = view.middle & kept | target & layer_bit(group.kind, 1) | rook
+    high = view.high & kept | target & layer_bit(group.kind, 2)
     return _flipped(View(pieces.them & kept, low, middle, high, rights & kept))

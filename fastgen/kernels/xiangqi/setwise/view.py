@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from fastgen.compiler import Bitboard, WideBitboard, inline, signed
 from fastgen.kernels.common.groups import Group
-from fastgen.kernels.common.placement import BLACK, plane_bit
-from fastgen.kernels.xiangqi.position import Pieces, Position, pieces_for, plane, split_planes
+from fastgen.kernels.common.placement import SECOND, layer_bit
+from fastgen.kernels.common.record import Record
+from fastgen.kernels.xiangqi.position import Pieces, layer, pieces_for, split_layers
 from fastgen.kernels.xiangqi.setwise.fills import BACK_RANK, BANK, ROW, Banks, swap
 from fastgen.kernels.xiangqi.squares import BANK_RANKS, FILES, RANKS
 
@@ -14,7 +15,7 @@ class View(NamedTuple):
     """Seen from the side to move, which plays north. All zero is a position without moves."""
 
     us: Banks
-    low: Banks  # the three planes of piece kinds
+    low: Banks  # the three layers of piece kinds
     middle: Banks
     high: Banks
 
@@ -28,23 +29,23 @@ def _banks_of(mask: WideBitboard, side: int) -> Banks:
     for rank in range(BANK_RANKS):
         red |= (Bitboard(mask >> FILES * rank) & BACK_RANK) << ROW * rank
         black |= (Bitboard(mask >> FILES * (RANKS - 1 - rank)) & BACK_RANK) << ROW * rank
-    return Banks(black, red) if side == BLACK else Banks(red, black)
+    return Banks(black, red) if side == SECOND else Banks(red, black)
 
 
 @inline
-def view_of(position: Position) -> View:
-    planes, side = position.planes, signed(position.turn)
+def view_of(position: Record) -> View:
+    layers, side = position.layers, signed(position.turn)
     low, middle, high = (
-        _banks_of(plane(planes, 0), side),
-        _banks_of(plane(planes, 1), side),
-        _banks_of(plane(planes, 2), side),
+        _banks_of(layer(layers, 0), side),
+        _banks_of(layer(layers, 1), side),
+        _banks_of(layer(layers, 2), side),
     )
     return View(_banks_of(pieces_for(position, side).us, side), low, middle, high)
 
 
 @inline
 def pieces_in(view: View) -> Pieces[Banks]:
-    return split_planes(view.us, view.low, view.middle, view.high)
+    return split_layers(view.us, view.low, view.middle, view.high)
 
 
 @inline
@@ -62,7 +63,7 @@ def passed(view: View) -> View:
 def child_view(view: View, group: Group[Banks], target: Banks) -> View:
     """The position after the group's move to `target`, which is one point a lane."""
     kept = ~(group.origins | target)
-    low = view.low & kept | target & plane_bit(group.kind, 0)
-    middle = view.middle & kept | target & plane_bit(group.kind, 1)
-    high = view.high & kept | target & plane_bit(group.kind, 2)
+    low = view.low & kept | target & layer_bit(group.kind, 0)
+    middle = view.middle & kept | target & layer_bit(group.kind, 1)
+    high = view.high & kept | target & layer_bit(group.kind, 2)
     return View(swap(pieces_in(view).them & kept), swap(low), swap(middle), swap(high))
