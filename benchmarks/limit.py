@@ -13,12 +13,13 @@ import numpy as np
 
 from benchmarks.positions import TASKS, Task
 from fastgen.board.position import Position
-from fastgen.compiler import BACKEND, LANES, Bitboard, Words, count, cpu_description, kernel, load, local_array, total
+from fastgen.compiler import BACKEND, LANES, Bitboard, count, cpu_description, kernel, load, local_array, total
 from fastgen.counting.perft import count_nodes
 from fastgen.kernels import rules
 from fastgen.kernels.common.groups import PLAIN, Group
-from fastgen.kernels.common.record import Moves, Record
 from fastgen.kernels.rules import MAX_GROUPS
+from fastgen.spec.arrays import Moves, Words
+from fastgen.spec.records import Record
 
 ROUNDS, CHAINS, PATHS = 20_000_000, 12, 20_000
 

@@ -9,9 +9,9 @@ from fastgen.compiler import BACKEND, kernel
 from fastgen.counting.job import warm_up
 from fastgen.counting.method import Method
 from fastgen.counting.perft import count_nodes
-from fastgen.kernels.common.fen_writing import MAX_FEN_BYTES
 from fastgen.kernels.rules import read_fen, write_fen
 from fastgen.spec.games import GAMES
+from fastgen.spec.records import MAX_FEN_BYTES
 
 FEN_REPEATS = 100_000
 each_task = pytest.mark.parametrize(

@@ -63,7 +63,7 @@ _LAZY_NAMES = {
     "XiangqiBoard": "board.xiangqi_board",
     **dict.fromkeys(("Piece", "PieceType", "Side", "SquareSet"), "spec.pieces"),
     **dict.fromkeys(("divide", "perft"), "counting.perft"),
-    "SearchResult": "engine.deepening",
+    "SearchResult": "engine.search",
     "search": "engine.search",
     "Game": "gamefiles.game",
     "Summary": "analysis.summary",
@@ -72,7 +72,7 @@ _LAZY_NAMES = {
     "Encoding": "selfplay.encoding",
     "Environment": "selfplay.environment",
     "Step": "spec.selfplay",
-    "read_games": "gamefiles.reading",
+    "read_games": "gamefiles.reader",
     "write_games": "gamefiles.writing",
 }
 
@@ -84,10 +84,9 @@ if TYPE_CHECKING:
     from fastgen.board.move import Move
     from fastgen.board.xiangqi_board import XiangqiBoard
     from fastgen.counting.perft import divide, perft
-    from fastgen.engine.deepening import SearchResult
-    from fastgen.engine.search import search
+    from fastgen.engine.search import SearchResult, search
     from fastgen.gamefiles.game import Game
-    from fastgen.gamefiles.reading import read_games
+    from fastgen.gamefiles.reader import read_games
     from fastgen.gamefiles.writing import write_games
     from fastgen.positions.positions import Positions
     from fastgen.selfplay.encoding import Encoding

@@ -15,7 +15,7 @@ from fastgen.analysis.options import GameFilter, Options, checked_time_controls
 from fastgen.analysis.outputs import STANDARD_OUTPUT, format_of
 from fastgen.analysis.report import new_figure, report_page
 from fastgen.analysis.summary import Summary, Totals
-from fastgen.gamefiles.reading import checked_reader
+from fastgen.gamefiles.reader import checked_reader
 from fastgen.runtime.files import checked_path, replacing
 from fastgen.spec.errors import ArgumentError, quote
 from fastgen.spec.limits import checked_threads, is_iterable, whole_number

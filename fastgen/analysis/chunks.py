@@ -18,12 +18,12 @@ from fastgen.gamefiles.batch import Batch
 from fastgen.gamefiles.escapes import read_headers
 from fastgen.gamefiles.game import decided
 from fastgen.gamefiles.reader import Reader
-from fastgen.kernels.pgn.scanner import CELL_PADDING
-from fastgen.kernels.positions.rows import BAD_GAME
 from fastgen.positions.making import rows_of_records
 from fastgen.positions.positions import Positions, move_texts
 from fastgen.positions.texts import text_column
 from fastgen.spec import pgn
+from fastgen.spec.pgn import CELL_PADDING
+from fastgen.spec.positions import BAD_GAME
 
 _CELLS_AT_ONCE = 1024
 

@@ -12,36 +12,21 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.json
 
-from fastgen.compiler import kernel
 from fastgen.gamefiles.stream import Stream
-from fastgen.kernels.common.fen_reading import Text
+from fastgen.kernels.csv import last_row_end
 from fastgen.spec.errors import FastgenError
 
 BLOCK_BYTES, MAX_ROW_BYTES = 1 << 21, 32 << 20
 Rows = tuple[Any, dict[int, str]]  # a table, and the errors of its rows
 FEN, OPERATIONS = "\0fen", "operations"  # the columns of a list of positions; the first is not passed on
-
-_QUOTE, _LINE_FEED, _RETURN = b'"\n\r'
+_LINE_FEED, _RETURN = b"\n\r"
 _RIGHTS = r"(?:\s+(?:[KQkqA-Ha-h]+|-)\s+(?:[a-h][36]|-))?"
 _EPD = rf"^(?P<fen>[^\s;]+(?:\s+[wbr]\b{_RIGHTS}(?:\s+\d+\s+\d+\b)?)?)[\s;]*(?P<rest>.*)$"
 
 
-@kernel
-def _last_row_end(text: Text, delimiter: int) -> int:
-    """Of CSV, in which only a quote at the start of a cell opens it."""
-    end, is_quoted, may_open = 0, False, True
-    for at in range(len(text)):
-        if text[at] == _QUOTE and (is_quoted or may_open):
-            is_quoted, may_open = not is_quoted, True  # a second quote opens it again
-        elif not is_quoted:
-            is_line_end = text[at] in (_LINE_FEED, _RETURN)
-            end, may_open = at + 1 if is_line_end else end, is_line_end or text[at] == delimiter
-    return end
-
-
 def _block_end(data: bytes, delimiter: str | None) -> int:
     if delimiter and b'"' in data:
-        return _last_row_end(np.frombuffer(data, np.uint8), ord(delimiter))
+        return last_row_end(np.frombuffer(data, np.uint8), ord(delimiter))
     return max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
 
 

@@ -14,8 +14,8 @@ from fastgen.analysis.options import Options
 from fastgen.analysis.sniffing import column_named
 from fastgen.analysis.summary import Totals
 from fastgen.analysis.tables import Layout, naming
-from fastgen.kernels.positions.rows import REASONS
 from fastgen.spec.errors import ArgumentError, FastgenError, quote
+from fastgen.spec.positions import REASONS
 
 CLASH_PREFIX = "input_"
 _PLACE = {"game_number": pa.int64(), "ply": pa.int32(), "move": pa.string()}

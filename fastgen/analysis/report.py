@@ -10,7 +10,8 @@ import numpy as np
 
 from fastgen.analysis.summary import CHARTED_PLIES, Summary, Totals
 from fastgen.spec.errors import FastgenError
-from fastgen.spec.games import GAMES, GameSpec
+from fastgen.spec.game import GameSpec
+from fastgen.spec.games import GAMES
 from fastgen.spec.pieces import Side
 
 _COLOUR, _MOST_NAMES = "#2b6cb0", 10

@@ -8,9 +8,9 @@ import numpy as np
 
 from fastgen.analysis.chunks import Chunk
 from fastgen.analysis.columns import Features
-from fastgen.kernels.positions.rows import REASONS
-from fastgen.spec.naming import public
+from fastgen.spec.errors import public
 from fastgen.spec.pieces import Side
+from fastgen.spec.positions import REASONS
 
 CHARTED_PLIES, MOST_EXAMPLES = 300, 20
 _IN_GAME = "a game has an error"

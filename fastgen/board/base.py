@@ -4,16 +4,15 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from fastgen.board import questions
 from fastgen.board.move import Move
 from fastgen.board.pictures.scene import Scene
 from fastgen.board.stack import MoveStack
-from fastgen.kernels.common.placement import FIRST, KIND_BITS, SECOND
+from fastgen.spec import board as questions
 from fastgen.spec.endings import Outcome
-from fastgen.spec.errors import ArgumentError, quote
+from fastgen.spec.errors import ArgumentError, public, quote
 from fastgen.spec.limits import checked_flag, whole_number
-from fastgen.spec.naming import public
 from fastgen.spec.pieces import Piece, PieceType, Side, SquareSet
+from fastgen.spec.records import FIRST, KIND_BITS, SECOND
 
 Square = int | str
 SIDES = Side.WHITE, Side.BLACK  # by the kernels' numbers

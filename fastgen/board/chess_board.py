@@ -3,30 +3,21 @@
 from itertools import combinations
 from typing import Self
 
-from fastgen.board import questions
 from fastgen.board.base import Board
 from fastgen.board.move import Move
 from fastgen.board.position import Position
-from fastgen.compiler import kernel
-from fastgen.kernels.chess.move import CASTLING, EN_PASSANT, FLAG_SHIFT, TARGET_SHIFT
-from fastgen.kernels.chess.outcome import FIFTY_MOVES, SEVENTYFIVE_MOVES
-from fastgen.kernels.chess.rights import rooks_with_rights
-from fastgen.kernels.chess.squares import SQUARES
-from fastgen.kernels.common.record import Records
-from fastgen.spec.endings import Outcome
+from fastgen.kernels.board import _castling_rights
+from fastgen.spec import board as questions
+from fastgen.spec.chess import CASTLING, EN_PASSANT, FLAG_SHIFT, SQUARES, TARGET_SHIFT
+from fastgen.spec.endings import FIFTY_MOVES, SEVENTYFIVE_MOVES, Outcome
+from fastgen.spec.errors import public
 from fastgen.spec.games import CHESS
 from fastgen.spec.limits import checked_flag, whole_number
-from fastgen.spec.naming import public
 from fastgen.spec.pieces import Piece, PieceType, Side, SquareSet
 
 _KNIGHT_PLACES = list(combinations(range(5), 2))
 _FIGURINES = str.maketrans("KQRBN", "♔♕♖♗♘")
 _CHECK_MARKS = {questions.CHECK: "+", questions.MATE: "#"}
-
-
-@kernel
-def _castling_rights(records: Records) -> int:
-    return rooks_with_rights(records[0])
 
 
 def _back_rank(number: int) -> str:

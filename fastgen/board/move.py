@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from fastgen.kernels.common.symbols import NULL_MOVE
-from fastgen.spec.errors import ArgumentError, check_version
-from fastgen.spec.games import GAMES, GameSpec
-from fastgen.spec.naming import public
+from fastgen.spec.errors import ArgumentError, check_version, public
+from fastgen.spec.game import GameSpec
+from fastgen.spec.games import GAMES
 from fastgen.spec.pieces import PieceType
+from fastgen.spec.records import CODES, NULL_MOVE
 
 PICKLE_VERSION = 1
-CODES = 1 << 16
 _PROMOTIONS = {"n": PieceType.KNIGHT, "b": PieceType.BISHOP, "r": PieceType.ROOK, "q": PieceType.QUEEN}
 
 

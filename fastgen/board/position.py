@@ -6,46 +6,28 @@ from typing import Self
 
 import numpy as np
 
-from fastgen.board.fen_errors import fen_error
 from fastgen.board.move import Move, move_table
-from fastgen.compiler import kernel
-from fastgen.kernels import rules
-from fastgen.kernels.common.fen_reading import Text
-from fastgen.kernels.common.fen_writing import MAX_FEN_BYTES
-from fastgen.kernels.common.record import Moves, Records
-from fastgen.kernels.common.symbols import NOT_A_MOVE
-from fastgen.spec.errors import AmbiguousMoveError, ArgumentError, IllegalMoveError, InvalidMoveError, quote
-from fastgen.spec.games import CHESS, GameSpec, game_named, game_of_fen
+from fastgen.kernels.board import read_move_entry
+from fastgen.kernels.fens import read_fen_entry, write_fen_entry
+from fastgen.kernels.moves import legal_moves_entry, play_entry
+from fastgen.spec import faults
+from fastgen.spec.arrays import Records
+from fastgen.spec.errors import (
+    LONGEST_QUOTE,
+    AmbiguousMoveError,
+    ArgumentError,
+    FenError,
+    IllegalMoveError,
+    InvalidMoveError,
+    PositionError,
+    quote,
+)
+from fastgen.spec.game import GameSpec
+from fastgen.spec.games import CHESS, game_named, game_of_fen
 from fastgen.spec.limits import checked_flag
+from fastgen.spec.records import MAX_CLOCK, MAX_FEN_BYTES, NOT_A_MOVE
 
 _XIANGQI_MOVE = re.compile(r"[平进進退]|^[A-Z]\d[-+=.]\d$")
-
-# These take an array of one record, which numba's dispatcher passes six times as fast as a record.
-
-
-@kernel
-def _read_fen(records: Records, text: Text, chess960: bool) -> tuple[int, int]:
-    return rules.read_fen(records[0], text, chess960)
-
-
-@kernel
-def _write_fen(records: Records, text: Text) -> int:
-    return rules.write_fen(records[0], text)
-
-
-@kernel
-def _legal_moves(records: Records, moves: Moves) -> int:
-    return rules.legal_moves(records[0], moves)
-
-
-@kernel
-def _read_move(records: Records, text: Text, moves: Moves) -> int:
-    return rules.read_move(records[0], text, moves)
-
-
-@kernel
-def _play(records: Records, move: int, children: Records) -> None:
-    rules.play_or_pass(records[0], move, children[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +48,7 @@ class Position:
         if chess960 and chosen is not CHESS:
             raise ArgumentError(f"chess960 is a form of chess, but the game is {chosen.name}")
         text, records = fen.encode(errors="backslashreplace"), np.zeros(1, chosen.dtype)
-        found, where = _read_fen(records, np.frombuffer(text, np.uint8), chess960)
+        found, where = read_fen_entry(records, np.frombuffer(text, np.uint8), chess960)
         if found:
             raise fen_error(chosen, text, found, where)
         return cls(chosen, records)
@@ -77,7 +59,7 @@ class Position:
 
     def fen(self) -> str:
         text = np.empty(MAX_FEN_BYTES, np.uint8)
-        return text[: _write_fen(self.records, text)].tobytes().decode()
+        return text[: write_fen_entry(self.records, text)].tobytes().decode()
 
     def exact_fen(self) -> str:
         """With the en passant square even if the capture is illegal, since the Polyglot key counts it."""
@@ -89,7 +71,7 @@ class Position:
     def legal_moves(self) -> dict[str, int]:
         """The code of each move by its coordinates, in the generator's order."""
         moves = np.empty(self.game.max_moves, np.uint16)
-        codes, chess960 = moves[: _legal_moves(self.records, moves)].tolist(), self.chess960
+        codes, chess960 = moves[: legal_moves_entry(self.records, moves)].tolist(), self.chess960
         return {self.game.move_text(code, chess960): code for code in codes}
 
     def illegal(self, move: str) -> IllegalMoveError:
@@ -102,7 +84,7 @@ class Position:
         if not isinstance(text, str):
             raise InvalidMoveError(f"the text of a move must be a str, not {quote(text)}")
         codes = np.empty(self.game.max_moves, np.uint16)
-        found = _read_move(self.records, np.frombuffer(text.encode(errors="backslashreplace"), np.uint8), codes)
+        found = read_move_entry(self.records, np.frombuffer(text.encode(errors="backslashreplace"), np.uint8), codes)
         if found == NOT_A_MOVE:
             hint = "; it looks like a xiangqi move" * bool(self.game is CHESS and _XIANGQI_MOVE.search(text))
             raise InvalidMoveError(
@@ -123,5 +105,57 @@ class Position:
 
     def after(self, text: str) -> Self:
         child = np.zeros_like(self.records)
-        _play(self.records, self.parse_move(text).code, child)
+        play_entry(self.records, self.parse_move(text).code, child)
         return type(self)(self.game, child)
+
+
+def _syntax_cause(game: GameSpec, fen: str, fault: int, rest: str) -> str:
+    """`rest` is the text from the fault on."""
+    ranks = fen.count("/") + 1
+    if ranks != game.ranks and game_of_fen(fen) is not game:
+        return f"it looks like a {game_of_fen(fen).name} FEN"
+    field = quote(re.split(r"[\s_]", rest, maxsplit=1)[0])
+    rank = quote(re.split(r"[\s_/]", rest, maxsplit=1)[0])
+    is_chess = game is CHESS
+    return {
+        faults.EMPTY_TEXT: "it is empty",
+        faults.RANK_COUNT: f"the board needs {game.ranks} ranks, with slashes and no spaces between them"
+        + (f", but has {ranks}" if ranks != game.ranks else ""),
+        faults.RANK_TOO_SHORT: f"the rank {rank} has fewer than {game.files} squares",
+        faults.RANK_TOO_LONG: f"the rank {rank} has more than {game.files} squares",
+        faults.UNKNOWN_PIECE: f"{quote(rest[:1])} is neither a piece nor a number of empty squares",
+        faults.PIECES_IN_HAND: f"{field} lists pieces in hand, which belong to another variant",
+        faults.UNKNOWN_SIDE: f"the side to move must be {'w or b' if is_chess else 'w, r or b'}, not {field}",
+        faults.BAD_CASTLING: f"the castling field must be {'KQkq, file letters or ' * is_chess}'-', not {field}",
+        faults.DOUBLE_CASTLING: f"the castling field {field} names two rooks on the same side of a king",
+        faults.BAD_EN_PASSANT: f"the en passant field must be {'on rank 3 or 6, or ' * is_chess}'-', not {field}",
+        faults.BAD_CLOCK: f"a move counter must be a whole number of at least 0, not {field}",
+        faults.CLOCK_TOO_LARGE: f"a move counter may be at most {MAX_CLOCK}, not {field}",
+        faults.EXTRA_TEXT: f"{field} follows the last field",
+    }[fault]
+
+
+def _position_causes(game: GameSpec, found: int, square: int) -> str:
+    first, king, where, is_chess = game.first_side, game.king, game.square_name(square), game is CHESS
+    causes = {
+        faults.NO_WHITE_KING: f"{first} has no {king}",
+        faults.NO_BLACK_KING: f"Black has no {king}",
+        faults.SEVERAL_WHITE_KINGS: f"{first} has more than one {king}",
+        faults.SEVERAL_BLACK_KINGS: f"Black has more than one {king}",
+        faults.KINGS_MEET: "the kings touch" if is_chess else "the generals face each other",
+        faults.OPPONENT_IN_CHECK: "the side that is not to move is in check",
+        faults.MISPLACED_PIECE: f"a pawn stands on {where}, on a back rank"
+        if is_chess
+        else f"the piece on {where} can never reach that point",
+        faults.TOO_MANY_PIECES: f"too many pieces like the one on {where}: a side has 5 soldiers and 2 of other kinds",
+    }
+    return "; ".join(cause for fault, cause in causes.items() if found & fault)
+
+
+def fen_error(game: GameSpec, text: bytes, found: int, where: int) -> FenError | PositionError:
+    """The error for what `read_fen` returned for this text."""
+    fen = text.decode(errors="replace")
+    if found & faults.MALFORMED:
+        rest = text[where : where + LONGEST_QUOTE].decode(errors="replace")
+        return FenError(f"bad {game.name} FEN {quote(fen)}: {_syntax_cause(game, fen, found, rest)}")
+    return PositionError(f"bad {game.name} position {quote(fen)}: {_position_causes(game, found, where)}")

@@ -7,34 +7,21 @@ from typing import Any, ClassVar, NoReturn, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.board import questions
-from fastgen.board.move import CODES, Move, move_table
+from fastgen.board.move import Move, move_table
 from fastgen.board.position import Position
-from fastgen.compiler import Words, aligned_zeros, kernel, unsigned
 from fastgen.compiler.native import Native, native_method
 from fastgen.kernels import board as state
-from fastgen.kernels import rules
-from fastgen.kernels.common.record import Moves, Records
+from fastgen.kernels.board import ask, identity_keys, play_all
+from fastgen.spec import board as questions
+from fastgen.spec.arrays import Moves, Records, Words, aligned_zeros
+from fastgen.spec.board import state_layout
 from fastgen.spec.errors import EmptyStackError, FastgenError, IllegalMoveError, InvalidMoveError, check_version, quote
-from fastgen.spec.games import GameSpec
+from fastgen.spec.game import GameSpec
 from fastgen.spec.limits import MAX_STACK, checked_flag, whole_number
+from fastgen.spec.records import CODES
 
 PICKLE_VERSION = 1
 _SPARE_PLIES = 16
-
-
-@kernel
-def _identity_keys(entries: state.Entries, keys: Words) -> None:
-    for ply in range(len(entries)):
-        keys[ply] = unsigned(rules.identity_key(entries[ply].position))
-
-
-@kernel
-def _play_all(headers: NDArray[Any], entries: state.Entries, codes: Moves) -> None:
-    for code in codes:
-        ply = headers[0].ply
-        rules.play_or_pass(entries[ply].position, code, entries[ply + 1].position)
-        state.advance(headers[0], entries, code)
 
 
 class MoveStack(Native):
@@ -46,7 +33,7 @@ class MoveStack(Native):
 
     def _start(self, root: Position) -> None:
         _bind(next(cls for cls in reversed(type(self).__mro__) if "_game" in vars(cls)))
-        header, entry = state.layout(self._game)
+        header, entry = state_layout(self._game)
         self._moves = move_table(self._game, root.chess960)
         head, entries = np.zeros(1, header), np.zeros(_SPARE_PLIES, entry)
         head["table"], entries["position"][0] = id(self._moves), root.records[0]
@@ -60,7 +47,7 @@ class MoveStack(Native):
 
     def _entries(self, start: int, stop: int) -> NDArray[Any]:
         """A copy, so that kernels without the GIL are safe from other threads."""
-        header, entry = state.layout(self._game)
+        header, entry = state_layout(self._game)
         return np.frombuffer(
             self._state[header.itemsize + start * entry.itemsize : header.itemsize + stop * entry.itemsize], entry
         )
@@ -102,7 +89,7 @@ class MoveStack(Native):
         """
         entries = self._entries(0, self._ask(questions.PLY))
         keys = np.empty(len(entries), np.uint64)
-        _identity_keys(entries, keys)
+        identity_keys(entries, keys)
         return keys
 
     def move(self, code: int) -> Move:
@@ -152,9 +139,9 @@ class MoveStack(Native):
 
     def _push_unchecked(self, codes: Moves) -> None:
         """Moves that are known to be legal, on a board that no other thread has yet."""
-        header, entry = state.layout(self._game)
+        header, entry = state_layout(self._game)
         self._state += bytes(len(codes) * entry.itemsize)
-        _play_all(np.frombuffer(self._state, header, 1), np.frombuffer(self._state, entry, -1, header.itemsize), codes)
+        play_all(np.frombuffer(self._state, header, 1), np.frombuffer(self._state, entry, -1, header.itemsize), codes)
 
     def pop(self) -> Move:
         """Take back the last move and return it. Raises EmptyStackError if there is none."""
@@ -230,7 +217,7 @@ class MoveStack(Native):
 @cache
 def _bind(cls: type[MoveStack]) -> None:
     kernels = {
-        "_ask": questions.ask,
+        "_ask": ask,
         "legal_moves": state.legal_moves,
         "legal_captures": state.legal_captures,
         "parse_move": state.parse_move,
@@ -239,5 +226,5 @@ def _bind(cls: type[MoveStack]) -> None:
     }
     for name, body in kernels.items():
         declared = vars(MoveStack)[name]
-        method = native_method(cls, name, body, *state.layout(cls._game), declared.__doc__)
+        method = native_method(cls, name, body, *state_layout(cls._game), declared.__doc__)
         setattr(cls, name, property(method, doc=declared.__doc__) if isinstance(declared, property) else method)

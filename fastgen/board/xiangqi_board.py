@@ -2,18 +2,18 @@
 
 from typing import NamedTuple
 
-from fastgen.board import questions
 from fastgen.board.base import Board
 from fastgen.board.move import Move
 from fastgen.board.position import Position
-from fastgen.kernels.common.line import Line
-from fastgen.kernels.xiangqi.outcome import PERPETUAL_CHECK, SIXTY_MOVES, judge_repetition
-from fastgen.kernels.xiangqi.squares import FILES
-from fastgen.spec.endings import Outcome
+from fastgen.kernels.common.placement import Line
+from fastgen.kernels.xiangqi.outcome import judge_repetition
+from fastgen.spec import board as questions
+from fastgen.spec.endings import PERPETUAL_CHECK, SIXTY_MOVES, Outcome
+from fastgen.spec.errors import public
 from fastgen.spec.games import XIANGQI
 from fastgen.spec.limits import checked_flag, whole_number
-from fastgen.spec.naming import public
 from fastgen.spec.pieces import Piece, PieceType, Side
+from fastgen.spec.xiangqi import FILES
 
 _WXF_LETTERS = str.maketrans("NB", "HE")
 _CHARACTERS = dict(zip("KABNRCPkabnrcp", "帅仕相马车炮兵将士象马车炮卒", strict=True))

@@ -4,7 +4,7 @@ import re
 
 from fastgen.board.position import Position
 from fastgen.checking.engine import Engine
-from fastgen.kernels.chess.move import CASTLING, FLAG_SHIFT
+from fastgen.spec.chess import CASTLING, FLAG_SHIFT
 from fastgen.spec.games import CHESS, XIANGQI
 
 

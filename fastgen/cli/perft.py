@@ -48,7 +48,7 @@ def _count(
     scheduler: str | None,
 ) -> Report:
     from fastgen.counting.job import count, warm_up, with_hash
-    from fastgen.counting.statistics import named_statistics
+    from fastgen.counting.method import named_statistics
     from fastgen.runtime.cluster import dask_client
 
     chosen = compiling(lambda: with_hash(method, root, depth, hash_mb))

@@ -33,7 +33,7 @@ def _compile_selfplay(name: str) -> None:
     import pickle
 
     from fastgen import Environment
-    from fastgen.selfplay.lists import INDEX_TYPES
+    from fastgen.spec.selfplay import INDEX_TYPES
 
     games = pickle.loads(pickle.dumps(Environment("lc0" if name == "chess" else "px0", 1)))
     for dtype in INDEX_TYPES:
@@ -48,7 +48,7 @@ def _compile_all(name: str) -> None:
     from fastgen.counting.distinct import count_distinct
     from fastgen.counting.job import warm_up
     from fastgen.counting.method import Method
-    from fastgen.engine import deepening
+    from fastgen.engine import search as deepening
     from fastgen.spec.games import GAMES
 
     deepening.warm_up(name)

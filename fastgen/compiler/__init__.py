@@ -6,20 +6,13 @@ from fastgen.compiler.bits import count, flip, if_any, lowest, lowest_bit, pext,
 from fastgen.compiler.cache import cache_directory, cache_problem
 from fastgen.compiler.decorators import inline, kernel, on_compile
 from fastgen.compiler.lanes import append, lane_flags, load, load_one, load_quad, store_quad, total
-from fastgen.compiler.listing import CODES_AT_ONCE, append_codes
-from fastgen.compiler.memory import (
-    Words,
-    aligned_zeros,
-    atomic_add,
-    atomic_load,
-    keep_stores,
-    linked_table,
-    local_array,
-    prefetch,
-)
+from fastgen.compiler.listing import append_codes
+from fastgen.compiler.memory import atomic_add, atomic_load, keep_stores, linked_table, local_array, prefetch
 from fastgen.compiler.scanning import BYTES_AT_ONCE, bytes_between, copy_bytes
 from fastgen.compiler.switch import by_cpu, by_type
 from fastgen.compiler.target import BACKEND, FAST_PEXT, LANES, cpu_description
+from fastgen.spec.arrays import Words, aligned_zeros
+from fastgen.spec.records import CODES_AT_ONCE
 
 __all__ = [
     "BACKEND",

@@ -12,9 +12,9 @@ from llvmlite import ir
 from numba.core import cgutils, types
 
 from fastgen.compiler.bitboard import WORD, WORD_BITS, Bitboard, BitboardType, convert
-from fastgen.compiler.memory import Words
 from fastgen.compiler.primitive import I32, I64, Definition, call_llvm, primitive, suffix
 from fastgen.compiler.target import FEATURES, LANES
+from fastgen.spec.arrays import Words
 
 Value = TypeVar("Value")
 VECTOR = BitboardType(WORD_BITS, LANES)

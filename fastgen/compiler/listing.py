@@ -13,8 +13,8 @@ from fastgen.compiler.decorators import inline
 from fastgen.compiler.primitive import I1, I32, I64, Definition, call_llvm, primitive
 from fastgen.compiler.switch import by_cpu
 from fastgen.compiler.target import FEATURES
+from fastgen.spec.records import CODES_AT_ONCE
 
-CODES_AT_ONCE = 32
 _CODE = ir.IntType(16)
 _CODES, _INDICES = ir.VectorType(_CODE, CODES_AT_ONCE), ir.VectorType(ir.IntType(8), WORD_BITS)
 _LIST = types.uint16[::1]

@@ -1,30 +1,20 @@
 """Memory that kernels reach without allocating: the stack, linked tables, and atomics."""
 
-import math
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import llvmlite.binding as llvm
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from fastgen.compiler.bitboard import WORD, Bitboard
 from fastgen.compiler.primitive import I32, I64, Definition, call_llvm, primitive
+from fastgen.spec.arrays import Words
 
-Words: TypeAlias = NDArray[np.uint64]
-_CACHE_LINE = 64
 _COUNTER = types.int64[::1]
 _LINKED: dict[str, Words] = {}  # machine code holds their addresses, so they must never be freed
-
-
-def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
-    """An array that starts a cache line and shares none: vectors that straddle two lines are slow."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    room = np.zeros(size + 2 * _CACHE_LINE, np.uint8)
-    start = -room.ctypes.data % _CACHE_LINE
-    return room[start : start + size].view(dtype).reshape(shape)
 
 
 def _local_array(like: Any, size: Any) -> Definition:

@@ -12,12 +12,10 @@ from typing import Any
 import numpy as np
 
 from fastgen.board.position import Position
-from fastgen.compiler import Words
-from fastgen.counting.limbs import Integers
 from fastgen.counting.local import count_here, table_for
 from fastgen.counting.method import Method
-from fastgen.counting.pacing import Pace
-from fastgen.counting.units import Finished, WorkUnits
+from fastgen.counting.units import Finished, Pace, WorkUnits
+from fastgen.spec.arrays import Integers, Words
 from fastgen.spec.errors import ArgumentError, FastgenError
 from fastgen.spec.games import game_named
 from fastgen.spec.limits import MEGABYTE, checked_hash

@@ -9,14 +9,11 @@ from typing import Any
 import numpy as np
 
 from fastgen.board.position import Position
-from fastgen.counting.limbs import as_ints
-from fastgen.counting.local import check_device, count_here, table_for
+from fastgen.counting.local import check_device, count_here, megabytes_for, table_for
 from fastgen.counting.method import Method
-from fastgen.counting.statistics import STATISTICS
-from fastgen.counting.units import SHALLOWEST, Finished, WorkUnits
-from fastgen.kernels.counting.table import megabytes_for
-from fastgen.kernels.counting.table_walk import LEAF_DEPTH
-from fastgen.spec.games import GameSpec
+from fastgen.counting.units import SHALLOWEST, Finished, WorkUnits, as_ints
+from fastgen.spec.counting import LEAF_DEPTH, STATISTICS
+from fastgen.spec.game import GameSpec
 from fastgen.spec.limits import most_megabytes
 
 Progress = Callable[[float], None]

@@ -1,16 +1,120 @@
-"""Counting work units on this machine, on its CPU or its GPU."""
+"""Counting work units on this machine: on its threads, or on its GPU."""
 
 from collections.abc import Generator
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import closing
 
 import numpy as np
 
-from fastgen.compiler import Words
-from fastgen.counting.limbs import LIMB_BITS, Integers
+from fastgen.compiler import (
+    LANES,
+)
 from fastgen.counting.method import Method
-from fastgen.counting.threads import count_on_threads
 from fastgen.counting.units import Finished, WorkUnits
-from fastgen.kernels.counting.table import new_table
+from fastgen.kernels.counting.walks import (
+    count_unclaimed,
+)
+from fastgen.spec.arrays import Integers, Words, aligned_zeros
+from fastgen.spec.counting import (
+    _BATCH,
+    KEY_WORDS,
+    LEAF_DEPTH,
+    LIMB_BITS,
+    WAYS,
+    ScalarSpace,
+    Space,
+    StatsSpace,
+    TableSpace,
+    VectorSpace,
+    limbs_for,
+    words_in_bucket,
+)
+from fastgen.spec.game import GameSpec
+from fastgen.spec.limits import MEGABYTE, table_must_fit
+
+
+def queue_length(game: GameSpec) -> int:
+    """Room for a vector's children, the remainder before them, and the lanes that `append` overruns."""
+    return LANES * (game.max_moves + 2)
+
+
+def new_queues(game: GameSpec, depth: int) -> Words:
+    return aligned_zeros((depth + 1, game.view_words, queue_length(game)), np.uint64)
+
+
+def vector_space(game: GameSpec, depth: int) -> VectorSpace:
+    return VectorSpace(new_queues(game, depth))
+
+
+def scalar_space(game: GameSpec, depth: int) -> ScalarSpace:
+    moves = aligned_zeros((depth + 1, game.max_moves), np.uint16)
+    positions, unplayed = aligned_zeros((depth + 1,), game.dtype), aligned_zeros((depth + 1,), np.int64)
+    return ScalarSpace(positions, moves, unplayed, aligned_zeros((1,), np.uint64))
+
+
+def new_suspects(game: GameSpec) -> Words:
+    return aligned_zeros((2 * game.view_words, _BATCH + queue_length(game)), np.uint64)
+
+
+def stats_space(game: GameSpec, depth: int) -> StatsSpace:
+    return StatsSpace(new_queues(game, depth), new_suspects(game))
+
+
+def new_space(game: GameSpec, depth: int, method: Method) -> Space:
+    return (stats_space if method.stats else vector_space if method.bulk else scalar_space)(game, depth)
+
+
+def table_space(game: GameSpec, depth: int, method: Method, table: Words) -> TableSpace:
+    return TableSpace(
+        table,
+        new_space(game, LEAF_DEPTH, method),
+        aligned_zeros((depth + 1,), game.dtype),
+        aligned_zeros((depth + 1, game.max_moves), np.uint16),
+        aligned_zeros((depth + 1, game.max_moves, KEY_WORDS), np.uint64),
+        aligned_zeros((depth + 1, limbs_for(depth), method.columns), np.int64),
+    )
+
+
+def megabytes_for(entries: int, columns: int) -> int:
+    return entries * 8 * words_in_bucket(columns) // (WAYS * MEGABYTE) + 1
+
+
+def new_table(megabytes: int, columns: int) -> Words:
+    bucket_words = words_in_bucket(columns)
+    with table_must_fit(megabytes):
+        return aligned_zeros((megabytes * MEGABYTE // (8 * bucket_words), bucket_words), np.uint64)
+
+
+POLL_SECONDS = 0.1
+
+
+def count_on_threads(units: WorkUnits, method: Method, table: Words | None) -> Generator[Finished]:
+    """The units that have been finished since it last yielded, which it does several times a second."""
+    game, depth = units.game, units.depth
+    counts = np.zeros((len(units), 1 if table is None else limbs_for(depth), method.columns), np.int64)
+    done, is_new = np.zeros(len(units), np.int64), np.ones(len(units), bool)
+    # Every thread reads `stop` all the time, so keep it away from what they write.
+    claimed, stop = aligned_zeros((1,), np.int64), aligned_zeros((1,), np.int64)
+
+    def work(claimed: Integers) -> None:
+        space = new_space(game, depth, method) if table is None else table_space(game, depth, method, table)
+        count_unclaimed(space, units.positions, depth, counts, done, claimed, stop)
+
+    # With nothing left to claim this only compiles, on the thread that Ctrl-C can interrupt.
+    work(np.array([len(units)], np.int64))
+    # The pool is made for each call because one that is kept hangs after a fork.
+    with ThreadPoolExecutor(method.threads, thread_name_prefix="fastgen") as pool:
+        try:
+            running = {pool.submit(work, claimed) for _ in range(min(method.threads, len(units)))}
+            while running:
+                ended, running = wait(running, POLL_SECONDS, FIRST_EXCEPTION)
+                for future in ended:
+                    future.result()
+                numbers = np.flatnonzero(is_new & (done > 0))
+                is_new[numbers] = False
+                yield Finished(numbers, counts[numbers])
+        finally:
+            stop[0] = 1
 
 
 def table_for(method: Method) -> Words | None:

@@ -1,10 +1,12 @@
-"""How a perft is to be counted."""
+"""How a perft is to be counted, and what `--stats` counts."""
 
 from dataclasses import dataclass
 
 from fastgen.compiler import BACKEND
-from fastgen.counting.statistics import STATISTICS
+from fastgen.spec.counting import STATISTICS
 from fastgen.spec.errors import ArgumentError
+from fastgen.spec.game import GameSpec
+from fastgen.spec.games import CHESS
 
 
 @dataclass(frozen=True)
@@ -30,3 +32,11 @@ class Method:
     @property
     def columns(self) -> int:
         return len(STATISTICS) if self.stats else 1
+
+
+_CHESS_ONLY = ("en_passant", "castles", "promotions")
+
+
+def named_statistics(game: GameSpec, counts: list[int]) -> dict[str, int]:
+    pairs = zip(STATISTICS, counts, strict=True)
+    return {name: number for name, number in pairs if game is CHESS or name not in _CHESS_ONLY}

@@ -1,5 +1,6 @@
 """Splitting a perft into work units. The split does not depend on who will count them."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
@@ -7,12 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.board.position import Position
-from fastgen.compiler import kernel
-from fastgen.counting.limbs import Integers
-from fastgen.kernels.common.record import Moves, Records
-from fastgen.kernels.counting.identity import write_canonical
-from fastgen.kernels.rules import legal_moves, play
-from fastgen.spec.games import GameSpec
+from fastgen.kernels.moves import count_children, write_canonical, write_children
+from fastgen.spec.arrays import Integers, Records
+from fastgen.spec.counting import LIMB_BITS
+from fastgen.spec.game import GameSpec
 
 # A checkpoint finds its units by their positions and depth, so changing these would make old files useless.
 SHALLOWEST = 4  # a smaller tree would leave lanes idle
@@ -24,21 +23,6 @@ MOST_UNITS = 1 << 18  # about 20 MB
 class Finished(NamedTuple):
     numbers: NDArray[np.intp]  # of some units
     counts: Integers  # by unit, limb and statistic
-
-
-@kernel
-def _count_children(parents: Records, moves: Moves, sizes: Integers) -> None:
-    for index in range(len(parents)):
-        sizes[index] = legal_moves(parents[index], moves)
-
-
-@kernel
-def _write_children(parents: Records, moves: Moves, children: Records) -> None:
-    size = 0
-    for parent in parents:
-        for index in range(legal_moves(parent, moves)):
-            play(parent, moves[index], children[size])
-            size += 1
 
 
 @dataclass(frozen=True)
@@ -82,11 +66,11 @@ class WorkUnits:
     def _deeper(self) -> Self | None:
         """The children of every unit, or None if they are too many."""
         moves, sizes = np.empty(self.game.max_moves, np.uint16), np.empty(len(self), np.int64)
-        _count_children(self.positions, moves, sizes)
+        count_children(self.positions, moves, sizes)
         if sizes.sum() > MOST_UNITS:
             return None
         children = np.zeros(sizes.sum(), self.game.dtype)
-        _write_children(self.positions, moves, children)
+        write_children(self.positions, moves, children)
         return type(self)(
             self.game, self.depth - 1, children, self.multiplicities.repeat(sizes), self.branches.repeat(sizes)
         )
@@ -115,3 +99,26 @@ class WorkUnits:
         sums = np.zeros((branches, counts.shape[1]), object)
         np.add.at(sums, self.branches, counts * self.multiplicities[:, None])
         return sums
+
+
+def as_ints(counts: Integers) -> NDArray[Any]:
+    """From unit, limb and column to Python's ints by unit and column."""
+    numbers = counts[:, -1].astype(object)
+    for limb in reversed(range(counts.shape[1] - 1)):
+        numbers = (numbers << LIMB_BITS) + counts[:, limb].astype(object)
+    return numbers
+
+
+_BATCH_SECONDS = 1.5  # what a kill may lose
+_FASTEST_GROWTH = 4
+
+
+class Pace:
+    def __init__(self, size: int = 1) -> None:
+        self.size, self._shortest = size, math.inf
+
+    def note(self, size: int, seconds: float) -> None:
+        # Where a batch of any size is slow, because its units share most of their work, large ones are best.
+        self._shortest = min(self._shortest, seconds)
+        wanted = size * max(_BATCH_SECONDS, 3 * self._shortest) / max(seconds, 1e-6)
+        self.size = max(1, min(int(wanted), _FASTEST_GROWTH * size))

@@ -2,7 +2,7 @@
 
 from importlib.metadata import PackageNotFoundError, version
 
-from fastgen.engine.deepening import DEFAULT_HASH_MB, SearchResult
+from fastgen.engine.search import DEFAULT_HASH_MB, SearchResult
 from fastgen.spec.limits import most_megabytes
 from fastgen.spec.search import MATE
 

@@ -13,9 +13,8 @@ from fastgen.counting.job import count
 from fastgen.counting.method import Method
 from fastgen.engine.clock import Budget, Clock
 from fastgen.engine.commands import Go, number_of, read_go, read_option, read_position
-from fastgen.engine.deepening import Limits, Searcher, SearchResult, warm_up
 from fastgen.engine.dialects import DEFAULT_OVERHEAD_MS, MOST_OVERHEAD_MS, Ucci, Uci
-from fastgen.engine.search import root_moves
+from fastgen.engine.search import Limits, Searcher, SearchResult, root_moves, warm_up
 from fastgen.spec.errors import FastgenError, quote
 from fastgen.spec.games import GAMES, game_named
 from fastgen.spec.limits import checked_depth, whole_number

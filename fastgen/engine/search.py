@@ -1,17 +1,123 @@
-"""`fastgen.search`."""
+"""`fastgen.search`: iterative deepening, the Python loop around the compiled search."""
 
 import math
-from collections.abc import Iterable
+import time
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
+from functools import cache
 from numbers import Real
+from typing import Any
+
+import numpy as np
 
 from fastgen.board.base import Board
 from fastgen.board.boards import board_of
 from fastgen.board.move import Move
+from fastgen.board.xiangqi_board import XiangqiBoard
 from fastgen.engine.clock import Budget, Clock
-from fastgen.engine.deepening import DEFAULT_HASH_MB, MAX_SEARCH_DEPTH, Limits, Searcher, SearchResult, warm_up
-from fastgen.spec.errors import ArgumentError, IllegalMoveError, quote
-from fastgen.spec.limits import is_iterable, whole_number
+from fastgen.kernels.engine import alphabeta
+from fastgen.kernels.engine.alphabeta import Context
+from fastgen.spec.endings import FIFTY_MOVES
+from fastgen.spec.errors import ArgumentError, IllegalMoveError, public, quote
+from fastgen.spec.limits import checked_megabytes, is_iterable, table_must_fit, whole_number
+from fastgen.spec.search import ENTRY, MATE, MATE_BOUND, MAX_PLY, NEVER, STATE
+
+MAX_SEARCH_DEPTH = 100
+DEFAULT_HASH_MB = 16
+_MOST_SPARE_DEPTH = 8  # for the plies that reductions take from the line to a mate
+
+
+@public
+@dataclass(frozen=True)
+class SearchResult:
+    """`score` is in centipawns for the side to move. `move` is None only if there is no move to choose."""
+
+    move: Move | None
+    score: int
+    pv: list[Move]
+    depth: int
+    nodes: int
+    seconds: float
+
+    @property
+    def mate(self) -> int | None:
+        """The moves to a forced mate, negative if the side to move gets mated, and 0 if it has been. Else None."""
+        if abs(self.score) < MATE_BOUND:
+            return None
+        moves = (MATE - abs(self.score) + 1) // 2
+        return moves if self.score > 0 else -moves
+
+
+@dataclass(frozen=True)
+class Limits:
+    depth: int | None = None
+    nodes: int | None = None
+    mate: int | None = None
+    moves: Sequence[Move] | None = None  # legal ones, to choose among
+
+
+def _schedule(limits: Limits) -> list[tuple[int, bool]]:
+    """The depth of each iteration, and whether it prunes. A hunt for a mate ends with one that can miss none."""
+    deepest = min(limits.depth or MAX_SEARCH_DEPTH, MAX_SEARCH_DEPTH)
+    if limits.mate is None:
+        return [(depth, True) for depth in range(1, deepest + 1)]
+    spare = min(max(2 * limits.mate - 4, 0), _MOST_SPARE_DEPTH)  # a short mate is quicker to prove than to guess
+    quick = [(depth, True) for depth in range(1, min(2 * limits.mate + spare, deepest) + 1)]
+    return [*quick, (min(2 * limits.mate, deepest), False)]
+
+
+class Searcher:
+    """It keeps its table from one search to the next, and runs one at a time."""
+
+    def __init__(self, hash_mb: int = DEFAULT_HASH_MB) -> None:
+        with table_must_fit(hash_mb):
+            self._table = np.zeros(checked_megabytes("the hash size", hash_mb) // ENTRY.itemsize, ENTRY)
+
+    def clear(self) -> None:
+        self._table = np.zeros(len(self._table), ENTRY)
+
+    def _context(self, board: Board, limits: Limits, moves: Sequence[Move], clock: Clock) -> Context:
+        state: Any = np.zeros(1, STATE)[0]
+        draws_at = board.no_capture_limit if isinstance(board, XiangqiBoard) else FIFTY_MOVES
+        state["most_nodes"], state["clock_limit"] = min(limits.nodes or NEVER, NEVER), min(draws_at or NEVER, NEVER)
+        state["is_root_move"][[move.code for move in moves]] = True
+        return Context(state, board.stack(MAX_PLY), board.history_keys(), self._table, clock.flag)
+
+    def run(
+        self, board: Board, limits: Limits, clock: Clock, report: Callable[[SearchResult], None] = lambda _: None
+    ) -> SearchResult:
+        """Search until a limit or the clock ends it, and `report` each iteration."""
+        began, moves = time.perf_counter(), board.legal_moves if limits.moves is None else limits.moves
+        context = self._context(board, limits, moves, clock)
+        state, root = context.state, context.stack[0]
+        score = alphabeta.static_score(root)
+        result = SearchResult(moves[0] if moves else None, score, list(moves[:1]), 0, 0, 0.0)
+        for depth, prunes in _schedule(limits) if moves else ():
+            state["root_depth"], state["prunes"] = depth, prunes
+            if not prunes:
+                context.table.fill(0)
+            alpha = -MATE if prunes else MATE - depth  # it asks only whether there is such a mate
+            score = alphabeta.search(context, 0, depth, alpha, MATE)
+            # An unfinished iteration counts too: it began with the best move so far.
+            if line := [board.move(code) for code in state["line"][0, : state["line_length"][0]]]:
+                state["best_move"] = line[0].code
+                finished = max(depth - bool(state["stopped"]), 1)
+                result = SearchResult(line[0], score, line, finished, int(state["nodes"]), time.perf_counter() - began)
+                report(result)
+            has_mate = 0 < (result.mate or 0) <= (limits.mate or 0)
+            if state["stopped"] or has_mate or not clock.allows_iteration(is_forced=len(moves) == 1):
+                break
+        return replace(result, nodes=int(state["nodes"]), seconds=time.perf_counter() - began)
+
+
+@cache
+def warm_up(game: str) -> None:
+    """Compile or load all that a search needs, so that no clock runs meanwhile."""
+    start = board_of(None, game=game)
+    Searcher(1).run(start, Limits(depth=1), Clock(Budget()))
+    start.push(start.legal_moves[0].uci())
+
 
 _POLL_SECONDS = 0.1
 

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from fastgen.board.position import Position
 from fastgen.gamefiles.escapes import read_headers
 from fastgen.gamefiles.stream import located
-from fastgen.kernels.common.record import Records
 from fastgen.kernels.pgn.text import count_lines
 from fastgen.spec import pgn as layout
+from fastgen.spec.arrays import Records
 from fastgen.spec.errors import FastgenError, GameFileError, quote
-from fastgen.spec.games import GameSpec
+from fastgen.spec.game import GameSpec
 
 Entry: Any = namedtuple("Entry", layout.GAME.names or ())  # type: ignore[misc]
 Problem = tuple[type[GameFileError], str]

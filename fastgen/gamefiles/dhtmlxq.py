@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from fastgen.gamefiles.formats import wrong_kind
 from fastgen.gamefiles.stream import CHUNK_BYTES, Stream, cut_off, located
 from fastgen.gamefiles.translation import PIECES, Translation, fen_of, is_on_board, move_word, pgn_of
-from fastgen.kernels.xiangqi.squares import RANKS, Point
 from fastgen.spec.errors import CutOffError, GameFileError, quote
 from fastgen.spec.pgn import MAX_GAME_BYTES, MAX_TOKENS
+from fastgen.spec.xiangqi import RANKS, Point
 
 _FIRST_FIELD, _END = re.compile(rb"\[DhtmlXQ[]_]"), re.compile(rb"\[/DhtmlXQ\]|(?P<next>\[DhtmlXQ\])")
 _FIELD = re.compile(r"\[DhtmlXQ_(\w{1,64})\]")

@@ -1,4 +1,4 @@
-"""From a source to batches of arrays."""
+"""`fastgen.read_games`: from a source to batches of arrays, and those to games."""
 
 import codecs
 import re
@@ -13,16 +13,18 @@ from numpy.typing import NDArray
 
 from fastgen.gamefiles import dhtmlxq, formats, wxf, xqf
 from fastgen.gamefiles.batch import Batch, Entry, Page, Problem
-from fastgen.gamefiles.decoding import as_utf8
+from fastgen.gamefiles.decoding import as_utf8, checked_encoding
 from fastgen.gamefiles.escapes import read_headers
-from fastgen.gamefiles.sources import Member, Source, members
+from fastgen.gamefiles.game import Game
+from fastgen.gamefiles.sources import Member, Source, check_source, members
 from fastgen.gamefiles.stream import CHUNK_BYTES, Stream, located
 from fastgen.gamefiles.translation import Translation
 from fastgen.kernels.pgn.replay import replay
 from fastgen.kernels.pgn.scanner import scan, scan_cells
 from fastgen.spec import pgn as layout
-from fastgen.spec.errors import CutOffError, GameFileError, quote
-from fastgen.spec.games import CHESS, XIANGQI
+from fastgen.spec.errors import ArgumentError, CutOffError, GameFileError, quote
+from fastgen.spec.games import CHESS, XIANGQI, game_named
+from fastgen.spec.limits import checked_flag
 
 Array = NDArray[Any]
 _SPECS = {layout.CHESS: CHESS, layout.XIANGQI: XIANGQI}
@@ -201,3 +203,44 @@ class Reader:
             )
         if is_refused:
             raise page.fault(last, self.count + 1)
+
+
+def checked_reader(game: str | None, chess960: bool, where: Any, encoding: str | None) -> Reader:
+    name, chess960 = None if game is None else game_named(game).name, checked_flag("chess960", chess960)
+    if chess960 and name not in (None, CHESS.name):
+        raise ArgumentError(f"chess960 is a form of chess, but the game is {name}")
+    if where is not None and not callable(where):
+        raise ArgumentError(f"where must be a function of the headers, not {quote(where)}")
+    return Reader(name, chess960, checked_encoding(encoding), where)
+
+
+def read_games(
+    source: Source,
+    *,
+    game: str | None = None,
+    chess960: bool = False,
+    where: Callable[[dict[str, str]], object] | None = None,
+    encoding: str | None = None,
+) -> Iterator[Game]:
+    """The games of a file in PGN, WXF, XQF or DhtmlXQ, one by one. It may be compressed, and of any size.
+
+    What is wrong with one game goes to its `errors`, and reading goes on.
+
+    >>> import io
+    >>> [game.final_board().is_checkmate() for game in read_games(io.StringIO("1. f3 e5 2. g4 Qh4# 0-1"))]
+    [True]
+
+    Args:
+        source: A path, an open file, or "-" for standard input.
+        game: "chess" or "xiangqi". By default each game's tags and moves decide.
+        chess960: Take every chess game for Chess960, even without a Variant tag.
+        where: Gets each game's headers. If it returns false, the game is skipped and its moves are not played.
+        encoding: By default it is recognised.
+
+    Raises:
+        CutOffError: A compressed file ends too early. Its whole games come first.
+        GameFileError: The file is missing, damaged, of another kind, or past a limit. Also the base of the other.
+    """
+    check_source(source)
+    reader = checked_reader(game, chess960, where, encoding)
+    return (each for batch in reader.batches(source) for each in Game._of_batch(batch))

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from fastgen.gamefiles.escapes import comment_text, tags_text
-from fastgen.kernels.xiangqi.squares import FILES, RANKS, Point
 from fastgen.spec.errors import GameFileError
+from fastgen.spec.xiangqi import FILES, RANKS, Point
 
 # The order in which XQF and DhtmlXQ list the pieces.
 PIECES = "RNBAKABNRCCPPPPPrnbakabnrccppppp"

@@ -7,9 +7,9 @@ import numpy as np
 
 from fastgen.gamefiles.stream import Stream, cut_off, located
 from fastgen.gamefiles.translation import PIECES, Translation, fen_of, move_word, pgn_of
-from fastgen.kernels.xiangqi.squares import RANKS, SQUARES, Point
 from fastgen.spec.errors import CutOffError, GameFileError
 from fastgen.spec.pgn import MAX_GAME_BYTES, MAX_TOKENS
+from fastgen.spec.xiangqi import RANKS, SQUARES, Point
 
 _HEADER_BYTES, _NODE_BYTES, _LENGTH_BYTES = 1024, 4, 4
 _LAST_PLAIN, _FIRST_ROTATED, _NEWEST = 10, 12, 18

@@ -66,8 +66,8 @@ from fastgen.jit.squares import (
     side_at,
     turn,
 )
-from fastgen.kernels.common.symbols import NULL_MOVE
 from fastgen.kernels.rules import MAX_MOVES
+from fastgen.spec.records import NULL_MOVE
 
 __all__ = [
     "ADVISOR",

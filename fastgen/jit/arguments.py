@@ -11,10 +11,11 @@ from fastgen.compiler import Bitboard, WideBitboard, kernel, signed
 from fastgen.compiler.decorators import Function
 from fastgen.compiler.offered import Offered
 from fastgen.kernels import rules
-from fastgen.kernels.common.record import Record
 from fastgen.spec.errors import ArgumentError, IllegalMoveError, PositionError, quote
-from fastgen.spec.games import CHESS, GAMES, GameSpec
+from fastgen.spec.game import GameSpec
+from fastgen.spec.games import CHESS, GAMES
 from fastgen.spec.limits import whole_number
+from fastgen.spec.records import Record
 
 # For type checkers. In xiangqi a mask has 128 bits.
 Key: TypeAlias = Annotated[Bitboard, "key"]

@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from fastgen.compiler import inline
-from fastgen.kernels.common.placement import KIND_MASK
-from fastgen.kernels.common.record import Record
 from fastgen.kernels.rules import is_xiangqi
 from fastgen.spec.games import CHESS, XIANGQI
 from fastgen.spec.pieces import PieceType, Side
+from fastgen.spec.records import KIND_MASK, Record
 
 BLACK, WHITE = map(int, Side)
 RED, NO_SIDE = WHITE, -1

@@ -1,16 +1,15 @@
 """How a game ends in a search. Results are WIN, DRAW or LOSS for the side to move."""
 
-from fastgen.compiler import Words, inline, rarely, signed, unsigned
+from fastgen.compiler import inline, rarely, signed, unsigned
 from fastgen.jit.arguments import offered
 from fastgen.jit.constants import DRAW, LOSS, WIN
 from fastgen.jit.moves import count_moves
 from fastgen.kernels import rules
-from fastgen.kernels.chess.outcome import FIFTY_MOVES
-from fastgen.kernels.common.line import Line, key_before
-from fastgen.kernels.common.placement import same_layers
-from fastgen.kernels.common.record import Record, Records
-from fastgen.kernels.xiangqi.outcome import SIXTY_MOVES
+from fastgen.kernels.common.placement import Line, key_before, same_layers
+from fastgen.spec.arrays import Records, Words
+from fastgen.spec.endings import FIFTY_MOVES, SIXTY_MOVES
 from fastgen.spec.errors import ArgumentError
+from fastgen.spec.records import Record
 
 _SHORTEST_CYCLE = 4
 

@@ -10,9 +10,9 @@ from fastgen.jit.constants import KING, NO_PIECE, PAWN, PIECE_TYPES, type_of
 from fastgen.jit.guards import trusted_move
 from fastgen.kernels import rules
 from fastgen.kernels.common.placement import piece_at
-from fastgen.kernels.common.record import Record
 from fastgen.spec.errors import ArgumentError
 from fastgen.spec.games import CHESS, XIANGQI
+from fastgen.spec.records import Record
 
 _VALUES = np.array([CHESS.values, XIANGQI.values])
 _MOST_CAPTURES = 64  # no position has more pieces

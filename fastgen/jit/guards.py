@@ -4,10 +4,11 @@ from fastgen.compiler import inline, rarely, signed, unsigned
 from fastgen.compiler.offered import BOUNDS_CHECKED, raise_later
 from fastgen.jit.constants import WHITE
 from fastgen.kernels import rules
-from fastgen.kernels.common.record import Moves, Record
 from fastgen.kernels.rules import MAX_MOVES
+from fastgen.spec.arrays import Moves
 from fastgen.spec.errors import ArgumentError, IllegalMoveError
 from fastgen.spec.games import CHESS, XIANGQI
+from fastgen.spec.records import Record
 
 _CHESS_SQUARES, _XIANGQI_SQUARES = len(CHESS.squares), len(XIANGQI.squares)
 

@@ -7,10 +7,11 @@ from fastgen.jit.arguments import Key, offered
 from fastgen.jit.constants import type_of
 from fastgen.jit.guards import has_room, trusted_move
 from fastgen.kernels import rules
-from fastgen.kernels.chess.move import CASTLING, EN_PASSANT, FLAG_SHIFT
-from fastgen.kernels.common.record import Moves, Record
 from fastgen.kernels.rules import MAX_MOVES
+from fastgen.spec.arrays import Moves
+from fastgen.spec.chess import CASTLING, EN_PASSANT, FLAG_SHIFT
 from fastgen.spec.errors import IllegalMoveError
+from fastgen.spec.records import Record
 
 
 @offered

@@ -5,9 +5,9 @@ from fastgen.jit.arguments import Key, Mask, offered
 from fastgen.jit.constants import NO_PIECE, NO_SIDE, PAWN, PIECE_TYPES, kind_of, type_of
 from fastgen.jit.guards import checked_square, kernel_side
 from fastgen.kernels import rules
-from fastgen.kernels.common.placement import KIND_BITS, piece_at, piece_of, squares_with
-from fastgen.kernels.common.record import Record
+from fastgen.kernels.common.placement import piece_at, piece_of, squares_with
 from fastgen.spec.errors import ArgumentError
+from fastgen.spec.records import KIND_BITS, Record
 
 
 @offered

@@ -11,45 +11,44 @@ from fastgen.kernels.chess import attacks as chess_attacks
 from fastgen.kernels.chess import fen as chess_fen
 from fastgen.kernels.chess import keys as chess_keys
 from fastgen.kernels.chess import legality as chess_legality
-from fastgen.kernels.chess import move as chess_move
 from fastgen.kernels.chess import movegen as chess_movegen
 from fastgen.kernels.chess import notation as chess_notation
+from fastgen.kernels.chess import notation as chess_quick_notation
 from fastgen.kernels.chess import outcome as chess_outcome
 from fastgen.kernels.chess import packing as chess_packing
 from fastgen.kernels.chess import play as chess_play
-from fastgen.kernels.chess import quick_notation as chess_quick_notation
 from fastgen.kernels.chess import validate as chess_validate
-from fastgen.kernels.chess.position import RECORD as CHESS_RECORD
 from fastgen.kernels.chess.setwise import capture_forecast as chess_captures
 from fastgen.kernels.chess.setwise import forecast as chess_forecast
 from fastgen.kernels.chess.setwise import identity as chess_identity
 from fastgen.kernels.chess.setwise import movegen as chess_setwise
 from fastgen.kernels.chess.setwise import statistics as chess_statistics
 from fastgen.kernels.chess.setwise import view as chess_view
-from fastgen.kernels.chess.squares import KING
-from fastgen.kernels.common.fen_reading import Text
-from fastgen.kernels.common.placement import LAYERS, piece_of, squares_with
-from fastgen.kernels.common.record import Record
-from fastgen.kernels.common.symbols import NULL_MOVE
+from fastgen.kernels.common.placement import piece_of, squares_with
 from fastgen.kernels.xiangqi import attacks as xiangqi_attacks
 from fastgen.kernels.xiangqi import fen as xiangqi_fen
 from fastgen.kernels.xiangqi import keys as xiangqi_keys
 from fastgen.kernels.xiangqi import legality as xiangqi_legality
-from fastgen.kernels.xiangqi import move as xiangqi_move
 from fastgen.kernels.xiangqi import movegen as xiangqi_movegen
 from fastgen.kernels.xiangqi import notation as xiangqi_notation
 from fastgen.kernels.xiangqi import outcome as xiangqi_outcome
 from fastgen.kernels.xiangqi import packing as xiangqi_packing
 from fastgen.kernels.xiangqi import play as xiangqi_play
 from fastgen.kernels.xiangqi import validate as xiangqi_validate
-from fastgen.kernels.xiangqi.position import RECORD as XIANGQI_RECORD
 from fastgen.kernels.xiangqi.setwise import capture_forecast as xiangqi_captures
 from fastgen.kernels.xiangqi.setwise import forecast as xiangqi_forecast
 from fastgen.kernels.xiangqi.setwise import identity as xiangqi_identity
 from fastgen.kernels.xiangqi.setwise import movegen as xiangqi_setwise
 from fastgen.kernels.xiangqi.setwise import statistics as xiangqi_statistics
 from fastgen.kernels.xiangqi.setwise import view as xiangqi_view
-from fastgen.kernels.xiangqi.squares import GENERAL
+from fastgen.spec import chess as chess_move
+from fastgen.spec import xiangqi as xiangqi_move
+from fastgen.spec.arrays import Text
+from fastgen.spec.chess import KING
+from fastgen.spec.chess import RECORD as CHESS_RECORD
+from fastgen.spec.records import LAYERS, NULL_MOVE, Record
+from fastgen.spec.xiangqi import GENERAL
+from fastgen.spec.xiangqi import RECORD as XIANGQI_RECORD
 
 Result = TypeVar("Result")
 

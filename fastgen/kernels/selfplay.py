@@ -1,49 +1,16 @@
-"""The arrays that hold the games of an environment, and the kernels that move them on."""
-
-from typing import NamedTuple
+"""Moving the games of an environment on."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.compiler import Bitboard, Words, inline, kernel, signed, unsigned
+from fastgen.compiler import Bitboard, inline, kernel, signed, unsigned
 from fastgen.kernels import rules
-from fastgen.kernels.common.line import Line
-from fastgen.kernels.common.placement import FIRST
-from fastgen.kernels.common.record import Moves, Record, Records
-from fastgen.kernels.xiangqi.outcome import PERPETUAL_CHECK
-from fastgen.runtime.threads import SHARE_STEP
-from fastgen.selfplay.lists import Integers
-from fastgen.spec import selfplay as why
-from fastgen.spec.selfplay import GOES_ON, Step
-
-WIN, DRAW, LOSS = 1, 0, -1
-FILTER_WORDS = 8  # a cache line
-
-
-class EndingRules(NamedTuple):
-    """When a game ends, and under which name."""
-
-    plies: int
-    clock: int
-    clock_reason: int
-    occurrences: int
-    repetition_reason: int
-
-
-class GameArrays(NamedTuple):
-    """No game here is over, so each has a legal move and room for one more key."""
-
-    records: Records
-    plies: Integers
-    history: Words  # the keys since the last move that cannot be undone: the lesser of plies and clock
-    filters: Words  # a bit for each of those keys, which spares most searches through them
-    moves: Moves  # the legal ones, with room for the most that each game can have
-    move_starts: Integers
-    counts: Integers
-    finals: Records  # where the last step ended a game
-    starts: Records
-    next_starts: Integers
-    start_stride: int
+from fastgen.kernels.common.placement import Line
+from fastgen.spec import endings as why
+from fastgen.spec.arrays import Moves, Records, Words
+from fastgen.spec.endings import DRAW, GOES_ON, LOSS, PERPETUAL_CHECK, WIN, EndingRules
+from fastgen.spec.records import FIRST, Record
+from fastgen.spec.selfplay import FILTER_WORDS, SHARE_STEP, GameArrays, Step
 
 
 @inline

@@ -11,14 +11,16 @@ from numpy.typing import NDArray
 from fastgen.board.base import Board
 from fastgen.board.boards import board_at
 from fastgen.board.position import Position
-from fastgen.kernels.common.record import Records
-from fastgen.kernels.positions.rows import REASONS, ROW_TYPES, VALID, Rows, first_unsound, unpack_all
+from fastgen.kernels.positions.rows import first_unsound, unpack_all
 from fastgen.positions import storage
 from fastgen.runtime.files import checked_path
 from fastgen.runtime.threads import in_blocks
+from fastgen.spec.arrays import Records
 from fastgen.spec.errors import ArgumentError, PositionError, check_version, quote
-from fastgen.spec.games import GameSpec, game_named
+from fastgen.spec.game import GameSpec
+from fastgen.spec.games import game_named
 from fastgen.spec.limits import checked_flag, is_iterable
+from fastgen.spec.positions import REASONS, ROW_TYPES, VALID, Rows
 
 
 class RowIndexError(ArgumentError, IndexError):

@@ -10,14 +10,16 @@ import numpy as np
 from fastgen.board.base import Board
 from fastgen.board.position import Position
 from fastgen.gamefiles.batch import Batch
-from fastgen.kernels.common.record import Records
-from fastgen.kernels.positions import fens
-from fastgen.kernels.positions.rows import BAD_GAME, REASONS, ROW_TYPES, Rows, pack_all
+from fastgen.kernels.positions import rows as fens
+from fastgen.kernels.positions.rows import pack_all
 from fastgen.positions.texts import Texts, chunks_of, text_at
 from fastgen.runtime.threads import BLOCK_ROWS, in_blocks
+from fastgen.spec.arrays import Records
 from fastgen.spec.errors import ArgumentError, FastgenError, FenError, quote
-from fastgen.spec.games import CHESS, GameSpec, game_named, game_of_fen
+from fastgen.spec.game import GameSpec
+from fastgen.spec.games import CHESS, game_named, game_of_fen
 from fastgen.spec.limits import is_iterable
+from fastgen.spec.positions import BAD_GAME, REASONS, ROW_TYPES, Rows
 
 _TELLING_ROWS = 101
 

@@ -1,36 +1,23 @@
 """Positions as the input planes of a network. `docs/selfplay.md` defines them."""
 
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.compiler import inline, kernel, local_array, signed
-from fastgen.kernels import rules
-from fastgen.kernels.common.placement import FIRST, PIECE_CODES, SECOND, piece_at
-from fastgen.kernels.common.record import Records
-from fastgen.kernels.positions.features import TO_MOVE
-from fastgen.kernels.positions.rows import VALID, Rows, unpack
+from fastgen.kernels.positions.planes import draw_planes
 from fastgen.positions.array import PackedArray
 from fastgen.positions.buffers import buffer, checked_dtype
 from fastgen.runtime.threads import in_shares
 from fastgen.spec.errors import ArgumentError, quote
-from fastgen.spec.games import CHESS, XIANGQI, GameSpec
+from fastgen.spec.game import GameSpec
+from fastgen.spec.games import CHESS, XIANGQI
+from fastgen.spec.positions import RIGHTS, PlaneLayout
+from fastgen.spec.records import FIRST, PIECE_CODES, SECOND
 
-Bytes = NDArray[np.uint8]
 _PIECE_ORDER = {CHESS: "pnbrqk", XIANGQI: "kabnrcp"}
-_RIGHTS, _RIGHTS_OF_A_SIDE = 4, 2
-_STATE_PLANES = {CHESS: _RIGHTS + 2, XIANGQI: 1}  # castling and en passant, then the turn
-
-
-class _Layout(NamedTuple):
-    """In bytes, so that one kernel serves every dtype and both channel orders."""
-
-    piece_starts: NDArray[np.int64]  # by viewer and piece
-    square_starts: NDArray[np.int64]  # by viewer and square
-    state_starts: NDArray[np.int64]
-    one: Bytes
+_STATE_PLANES = {CHESS: RIGHTS + 2, XIANGQI: 1}  # castling and en passant, then the turn
 
 
 def checked_flip(flip: object) -> str | None:
@@ -45,45 +32,8 @@ def flipped_squares(game: GameSpec, flip: str | None) -> NDArray[np.int64]:
     return board[:: -1 if flip else 1, :: -1 if flip == "rotate" else 1].flatten()
 
 
-@inline
-def _mark(layout: _Layout, cells: Bytes, start: int) -> None:
-    for byte in range(len(layout.one)):
-        cells[start + byte] = layout.one[byte]
-
-
-@inline
-def _fill(layout: _Layout, cells: Bytes, plane: int) -> None:
-    for square in range(layout.square_starts.shape[1]):
-        _mark(layout, cells, layout.state_starts[plane] + layout.square_starts[FIRST, square])
-
-
-@kernel
-def _draw(like: Records, rows: Rows, side: int, layout: _Layout, planes: Bytes) -> None:
-    position, states = local_array(like[0], 1)[0], len(layout.state_starts)
-    for index in range(len(rows)):
-        cells = planes[index]
-        cells.fill(0)
-        if rows[index].status != VALID:
-            continue
-        unpack(rows[index], position)
-        viewer = signed(position.turn) if side == TO_MOVE else side
-        for square in rules.occupied_by(position, FIRST) | rules.occupied_by(position, SECOND):
-            start = layout.piece_starts[viewer, piece_at(position.layers, square)]
-            _mark(layout, cells, start + layout.square_starts[viewer, square])
-        if states == 0:
-            continue
-        castling, en_passant = rules.legal_rights(position)
-        for right in range(_RIGHTS):
-            if castling >> right & 1:
-                _fill(layout, cells, right ^ viewer * _RIGHTS_OF_A_SIDE)
-        if en_passant:
-            _mark(layout, cells, layout.state_starts[_RIGHTS] + layout.square_starts[viewer, en_passant])
-        if position.turn == FIRST:
-            _fill(layout, cells, states - 1)
-
-
 @cache
-def _layout(game: GameSpec, flip: str | None, channels_last: bool, channels: int, dtype: np.dtype[Any]) -> _Layout:
+def _layout(game: GameSpec, flip: str | None, channels_last: bool, channels: int, dtype: np.dtype[Any]) -> PlaneLayout:
     order, squares = _PIECE_ORDER[game], np.stack([flipped_squares(game, None), flipped_squares(game, flip)])
     channel_step, square_step = np.multiply((1, channels) if channels_last else (len(game.squares), 1), dtype.itemsize)
     pieces = np.zeros((2, PIECE_CODES), np.int64)
@@ -91,7 +41,7 @@ def _layout(game: GameSpec, flip: str | None, channels_last: bool, channels: int
         for viewer, is_own in ((FIRST, piece.color), (SECOND, not piece.color)):
             pieces[viewer, code] = order.index(piece.symbol().lower()) + (0 if is_own else len(order))
     states = np.arange(2 * len(order), channels)
-    return _Layout(
+    return PlaneLayout(
         pieces * channel_step, squares * square_step, states * channel_step, np.ones(1, dtype).view(np.uint8)
     )
 
@@ -113,5 +63,5 @@ def planes_of(
     shape = (game.ranks, game.files, channels) if channels_last else (channels, game.ranks, game.files)
     planes, layout = buffer(out, (len(rows), *shape), dtype), _layout(game, flip, channels_last, channels, dtype)
     cells = planes.reshape(len(rows), channels * len(game.squares)).view(np.uint8)
-    in_shares(lambda share: _draw(like, rows[share], side, layout, cells[share]), len(rows), threads)
+    in_shares(lambda share: draw_planes(like, rows[share], side, layout, cells[share]), len(rows), threads)
     return planes if out is None else out

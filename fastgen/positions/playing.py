@@ -8,11 +8,11 @@ import numpy as np
 
 from fastgen.board.move import Move
 from fastgen.kernels.positions import moves as kernels
-from fastgen.kernels.positions.rows import MISSING_MOVE, REASONS, VALID, Rows
 from fastgen.positions.array import PackedArray
 from fastgen.positions.texts import Texts, chunks_of, text_at, text_column
 from fastgen.runtime.threads import in_blocks
 from fastgen.spec.errors import ArgumentError, FastgenError, IllegalMoveError, InvalidMoveError
+from fastgen.spec.positions import MISSING_MOVE, REASONS, VALID, Rows
 
 
 def _as_codes(moves: Any) -> Any:

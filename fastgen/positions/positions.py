@@ -9,28 +9,31 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from fastgen.board.base import Board, kernel_side
-from fastgen.board.move import CODES, move_table
-from fastgen.compiler import LANES, aligned_zeros
+from fastgen.board.move import move_table
+from fastgen.compiler import LANES
 from fastgen.counting.local import check_device, count_units
 from fastgen.counting.method import Method
 from fastgen.counting.units import WorkUnits
-from fastgen.gamefiles.reading import checked_reader
+from fastgen.gamefiles.reader import checked_reader
 from fastgen.gamefiles.sources import Source, check_source
-from fastgen.kernels.common.fen_writing import MAX_FEN_BYTES
-from fastgen.kernels.common.placement import BLACK_PIECE, PIECE_CODES
-from fastgen.kernels.positions import features, fens, moves
-from fastgen.kernels.positions.rows import ROW_TYPES, VALID
+from fastgen.kernels.positions import moves
+from fastgen.kernels.positions import rows as fens
+from fastgen.kernels.positions.features import count_repeats, one_line, one_number
 from fastgen.positions import making
 from fastgen.positions.array import PackedArray
 from fastgen.positions.planes import checked_flip, planes_of
 from fastgen.positions.playing import played
 from fastgen.positions.texts import arrow_of, text_column
 from fastgen.runtime.threads import BLOCK_ROWS, in_blocks
-from fastgen.spec.errors import ArgumentError
-from fastgen.spec.games import CHESS, GameSpec, game_named
+from fastgen.spec import positions as features
+from fastgen.spec.arrays import aligned_zeros
+from fastgen.spec.errors import ArgumentError, public
+from fastgen.spec.game import GameSpec
+from fastgen.spec.games import CHESS, game_named
 from fastgen.spec.limits import checked_depth, checked_device, checked_flag, checked_threads
-from fastgen.spec.naming import public
 from fastgen.spec.pieces import Side
+from fastgen.spec.positions import ROW_TYPES, ROWS_AT_ONCE, VALID
+from fastgen.spec.records import BLACK_PIECE, CODES, MAX_FEN_BYTES, PIECE_CODES
 
 Flags: TypeAlias = NDArray[np.bool_]
 Integers: TypeAlias = NDArray[np.int64]
@@ -126,7 +129,7 @@ class Positions(PackedArray):
 
         def ask(block: slice) -> None:
             words = np.zeros(block.stop - block.start, np.uint64)
-            features.one_number(like, rows[block], question, whose, words)
+            one_number(like, rows[block], question, whose, words)
             answers[block] = words
 
         in_blocks(ask, len(self), threads)
@@ -136,7 +139,7 @@ class Positions(PackedArray):
         width = features.KINDS if question == features.KIND_COUNTS else len(self._game.squares)
         rows, like, lines = self._rows, self._like, np.zeros((len(self), width), np.uint8)
         whose = features.TO_MOVE if side is None else kernel_side(side)
-        in_blocks(lambda block: features.one_line(like, rows[block], question, whose, lines[block]), len(self), threads)
+        in_blocks(lambda block: one_line(like, rows[block], question, whose, lines[block]), len(self), threads)
         return lines
 
     def count_moves(self, *, threads: Threads = None, device: str = "cpu") -> NDArray[np.int16]:
@@ -146,7 +149,7 @@ class Positions(PackedArray):
         rows, like, counts = self._rows, self._like, np.empty(len(self), np.int16)
 
         def count(block: slice) -> None:
-            words = aligned_zeros((self._game.view_words + 1, moves.ROWS_AT_ONCE + LANES), np.uint64)
+            words = aligned_zeros((self._game.view_words + 1, ROWS_AT_ONCE + LANES), np.uint64)
             moves.count_moves(like, rows[block], words[1:], words[:1], counts[block])
 
         in_blocks(count, len(self), threads)
@@ -302,7 +305,5 @@ class Positions(PackedArray):
         """
         rows, like, keys = self._rows, self._like, self._numbers(features.IDENTITY, np.uint64, threads)
         table, counts = np.zeros(1 << (3 * len(self) // 2).bit_length(), np.int64), np.zeros(len(self), np.int64)
-        in_blocks(
-            lambda block: features.count_repeats(like, rows, keys, block.start, block.stop, table, counts), len(self), 1
-        )
+        in_blocks(lambda block: count_repeats(like, rows, keys, block.start, block.stop, table, counts), len(self), 1)
         return self[counts > 0], counts[counts > 0]

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from fastgen.kernels.positions.rows import ROW_TYPES, Rows
 from fastgen.runtime.files import replacing
 from fastgen.spec.errors import FastgenError, check_version
-from fastgen.spec.games import GAMES, GameSpec
+from fastgen.spec.game import GameSpec
+from fastgen.spec.games import GAMES
+from fastgen.spec.positions import ROW_TYPES, Rows
 
 FORMAT_VERSION = 1
 _MARK = b"fastgen\x1a"

@@ -12,11 +12,11 @@ from types import FrameType
 from typing import TypeVar
 
 from fastgen.spec.limits import checked_threads
+from fastgen.spec.selfplay import SHARE_STEP
 
 Result = TypeVar("Result")
 BLOCK_ROWS = 1 << 15  # milliseconds of work, so Ctrl-C is not kept waiting
 _LEAST_SHARE = 1 << 10  # fewer rows are done before another thread has woken
-SHARE_STEP = 1 << 7  # each share starts at a multiple of this
 
 
 def in_blocks(work: Callable[[slice], Result], rows: int, threads: int | None) -> list[Result]:

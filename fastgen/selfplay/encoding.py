@@ -13,13 +13,14 @@ from fastgen.positions.buffers import buffer
 from fastgen.positions.planes import checked_flip
 from fastgen.positions.playing import played
 from fastgen.positions.positions import Positions, Threads, move_texts
-from fastgen.selfplay.lists import Integers, MoveLists, as_indices, as_mask, codes_of, one_a_row
-from fastgen.selfplay.schemes import SCHEMES, Labels
-from fastgen.selfplay.table import NO_INDEX, Table, build_table, checked_labels, line_of
-from fastgen.spec.errors import ArgumentError, IllegalMoveError, check_version, quote
-from fastgen.spec.games import GameSpec, game_named
+from fastgen.selfplay.labels import SCHEMES, Labels, build_table, checked_labels, line_of
+from fastgen.selfplay.lists import as_indices, as_mask, codes_of, one_a_row
+from fastgen.spec.arrays import Integers
+from fastgen.spec.errors import ArgumentError, IllegalMoveError, check_version, public, quote
+from fastgen.spec.game import GameSpec
+from fastgen.spec.games import game_named
 from fastgen.spec.limits import checked_flag, checked_threads, whole_number
-from fastgen.spec.naming import public
+from fastgen.spec.selfplay import NO_INDEX, MoveLists, Table
 
 PICKLE_VERSION = 1
 

@@ -10,24 +10,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.board.base import Board
-from fastgen.compiler import aligned_zeros
-from fastgen.kernels.chess.outcome import FIFTY_MOVES, SEVENTYFIVE_MOVES
-from fastgen.kernels.common.record import MAX_CLOCK, Records
-from fastgen.kernels.selfplay import FILTER_WORDS, EndingRules, GameArrays, advance, restart
-from fastgen.kernels.xiangqi.outcome import SIXTY_MOVES
+from fastgen.kernels.selfplay import advance, restart
 from fastgen.positions.buffers import buffer, several_buffers
 from fastgen.positions.making import rows_of_records
 from fastgen.positions.positions import Positions
 from fastgen.runtime.threads import in_shares_to_the_end
 from fastgen.selfplay.encoding import Encoding
-from fastgen.selfplay.lists import Integers, MoveLists, as_indices, as_mask, codes_of, one_a_row
-from fastgen.selfplay.table import first_unlabelled, line_of
-from fastgen.spec import selfplay as why
-from fastgen.spec.errors import ArgumentError, FastgenError, PositionError, check_version, quote
-from fastgen.spec.games import CHESS, GameSpec
+from fastgen.selfplay.labels import first_unlabelled, line_of
+from fastgen.selfplay.lists import as_indices, as_mask, codes_of, one_a_row
+from fastgen.spec import endings as why
+from fastgen.spec.arrays import Integers, Records, aligned_zeros
+from fastgen.spec.endings import FIFTY_MOVES, SEVENTYFIVE_MOVES, SIXTY_MOVES, EndingRules
+from fastgen.spec.errors import ArgumentError, FastgenError, PositionError, check_version, public, quote
+from fastgen.spec.game import GameSpec
+from fastgen.spec.games import CHESS
 from fastgen.spec.limits import MEGABYTE, checked_flag, checked_threads, most_megabytes, whole_number
-from fastgen.spec.naming import public
-from fastgen.spec.selfplay import Step
+from fastgen.spec.records import MAX_CLOCK
+from fastgen.spec.selfplay import DTYPES, FILTER_WORDS, GameArrays, MoveLists, Step
 
 PICKLE_VERSION = 1
 _NEVER = 1 << 62
@@ -188,7 +187,7 @@ class Environment:
     def step(self, actions: Any, *, out: tuple[NDArray[Any], ...] | None = None) -> Step:
         """Play one action in each game. If any is illegal, no game changes. `out` is the five arrays of a Step."""
         actions, given = one_a_row("actions", actions, len(self)), several_buffers(out, Step._fields)
-        parts = zip(given, why.DTYPES, Step._fields, strict=True)
+        parts = zip(given, DTYPES, Step._fields, strict=True)
         step = Step(*(buffer(part, (len(self),), dtype, f"the buffer for {name}") for part, dtype, name in parts))
         with self._lock:
             codes = codes_of(self._lists(), actions, self._threads)

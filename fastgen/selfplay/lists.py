@@ -1,58 +1,17 @@
 """The legal moves of many rows, as masks and indices, and back. Nothing here knows a game's rules."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.compiler import kernel, signed
-from fastgen.kernels.common.record import Moves
+from fastgen.kernels.policy import fill_indices, fill_mask, find_codes
 from fastgen.positions.buffers import buffer, checked_dtype, several_buffers
 from fastgen.runtime.threads import in_shares
-from fastgen.selfplay.table import NO_INDEX, Table
+from fastgen.spec.arrays import Integers, Moves
 from fastgen.spec.errors import ArgumentError, quote
-
-Integers = NDArray[np.int64]
-INDEX_TYPES = (np.int16, np.int32, np.int64)
-
-
-class MoveLists(NamedTuple):
-    """Row i has `codes[starts[i] :][: counts[i]]`, whose indices are in `table[lines[i]]`."""
-
-    table: Table
-    lines: NDArray[np.uint8]
-    starts: Integers
-    counts: Integers
-    codes: Moves
-
-
-@kernel
-def _fill_mask(lists: MoveLists, first: int, stop: int, mask: NDArray[np.bool_]) -> None:
-    for row in range(first, stop):
-        line, flags = lists.table[lists.lines[row]], mask[row]
-        flags.fill(False)
-        for code in lists.codes[lists.starts[row] :][: lists.counts[row]]:
-            flags[line[code]] = True
-
-
-@kernel
-def _fill_indices(lists: MoveLists, first: int, stop: int, offsets: Integers, indices: NDArray[Any]) -> None:
-    for row in range(first, stop):
-        line, codes, own = lists.table[lists.lines[row]], lists.codes[lists.starts[row] :], indices[offsets[row] :]
-        for number in range(lists.counts[row]):
-            own[number] = line[codes[number]]
-
-
-@kernel
-def _find_codes(lists: MoveLists, first: int, stop: int, indices: Integers, found: Moves) -> None:
-    for row in range(first, stop):
-        line, codes = lists.table[lists.lines[row]], lists.codes[lists.starts[row] :]
-        found[row] = 0
-        for number in range(lists.counts[row]):
-            if signed(line[codes[number]]) == indices[row] != NO_INDEX:
-                found[row] = codes[number]
-                break
+from fastgen.spec.selfplay import INDEX_TYPES, MoveLists
 
 
 def _run(work: Callable[..., object], lists: MoveLists, threads: int | None, *arrays: NDArray[Any]) -> None:
@@ -62,7 +21,7 @@ def _run(work: Callable[..., object], lists: MoveLists, threads: int | None, *ar
 def as_mask(lists: MoveLists, width: int, out: Any, threads: int | None) -> NDArray[np.bool_]:
     """Every move must have an index."""
     mask = buffer(out, (len(lists.counts), width), np.bool_)
-    _run(_fill_mask, lists, threads, mask)
+    _run(fill_mask, lists, threads, mask)
     return mask if out is None else out
 
 
@@ -77,7 +36,7 @@ def as_indices(lists: MoveLists, dtype: Any, out: Any, threads: int | None) -> t
     indices = buffer(given, (room,), dtype, f"the buffer for {total:,} indices")
     if out is not None:
         buffer(given_offsets, own_offsets.shape, np.int64, "the buffer for offsets")[:] = own_offsets
-    _run(_fill_indices, lists, threads, own_offsets, indices)
+    _run(fill_indices, lists, threads, own_offsets, indices)
     return indices[:total], own_offsets if out is None else given_offsets
 
 
@@ -96,5 +55,5 @@ def one_a_row(name: str, indices: Any, rows: int) -> NDArray[Any]:
 def codes_of(lists: MoveLists, indices: NDArray[Any], threads: int | None) -> Moves:
     """The legal move with each row's index, or 0."""
     codes = np.empty(len(indices), np.uint16)
-    _run(_find_codes, lists, threads, indices.astype(np.int64), codes)
+    _run(find_codes, lists, threads, indices.astype(np.int64), codes)
     return codes

@@ -1,9 +1,50 @@
-"""How a game ended."""
+"""How a game can end."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from fastgen.spec.naming import public
+from fastgen.spec.errors import public
 from fastgen.spec.pieces import Side
+
+FIFTY_MOVES, SEVENTYFIVE_MOVES = 100, 150  # in plies
+
+
+SIXTY_MOVES = 120  # in plies
+# How grave a side's conduct in a repetition is. The graver one loses.
+INNOCENT, CHASE, CHASE_OF_TIED_CHARIOT, PERPETUAL_CHECK = range(4)
+
+
+# Users store these numbers, so add to the end only.
+REASONS = (
+    None,
+    "checkmate",
+    "stalemate",
+    "insufficient_material",
+    "seventyfive_moves",
+    "fivefold_repetition",
+    "fifty_moves",
+    "threefold_repetition",
+    "sixty_moves",
+    "repetition",
+    "perpetual_check",
+    "perpetual_chase",
+)
+GOES_ON, CHECKMATE, STALEMATE, NO_MATERIAL, SEVENTYFIVE, FIVEFOLD, FIFTY, THREEFOLD = range(8)
+SIXTY, REPETITION, ENDLESS_CHECK, ENDLESS_CHASE = range(8, 12)
+
+
+WIN, DRAW, LOSS = 1, 0, -1
+
+
+class EndingRules(NamedTuple):
+    """When a game ends, and under which name."""
+
+    plies: int
+    clock: int
+    clock_reason: int
+    occurrences: int
+    repetition_reason: int
+
 
 _RESULTS = {Side.WHITE: "1-0", Side.BLACK: "0-1", None: "1/2-1/2"}
 

@@ -1,9 +1,16 @@
-"""The errors that bad input raises."""
+"""The errors that bad input raises, and how messages quote it."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
-from fastgen.spec.naming import public
+_Class = TypeVar("_Class", bound=type)
+
+
+def public(cls: _Class) -> _Class:
+    """Make it `fastgen.Name` in pickles and tracebacks, so that its file can move in a later release."""
+    cls.__module__ = "fastgen"
+    return cls
+
 
 LONGEST_QUOTE = 120
 

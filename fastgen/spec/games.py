@@ -1,64 +1,17 @@
 """What Python code needs to know about each game, and telling which one a FEN is from."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
-from types import ModuleType
-from typing import Any
-
-import numpy as np
-
 from fastgen.board.pictures import chess as chess_pictures
 from fastgen.board.pictures import xiangqi as xiangqi_pictures
-from fastgen.board.pictures.scene import Scene
-from fastgen.kernels.chess import move as chess_move
-from fastgen.kernels.chess import squares as chess_squares
-from fastgen.kernels.chess.position import RECORD as CHESS_RECORD
 from fastgen.kernels.chess.setwise import view as chess_view
-from fastgen.kernels.common.placement import BLACK_PIECE
-from fastgen.kernels.xiangqi import move as xiangqi_move
-from fastgen.kernels.xiangqi import squares as xiangqi_squares
-from fastgen.kernels.xiangqi.position import RECORD as XIANGQI_RECORD
 from fastgen.kernels.xiangqi.setwise import view as xiangqi_view
+from fastgen.spec import chess as chess_move
+from fastgen.spec import chess as chess_squares
+from fastgen.spec import xiangqi as xiangqi_move
+from fastgen.spec import xiangqi as xiangqi_squares
+from fastgen.spec.chess import RECORD as CHESS_RECORD
 from fastgen.spec.errors import ArgumentError, quote
-from fastgen.spec.pieces import Piece, PieceType, Side
-
-
-@dataclass(frozen=True, eq=False)
-class GameSpec:
-    name: str
-    start_fen: str
-    bare_kings_fen: str
-    files: int
-    ranks: int
-    first_side: str
-    king: str
-    move_example: str
-    dtype: np.dtype[Any]
-    max_moves: int
-    view_words: int
-    square_name: Callable[[int], str]
-    move_text: Callable[[int, bool], str]
-    possible_moves: Callable[[], list[int]]
-    kinds: Mapping[PieceType, int]  # the kernels' number for each
-    values: tuple[int, ...]  # in centipawns, by PieceType
-    diagram: Callable[[Scene], str]
-    draw: Callable[[Scene, int, str], str]
-
-    @cached_property
-    def squares(self) -> dict[str, int]:
-        return {self.square_name(square): square for square in range(self.files * self.ranks)}
-
-    @cached_property
-    def pieces(self) -> dict[int, Piece]:
-        """By the kernels' number."""
-        sides = {Side.WHITE: 0, Side.BLACK: BLACK_PIECE}
-        return {kind | bit: Piece(name, side) for name, kind in self.kinds.items() for side, bit in sides.items()}
-
-
-def _kinds(squares: ModuleType) -> dict[PieceType, int]:
-    return {piece: vars(squares)[name] for name, piece in PieceType.__members__.items() if name in vars(squares)}
-
+from fastgen.spec.game import GameSpec, _kinds
+from fastgen.spec.xiangqi import RECORD as XIANGQI_RECORD
 
 CHESS = GameSpec(
     name="chess",

@@ -63,3 +63,9 @@ GAME = np.dtype(
 # One for each position of a main line: the move played from it (0 at the end), and what its comment says.
 # A missing number is NaN. A mate has an infinite `eval`.
 ROW = np.dtype([("clock", np.float64), ("eval", np.float64), ("mate", np.int32), ("move", np.uint16)], align=True)
+
+
+CELL_PADDING = 8  # so many line ends keep a look ahead out of the next cell
+
+
+LONGEST_NAME = 255

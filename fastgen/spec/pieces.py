@@ -5,8 +5,7 @@ from enum import IntEnum
 from operator import index
 from typing import Any, NamedTuple, SupportsIndex
 
-from fastgen.spec.errors import ArgumentError, quote
-from fastgen.spec.naming import public
+from fastgen.spec.errors import ArgumentError, public, quote
 
 
 @public

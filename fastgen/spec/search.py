@@ -1,9 +1,6 @@
 """The memory of a search. Kernels cannot allocate, so Python makes it and passes it down."""
 
-from typing import Any, NamedTuple
-
 import numpy as np
-from numpy.typing import NDArray
 
 from fastgen import jit
 
@@ -38,9 +35,6 @@ STATE = np.dtype(
 )
 
 
-class Context(NamedTuple):
-    state: Any  # one STATE record
-    stack: NDArray[Any]
-    game_keys: NDArray[np.uint64]
-    table: NDArray[Any]
-    stop: NDArray[np.int64]
+ENTRY = np.dtype(
+    [("key", np.uint64), ("move", np.uint16), ("score", np.int16), ("depth", np.int16), ("bound", np.int16)], align=True
+)

@@ -1,32 +1,58 @@
-"""What one step did to each game."""
+"""The arrays that hold the games of an environment, their legal moves, and what one step did."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.spec.endings import Outcome
+from fastgen.spec.arrays import Integers, Moves, Records, Words
+from fastgen.spec.endings import (
+    REASONS,
+    Outcome,
+)
+from fastgen.spec.errors import public
 from fastgen.spec.limits import whole_number
-from fastgen.spec.naming import public
 from fastgen.spec.pieces import Side
 
-# Users store these numbers, so add to the end only.
-REASONS = (
-    None,
-    "checkmate",
-    "stalemate",
-    "insufficient_material",
-    "seventyfive_moves",
-    "fivefold_repetition",
-    "fifty_moves",
-    "threefold_repetition",
-    "sixty_moves",
-    "repetition",
-    "perpetual_check",
-    "perpetual_chase",
-)
-GOES_ON, CHECKMATE, STALEMATE, NO_MATERIAL, SEVENTYFIVE, FIVEFOLD, FIFTY, THREEFOLD = range(8)
-SIXTY, REPETITION, ENDLESS_CHECK, ENDLESS_CHASE = range(8, 12)
+SHARE_STEP = 1 << 7  # each share starts at a multiple of this
+
+
+FILTER_WORDS = 8  # a cache line
+
+
+class GameArrays(NamedTuple):
+    """No game here is over, so each has a legal move and room for one more key."""
+
+    records: Records
+    plies: Integers
+    history: Words  # the keys since the last move that cannot be undone: the lesser of plies and clock
+    filters: Words  # a bit for each of those keys, which spares most searches through them
+    moves: Moves  # the legal ones, with room for the most that each game can have
+    move_starts: Integers
+    counts: Integers
+    finals: Records  # where the last step ended a game
+    starts: Records
+    next_starts: Integers
+    start_stride: int
+
+
+Table = NDArray[np.int16]  # by a position's line and a move's code
+NO_INDEX = -1
+
+
+INDEX_TYPES = (np.int16, np.int32, np.int64)
+
+
+class MoveLists(NamedTuple):
+    """Row i has `codes[starts[i] :][: counts[i]]`, whose indices are in `table[lines[i]]`."""
+
+    table: Table
+    lines: NDArray[np.uint8]
+    starts: Integers
+    counts: Integers
+    codes: Moves
+
+
 DTYPES = (np.float32, np.bool_, np.bool_, np.int8, np.uint8)
 _WINNERS = {1: Side.WHITE, -1: Side.BLACK}
 

@@ -1,18 +1,9 @@
 import numpy as np
 import pytest
 
-from fastgen.compiler import (
-    CODES_AT_ONCE,
-    LANES,
-    Bitboard,
-    aligned_zeros,
-    append,
-    append_codes,
-    count,
-    kernel,
-    load,
-    total,
-)
+from fastgen.compiler import LANES, Bitboard, append, append_codes, count, kernel, load, total
+from fastgen.spec.arrays import aligned_zeros
+from fastgen.spec.records import CODES_AT_ONCE
 
 
 @kernel

@@ -8,11 +8,10 @@ import pytest
 
 import fastgen
 from fastgen.board.position import Position
-from fastgen.counting.local import count_units
+from fastgen.counting.local import count_units, scalar_space
 from fastgen.counting.method import Method
 from fastgen.counting.perft import count_nodes
 from fastgen.counting.units import MOST_UNITS, WorkUnits
-from fastgen.kernels.counting.scalar_walk import scalar_space
 from fastgen.kernels.counting.walks import walk
 from fastgen.spec.limits import MAX_DEPTH
 

@@ -8,10 +8,10 @@ from fastgen import Positions
 from fastgen.board.boards import board_at
 from fastgen.board.position import Position
 from fastgen.counting.job import count
-from fastgen.counting.method import Method
-from fastgen.counting.statistics import COLUMNS, named_statistics
-from fastgen.kernels.counting.stats_walk import stats_space
+from fastgen.counting.local import stats_space
+from fastgen.counting.method import Method, named_statistics
 from fastgen.kernels.counting.walks import walk
+from fastgen.spec.counting import COLUMNS
 from tests.support import processes
 from tests.support.random_positions import random_positions
 

@@ -10,11 +10,9 @@ import fastgen
 from fastgen.board.position import Position
 from fastgen.checking.suite import bundled_suites, read_suite
 from fastgen.counting.job import count, with_hash
-from fastgen.counting.limbs import as_ints
-from fastgen.counting.local import count_here
+from fastgen.counting.local import count_here, new_table
 from fastgen.counting.method import Method
-from fastgen.counting.units import WorkUnits
-from fastgen.kernels.counting.table import new_table
+from fastgen.counting.units import WorkUnits, as_ints
 from tests.support import processes
 from tests.support.memoised import deep_case, paths
 from tests.support.random_positions import random_positions

@@ -12,7 +12,8 @@ import pytest
 from fastgen import Encoding, Environment, Positions
 from fastgen.counting import perft
 from fastgen.engine import search
-from fastgen.gamefiles import reading, writing
+from fastgen.gamefiles import reader as reading
+from fastgen.gamefiles import writing
 from fastgen.gamefiles.compression import zstd
 from tests.support import processes
 

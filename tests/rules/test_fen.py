@@ -4,7 +4,7 @@ import pytest
 
 from fastgen import FastgenError, FenError, PositionError
 from fastgen.board.position import Position
-from fastgen.kernels.common.record import MAX_CLOCK
+from fastgen.spec.records import MAX_CLOCK
 from tests.support import naive
 from tests.support.cases import cases
 from tests.support.random_positions import random_positions

@@ -10,8 +10,7 @@ from numba.core import event
 
 from fastgen.board.position import _read_fen, _write_fen
 from fastgen.compiler import BACKEND
-from fastgen.kernels.counting.scalar_walk import scalar_space
-from fastgen.kernels.counting.vector_walk import vector_space
+from fastgen.counting.local import scalar_space, vector_space
 from fastgen.kernels.counting.walks import walk
 from fastgen.spec.games import GAMES
 

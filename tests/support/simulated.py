@@ -8,8 +8,7 @@ import numpy as np
 import fastgen
 from fastgen.board.position import Position
 from fastgen.counting.gpu import card, levels
-from fastgen.counting.limbs import as_ints
-from fastgen.counting.units import WorkUnits
+from fastgen.counting.units import WorkUnits, as_ints
 from tests.support.memoised import deep_case
 from tests.support.random_positions import random_positions
 

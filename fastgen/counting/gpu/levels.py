@@ -11,12 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastgen.counting.gpu.card import Array, Card, one_line, open_card
-from fastgen.counting.limbs import limbs_for
-from fastgen.counting.pacing import Pace
-from fastgen.counting.units import Finished, WorkUnits
+from fastgen.counting.units import Finished, Pace, WorkUnits
 from fastgen.kernels.counting import gpu as work
+from fastgen.spec.counting import limbs_for
 from fastgen.spec.errors import FastgenError
-from fastgen.spec.games import GameSpec
+from fastgen.spec.game import GameSpec
 
 LARGEST_CHUNK = 1 << 25  # positions. Ctrl-C waits for one chunk, and their numbers fit 32 bits.
 _FIRST_BATCH_NODES = 10**10

@@ -4,8 +4,7 @@ import numpy as np
 
 from fastgen.compiler import FAST_PEXT, Bitboard, by_cpu, inline, linked_table, lowest, pext, signed, unsigned
 from fastgen.kernels.chess import tables
-from fastgen.kernels.chess.position import ChessRecord, Pieces, pieces_for, pieces_of
-from fastgen.kernels.chess.squares import BISHOP, FILE_A, FILE_B, FILES, KING, KNIGHT, PAWN, ROOK
+from fastgen.kernels.chess.position import FILE_A, FILE_B, Pieces, pieces_for, pieces_of
 from fastgen.kernels.chess.tables import (
     ACROSS_ATTACKS,
     ANTIDIAGONALS,
@@ -21,7 +20,9 @@ from fastgen.kernels.chess.tables import (
     PAWN_ATTACKS,
     RANK_LINES,
 )
-from fastgen.kernels.common.placement import KIND_BITS, KIND_MASK, piece_at
+from fastgen.kernels.common.placement import piece_at
+from fastgen.spec.chess import BISHOP, FILES, KING, KNIGHT, PAWN, ROOK, ChessRecord
+from fastgen.spec.records import KIND_BITS, KIND_MASK
 
 _slider_table = linked_table("chess_sliders", tables.pext_attacks() if FAST_PEXT else np.zeros(0, np.uint64))
 

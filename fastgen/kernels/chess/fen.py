@@ -6,41 +6,31 @@ from fastgen.compiler import Bitboard, count, inline, lowest, lowest_bit, signed
 from fastgen.kernels.chess.attacks import bit
 from fastgen.kernels.chess.keys import legal_passant
 from fastgen.kernels.chess.play import offer_passant
-from fastgen.kernels.chess.position import NO_PASSANT, ChessRecord, back_rank, pawn_step, pieces_of
+from fastgen.kernels.chess.position import FILE_A, FILE_E, FILE_H, RANK_3, RANK_6, back_rank, pawn_step, pieces_of
 from fastgen.kernels.chess.rights import castling_pieces, grant_rights
-from fastgen.kernels.chess.squares import (
-    A1,
-    E1,
-    FILE_A,
-    FILE_E,
-    FILE_H,
-    FILES,
-    H1,
-    KINDS,
-    RANK_3,
-    RANK_6,
-    RANKS,
-    SQUARES,
-)
 from fastgen.kernels.chess.validate import position_faults
-from fastgen.kernels.common.fen_reading import (
+from fastgen.kernels.common.fen import (
     DASH,
     LOWER_CASE,
     SPACE,
     Field,
-    Text,
     byte_at,
     is_dash,
     is_left_out,
     next_field,
+    piece_letters,
     placement_steps,
     read_clocks,
     read_placement,
     read_turn,
+    write_byte,
+    write_clocks,
+    write_placement_and_turn,
 )
-from fastgen.kernels.common.fen_writing import piece_letters, write_byte, write_clocks, write_placement_and_turn
-from fastgen.kernels.common.placement import FIRST, SECOND
 from fastgen.spec import faults
+from fastgen.spec.arrays import Text
+from fastgen.spec.chess import A1, E1, FILES, H1, KINDS, NO_PASSANT, RANKS, SQUARES, ChessRecord
+from fastgen.spec.records import FIRST, SECOND
 
 _STEPS, _LETTERS = placement_steps(KINDS, FILES), piece_letters(KINDS)
 _CORNERS = np.zeros(256, np.uint64)

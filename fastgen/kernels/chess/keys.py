@@ -5,10 +5,11 @@ import numpy as np
 from fastgen.compiler import Bitboard, inline, signed, unsigned
 from fastgen.kernels.chess import polyglot
 from fastgen.kernels.chess.movegen import passant_capturers
-from fastgen.kernels.chess.position import NO_PASSANT, ChessRecord, pieces_of
+from fastgen.kernels.chess.position import pieces_of
 from fastgen.kernels.chess.rights import rights_index
-from fastgen.kernels.chess.squares import FILES, KINDS, SQUARES
-from fastgen.kernels.common.placement import BLACK_PIECE, FIRST, PIECE_CODES, piece_at, same_layers
+from fastgen.kernels.common.placement import piece_at, same_layers
+from fastgen.spec.chess import FILES, KINDS, NO_PASSANT, SQUARES, ChessRecord
+from fastgen.spec.records import BLACK_PIECE, FIRST, PIECE_CODES
 
 _NUMBERS = np.frombuffer(bytes.fromhex(polyglot.NUMBERS), ">u8").astype(np.uint64)
 _PIECE_NUMBERS, _CASTLING_NUMBERS, _FILE_NUMBERS, (_TURN_NUMBER,) = np.split(_NUMBERS, (768, 772, 780))

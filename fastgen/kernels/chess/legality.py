@@ -2,13 +2,23 @@
 
 from fastgen.compiler import Bitboard, inline, kernel, lowest, rotate, signed
 from fastgen.kernels.chess.attacks import attackers, attacks_from, bit
-from fastgen.kernels.chess.move import CASTLING, DOUBLE_PUSH, EN_PASSANT, NORMAL, PROMOTION, decode
 from fastgen.kernels.chess.movegen import can_castle, danger_squares, passant_capturers
-from fastgen.kernels.chess.position import ChessRecord, Pieces, pawn_step, pieces_of
+from fastgen.kernels.chess.position import RANK_1, RANK_3, RANK_6, RANK_8, Pieces, decode, pawn_step, pieces_of
 from fastgen.kernels.chess.rights import castling_pieces
-from fastgen.kernels.chess.squares import BISHOP, KNIGHT, QUEEN, RANK_1, RANK_3, RANK_6, RANK_8, ROOK
 from fastgen.kernels.chess.tables import PAWN_ATTACKS
-from fastgen.kernels.common.placement import SECOND
+from fastgen.spec.chess import (
+    BISHOP,
+    CASTLING,
+    DOUBLE_PUSH,
+    EN_PASSANT,
+    KNIGHT,
+    NORMAL,
+    PROMOTION,
+    QUEEN,
+    ROOK,
+    ChessRecord,
+)
+from fastgen.spec.records import SECOND
 
 
 @inline

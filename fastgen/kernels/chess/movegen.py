@@ -2,25 +2,19 @@
 
 from fastgen.compiler import Bitboard, append_codes, inline, kernel, lowest, rarely, rotate, signed, unsigned
 from fastgen.kernels.chess.attacks import attackers, bit, slider_attacks
-from fastgen.kernels.chess.move import CASTLING, DOUBLE_PUSH, EN_PASSANT, NORMAL, PROMOTION, TARGET_STRIDE, encode
-from fastgen.kernels.chess.position import NO_PASSANT, ChessRecord, Pieces, pawn_step, pieces_of
-from fastgen.kernels.chess.rights import castling_pieces
-from fastgen.kernels.chess.squares import (
-    BISHOP,
-    C1,
-    D1,
-    F1,
+from fastgen.kernels.chess.position import (
     FILE_A,
     FILE_H,
-    G1,
-    KNIGHT,
-    QUEEN,
     RANK_1,
     RANK_3,
     RANK_6,
     RANK_8,
-    ROOK,
+    Pieces,
+    encode,
+    pawn_step,
+    pieces_of,
 )
+from fastgen.kernels.chess.rights import castling_pieces
 from fastgen.kernels.chess.tables import (
     AS_BISHOP,
     AS_ROOK,
@@ -30,8 +24,27 @@ from fastgen.kernels.chess.tables import (
     PAWN_ATTACKS,
     ROOK_LINES,
 )
-from fastgen.kernels.common.placement import SECOND
-from fastgen.kernels.common.record import ALL_MOVES, CAPTURES, QUIETS, Moves
+from fastgen.kernels.common.placement import ALL_MOVES, CAPTURES, QUIETS
+from fastgen.spec.arrays import Moves
+from fastgen.spec.chess import (
+    BISHOP,
+    C1,
+    CASTLING,
+    D1,
+    DOUBLE_PUSH,
+    EN_PASSANT,
+    F1,
+    G1,
+    KNIGHT,
+    NO_PASSANT,
+    NORMAL,
+    PROMOTION,
+    QUEEN,
+    ROOK,
+    TARGET_STRIDE,
+    ChessRecord,
+)
+from fastgen.spec.records import SECOND
 
 
 @inline

@@ -1,10 +1,10 @@
 """What ends a game, beyond having no move."""
 
 from fastgen.compiler import Bitboard, count, inline
-from fastgen.kernels.chess.position import ChessRecord, pieces_of
-from fastgen.kernels.common.line import Line
+from fastgen.kernels.chess.position import pieces_of
+from fastgen.kernels.common.placement import Line
+from fastgen.spec.chess import ChessRecord
 
-FIFTY_MOVES, SEVENTYFIVE_MOVES = 100, 150  # in plies
 _DARK_SQUARES = Bitboard(0xAA55_AA55_AA55_AA55)
 
 

@@ -5,11 +5,11 @@ from typing import Any
 from fastgen.compiler import Bitboard, count, inline, signed, unsigned
 from fastgen.kernels.chess.fen import may_be_skipped, rooks_on_wing
 from fastgen.kernels.chess.keys import legal_passant
-from fastgen.kernels.chess.position import NO_PASSANT, ChessRecord, pieces_of
+from fastgen.kernels.chess.position import FILE_A, FILE_H, RANK_1, RANK_8, pieces_of
 from fastgen.kernels.chess.rights import grant_rights, rights_index, rooks_with_rights
-from fastgen.kernels.chess.squares import FILE_A, FILE_H, FILES, RANK_1, RANK_8, SQUARES
 from fastgen.kernels.chess.tables import PAWN_ATTACKS
-from fastgen.kernels.common.placement import FIRST, SECOND
+from fastgen.spec.chess import FILES, NO_PASSANT, SQUARES, ChessRecord
+from fastgen.spec.records import FIRST, SECOND
 
 _BLACKS_SHIFT = SQUARES - 2 * FILES  # from the second byte to the last rank
 

@@ -4,23 +4,26 @@ import numpy as np
 
 from fastgen.compiler import Bitboard, inline, local_array, rarely, signed, unsigned
 from fastgen.kernels.chess.keys import PASSANT_KEYS, TURN_KEY, castling_key, piece_key
-from fastgen.kernels.chess.move import CASTLING, DOUBLE_PUSH, EN_PASSANT, NORMAL, PROMOTION, TARGET_SHIFT, decode
 from fastgen.kernels.chess.movegen import castled_squares
-from fastgen.kernels.chess.position import NO_PASSANT, ChessRecord, pawn_step, pieces_of
+from fastgen.kernels.chess.position import EVERYWHERE, decode, pawn_step, pieces_of
 from fastgen.kernels.chess.rights import touched_by, without
-from fastgen.kernels.chess.squares import EVERYWHERE, KING, PAWN, ROOK, SQUARES
 from fastgen.kernels.chess.tables import KING_ATTACKS, PAWN_ATTACKS, RANK_LINES
-from fastgen.kernels.common.placement import (
-    BLACK_PIECE,
-    KIND_MASK,
-    NO_PIECE,
-    PIECE_CODES,
-    move_piece,
-    piece_at,
-    piece_of,
-    set_piece,
+from fastgen.kernels.common.placement import Effect, hand_over, move_piece, piece_at, piece_of, set_piece
+from fastgen.spec.chess import (
+    CASTLING,
+    DOUBLE_PUSH,
+    EN_PASSANT,
+    KING,
+    NO_PASSANT,
+    NORMAL,
+    PAWN,
+    PROMOTION,
+    ROOK,
+    SQUARES,
+    TARGET_SHIFT,
+    ChessRecord,
 )
-from fastgen.kernels.common.record import Effect, hand_over
+from fastgen.spec.records import BLACK_PIECE, KIND_MASK, NO_PIECE, PIECE_CODES
 
 # Tables stand in for branches here, which would be hard to predict.
 _NEXT_TURN_KEYS = PASSANT_KEYS ^ np.uint64(int(TURN_KEY))

@@ -1,26 +1,36 @@
-"""The position record, and its pieces as masks."""
+"""Masks of squares, move codes, and a position's pieces as masks."""
 
-from typing import NamedTuple, Protocol
-
-import numpy as np
+from typing import NamedTuple
 
 from fastgen.compiler import Bitboard, inline, signed
-from fastgen.kernels.chess.squares import FILES, RANK_1, RANKS
-from fastgen.kernels.common.placement import LAYERS, SECOND
-from fastgen.kernels.common.record import Record, record_dtype
+from fastgen.spec.chess import (
+    FILES,
+    FLAG_SHIFT,
+    RANKS,
+    SQUARE_MASK,
+    TARGET_SHIFT,
+    ChessRecord,
+)
+from fastgen.spec.records import SECOND
 
-NO_PASSANT = 0  # a1 is never an en passant square
+EVERYWHERE = ~Bitboard(0)
+FILE_A, FILE_B, FILE_C, FILE_D, FILE_E, FILE_F, FILE_G, FILE_H = (
+    Bitboard(0x0101010101010101) << file for file in range(FILES)
+)
+RANK_1, RANK_2, RANK_3, RANK_4, RANK_5, RANK_6, RANK_7, RANK_8 = (
+    Bitboard(0xFF) << FILES * rank for rank in range(RANKS)
+)
 
 
-class ChessRecord(Record, Protocol):
-    # The square that a pawn has just skipped, if an enemy pawn stands beside it. The capture may
-    # still be illegal: the Polyglot key counts it all the same, and nothing else does.
-    passant: int
-    chess960: bool  # changes how castling is written, not how it is played
-    castling: int  # see `rights.py`
+@inline
+def encode(origin: int, target: int, flag: int) -> int:
+    return origin + (target << TARGET_SHIFT) + (flag << FLAG_SHIFT)
 
 
-RECORD = record_dtype(LAYERS, ("passant", np.uint8), ("chess960", np.bool_), ("castling", np.uint32))
+@inline
+def decode(move: int) -> tuple[int, int, int]:
+    """Origin, target and flag."""
+    return move & SQUARE_MASK, move >> TARGET_SHIFT & SQUARE_MASK, move >> FLAG_SHIFT
 
 
 class Pieces(NamedTuple):

@@ -6,9 +6,9 @@ A move loses the rights whose bytes it touches, so `play` need not ask which pie
 import numpy as np
 
 from fastgen.compiler import Bitboard, if_any, inline, unsigned
-from fastgen.kernels.chess.position import ChessRecord, pieces_of
-from fastgen.kernels.chess.squares import FILES, RANK_1, SQUARES
-from fastgen.kernels.common.placement import FIRST, SECOND
+from fastgen.kernels.chess.position import RANK_1, pieces_of
+from fastgen.spec.chess import FILES, SQUARES, ChessRecord
+from fastgen.spec.records import FIRST, SECOND
 
 RIGHTS = 4
 _BYTE, _SIDE_BITS, _LAST_RANK = 0xFF, 2 * FILES, SQUARES - FILES

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fastgen.compiler import Words
-from fastgen.kernels.chess.squares import FILES, RANKS, SQUARES
+from fastgen.spec.arrays import Words
+from fastgen.spec.chess import FILES, RANKS, SQUARES
 
 Offset = tuple[int, int]
 FILE_STEPS, RANK_STEPS = ((0, 1), (0, -1)), ((1, 0), (-1, 0))

@@ -5,10 +5,10 @@ Unreachable ones are fine: any number of pieces, any number of checkers.
 
 from fastgen.compiler import Bitboard, count, inline, lowest, signed
 from fastgen.kernels.chess.attacks import attackers_of
-from fastgen.kernels.chess.position import ChessRecord, pieces_of
-from fastgen.kernels.chess.squares import RANK_1, RANK_8
-from fastgen.kernels.common.fen_reading import king_faults
+from fastgen.kernels.chess.position import RANK_1, RANK_8, pieces_of
+from fastgen.kernels.common.fen import king_faults
 from fastgen.spec import faults
+from fastgen.spec.chess import ChessRecord
 
 
 @inline

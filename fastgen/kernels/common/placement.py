@@ -5,17 +5,20 @@ of the squares whose piece has bit i. In memory, four words hold the layers of s
 four more those of any further squares, so one vector operation reads or writes a whole piece.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from fastgen.compiler import Bitboard, WideBitboard, Words, inline, lane_flags, load_quad, store_quad
-
-FIRST, SECOND = 0, 1  # the sides: White or Red moves first, and Black second
-NO_PIECE = 0
-KIND_BITS = 3
-KIND_MASK = (1 << KIND_BITS) - 1
-BLACK_PIECE = 1 << KIND_BITS
-LAYERS = KIND_BITS + 1
-PIECE_CODES = 1 << LAYERS
+from fastgen.compiler import Bitboard, WideBitboard, inline, lane_flags, load_quad, store_quad
+from fastgen.spec.arrays import Records, Words
+from fastgen.spec.records import (
+    KIND_BITS,
+    KIND_MASK,
+    LAYERS,
+    NO_PIECE,
+    PIECE_CODES,
+    Record,
+)
 
 # Each square's bit in the first word and in the second. Loading a bit into all four lanes is quicker
 # than making it and copying it there.
@@ -91,3 +94,40 @@ def squares_with(layers: Words, piece: int) -> WideBitboard:
                 found &= ~(layer_bit(piece, layer) ^ layers[start + layer])
         squares |= WideBitboard(found) << 64 * (start // LAYERS)
     return squares
+
+
+CAPTURES, QUIETS, ALL_MOVES = 1, 2, 3  # what to generate
+
+
+class Effect(NamedTuple):
+    """What a move does. The pieces are kinds, or NO_PIECE."""
+
+    origin: int
+    target: int  # as the move's coordinates name it
+    moved: int
+    captured: int
+    captured_on: int
+    promotion: int
+
+
+@inline
+def hand_over(position: Record, child: Record) -> None:
+    """The same pieces a ply later, with the other side to move. The key is left to the caller."""
+    for index in range(len(position.layers)):
+        child.layers[index] = position.layers[index]
+    child.halfmove_clock = position.halfmove_clock + 1
+    child.fullmove_number = position.fullmove_number + position.turn
+    child.turn = position.turn ^ 1
+
+
+class Line(NamedTuple):
+    stack: Records
+    ply: int
+    history: Words
+
+
+@inline
+def key_before(line: Line, plies: int) -> Bitboard:
+    """`plies` is at most `line.ply + len(line.history)`."""
+    ply = line.ply - plies
+    return Bitboard(line.stack[ply].key if ply >= 0 else line.history[len(line.history) + ply])

@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.compiler import inline, signed
-from fastgen.kernels.common.fen_reading import DASH, SPACE, ZERO, Text, byte_at
+from fastgen.kernels.common.fen import DASH, SPACE, ZERO, byte_at
+from fastgen.spec.arrays import Text
 
 Symbols: TypeAlias = MutableSequence[int]
 
 MAX_SYMBOLS = 24
-NOT_A_MOVE = -1
-NULL_MOVE = 0  # in both games: from the first square to itself
 PIECE_SIGN = 0x80  # a figurine or Chinese piece is its letter with this bit, so that it never passes for a file
 
 _LOOK_ALIKES = (*range(0x2F00, 0x2FD6), *range(0xF900, 0xFB00))  # radicals and duplicates, as copied from a PDF

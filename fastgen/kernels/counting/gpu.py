@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.compiler import Bitboard, Words, append, inline, kernel, load_one, local_array, lowest_bit, signed
-from fastgen.counting.limbs import LIMB_BITS, LIMB_MASK, Integers
+from fastgen.compiler import Bitboard, append, inline, kernel, load_one, local_array, lowest_bit, signed
 from fastgen.kernels import rules
 from fastgen.kernels.common.groups import PLAIN, Group
-from fastgen.kernels.common.record import Records
 from fastgen.kernels.counting.identity import canonical, hash_column
 from fastgen.kernels.counting.vector_walk import count_foreseen
 from fastgen.kernels.rules import MAX_GROUPS_OF_ONE
+from fastgen.spec.arrays import Integers, Records, Words
+from fastgen.spec.counting import LIMB_BITS, LIMB_MASK
 
 Numbers = NDArray[np.int32]
 

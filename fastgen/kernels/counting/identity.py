@@ -5,9 +5,9 @@ A view is seen from the side to move, so swapping the colours changes nothing. A
 
 from typing import Any
 
-from fastgen.compiler import Bitboard, Words, inline, kernel, unsigned
+from fastgen.compiler import Bitboard, inline, unsigned
 from fastgen.kernels import rules
-from fastgen.kernels.common.record import Records
+from fastgen.spec.arrays import Words
 
 _ODD_NUMBER = Bitboard(0x9E37_79B9_7F4A_7C15)  # 2**64 over the golden ratio
 
@@ -22,13 +22,6 @@ def canonical(view: Any) -> Any:
         if words[index] != image_words[index]:
             return view if unsigned(words[index]) < unsigned(image_words[index]) else image
     return view
-
-
-@kernel
-def write_canonical(records: Records, rows: Words) -> None:
-    for row in range(len(records)):
-        for index, word in enumerate(rules.words_in(canonical(rules.view_of(records[row])))):
-            rows[row, index] = unsigned(word)
 
 
 @inline

@@ -1,29 +1,10 @@
 """Perft as an engine would walk the tree: every move, the last ply's too, is listed and played."""
 
-from typing import NamedTuple
-
-import numpy as np
-
-from fastgen.compiler import Bitboard, Words, aligned_zeros, atomic_load, inline, keep_stores, local_array, unsigned
-from fastgen.counting.limbs import Integers
-from fastgen.kernels.common.record import Moves, Record, Records
+from fastgen.compiler import Bitboard, atomic_load, inline, keep_stores, local_array, unsigned
 from fastgen.kernels.rules import legal_moves, play
-from fastgen.spec.games import GameSpec
-
-
-class ScalarSpace(NamedTuple):
-    """One thread's memory. The first three are indexed by the number of plies to go."""
-
-    positions: Records
-    moves: Moves
-    unplayed: Integers
-    key_sum: Words  # over all leaves: the evidence that each was really played
-
-
-def scalar_space(game: GameSpec, depth: int) -> ScalarSpace:
-    moves = aligned_zeros((depth + 1, game.max_moves), np.uint16)
-    positions, unplayed = aligned_zeros((depth + 1,), game.dtype), aligned_zeros((depth + 1,), np.int64)
-    return ScalarSpace(positions, moves, unplayed, aligned_zeros((1,), np.uint64))
+from fastgen.spec.arrays import Integers, Moves
+from fastgen.spec.counting import ScalarSpace
+from fastgen.spec.records import Record
 
 
 @inline

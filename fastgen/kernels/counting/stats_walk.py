@@ -4,40 +4,31 @@ Of the last moves, only those that may give check are played. Two plies from the
 captures. After a move for which both hold, the replies that may give check are those that follow a pass.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
-from fastgen.compiler import LANES, Words, atomic_load, count, if_any, inline, load, local_array, lowest_bit, total
-from fastgen.counting.limbs import Integers
-from fastgen.counting.statistics import COLUMNS
+from fastgen.compiler import (
+    LANES,
+    append,
+    atomic_load,
+    count,
+    if_any,
+    inline,
+    kernel,
+    load,
+    local_array,
+    lowest_bit,
+    total,
+)
 from fastgen.kernels import rules
 from fastgen.kernels.common.groups import PLAIN, Group, add_group
-from fastgen.kernels.common.record import Record
 from fastgen.kernels.common.tally import add_masks, sum_of_products, tally_of
-from fastgen.kernels.counting.queues import (
-    PLY_SLOTS,
-    Groups,
-    append_children,
-    climb,
-    is_ready,
-    new_queues,
-    start_queues,
-)
-from fastgen.kernels.counting.suspects import append_each, append_reply, count_checks, make_room, new_suspects
+from fastgen.kernels.counting.vector_walk import PLY_SLOTS, Groups, append_children, climb, is_ready, start_queues
 from fastgen.kernels.rules import MAX_GROUPS
-from fastgen.spec.games import GameSpec
+from fastgen.spec.arrays import Integers, Words
+from fastgen.spec.counting import _BATCH, COLUMNS, FIRST_CHECK, StatsSpace
+from fastgen.spec.records import Record
 
 Kinds = tuple[int, int, int, int, int]  # the statistics before `checks`
-
-
-class StatsSpace(NamedTuple):
-    """One thread's memory."""
-
-    queues: Words
-    suspects: Words
-
-
-def stats_space(game: GameSpec, depth: int) -> StatsSpace:
-    return StatsSpace(new_queues(game, depth), new_suspects(game))
 
 
 @inline
@@ -125,3 +116,58 @@ def walk_with_stats(space: StatsSpace, root: Record, depth: int, stop: Integers,
     count_checks(space.suspects, suspects, root, counts)
     for column in range(len(sums)):
         counts[column] = total(sums[column])
+
+
+@kernel
+def count_checks(queue: Words, size: int, root: Record, counts: Integers) -> None:
+    """Add to the statistics from `checks` on."""
+    model = rules.view_of(root)
+    checks = discovered = doubles = mates = discovered_mates = double_mates = if_any(load(queue, 0, 0, model).us)
+    for start in range(0, size, LANES):
+        children, arrivals = load(queue, start, size - start, (model, model.us))
+        checkers, is_mate = rules.checkers_and_mates(children)
+        check, double = if_any(checkers) & 1, if_any(checkers ^ lowest_bit(checkers)) & 1
+        uncovered = check & ~double & ~if_any(checkers & arrivals)
+        checks, discovered, doubles = checks + check, discovered + uncovered, doubles + double
+        mates += check & is_mate
+        discovered_mates, double_mates = discovered_mates + (uncovered & is_mate), double_mates + (double & is_mate)
+    sums = checks, discovered - discovered_mates, doubles - double_mates, mates, discovered, doubles
+    for index in range(len(sums)):
+        counts[FIRST_CHECK + index] += total(sums[index])
+
+
+@inline
+def make_room(queue: Words, waiting: int, root: Record, counts: Integers) -> int:
+    """For the children of one vector. Like the next two, it returns the queue's new size."""
+    if waiting < _BATCH:
+        return waiting
+    count_checks(queue, waiting, root, counts)
+    return 0
+
+
+@inline
+def append_each(queue: Words, waiting: int, parents: Any, groups: Groups, size: int) -> int:
+    for index in range(size):
+        group = groups[index]
+        targets = group.targets
+        while targets:
+            target = lowest_bit(targets)
+            targets ^= target
+            child = rules.child_view(parents, group, target), rules.arrival(parents, group, target)
+            waiting = append(queue, waiting, child, if_any(target))
+    return waiting
+
+
+@inline
+def append_reply(queue: Words, waiting: int, parents: Any, groups: Groups, size: int, reply: Group[Any]) -> int:
+    """One reply a lane, after each of the groups' moves."""
+    arrival = rules.arrival(parents, reply, reply.targets)
+    for index in range(size):
+        group = groups[index]
+        targets = group.targets & if_any(reply.targets)
+        while targets:
+            target = lowest_bit(targets)
+            targets ^= target
+            child = rules.child_view(rules.child_view(parents, group, target), reply, reply.targets)
+            waiting = append(queue, waiting, (child, arrival), if_any(target))
+    return waiting

@@ -6,45 +6,23 @@ checksum of the limbs. An entry that is torn between two writers, or damaged, th
 
 from typing import Any
 
-import numpy as np
-
-from fastgen.compiler import (
-    Bitboard,
-    WideBitboard,
-    Words,
-    aligned_zeros,
-    inline,
-    keep_stores,
-    prefetch,
-    signed,
-    unsigned,
-)
-from fastgen.counting.limbs import LIMB_BITS, LIMB_MASK, Integers
+from fastgen.compiler import Bitboard, WideBitboard, inline, keep_stores, prefetch, signed, unsigned
 from fastgen.kernels import rules
 from fastgen.kernels.counting.identity import canonical, stir
-from fastgen.spec.limits import MEGABYTE, table_must_fit
+from fastgen.spec.arrays import Integers, Words
+from fastgen.spec.counting import (
+    KEY_WORDS,
+    LIMB_BITS,
+    LIMB_MASK,
+    LINE_WORDS,
+    WAYS,
+)
 
-WAYS = 5  # entries in a bucket; those of a plain perft fill two cache lines
-KEY_WORDS, _LINE_WORDS = 2, 8
 # Above the first limb of an entry: whether the count has a further limb, and the depth.
 _CONTINUES, _DEPTH_SHIFT = 1 << LIMB_BITS, LIMB_BITS + 1
 # The fractions of the golden ratio and of the root of two, made odd.
 _FIRST_FACTOR = WideBitboard(0x9E3779B97F4A7C15_F39CC0605CEDC835)
 _SECOND_FACTOR = WideBitboard(0x6A09E667F3BCC908_B2FB1366EA957D3F)
-
-
-def _bucket_words(columns: int) -> int:
-    return -(-WAYS * (KEY_WORDS + columns) // _LINE_WORDS) * _LINE_WORDS
-
-
-def megabytes_for(entries: int, columns: int) -> int:
-    return entries * 8 * _bucket_words(columns) // (WAYS * MEGABYTE) + 1
-
-
-def new_table(megabytes: int, columns: int) -> Words:
-    bucket_words = _bucket_words(columns)
-    with table_must_fit(megabytes):
-        return aligned_zeros((megabytes * MEGABYTE // (8 * bucket_words), bucket_words), np.uint64)
 
 
 @inline
@@ -72,7 +50,7 @@ def _bucket(table: Words, key: WideBitboard) -> int:
 def expect(table: Words, key: WideBitboard) -> None:
     """Start to fetch the key's bucket."""
     bucket = table[_bucket(table, key)]
-    for word in range(0, len(bucket), _LINE_WORDS):
+    for word in range(0, len(bucket), LINE_WORDS):
         prefetch(bucket, word)
 
 
@@ -139,3 +117,11 @@ def remember(table: Words, key: WideBitboard, depth: int, count: Integers) -> No
         _write(table, key, count[limb])
         count[limb, 0] &= LIMB_MASK
         key = _absorb(key, limb)
+
+
+@inline
+def carry(limbs: Integers) -> None:
+    for limb in range(len(limbs) - 1):
+        for column in range(limbs.shape[1]):
+            limbs[limb + 1, column] += limbs[limb, column] >> LIMB_BITS
+            limbs[limb, column] &= LIMB_MASK

@@ -1,33 +1,69 @@
-"""Perft across vector lanes, with the last ply counted in bulk."""
+"""Perft across vector lanes, with the last ply counted in bulk.
 
-from typing import Any, NamedTuple
+Views wait for a vector's lanes in queues, one for each number of plies to go. A step takes a vector from the deepest
+queue that can fill one, and appends their children to the next. So lanes are filled across parents, and no queue holds
+more than the children of one vector.
+"""
 
-from fastgen.compiler import LANES, Words, atomic_load, count, inline, load, local_array, total
-from fastgen.counting.limbs import Integers
-from fastgen.kernels.common.groups import PLAIN, Group
-from fastgen.kernels.common.record import Record
-from fastgen.kernels.common.tally import add_masks, sum_of_products, tally_of
-from fastgen.kernels.counting.queues import (
-    PLY_SLOTS,
-    Groups,
-    append_children,
-    climb,
-    is_ready,
-    new_queues,
-    start_queues,
+from collections.abc import MutableSequence
+from typing import Any
+
+from fastgen.compiler import (
+    LANES,
+    Bitboard,
+    append,
+    atomic_load,
+    count,
+    if_any,
+    inline,
+    load,
+    local_array,
+    lowest_bit,
+    total,
 )
-from fastgen.kernels.rules import MAX_GROUPS, count_moves, forecast_of, foresee, list_groups, view_of
-from fastgen.spec.games import GameSpec
+from fastgen.kernels.common.groups import PLAIN, Group
+from fastgen.kernels.common.tally import add_masks, sum_of_products, tally_of
+from fastgen.kernels.rules import MAX_GROUPS, child_view, count_moves, forecast_of, foresee, list_groups, view_of
+from fastgen.spec.arrays import Integers, Words
+from fastgen.spec.counting import VectorSpace
+from fastgen.spec.limits import MAX_DEPTH
+from fastgen.spec.records import Record
+
+PLY_SLOTS = MAX_DEPTH + 1
+Groups = MutableSequence[Group[Any]]
+Sizes = MutableSequence[int]
 
 
-class VectorSpace(NamedTuple):
-    """One thread's memory."""
+@inline
+def start_queues(queues: Words, waiting: Sizes, root: Any, depth: int) -> None:
+    for plies in range(depth):
+        waiting[plies] = 0
+    waiting[depth] = append(queues[depth], 0, root, Bitboard(1))
 
-    queues: Words
+
+@inline
+def is_ready(size: int, plies: int, top: int) -> bool:
+    """The queues above `top` are empty for good, so that one need not wait for a full vector."""
+    return size >= LANES or size > 0 and plies == top
 
 
-def vector_space(game: GameSpec, depth: int) -> VectorSpace:
-    return VectorSpace(new_queues(game, depth))
+@inline
+def climb(plies: int, top: int) -> tuple[int, int]:
+    """From a queue that is not ready: the next one to look at, and the new `top`."""
+    top -= plies == top
+    return min(plies + 1, top), top
+
+
+@inline
+def append_children(queue: Words, waiting: int, parents: Any, groups: Groups, size: int) -> int:
+    for index in range(size):
+        group = groups[index]
+        targets = group.targets
+        while targets:
+            target = lowest_bit(targets)
+            targets ^= target
+            waiting = append(queue, waiting, child_view(parents, group, target), if_any(target))
+    return waiting
 
 
 @inline

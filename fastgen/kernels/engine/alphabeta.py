@@ -1,14 +1,24 @@
-"""One iteration: principal-variation search, then quiescence. Scores are for the side to move."""
+"""The memory of a search. Kernels cannot allocate, so Python makes it and passes it down."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastgen import jit
 from fastgen.kernels.engine.evaluation import evaluate
 from fastgen.kernels.engine.ordering import BAD_CAPTURE, KILLER, pick_move, rank_moves, reward_move
 from fastgen.kernels.engine.table import AT_LEAST, AT_MOST, EXACT, probe, store
-from fastgen.spec.search import FORFEIT, MATE, MATE_BOUND, MAX_PLY, Context
+from fastgen.spec.search import FORFEIT, MATE, MATE_BOUND, MAX_PLY
+
+
+class Context(NamedTuple):
+    state: Any  # one STATE record
+    stack: NDArray[Any]
+    game_keys: NDArray[np.uint64]
+    table: NDArray[Any]
+    stop: NDArray[np.int64]
+
 
 _NODES_PER_POLL = 1024
 _SHALLOW = 6  # the depth up to which the evaluation is trusted to prune

@@ -2,16 +2,12 @@
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from fastgen import jit
 from fastgen.spec.search import FORFEIT, MATE_BOUND
 
 AT_LEAST, AT_MOST, EXACT = 1, 2, 3
-ENTRY = np.dtype(
-    [("key", np.uint64), ("move", np.uint16), ("score", np.int16), ("depth", np.int16), ("bound", np.int16)], align=True
-)
 
 
 @jit.kernel(inline=True)

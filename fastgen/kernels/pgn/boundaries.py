@@ -3,7 +3,6 @@
 from typing import Any
 
 from fastgen.compiler import inline, kernel
-from fastgen.kernels.common.fen_reading import Text
 from fastgen.kernels.pgn.lexer import next_token
 from fastgen.kernels.pgn.shapes import NO_MOVE, game_of_word
 from fastgen.kernels.pgn.tags import is_tag
@@ -19,6 +18,7 @@ from fastgen.kernels.pgn.text import (
     pack,
     packed,
 )
+from fastgen.spec.arrays import Text
 from fastgen.spec.pgn import NOWHERE, NUMBER, WORD
 
 _RULE_SIGNS = tuple(b"-=_*~#+ \t\0")  # a line of these separates games

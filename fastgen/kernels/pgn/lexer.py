@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastgen.compiler import inline, kernel, lowest
-from fastgen.kernels.common.fen_reading import BRACKET, DASH, SLASH, SPACE, ZERO, Text, space_length
+from fastgen.kernels.common.fen import BRACKET, DASH, SLASH, SPACE, ZERO, space_length
 from fastgen.kernels.pgn.tags import is_tag
 from fastgen.kernels.pgn.text import (
     MOST_PACKED,
@@ -20,6 +20,7 @@ from fastgen.kernels.pgn.text import (
     pack,
     packed,
 )
+from fastgen.spec.arrays import Text
 from fastgen.spec.pgn import CLOSE, COMMENT, NAG, NOTHING, NUMBER, OPEN, OPEN_COMMENT, RESULT, RESULTS, TAG, WORD
 
 Token = tuple[int, int, int]  # kind, where it stops, and the number of a NAG or result

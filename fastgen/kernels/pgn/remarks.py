@@ -4,8 +4,9 @@ import math
 from typing import Any
 
 from fastgen.compiler import BYTES_AT_ONCE, bytes_between, inline, lowest
-from fastgen.kernels.common.fen_reading import BRACKET, DASH, NINE, ZERO, Text
+from fastgen.kernels.common.fen import BRACKET, DASH, NINE, ZERO
 from fastgen.kernels.pgn.text import byte_of, equal, is_digit, is_letter, is_space, pack
+from fastgen.spec.arrays import Text
 
 _PERCENT, _COLON, _DOT, _HASH, _PLUS, _COMMA, _END_BRACKET = b"%:.#+,]"
 _CLOCK, _CENTISECONDS, _EVAL = map(pack, ("clk", "clkc", "eval"))

@@ -8,13 +8,11 @@ from numpy.typing import NDArray
 
 from fastgen.compiler import inline, kernel, local_array, rarely, signed, unsigned
 from fastgen.kernels import rules
-from fastgen.kernels.common.fen_reading import Text
-from fastgen.kernels.common.placement import SECOND
-from fastgen.kernels.common.record import Record, Records
-from fastgen.kernels.common.symbols import NOT_A_MOVE, NULL_MOVE
 from fastgen.kernels.pgn.remarks import read_remarks
 from fastgen.kernels.rules import MAX_MOVES
 from fastgen.spec import pgn as layout
+from fastgen.spec.arrays import Records, Text
+from fastgen.spec.records import NOT_A_MOVE, NULL_MOVE, SECOND, Record
 
 Array = NDArray[Any]
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.compiler import inline, kernel, rarely, unsigned
-from fastgen.kernels.common.fen_reading import LOWER_CASE, Text
+from fastgen.kernels.common.fen import LOWER_CASE
 from fastgen.kernels.pgn.boundaries import (
     comment_after,
     is_among_tags,
@@ -23,7 +23,8 @@ from fastgen.kernels.pgn.shapes import game_of_word
 from fastgen.kernels.pgn.tags import EVENT_TAG, FORUM_MARK, WHITE_TAG, has_tag, has_value, read_tag, tag_name
 from fastgen.kernels.pgn.text import byte_of, is_space, line_end, pack, packed
 from fastgen.spec import pgn as layout
-from fastgen.spec.pgn import COMMENT, NAG, NOTHING, NOWHERE, NUMBER, OPEN, RESULT, TAG, UNDECIDED, WORD
+from fastgen.spec.arrays import Text
+from fastgen.spec.pgn import CELL_PADDING, COMMENT, NAG, NOTHING, NOWHERE, NUMBER, OPEN, RESULT, TAG, UNDECIDED, WORD
 
 Array = NDArray[Any]
 _BEFORE, _IN_TAGS, _IN_MOVES = range(3)
@@ -32,7 +33,6 @@ _FORFEIT = pack("0-0")
 _TELLING_WORDS = 16
 # No decision looks further ahead than this, except where it says so.
 LOOKAHEAD = 1024
-CELL_PADDING = 8  # so many line ends keep a look ahead out of the next cell
 
 
 @inline

@@ -1,8 +1,9 @@
 """Which game a word is a move of, by its looks alone."""
 
 from fastgen.compiler import inline, kernel
-from fastgen.kernels.common.fen_reading import DASH, LOWER_CASE, NINE, ZERO, Text
+from fastgen.kernels.common.fen import DASH, LOWER_CASE, NINE, ZERO
 from fastgen.kernels.pgn.text import LOWER_A, character, is_digit, is_letter
+from fastgen.spec.arrays import Text
 from fastgen.spec.pgn import CHESS, UNDECIDED, XIANGQI
 
 NO_MOVE = -1

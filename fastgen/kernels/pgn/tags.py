@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fastgen.compiler import BYTES_AT_ONCE, Bitboard, copy_bytes, inline, kernel, lowest, unsigned
-from fastgen.kernels.common.fen_reading import BRACKET, LOWER_CASE, SLASH, Text, space_length
+from fastgen.kernels.common.fen import BRACKET, LOWER_CASE, SLASH, space_length
 from fastgen.kernels.pgn.text import (
     LINE_FEED,
     MOST_PACKED,
@@ -22,12 +22,14 @@ from fastgen.kernels.pgn.text import (
     pack,
     packed,
 )
+from fastgen.spec.arrays import Text
 from fastgen.spec.pgn import (
     BAD_TAG,
     BOTH_LOST,
     CHESS,
     CHESS960,
     LONG_TAG,
+    LONGEST_NAME,
     MAX_TAG_BYTES,
     NO_FAULT,
     OTHER_VARIANT,
@@ -36,7 +38,6 @@ from fastgen.spec.pgn import (
     XIANGQI,
 )
 
-LONGEST_NAME = 255
 _QUOTE, _BACKSLASH, _END_BRACKET, _STAR = b'"\\]*'
 _NAME_SIGNS = tuple(b"_+#=:-.")
 EVENT_TAG, _FEN, _VARIANT, _GAME, _RED, _RESULT = map(pack, ("event", "fen", "variant", "game", "red", "result"))

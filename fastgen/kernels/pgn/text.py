@@ -1,8 +1,9 @@
 """Steps through padded text."""
 
 from fastgen.compiler import BYTES_AT_ONCE, Bitboard, bytes_between, count, inline, kernel, lowest, signed, unsigned
-from fastgen.kernels.common.fen_reading import LOWER_CASE, NINE, SPACE, ZERO, Text, space_length
+from fastgen.kernels.common.fen import LOWER_CASE, NINE, SPACE, ZERO, space_length
 from fastgen.kernels.common.symbols import code_point, narrowed
+from fastgen.spec.arrays import Text
 
 TAB, LINE_FEED, RETURN, LOWER_A, LOWER_Z = b"\t\n\raz"
 _UPPER_A, _UPPER_Z = b"AZ"

@@ -5,17 +5,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.compiler import Bitboard, Words, inline, kernel, local_array, signed, unsigned
+from fastgen.compiler import Bitboard, inline, kernel, local_array, signed, unsigned
 from fastgen.kernels import rules
-from fastgen.kernels.common.placement import KIND_MASK, piece_at
-from fastgen.kernels.common.record import Record, Records
-from fastgen.kernels.positions.rows import VALID, Rows, unpack
+from fastgen.kernels.common.placement import piece_at
+from fastgen.kernels.positions.rows import unpack
 from fastgen.kernels.rules import MAX_MOVES
-
-TO_MOVE = -1  # in place of a side
-KEY, IDENTITY, IS_CHECK, LACKS_MATERIAL, MOBILITY, MATES_IN_ONE = range(6)
-PIECES, CHECKERS, PINNED, ATTACKS, KIND_COUNTS = range(5)
-KINDS = KIND_MASK + 1
+from fastgen.spec.arrays import Records, Words
+from fastgen.spec.positions import (
+    ATTACKS,
+    CHECKERS,
+    IDENTITY,
+    IS_CHECK,
+    KEY,
+    KIND_COUNTS,
+    LACKS_MATERIAL,
+    MOBILITY,
+    PIECES,
+    TO_MOVE,
+    VALID,
+    Rows,
+)
+from fastgen.spec.records import KIND_MASK, Record
 
 
 @inline

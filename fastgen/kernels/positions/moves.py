@@ -5,17 +5,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.compiler import LANES, Bitboard, Words, append, inline, kernel, load, local_array, signed
+from fastgen.compiler import LANES, Bitboard, append, inline, kernel, load, local_array, signed
 from fastgen.kernels import rules
-from fastgen.kernels.common.fen_reading import Text
-from fastgen.kernels.common.record import Moves, Record, Records
-from fastgen.kernels.common.symbols import NOT_A_MOVE, NULL_MOVE
-from fastgen.kernels.positions import rows as packed
-from fastgen.kernels.positions.rows import VALID, Rows, flag, pack, unpack
+from fastgen.kernels.positions.rows import flag, pack, unpack
 from fastgen.kernels.rules import MAX_MOVES
+from fastgen.spec import positions as packed
+from fastgen.spec.arrays import Moves, Records, Text, Words
+from fastgen.spec.positions import ROWS_AT_ONCE, VALID, Rows
+from fastgen.spec.records import NOT_A_MOVE, NULL_MOVE, Record
 
 Integers = NDArray[np.int64]
-ROWS_AT_ONCE = 256  # their views stay in the first cache
 
 
 @kernel

@@ -1,66 +1,24 @@
-"""The packed row. It is a stored format, defined in `docs/formats.md`, and must not follow changes to the record.
+"""Packing positions into rows, from records and FENs, and unpacking them."""
 
-Kernels here get an empty array of records, `like`, whose type picks the game.
-"""
-
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.compiler import Bitboard, inline, kernel, load_quad, local_array, lowest, signed, store_quad, unsigned
 from fastgen.kernels import rules
-from fastgen.kernels.common.placement import KIND_BITS, LAYERS
-from fastgen.kernels.common.record import Record, Records
 from fastgen.spec import faults
-from fastgen.spec.games import CHESS, XIANGQI
-
-Rows: TypeAlias = NDArray[Any]
-
-_FIELDS = [
-    ("halfmove_clock", "<u4"),
-    ("fullmove_number", "<u4"),
-    ("castling", "<u2"),
-    *((name, "u1") for name in ("en_passant", "chess960", "turn", "status")),
-    ("reserved", "<u2"),
-]
-ROW_TYPES = {
-    game: np.dtype([("planes", "<u8", words), *_FIELDS], align=True) for game, words in ((CHESS, 4), (XIANGQI, 8))
-}
-
-# A status is an index here. Add to the end only: files hold them.
-REASONS = (
-    None,
-    "the FEN is missing",
-    "the FEN is empty",
-    "the board has the wrong number of ranks",
-    "a rank has too few squares",
-    "a rank has too many squares",
-    "a character is neither a piece nor a number of empty squares",
-    "it lists pieces in hand",
-    "the side to move is unknown",
-    "the castling field is malformed",
-    "two castling rooks are on the same side of a king",
-    "the en passant field is malformed",
-    "a move counter is not a whole number",
-    "a move counter is too large",
-    "text follows the last field",
-    "White has no king",
-    "Black has no king",
-    "White has more than one king",
-    "Black has more than one king",
-    "the kings touch or face each other",
-    "the side that is not to move is in check",
-    "a piece stands where it can never be",
-    "a side has too many pieces of one kind",
-    "the move is missing",
-    "the move is malformed",
-    "the move is illegal",
-    "the move is ambiguous",
-    "the game has an error here",
+from fastgen.spec.arrays import Records, Text
+from fastgen.spec.positions import (
+    FIRST_BROKEN,
+    FIRST_MALFORMED,
+    MISSING_FEN,
+    REASONS,
+    VALID,
+    Rows,
 )
-VALID, MISSING_FEN, _FIRST_MALFORMED, _FIRST_BROKEN = 0, 1, 2, 15
-MISSING_MOVE, MALFORMED_MOVE, ILLEGAL_MOVE, AMBIGUOUS_MOVE, BAD_GAME = range(23, 28)
+from fastgen.spec.records import KIND_BITS, LAYERS, Record
+
 _STATUSES = len(REASONS)
 _LARGEST_CLOCK = 1 << 31
 
@@ -70,9 +28,9 @@ def status_of(found: int) -> int:
     """For the first of a FEN's faults."""
     first = lowest(Bitboard(found))
     return (
-        _FIRST_MALFORMED + first
+        FIRST_MALFORMED + first
         if found & faults.MALFORMED
-        else _FIRST_BROKEN + first - lowest(Bitboard(faults.NO_WHITE_KING))
+        else FIRST_BROKEN + first - lowest(Bitboard(faults.NO_WHITE_KING))
     )
 
 
@@ -146,3 +104,29 @@ def first_unsound(like: Records, rows: Rows) -> int:
         if row.fullmove_number == 0 or not rules.is_sound_row(position, row) or rules.position_faults(position)[0]:
             return index
     return -1
+
+
+@kernel
+def read_fens(
+    like: Records, data: Text, offsets: NDArray[np.int64], is_missing: NDArray[np.bool_], chess960: bool, rows: Rows
+) -> None:
+    position = local_array(like[0], 1)[0]
+    position.key = 0
+    for index in range(len(rows)):
+        found, _ = rules.read_fen_unkeyed(position, data[offsets[index] : offsets[index + 1]], chess960)
+        if found or is_missing[index]:
+            flag(rows[index], MISSING_FEN if is_missing[index] else status_of(found))
+        else:
+            pack(position, rows[index])
+
+
+@kernel
+def write_fens(like: Records, rows: Rows, data: Text, offsets: NDArray[np.int32]) -> None:
+    """`data` has MAX_FEN_BYTES for each row. A bad row gets no text."""
+    position, size = local_array(like[0], 1)[0], 0
+    offsets[0] = 0
+    for index in range(len(rows)):
+        if rows[index].status == VALID:
+            unpack(rows[index], position)
+            size += rules.write_fen(position, data[size:])
+        offsets[index + 1] = size

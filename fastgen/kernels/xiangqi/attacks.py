@@ -1,10 +1,8 @@
 """What one piece attacks, and which pieces attack a general's square."""
 
-from fastgen.compiler import Bitboard, WideBitboard, Words, inline, lowest, signed, unsigned
-from fastgen.kernels.common.placement import FIRST, KIND_MASK, piece_at
-from fastgen.kernels.common.record import Record
+from fastgen.compiler import Bitboard, WideBitboard, inline, lowest, signed, unsigned
+from fastgen.kernels.common.placement import piece_at
 from fastgen.kernels.xiangqi.position import Pieces, pieces_for
-from fastgen.kernels.xiangqi.squares import CANNON, CHARIOT, ELEPHANT, FILES, HORSE, RANKS, SOLDIER, SQUARES
 from fastgen.kernels.xiangqi.tables import (
     AS_CHARIOT,
     BITS,
@@ -19,6 +17,9 @@ from fastgen.kernels.xiangqi.tables import (
     SOLDIER_ORIGINS,
     STEP_WINDOWS,
 )
+from fastgen.spec.arrays import Words
+from fastgen.spec.records import FIRST, KIND_MASK, Record
+from fastgen.spec.xiangqi import CANNON, CHARIOT, ELEPHANT, FILES, HORSE, RANKS, SOLDIER, SQUARES
 
 # The eight inner points of a file lie nine bits apart. The product collects them in the top byte.
 _INNER_FILE, _COLLECT = Bitboard(0x8040201008040201), Bitboard(0x0101010101010101)

@@ -1,25 +1,28 @@
 """FEN in and out. The WXF letters h and e, and r for Red, are read but never written."""
 
 from fastgen.compiler import inline
-from fastgen.kernels.common.fen_reading import (
+from fastgen.kernels.common.fen import (
     DASH,
     SPACE,
     Field,
-    Text,
     byte_at,
     is_dash,
     is_left_out,
     next_field,
+    piece_letters,
     placement_steps,
     read_clocks,
     read_placement,
     read_turn,
+    write_byte,
+    write_clocks,
+    write_placement_and_turn,
 )
-from fastgen.kernels.common.fen_writing import piece_letters, write_byte, write_clocks, write_placement_and_turn
-from fastgen.kernels.common.record import Record
-from fastgen.kernels.xiangqi.squares import FILES, KINDS, RANKS, WXF_KINDS
 from fastgen.kernels.xiangqi.validate import position_faults
 from fastgen.spec import faults
+from fastgen.spec.arrays import Text
+from fastgen.spec.records import Record
+from fastgen.spec.xiangqi import FILES, KINDS, RANKS, WXF_KINDS
 
 _STEPS, _LETTERS = placement_steps(KINDS | WXF_KINDS, FILES), piece_letters(KINDS)
 _RED_LETTERS = tuple(b"wr")

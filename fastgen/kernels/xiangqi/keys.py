@@ -10,11 +10,10 @@ from hashlib import sha256
 import numpy as np
 
 from fastgen.compiler import Bitboard, inline
-from fastgen.kernels.common.placement import BLACK_PIECE, PIECE_CODES, SECOND, piece_at, same_layers
-from fastgen.kernels.common.record import Record
-from fastgen.kernels.xiangqi.move import square_name
+from fastgen.kernels.common.placement import piece_at, same_layers
 from fastgen.kernels.xiangqi.position import pieces_for
-from fastgen.kernels.xiangqi.squares import KINDS, SQUARES
+from fastgen.spec.records import BLACK_PIECE, PIECE_CODES, SECOND, Record
+from fastgen.spec.xiangqi import KINDS, SQUARES, square_name
 
 
 def _number(name: str) -> int:

@@ -1,12 +1,11 @@
 """Whether any number is the code of a legal move, without listing the moves."""
 
 from fastgen.compiler import kernel, lowest, signed
-from fastgen.kernels.common.placement import KIND_MASK, piece_at
-from fastgen.kernels.common.record import Record
+from fastgen.kernels.common.placement import piece_at
 from fastgen.kernels.xiangqi.attacks import attackers, bit, cannon_attacks, piece_attacks
-from fastgen.kernels.xiangqi.move import decode, encode
-from fastgen.kernels.xiangqi.position import pieces_for
-from fastgen.kernels.xiangqi.squares import CANNON, SQUARES
+from fastgen.kernels.xiangqi.position import decode, encode, pieces_for
+from fastgen.spec.records import KIND_MASK, Record
+from fastgen.spec.xiangqi import CANNON, SQUARES
 
 
 @kernel

@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 from fastgen.compiler import Bitboard, WideBitboard, append_codes, count, inline, kernel, lowest, signed, unsigned
-from fastgen.kernels.common.placement import piece_of
-from fastgen.kernels.common.record import ALL_MOVES, CAPTURES, QUIETS, Moves, Record
+from fastgen.kernels.common.placement import ALL_MOVES, CAPTURES, QUIETS, piece_of
 from fastgen.kernels.xiangqi.attacks import (
     attackers,
     bit,
@@ -20,10 +19,11 @@ from fastgen.kernels.xiangqi.attacks import (
     step_window,
     window,
 )
-from fastgen.kernels.xiangqi.move import TARGET_STRIDE, decode, encode
-from fastgen.kernels.xiangqi.position import Pieces, pieces_for
-from fastgen.kernels.xiangqi.squares import ADVISOR, BOARD, GENERAL, SOLDIER
+from fastgen.kernels.xiangqi.position import BOARD, Pieces, decode, encode, pieces_for
 from fastgen.kernels.xiangqi.tables import AS_CHARIOT, CENTRE
+from fastgen.spec.arrays import Moves
+from fastgen.spec.records import Record
+from fastgen.spec.xiangqi import ADVISOR, GENERAL, SOLDIER, TARGET_STRIDE
 
 
 @inline

@@ -7,13 +7,10 @@ own right. Where like pieces share a file, their place in that stack may stand f
 from typing import NamedTuple
 
 from fastgen.compiler import count, inline, local_array, signed
-from fastgen.kernels.common.fen_reading import DASH, LOWER_CASE, ZERO, Text, piece_codes
-from fastgen.kernels.common.placement import KIND_MASK, NO_PIECE, SECOND, piece_at, piece_of, squares_with
-from fastgen.kernels.common.record import Moves, Record
+from fastgen.kernels.common.fen import DASH, LOWER_CASE, ZERO, piece_codes
+from fastgen.kernels.common.placement import piece_at, piece_of, squares_with
 from fastgen.kernels.common.symbols import (
     MAX_SYMBOLS,
-    NOT_A_MOVE,
-    NULL_MOVE,
     PIECE_SIGN,
     Symbols,
     is_null_move,
@@ -23,8 +20,10 @@ from fastgen.kernels.common.symbols import (
 )
 from fastgen.kernels.xiangqi.attacks import bit, checkers, file_line
 from fastgen.kernels.xiangqi.legality import is_legal
-from fastgen.kernels.xiangqi.move import encode
-from fastgen.kernels.xiangqi.squares import ADVISOR, ELEPHANT, FILES, HORSE, KINDS, RANKS, SOLDIER, WXF_KINDS
+from fastgen.kernels.xiangqi.position import encode
+from fastgen.spec.arrays import Moves, Text
+from fastgen.spec.records import KIND_MASK, NO_PIECE, NOT_A_MOVE, NULL_MOVE, SECOND, Record
+from fastgen.spec.xiangqi import ADVISOR, ELEPHANT, FILES, HORSE, KINDS, RANKS, SOLDIER, WXF_KINDS
 
 _PIECES = {"帅帥将將": "k", "仕士": "a", "相象": "b", "马馬傌㐷": "n", "车車俥伡": "r", "炮砲包": "c", "兵卒": "p"}
 _TABLE = symbol_table(

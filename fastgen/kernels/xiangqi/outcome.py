@@ -5,16 +5,14 @@ from collections.abc import MutableSequence
 import numpy as np
 
 from fastgen.compiler import Bitboard, inline, kernel, local_array, lowest, signed
-from fastgen.kernels.common.line import Line, key_before
-from fastgen.kernels.common.placement import FIRST, KIND_MASK, NO_PIECE, piece_at
-from fastgen.kernels.common.record import Record
-from fastgen.kernels.common.symbols import NULL_MOVE
+from fastgen.kernels.common.placement import Line, key_before, piece_at
 from fastgen.kernels.xiangqi.attacks import bit, checkers, horse_leg, horse_posts
-from fastgen.kernels.xiangqi.move import MAX_MOVES, decode
 from fastgen.kernels.xiangqi.movegen import legal_moves
 from fastgen.kernels.xiangqi.play import key_after, pass_turn, play
-from fastgen.kernels.xiangqi.position import pieces_for
-from fastgen.kernels.xiangqi.squares import (
+from fastgen.kernels.xiangqi.position import decode, pieces_for
+from fastgen.spec.endings import CHASE, CHASE_OF_TIED_CHARIOT, INNOCENT, PERPETUAL_CHECK
+from fastgen.spec.records import FIRST, KIND_MASK, NO_PIECE, NULL_MOVE, Record
+from fastgen.spec.xiangqi import (
     ADVISOR,
     BANK_RANKS,
     CANNON,
@@ -23,13 +21,11 @@ from fastgen.kernels.xiangqi.squares import (
     FILES,
     GENERAL,
     HORSE,
+    MAX_MOVES,
     SOLDIER,
     SQUARES,
 )
 
-SIXTY_MOVES = 120  # in plies
-# How grave a side's conduct in a repetition is. The graver one loses.
-INNOCENT, CHASE, CHASE_OF_TIED_CHARIOT, PERPETUAL_CHECK = range(4)
 _PIECES = 32
 _ANYWHERE = -1
 

@@ -3,10 +3,8 @@
 from typing import Any
 
 from fastgen.compiler import inline
-from fastgen.kernels.common.placement import FIRST
-from fastgen.kernels.common.record import Record
-from fastgen.kernels.xiangqi.position import pieces_for
-from fastgen.kernels.xiangqi.squares import BOARD
+from fastgen.kernels.xiangqi.position import BOARD, pieces_for
+from fastgen.spec.records import FIRST, Record
 
 
 @inline

@@ -3,10 +3,10 @@
 import numpy as np
 
 from fastgen.compiler import Bitboard, inline, signed, unsigned
-from fastgen.kernels.common.placement import KIND_MASK, NO_PIECE, PIECE_CODES, move_piece, piece_at
-from fastgen.kernels.common.record import Effect, Record, hand_over
+from fastgen.kernels.common.placement import Effect, hand_over, move_piece, piece_at
 from fastgen.kernels.xiangqi.keys import TURN_KEY, piece_key
-from fastgen.kernels.xiangqi.move import decode
+from fastgen.kernels.xiangqi.position import decode
+from fastgen.spec.records import KIND_MASK, NO_PIECE, PIECE_CODES, Record
 
 _CLOCK_RUNS = (np.arange(PIECE_CODES) == NO_PIECE).astype(np.uint8)  # by victim; a branch would be hard to predict
 

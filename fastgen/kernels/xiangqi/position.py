@@ -1,12 +1,40 @@
-"""The position record, and its pieces as 90-point masks."""
+"""Masks of 90 points, move codes, and a position's pieces as masks."""
 
+from collections.abc import Iterable
 from typing import Generic, NamedTuple
 
-from fastgen.compiler import AnyMask, WideBitboard, Words, inline
-from fastgen.kernels.common.placement import LAYERS, SECOND
-from fastgen.kernels.common.record import Record, record_dtype
+from fastgen.compiler import AnyMask, WideBitboard, inline
+from fastgen.spec.arrays import Words
+from fastgen.spec.records import LAYERS, SECOND, Record
+from fastgen.spec.xiangqi import (
+    FILES,
+    POINTS,
+    RANKS,
+    SQUARE_MASK,
+    TARGET_SHIFT,
+    Point,
+)
 
-RECORD = record_dtype(2 * LAYERS)
+
+def mask_of(points: Iterable[Point]) -> WideBitboard:
+    """Points off the board are left out."""
+    return WideBitboard(
+        sum(1 << FILES * rank + file for file, rank in set(points) if 0 <= file < FILES and 0 <= rank < RANKS)
+    )
+
+
+BOARD = mask_of(POINTS)
+
+
+@inline
+def encode(origin: int, target: int) -> int:
+    return origin + (target << TARGET_SHIFT)
+
+
+@inline
+def decode(move: int) -> tuple[int, int]:
+    """Origin and target."""
+    return move & SQUARE_MASK, move >> TARGET_SHIFT & SQUARE_MASK
 
 
 class Pieces(NamedTuple, Generic[AnyMask]):

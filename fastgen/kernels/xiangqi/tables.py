@@ -5,12 +5,13 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.compiler import WideBitboard, Words
-from fastgen.kernels.common.placement import BLACK_PIECE, FIRST, KIND_BITS, KIND_MASK, SECOND
-from fastgen.kernels.xiangqi.squares import (
+from fastgen.compiler import WideBitboard
+from fastgen.kernels.xiangqi.position import BOARD, mask_of
+from fastgen.spec.arrays import Words
+from fastgen.spec.records import BLACK_PIECE, FIRST, KIND_BITS, KIND_MASK, SECOND
+from fastgen.spec.xiangqi import (
     ADVISOR,
     BANK_RANKS,
-    BOARD,
     ELEPHANT,
     FILES,
     GENERAL,
@@ -20,7 +21,6 @@ from fastgen.kernels.xiangqi.squares import (
     RANKS,
     SOLDIER,
     Point,
-    mask_of,
 )
 
 STRAIGHT = (0, 1), (0, -1), (1, 0), (-1, 0)

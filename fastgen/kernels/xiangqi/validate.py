@@ -5,14 +5,14 @@ a full set has, each on a point that it can reach: the kernels and MAX_MOVES rel
 """
 
 from fastgen.compiler import count, inline, local_array, signed
-from fastgen.kernels.common.fen_reading import king_faults
-from fastgen.kernels.common.placement import BLACK_PIECE, FIRST, KIND_MASK, PIECE_CODES, SECOND, piece_at
-from fastgen.kernels.common.record import Record
+from fastgen.kernels.common.fen import king_faults
+from fastgen.kernels.common.placement import piece_at
 from fastgen.kernels.xiangqi.attacks import bit, checkers_of, mask_at
 from fastgen.kernels.xiangqi.position import pieces_for
-from fastgen.kernels.xiangqi.squares import ADVISOR, BANK_RANKS, ELEPHANT, GENERAL, PALACE_POINTS, POINTS, SOLDIER
 from fastgen.kernels.xiangqi.tables import for_side, mask_table
 from fastgen.spec import faults
+from fastgen.spec.records import BLACK_PIECE, FIRST, KIND_MASK, PIECE_CODES, SECOND, Record
+from fastgen.spec.xiangqi import ADVISOR, BANK_RANKS, ELEPHANT, GENERAL, PALACE_POINTS, POINTS, SOLDIER
 
 _RED_POINTS = {
     GENERAL: PALACE_POINTS,

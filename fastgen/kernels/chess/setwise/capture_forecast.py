@@ -4,7 +4,7 @@ As in `forecast.py`, `us` is the side that replies after a pass, and `them` the 
 """
 
 from fastgen.compiler import Bitboard, flip, if_any, inline
-from fastgen.kernels.chess.position import Pieces
+from fastgen.kernels.chess.position import RANK_1, RANK_3, RANK_7, Pieces
 from fastgen.kernels.chess.setwise.fills import (
     EAST,
     NORTH,
@@ -21,10 +21,10 @@ from fastgen.kernels.chess.setwise.movegen import king_targets
 from fastgen.kernels.chess.setwise.safety import Safety, safety_of
 from fastgen.kernels.chess.setwise.statistics import CASTLED_ROOKS, check_posts
 from fastgen.kernels.chess.setwise.view import PUSH, View, passed, pieces_in
-from fastgen.kernels.chess.squares import BISHOP, PAWN, QUEEN, RANK_1, RANK_3, RANK_7, ROOK
-from fastgen.kernels.common.checks import Posts
 from fastgen.kernels.common.forecast import Forecast, narrowed
+from fastgen.kernels.common.groups import Posts
 from fastgen.kernels.common.tally import Tally, add_masks, tally_of
+from fastgen.spec.chess import BISHOP, PAWN, QUEEN, ROOK
 
 
 @inline

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from fastgen.compiler import Bitboard, inline
-from fastgen.kernels.chess.squares import EVERYWHERE, FILE_A, FILE_B, FILE_G, FILE_H
+from fastgen.kernels.chess.position import EVERYWHERE, FILE_A, FILE_B, FILE_G, FILE_H
 
 
 class Direction(NamedTuple):

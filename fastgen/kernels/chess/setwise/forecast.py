@@ -4,7 +4,7 @@ They are worked out after a pass, so here `us` is the side that replies and `the
 """
 
 from fastgen.compiler import Bitboard, flip, if_any, inline
-from fastgen.kernels.chess.position import Pieces
+from fastgen.kernels.chess.position import RANK_1, RANK_3, RANK_5, RANK_8, Pieces
 from fastgen.kernels.chess.setwise.fills import (
     EAST,
     NORTH,
@@ -22,10 +22,10 @@ from fastgen.kernels.chess.setwise.fills import (
 from fastgen.kernels.chess.setwise.movegen import count_safe_moves
 from fastgen.kernels.chess.setwise.safety import safety_of
 from fastgen.kernels.chess.setwise.view import LONG_PUSH, PUSH, View, castling_paths, passed, pieces_in
-from fastgen.kernels.chess.squares import FILES, PAWN, RANK_1, RANK_3, RANK_5, RANK_8
 from fastgen.kernels.common.forecast import Forecast, foresee_piece
 from fastgen.kernels.common.groups import PLAIN, Group
 from fastgen.kernels.common.tally import Tally, add, add_masks, add_run, only, sum_over, tally_of
+from fastgen.spec.chess import FILES, PAWN
 
 
 @inline

@@ -1,9 +1,9 @@
 """Set-wise: when two views are the same position, or have the same tree of moves."""
 
 from fastgen.compiler import Bitboard, if_any, inline
+from fastgen.kernels.chess.position import RANK_1, RANK_6, RANK_8
 from fastgen.kernels.chess.setwise.safety import passant_capturers
 from fastgen.kernels.chess.setwise.view import View, pieces_in
-from fastgen.kernels.chess.squares import RANK_1, RANK_6, RANK_8
 
 _FILE_SWAPS = ((1, Bitboard(0x5555555555555555)), (2, Bitboard(0x3333333333333333)), (4, Bitboard(0x0F0F0F0F0F0F0F0F)))
 

@@ -6,7 +6,7 @@ No look-up depends on a lane, and branches only skip work that no lane needs.
 from collections.abc import MutableSequence
 
 from fastgen.compiler import Bitboard, count, if_any, inline, lowest_bit
-from fastgen.kernels.chess.position import Pieces
+from fastgen.kernels.chess.position import RANK_3, RANK_6, RANK_8, Pieces
 from fastgen.kernels.chess.setwise.fills import (
     EAST,
     NORTH,
@@ -32,8 +32,8 @@ from fastgen.kernels.chess.setwise.view import (
     View,
     pieces_in,
 )
-from fastgen.kernels.chess.squares import BISHOP, KING, KNIGHT, PAWN, QUEEN, RANK_3, RANK_6, RANK_8, ROOK
 from fastgen.kernels.common.groups import PLAIN, Group, add_group
+from fastgen.spec.chess import BISHOP, KING, KNIGHT, PAWN, QUEEN, ROOK
 
 Groups = MutableSequence[Group[Bitboard]]
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from fastgen.compiler import Bitboard, if_any, inline, lowest_bit
-from fastgen.kernels.chess.position import Pieces
+from fastgen.kernels.chess.position import RANK_1, RANK_6, Pieces
 from fastgen.kernels.chess.setwise.fills import (
     EAST,
     NORTH,
@@ -19,7 +19,6 @@ from fastgen.kernels.chess.setwise.fills import (
     step,
 )
 from fastgen.kernels.chess.setwise.view import PUSH, castling_paths
-from fastgen.kernels.chess.squares import RANK_1, RANK_6
 
 
 class Safety(NamedTuple):

@@ -1,7 +1,7 @@
 """Set-wise: what kinds of move a group holds, and which give check."""
 
 from fastgen.compiler import Bitboard, count, flip, if_any, inline
-from fastgen.kernels.chess.position import Pieces
+from fastgen.kernels.chess.position import RANK_1, RANK_6, RANK_7, Pieces
 from fastgen.kernels.chess.setwise.fills import (
     EAST,
     NORTH,
@@ -16,9 +16,8 @@ from fastgen.kernels.chess.setwise.fills import (
 from fastgen.kernels.chess.setwise.movegen import count_safe_moves, king_targets
 from fastgen.kernels.chess.setwise.safety import safety_of
 from fastgen.kernels.chess.setwise.view import BY_CASTLING, BY_EN_PASSANT, PUSH, View, pieces_in
-from fastgen.kernels.chess.squares import D1, F1, PAWN, RANK_1, RANK_6, RANK_7, ROOK
-from fastgen.kernels.common.checks import Posts, suspects_of_piece
-from fastgen.kernels.common.groups import PLAIN, Group
+from fastgen.kernels.common.groups import PLAIN, Group, Posts, suspects_of_piece
+from fastgen.spec.chess import D1, F1, PAWN, ROOK
 
 CASTLED_ROOKS = Bitboard(1 << D1 | 1 << F1)
 

@@ -5,12 +5,13 @@ from typing import NamedTuple
 from fastgen.compiler import Bitboard, flip, if_any, inline
 from fastgen.kernels.chess.attacks import bit
 from fastgen.kernels.chess.movegen import span
-from fastgen.kernels.chess.position import NO_PASSANT, ChessRecord, Pieces, pieces_of, split_layers
+from fastgen.kernels.chess.position import RANK_1, RANK_8, Pieces, pieces_of, split_layers
 from fastgen.kernels.chess.rights import rooks_with_rights
 from fastgen.kernels.chess.setwise.fills import beside
-from fastgen.kernels.chess.squares import C1, D1, F1, G1, KING, RANK_1, RANK_8
 from fastgen.kernels.common.groups import PLAIN, Group
-from fastgen.kernels.common.placement import SECOND, layer_bit
+from fastgen.kernels.common.placement import layer_bit
+from fastgen.spec.chess import C1, D1, F1, G1, KING, NO_PASSANT, ChessRecord
+from fastgen.spec.records import SECOND
 
 # How a group's moves are played. For pawns it is the distance from origin to target.
 BY_CASTLING, BY_EN_PASSANT = -1, -2

@@ -4,8 +4,8 @@ As in `forecast.py`, `us` is the side that replies after a pass, and `them` the 
 """
 
 from fastgen.compiler import if_any, inline
-from fastgen.kernels.common.checks import Posts
 from fastgen.kernels.common.forecast import Forecast, narrowed
+from fastgen.kernels.common.groups import Posts
 from fastgen.kernels.common.tally import Tally, add_masks, tally_of
 from fastgen.kernels.xiangqi.position import Pieces
 from fastgen.kernels.xiangqi.setwise.fills import (
@@ -30,7 +30,7 @@ from fastgen.kernels.xiangqi.setwise.fills import (
 from fastgen.kernels.xiangqi.setwise.safety import general_targets, safety_of, tied_movers
 from fastgen.kernels.xiangqi.setwise.statistics import check_posts, checkers_in
 from fastgen.kernels.xiangqi.setwise.view import View, empty_points, passed, pieces_in
-from fastgen.kernels.xiangqi.squares import CANNON, CHARIOT
+from fastgen.spec.xiangqi import CANNON, CHARIOT
 
 
 @inline

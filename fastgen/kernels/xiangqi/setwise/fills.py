@@ -11,7 +11,7 @@ So passing the turn swaps the words, and generals, advisors and elephants never 
 from typing import NamedTuple
 
 from fastgen.compiler import Bitboard, inline, wordwise
-from fastgen.kernels.xiangqi.squares import BANK_RANKS, FILES, PALACE_POINTS
+from fastgen.spec.xiangqi import BANK_RANKS, FILES, PALACE_POINTS
 
 ROW = FILES + 1
 BACK_RANK = Bitboard((1 << FILES) - 1)

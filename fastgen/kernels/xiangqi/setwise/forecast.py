@@ -32,7 +32,7 @@ from fastgen.kernels.xiangqi.setwise.fills import (
 from fastgen.kernels.xiangqi.setwise.movegen import count_safe_moves
 from fastgen.kernels.xiangqi.setwise.safety import safety_of
 from fastgen.kernels.xiangqi.setwise.view import View, empty_points, passed, pieces_in
-from fastgen.kernels.xiangqi.squares import FILES, RANKS
+from fastgen.spec.xiangqi import FILES, RANKS
 
 
 @inline

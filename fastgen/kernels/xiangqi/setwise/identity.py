@@ -3,7 +3,7 @@
 from fastgen.compiler import Bitboard, inline
 from fastgen.kernels.xiangqi.setwise.fills import ROW, Banks
 from fastgen.kernels.xiangqi.setwise.view import View
-from fastgen.kernels.xiangqi.squares import BANK_RANKS
+from fastgen.spec.xiangqi import BANK_RANKS
 
 _FILE_A = Bitboard(sum(1 << ROW * rank for rank in range(BANK_RANKS)))
 # Nine files are reversed by swapping the outer thirds, and then the outer files of each third.

@@ -26,7 +26,7 @@ from fastgen.kernels.xiangqi.setwise.fills import (
 )
 from fastgen.kernels.xiangqi.setwise.safety import Safety, general_targets, safety_of, tied_movers
 from fastgen.kernels.xiangqi.setwise.view import View, empty_points, pieces_in
-from fastgen.kernels.xiangqi.squares import ADVISOR, CANNON, CHARIOT, ELEPHANT, GENERAL, HORSE, SOLDIER
+from fastgen.spec.xiangqi import ADVISOR, CANNON, CHARIOT, ELEPHANT, GENERAL, HORSE, SOLDIER
 
 MAX_GROUPS = 16 + 1  # a full set of pieces and a spare slot
 

@@ -1,8 +1,7 @@
 """Set-wise: what kinds of move a group holds, and which give check."""
 
 from fastgen.compiler import Bitboard, count, if_any, inline
-from fastgen.kernels.common.checks import Posts, suspects_of_piece
-from fastgen.kernels.common.groups import Group
+from fastgen.kernels.common.groups import Group, Posts, suspects_of_piece
 from fastgen.kernels.xiangqi.position import Pieces
 from fastgen.kernels.xiangqi.setwise.fills import (
     ANTIDIAGONAL,
@@ -23,7 +22,7 @@ from fastgen.kernels.xiangqi.setwise.fills import (
 from fastgen.kernels.xiangqi.setwise.movegen import count_moves
 from fastgen.kernels.xiangqi.setwise.safety import general_targets
 from fastgen.kernels.xiangqi.setwise.view import View, empty_points, passed, pieces_in
-from fastgen.kernels.xiangqi.squares import CANNON, CHARIOT, SOLDIER
+from fastgen.spec.xiangqi import CANNON, CHARIOT, SOLDIER
 
 
 @inline

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from fastgen.compiler import Bitboard, WideBitboard, inline, signed
 from fastgen.kernels.common.groups import Group
-from fastgen.kernels.common.placement import SECOND, layer_bit
-from fastgen.kernels.common.record import Record
+from fastgen.kernels.common.placement import layer_bit
 from fastgen.kernels.xiangqi.position import Pieces, layer, pieces_for, split_layers
 from fastgen.kernels.xiangqi.setwise.fills import BACK_RANK, BANK, ROW, Banks, swap
-from fastgen.kernels.xiangqi.squares import BANK_RANKS, FILES, RANKS
+from fastgen.spec.records import SECOND, Record
+from fastgen.spec.xiangqi import BANK_RANKS, FILES, RANKS
 
 
 class View(NamedTuple):

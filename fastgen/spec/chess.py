@@ -1,13 +1,25 @@
-"""Move codes: origin in bits 0-5, target in bits 6-11, and a flag in bits 12-15.
+"""Squares, pieces, move codes and the position record of chess.
 
-Castling is coded as the king taking its own rook, which is unambiguous in Chess960 too.
+A square is 8 * rank + file, from a1 = 0 to h8 = 63. A move code has the origin in bits 0-5, the target in bits 6-11
+and a flag in bits 12-15. Castling is coded as the king taking its own rook, which is unambiguous in Chess960 too.
 """
 
 from collections.abc import Iterator
 from itertools import permutations
+from typing import Protocol
 
-from fastgen.compiler import CODES_AT_ONCE, inline
-from fastgen.kernels.chess.squares import BISHOP, C1, FILES, G1, KINDS, KNIGHT, QUEEN, ROOK, SQUARES
+import numpy as np
+
+from fastgen.spec.records import CODES_AT_ONCE, LAYERS, Record, record_dtype
+
+FILES = RANKS = 8
+SQUARES = FILES * RANKS
+
+# Bit 0 marks the diagonal sliders and bit 1 the straight ones, unless bit 2 is set.
+BISHOP, ROOK, QUEEN, PAWN, KNIGHT, KING = range(1, 7)
+KINDS = {"p": PAWN, "n": KNIGHT, "b": BISHOP, "r": ROOK, "q": QUEEN, "k": KING}
+A1, B1, C1, D1, E1, F1, G1, H1 = range(FILES)
+
 
 # Enough for any placement that the parser accepts. With n pieces to move, k of them knights, the
 # other 64 - n squares are each reached along at most 8 lines, and the knights add at most 8k
@@ -20,19 +32,8 @@ NORMAL, DOUBLE_PUSH, EN_PASSANT, CASTLING = range(4)
 PROMOTION = 8  # plus the new piece's kind
 TARGET_SHIFT, FLAG_SHIFT = 6, 12
 TARGET_STRIDE = 1 << TARGET_SHIFT
-_SQUARE_MASK = TARGET_STRIDE - 1
+SQUARE_MASK = TARGET_STRIDE - 1
 _PROMOTION_LETTERS = {PROMOTION + kind: letter for letter, kind in KINDS.items()}
-
-
-@inline
-def encode(origin: int, target: int, flag: int) -> int:
-    return origin + (target << TARGET_SHIFT) + (flag << FLAG_SHIFT)
-
-
-@inline
-def decode(move: int) -> tuple[int, int, int]:
-    """Origin, target and flag."""
-    return move & _SQUARE_MASK, move >> TARGET_SHIFT & _SQUARE_MASK, move >> FLAG_SHIFT
 
 
 def square_name(square: int) -> str:
@@ -41,7 +42,7 @@ def square_name(square: int) -> str:
 
 def move_text(move: int, chess960: bool) -> str:
     """UCI coordinates. Castling names the rook's square in Chess960, else the king's."""
-    origin, target, flag = move & _SQUARE_MASK, move >> TARGET_SHIFT & _SQUARE_MASK, move >> FLAG_SHIFT
+    origin, target, flag = move & SQUARE_MASK, move >> TARGET_SHIFT & SQUARE_MASK, move >> FLAG_SHIFT
     if flag == CASTLING and not chess960:
         target = origin - origin % FILES + (G1 if target > origin else C1)
     return square_name(origin) + square_name(target) + _PROMOTION_LETTERS.get(flag, "")
@@ -70,3 +71,17 @@ def possible_moves() -> list[int]:
         for origin, target in pairs
         for flag in _flags(origin, target)
     ]
+
+
+NO_PASSANT = 0  # a1 is never an en passant square
+
+
+class ChessRecord(Record, Protocol):
+    # The square that a pawn has just skipped, if an enemy pawn stands beside it. The capture may
+    # still be illegal: the Polyglot key counts it all the same, and nothing else does.
+    passant: int
+    chess960: bool  # changes how castling is written, not how it is played
+    castling: int  # see `rights.py`
+
+
+RECORD = record_dtype(LAYERS, ("passant", np.uint8), ("chess960", np.bool_), ("castling", np.uint32))

@@ -1,17 +1,17 @@
-"""Reading the FEN fields that both games have, from UTF-8 bytes.
+"""Reading and writing the FEN fields that both games have, in UTF-8.
 
-Readers return a fault and an offset: where the fault lies, or else where to read on.
+Readers return a fault and an offset: where the fault lies, or else where to read on. Writers return the offset after
+what they wrote.
 """
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fastgen.compiler import (
     BYTES_AT_ONCE,
     Bitboard,
-    Words,
+    WideBitboard,
     bytes_between,
     inline,
     load_quad,
@@ -20,11 +20,19 @@ from fastgen.compiler import (
     store_quad,
     unsigned,
 )
-from fastgen.kernels.common.placement import BLACK_PIECE, FIRST, LAYERS, NO_PIECE, SECOND, square_bit
-from fastgen.kernels.common.record import MAX_CLOCK, Record
+from fastgen.kernels.common.placement import piece_at, square_bit, squares_with
 from fastgen.spec import faults
-
-Text: TypeAlias = NDArray[np.uint8]
+from fastgen.spec.arrays import Text, Words
+from fastgen.spec.records import (
+    BLACK_PIECE,
+    FIRST,
+    LAYERS,
+    MAX_CLOCK,
+    NO_PIECE,
+    PIECE_CODES,
+    SECOND,
+    Record,
+)
 
 SPACE, SLASH, DASH, UNDERSCORE, BRACKET, ZERO, NINE, LOWER_B = b" /-_[09b"
 LOWER_CASE = ord("a") - ord("A")
@@ -242,3 +250,60 @@ def king_faults(white_kings: int, black_kings: int) -> int:
         | faults.SEVERAL_WHITE_KINGS * (white_kings > 1)
         | faults.SEVERAL_BLACK_KINGS * (black_kings > 1)
     )
+
+
+_SIDE_LETTERS = tuple(b"wb")
+
+
+def piece_letters(kinds: dict[str, int]) -> Text:
+    """The letter of each piece, from the kinds of the lower-case letters."""
+    letters = np.zeros(PIECE_CODES, np.uint8)
+    for letter, kind in kinds.items():
+        letters[kind], letters[kind | BLACK_PIECE] = ord(letter.upper()), ord(letter)
+    return letters
+
+
+@inline
+def write_byte(text: Text, at: int, byte: int) -> int:
+    text[unsigned(at)] = byte
+    return at + 1
+
+
+@inline
+def write_placement_and_turn(position: Record, text: Text, letters: Text, files: int, ranks: int) -> int:
+    """One loop visits the pieces and the ends of the ranks, since a loop for each rank would be mispredicted."""
+    occupied, stops, width = (
+        squares_with(position.layers, NO_PIECE) | squares_with(position.layers, BLACK_PIECE),
+        WideBitboard(0),
+        files + 1,
+    )
+    for row in range(ranks):
+        stops |= (occupied >> files * (ranks - 1 - row) & (1 << files) - 1 | 1 << files) << width * row
+    at = following = 0
+    for word in range(2):
+        for place in Bitboard(stops >> 64 * word):
+            cell = 64 * word + place
+            row = signed(unsigned(cell) // unsigned(width))
+            file = cell - row * width
+            letter = signed(letters[piece_at(position.layers, files * (ranks - 1 - row) + file - (file == files))])
+            write_byte(text, at, ZERO + cell - following)
+            at, following = write_byte(text, at + (cell > following), SLASH if file == files else letter), cell + 1
+    write_byte(text, at - 1, SPACE)
+    return write_byte(text, at, _SIDE_LETTERS[position.turn])
+
+
+@inline
+def _write_number(text: Text, at: int, number: int) -> int:
+    at, digits, rest = write_byte(text, at, SPACE), 1, signed(number)
+    while rest >= 10:
+        digits, rest = digits + 1, rest // 10
+    rest = signed(number)
+    for place in range(at + digits - 1, at - 1, -1):
+        write_byte(text, place, ZERO + rest % 10)
+        rest //= 10
+    return at + digits
+
+
+@inline
+def write_clocks(position: Record, text: Text, at: int) -> int:
+    return _write_number(text, _write_number(text, at, position.halfmove_clock), position.fullmove_number)

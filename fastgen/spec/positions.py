@@ -1,0 +1,81 @@
+"""The packed row of `Positions`, and the questions that kernels answer about rows.
+
+The row is a stored format, defined in `docs/formats.md`, and must not follow changes to the position record.
+"""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastgen.spec.games import CHESS, XIANGQI
+from fastgen.spec.records import KIND_MASK
+
+Rows: TypeAlias = NDArray[Any]
+
+_FIELDS = [
+    ("halfmove_clock", "<u4"),
+    ("fullmove_number", "<u4"),
+    ("castling", "<u2"),
+    *((name, "u1") for name in ("en_passant", "chess960", "turn", "status")),
+    ("reserved", "<u2"),
+]
+ROW_TYPES = {
+    game: np.dtype([("planes", "<u8", words), *_FIELDS], align=True) for game, words in ((CHESS, 4), (XIANGQI, 8))
+}
+
+# A status is an index here. Add to the end only: files hold them.
+REASONS = (
+    None,
+    "the FEN is missing",
+    "the FEN is empty",
+    "the board has the wrong number of ranks",
+    "a rank has too few squares",
+    "a rank has too many squares",
+    "a character is neither a piece nor a number of empty squares",
+    "it lists pieces in hand",
+    "the side to move is unknown",
+    "the castling field is malformed",
+    "two castling rooks are on the same side of a king",
+    "the en passant field is malformed",
+    "a move counter is not a whole number",
+    "a move counter is too large",
+    "text follows the last field",
+    "White has no king",
+    "Black has no king",
+    "White has more than one king",
+    "Black has more than one king",
+    "the kings touch or face each other",
+    "the side that is not to move is in check",
+    "a piece stands where it can never be",
+    "a side has too many pieces of one kind",
+    "the move is missing",
+    "the move is malformed",
+    "the move is illegal",
+    "the move is ambiguous",
+    "the game has an error here",
+)
+VALID, MISSING_FEN, FIRST_MALFORMED, FIRST_BROKEN = 0, 1, 2, 15
+MISSING_MOVE, MALFORMED_MOVE, ILLEGAL_MOVE, AMBIGUOUS_MOVE, BAD_GAME = range(23, 28)
+
+
+TO_MOVE = -1  # in place of a side
+KEY, IDENTITY, IS_CHECK, LACKS_MATERIAL, MOBILITY, MATES_IN_ONE = range(6)
+PIECES, CHECKERS, PINNED, ATTACKS, KIND_COUNTS = range(5)
+KINDS = KIND_MASK + 1
+
+
+ROWS_AT_ONCE = 256  # their views stay in the first cache
+
+
+Bytes = NDArray[np.uint8]
+RIGHTS, RIGHTS_OF_A_SIDE = 4, 2
+
+
+class PlaneLayout(NamedTuple):
+    """In bytes, so that one kernel serves every dtype and both channel orders."""
+
+    piece_starts: NDArray[np.int64]  # by viewer and piece
+    square_starts: NDArray[np.int64]  # by viewer and square
+    state_starts: NDArray[np.int64]
+    one: Bytes

@@ -1,0 +1,52 @@
+"""The position record and move codes: what they have in common in both games."""
+
+from typing import Any, Protocol
+
+import numpy as np
+
+from fastgen.spec.arrays import Words
+
+FIRST, SECOND = 0, 1  # the sides: White or Red moves first, and Black second
+NO_PIECE = 0
+KIND_BITS = 3
+KIND_MASK = (1 << KIND_BITS) - 1
+BLACK_PIECE = 1 << KIND_BITS
+LAYERS = KIND_BITS + 1
+PIECE_CODES = 1 << LAYERS
+
+
+# Clocks have 32 bits. This leaves room to play on for longer than any game could last.
+MAX_CLOCK = 999_999_999
+_QUAD_BYTES = 32  # records are padded to this, so that four layers never straddle two cache lines
+
+
+class Record(Protocol):
+    """One position, as kernels see it. The layout is internal."""
+
+    layers: Words
+    key: int
+    halfmove_clock: int
+    fullmove_number: int
+    turn: int
+
+
+def record_dtype(layer_words: int, *own_fields: tuple[str, type]) -> np.dtype[Any]:
+    shared = [("key", np.uint64), ("halfmove_clock", np.uint32), ("fullmove_number", np.uint32), ("turn", np.uint8)]
+    fields = [("layers", np.uint64, layer_words), *shared, *own_fields]
+    # The padding is a field, since np.stack and np.concatenate would drop it otherwise.
+    layout: Any = np.dtype([*fields, ("spare", np.uint8)], align=True).fields
+    return np.dtype([*fields, ("spare", np.uint8, -layout["spare"][1] % _QUAD_BYTES)], align=True)
+
+
+NOT_A_MOVE = -1
+NULL_MOVE = 0  # in both games: from the first square to itself
+
+
+# 90 pieces, 9 slashes, two clocks of 10 digits and 14 bytes for the rest stay below this.
+MAX_FEN_BYTES = 136
+
+
+CODES_AT_ONCE = 32
+
+
+CODES = 1 << 16
