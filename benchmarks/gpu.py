@@ -11,7 +11,8 @@ import numpy as np
 import fastgen
 from benchmarks.deep import KIWIPETE
 from fastgen.counting.gpu.card import open_card
-from fastgen.spec.games import CHESS, XIANGQI
+from fastgen.spec.chess import CHESS
+from fastgen.spec.xiangqi import XIANGQI
 
 CASES = (
     ("chess start", CHESS.start_fen, 9, 2_439_530_234_167),

@@ -15,9 +15,8 @@ from benchmarks.positions import TASKS, Task
 from fastgen.board.position import Position
 from fastgen.compiler import BACKEND, LANES, Bitboard, count, cpu_description, kernel, load, local_array, total
 from fastgen.counting.perft import count_nodes
-from fastgen.kernels import rules
-from fastgen.kernels.common.groups import PLAIN, Group
-from fastgen.kernels.rules import MAX_GROUPS
+from fastgen.kernels import rules, setwise
+from fastgen.kernels.common.groups import MAX_GROUPS, PLAIN, Group
 from fastgen.spec.arrays import Moves, Words
 from fastgen.spec.records import Record
 
@@ -41,7 +40,7 @@ def _spin(rows: Words) -> int:
 
 
 def _count_a_vector(model: Record, rows: Words) -> int:
-    return total(rules.count_moves(load(rows, 0, LANES, rules.view_of(model))))
+    return total(setwise.count_moves(load(rows, 0, LANES, setwise.view_of(model))))
 
 
 @kernel
@@ -56,11 +55,11 @@ def _sample(root: Record, position: Record, moves: Moves, choices: Words) -> tup
             if size:
                 rules.play(source, moves[np.int64(choice) % size], position)
                 source = position
-        view = rules.view_of(source)
-        groups, forecast = local_array(Group(0, PLAIN, view.us, view.us), MAX_GROUPS), rules.forecast_of(view)
-        for index in range(rules.list_groups(view, groups)):
+        view = setwise.view_of(source)
+        groups, forecast = local_array(Group(0, PLAIN, view.us, view.us), MAX_GROUPS), setwise.forecast_of(view)
+        for index in range(setwise.list_groups(view, groups)):
             children += weight * count(groups[index].targets)
-            played += weight * count(groups[index].targets ^ rules.foresee(view, forecast, groups[index])[0])
+            played += weight * count(groups[index].targets ^ setwise.foresee(view, forecast, groups[index])[0])
     return children / len(choices), played / len(choices)
 
 

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fastgen.checking.suite import read_suite
-from fastgen.spec.games import CHESS, XIANGQI
+from fastgen.spec.chess import CHESS
+from fastgen.spec.xiangqi import XIANGQI
 
 
 class Task(NamedTuple):

@@ -13,7 +13,8 @@ import pyarrow.csv
 import pyarrow.json
 
 from fastgen.gamefiles.stream import Stream
-from fastgen.kernels.csv import last_row_end
+from fastgen.runtime.entries import ANY_GAME
+from fastgen.runtime.parts.gamefiles import last_row_end
 from fastgen.spec.errors import FastgenError
 
 BLOCK_BYTES, MAX_ROW_BYTES = 1 << 21, 32 << 20
@@ -26,7 +27,7 @@ _EPD = rf"^(?P<fen>[^\s;]+(?:\s+[wbr]\b{_RIGHTS}(?:\s+\d+\s+\d+\b)?)?)[\s;]*(?P<
 
 def _block_end(data: bytes, delimiter: str | None) -> int:
     if delimiter and b'"' in data:
-        return last_row_end(np.frombuffer(data, np.uint8), ord(delimiter))
+        return last_row_end[ANY_GAME](np.frombuffer(data, np.uint8), ord(delimiter))
     return max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
 
 

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from fastgen.analysis.plan import Plan
 from fastgen.analysis.reading import InputReader, Work
 from fastgen.analysis.summary import Totals
 from fastgen.analysis.survey import survey
+from fastgen.runtime.threads import Workers, result_of
 
 Progress = Callable[[float, int], None]  # the fraction done, or 0 if it is unknown; and the rows
 _MOST_CHUNKS = 24  # in memory at once
@@ -24,16 +25,14 @@ def finished(plan: Plan, works: Iterator[Work], threads: int, needs_table: bool)
     if threads == 1:
         yield from (plan.finish(work(), needs_table) for work in works)
         return
-    pool, running = ThreadPoolExecutor(min(threads, _MOST_CHUNKS), thread_name_prefix="fastgen"), deque[Future[Any]]()
-    try:
+    with Workers(min(threads, _MOST_CHUNKS)) as workers:
+        running = deque[Future[Any]]()
         for work in works:
-            running.append(pool.submit(lambda work: plan.finish(work(), needs_table), work))
+            running.append(workers.submit(lambda work: plan.finish(work(), needs_table), work))
             if len(running) >= min(2 * threads, _MOST_CHUNKS):
-                yield running.popleft().result()
+                yield result_of(running.popleft())
         while running:
-            yield running.popleft().result()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+            yield result_of(running.popleft())
 
 
 def run_here(inputs: list[Input], options: Options, output: Path | None, threads: int, progress: Progress) -> Totals:

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from fastgen.analysis.columns import DEFAULT_COLUMNS
+from fastgen.runtime.entries import Part
+from fastgen.runtime.parts.positions import CHILDREN, FEATURES, ROWS
 from fastgen.spec.errors import ArgumentError, quote
 
 Headers = dict[str, str]
@@ -71,3 +73,8 @@ class Options:
     min_ply: int = 0
     max_ply: int | None = None
     has_report: bool = False
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        """Those that the columns need, so that they can be compiled side by side."""
+        return FEATURES, ROWS, *[CHILDREN] * bool(self.play or "legal_moves" in self.columns)

@@ -16,7 +16,9 @@ from fastgen.gamefiles.batch import Batch
 from fastgen.gamefiles.reader import Mark, Reader
 from fastgen.gamefiles.sources import Member, file_members
 from fastgen.gamefiles.stream import CHUNK_BYTES, Stream
+from fastgen.runtime.loader import load
 from fastgen.spec.errors import CutOffError
+from fastgen.spec.games import game_named
 
 Work = Callable[[], Chunk]
 
@@ -44,7 +46,14 @@ class InputReader:
 
     def __init__(self, options: Options, games_before: int = 0) -> None:
         self._options = options
-        self.games = Reader(options.game, options.chess960, options.encoding, options.keeps_game, count=games_before)
+        self.games = Reader(
+            options.game,
+            options.chess960,
+            options.encoding,
+            options.keeps_game,
+            count=games_before,
+            later_parts=options.parts,
+        )
         self._fraction: Callable[[], float] = float
 
     def fraction(self) -> float:
@@ -55,6 +64,8 @@ class InputReader:
         return (partial(_given, chunk_of_batch(batch, self._options)) for batch in batches)
 
     def _of_parts(self, layout: Layout, parts: Iterator[Callable[[], Rows]]) -> Iterator[Work]:
+        if not layout.has_games:
+            load(game_named(layout.game), *self._options.parts)
         for part in parts:
             if layout.has_games:
                 yield from (

@@ -1,14 +1,16 @@
 """What the boards of both games can tell."""
 
 from abc import ABC, abstractmethod
+from typing import ClassVar
 
 import numpy as np
 
 from fastgen.board.move import Move
-from fastgen.board.pictures.scene import Scene
+from fastgen.board.pictures.scene import Painter, Scene
 from fastgen.board.stack import MoveStack
+from fastgen.runtime.parts.board import judge
 from fastgen.spec import board as questions
-from fastgen.spec.endings import Outcome
+from fastgen.spec.endings import DRAW, LOSS, REASONS, REPETITION, WIN, XIANGQI_DRAWS, Outcome
 from fastgen.spec.errors import ArgumentError, public, quote
 from fastgen.spec.limits import checked_flag, whole_number
 from fastgen.spec.pieces import Piece, PieceType, Side, SquareSet
@@ -31,6 +33,7 @@ class Board(MoveStack, ABC):
     """The base of ChessBoard and XiangqiBoard. A square is a number or a name such as "e4"."""
 
     __slots__ = ()
+    _pictures: ClassVar[Painter]
 
     @property
     def game(self) -> str:
@@ -155,7 +158,21 @@ class Board(MoveStack, ABC):
         return self._ask(questions.OCCURRENCE | whole_number("count", count, 1, _MOST_REPETITIONS)) != 0
 
     @abstractmethod
-    def _outcome(self) -> Outcome | None: ...
+    def _drawing_clock(self) -> int | None:
+        """The halfmove clock at which the game is drawn without a claim, if there is one."""
+
+    def _outcome(self) -> Outcome | None:
+        answer = self._ask(questions.ENDING | min(self._drawing_clock() or questions.ARGUMENT, questions.ARGUMENT))
+        reason, score = answer & ~questions.LOST, LOSS if answer & questions.LOST else DRAW
+        if reason == REPETITION:
+            board = self.copy()  # the kernel needs a span that no other thread changes meanwhile
+            if not (occurrence := board._ask(questions.OCCURRENCE | XIANGQI_DRAWS.occurrences)):
+                return board._outcome()
+            span = board._ask(questions.PLY) + 1 - occurrence
+            reason, score = judge[self._game](board.stack(1), board.history_keys(), span)
+        if (name := REASONS[reason]) is None:
+            return None
+        return Outcome(name, None if score == DRAW else self.turn if score == WIN else Side(not self.turn))
 
     def claimable_draws(self) -> list[str]:
         """The draws that a player may claim in this position. Xiangqi has none."""
@@ -188,10 +205,10 @@ class Board(MoveStack, ABC):
 
     def svg(self, *, highlight: int = 0, flipped: bool = False, size: int = 400) -> str:
         """A picture, `size` pixels wide, with the last move, any check and the squares of a mask marked."""
-        return self._game.draw(self._scene(highlight, flipped), whole_number("size", size, *_SVG_SIZES), self.fen())
+        return self._pictures.draw(self._scene(highlight, flipped), whole_number("size", size, *_SVG_SIZES), self.fen())
 
     def _repr_svg_(self) -> str:
         return self.svg()
 
     def __str__(self) -> str:
-        return self._game.diagram(self._scene())
+        return self._pictures.diagram(self._scene())

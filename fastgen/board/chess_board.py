@@ -1,17 +1,17 @@
-"""The chess board: how a game ends, Chess960 set-ups, and writing SAN."""
+"""The chess board: claims of a draw, Chess960 set-ups, and writing SAN."""
 
 from itertools import combinations
-from typing import Self
+from typing import ClassVar, Self
 
 from fastgen.board.base import Board
 from fastgen.board.move import Move
+from fastgen.board.pictures import chess as pictures
+from fastgen.board.pictures.scene import Painter
 from fastgen.board.position import Position
-from fastgen.kernels.board import _castling_rights
 from fastgen.spec import board as questions
-from fastgen.spec.chess import CASTLING, EN_PASSANT, FLAG_SHIFT, SQUARES, TARGET_SHIFT
-from fastgen.spec.endings import FIFTY_MOVES, SEVENTYFIVE_MOVES, Outcome
+from fastgen.spec.chess import CASTLING, CHESS, EN_PASSANT, FLAG_SHIFT, SQUARES, TARGET_SHIFT
+from fastgen.spec.endings import FIFTY_MOVES, SEVENTYFIVE_MOVES
 from fastgen.spec.errors import public
-from fastgen.spec.games import CHESS
 from fastgen.spec.limits import checked_flag, whole_number
 from fastgen.spec.pieces import Piece, PieceType, Side, SquareSet
 
@@ -35,14 +35,14 @@ def _back_rank(number: int) -> str:
 
 
 @public
-class ChessBoard(Board):
+class ChessBoard(Board, game=CHESS):
     """A game of chess or Chess960, from a FEN or from the start position.
 
     File letters among the castling rights switch Chess960 on. A bad FEN raises FenError or PositionError.
     """
 
     __slots__ = ()
-    _game = CHESS
+    _pictures: ClassVar[Painter] = pictures
 
     def __init__(self, fen: str | None = None, *, chess960: bool = False) -> None:
         self._start(Position.from_fen(fen, game=CHESS.name, chess960=chess960))
@@ -60,7 +60,7 @@ class ChessBoard(Board):
     @property
     def castling_rights(self) -> SquareSet:
         """The rooks that have not lost their right to castle."""
-        return SquareSet(_castling_rights(self._position().records))
+        return SquareSet(self._ask(questions.CASTLING_ROOKS))
 
     def _wings(self, color: Side | bool) -> set[bool]:
         king = self.king(color)
@@ -86,16 +86,8 @@ class ChessBoard(Board):
     def is_en_passant(self, move: Move | str) -> bool:
         return self._legal(move).code >> FLAG_SHIFT == EN_PASSANT
 
-    def _outcome(self) -> Outcome | None:
-        if self.is_checkmate():
-            return Outcome("checkmate", Side(not self.turn))
-        if self.is_insufficient_material():
-            return Outcome("insufficient_material", None)
-        if self.is_stalemate():
-            return Outcome("stalemate", None)
-        if self.halfmove_clock >= SEVENTYFIVE_MOVES:
-            return Outcome("seventyfive_moves", None)
-        return Outcome("fivefold_repetition", None) if self._ask(questions.OCCURRENCE | 5) else None
+    def _drawing_clock(self) -> int:
+        return SEVENTYFIVE_MOVES
 
     def claimable_draws(self) -> list[str]:
         """Those of "fifty_moves" and "threefold_repetition" that hold now, not after a move yet to be made."""

@@ -7,7 +7,7 @@ from fastgen.spec.errors import ArgumentError, check_version, public
 from fastgen.spec.game import GameSpec
 from fastgen.spec.games import GAMES
 from fastgen.spec.pieces import PieceType
-from fastgen.spec.records import CODES, NULL_MOVE
+from fastgen.spec.records import MOVE_CODES, NULL_MOVE
 
 PICKLE_VERSION = 1
 _PROMOTIONS = {"n": PieceType.KNIGHT, "b": PieceType.BISHOP, "r": PieceType.ROOK, "q": PieceType.QUEEN}
@@ -78,7 +78,7 @@ _TABLES: dict[tuple[GameSpec, bool], tuple[Move | None, ...]] = {}  # boards hol
 def move_table(game: GameSpec, chess960: bool) -> tuple[Move | None, ...]:
     """The move for each 16-bit code, or None."""
     if (game, chess960) not in _TABLES:
-        moves: list[Move | None] = [None] * CODES
+        moves: list[Move | None] = [None] * MOVE_CODES
         moves[NULL_MOVE] = _NULL
         for code in game.possible_moves():
             text = game.move_text(code, chess960)

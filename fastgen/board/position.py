@@ -1,17 +1,18 @@
 """One valid position, with text in and out. Everything that reaches a kernel is checked here."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from fastgen.board.move import Move, move_table
-from fastgen.kernels.board import read_move_entry
-from fastgen.kernels.fens import read_fen_entry, write_fen_entry
-from fastgen.kernels.moves import legal_moves_entry, play_entry
+from fastgen.runtime.parts import position as compiled
+from fastgen.runtime.parts.board import list_choices, read_move
 from fastgen.spec import faults
-from fastgen.spec.arrays import Records
+from fastgen.spec.arrays import Moves, Records
+from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import (
     LONGEST_QUOTE,
     AmbiguousMoveError,
@@ -23,7 +24,7 @@ from fastgen.spec.errors import (
     quote,
 )
 from fastgen.spec.game import GameSpec
-from fastgen.spec.games import CHESS, game_named, game_of_fen
+from fastgen.spec.games import game_meant, game_of_fen
 from fastgen.spec.limits import checked_flag
 from fastgen.spec.records import MAX_CLOCK, MAX_FEN_BYTES, NOT_A_MOVE
 
@@ -38,17 +39,14 @@ class Position:
     @classmethod
     def from_fen(cls, fen: str | None = None, *, game: str | None = None, chess960: bool = False) -> Self:
         """None and "startpos" mean the game's start position."""
-        if not isinstance(fen, str | None):
-            raise ArgumentError(f"a FEN must be a str, not {type(fen).__name__}: {quote(fen)}")
         chess960 = checked_flag("chess960", chess960)
-        named = None if game is None else game_named(game)
+        chosen = game_meant(fen, game)
         if fen is None or fen.strip() == "startpos":
-            fen = (named or CHESS).start_fen
-        chosen = named or game_of_fen(fen)
+            fen = chosen.start_fen
         if chess960 and chosen is not CHESS:
             raise ArgumentError(f"chess960 is a form of chess, but the game is {chosen.name}")
         text, records = fen.encode(errors="backslashreplace"), np.zeros(1, chosen.dtype)
-        found, where = read_fen_entry(records, np.frombuffer(text, np.uint8), chess960)
+        found, where = compiled.read_fen[chosen](records, np.frombuffer(text, np.uint8), chess960)
         if found:
             raise fen_error(chosen, text, found, where)
         return cls(chosen, records)
@@ -59,7 +57,7 @@ class Position:
 
     def fen(self) -> str:
         text = np.empty(MAX_FEN_BYTES, np.uint8)
-        return text[: write_fen_entry(self.records, text)].tobytes().decode()
+        return text[: compiled.write_fen[self.game](self.records, text)].tobytes().decode()
 
     def exact_fen(self) -> str:
         """With the en passant square even if the capture is illegal, since the Polyglot key counts it."""
@@ -70,12 +68,15 @@ class Position:
 
     def legal_moves(self) -> dict[str, int]:
         """The code of each move by its coordinates, in the generator's order."""
+        return self._listed(compiled.legal_moves[self.game])
+
+    def _listed(self, list_moves: Callable[[Records, Moves], int]) -> dict[str, int]:
         moves = np.empty(self.game.max_moves, np.uint16)
-        codes, chess960 = moves[: legal_moves_entry(self.records, moves)].tolist(), self.chess960
+        codes, chess960 = moves[: list_moves(self.records, moves)].tolist(), self.chess960
         return {self.game.move_text(code, chess960): code for code in codes}
 
     def illegal(self, move: str) -> IllegalMoveError:
-        legal = sorted(self.legal_moves())
+        legal = sorted(self._listed(list_choices[self.game]))
         choices = f"legal are {' '.join(legal)}" if legal else "the game is over"
         return IllegalMoveError(f"{quote(move)} is illegal in {quote(self.fen())}: {choices}")
 
@@ -84,7 +85,9 @@ class Position:
         if not isinstance(text, str):
             raise InvalidMoveError(f"the text of a move must be a str, not {quote(text)}")
         codes = np.empty(self.game.max_moves, np.uint16)
-        found = read_move_entry(self.records, np.frombuffer(text.encode(errors="backslashreplace"), np.uint8), codes)
+        found = read_move[self.game](
+            self.records, np.frombuffer(text.encode(errors="backslashreplace"), np.uint8), codes
+        )
         if found == NOT_A_MOVE:
             hint = "; it looks like a xiangqi move" * bool(self.game is CHESS and _XIANGQI_MOVE.search(text))
             raise InvalidMoveError(
@@ -105,7 +108,7 @@ class Position:
 
     def after(self, text: str) -> Self:
         child = np.zeros_like(self.records)
-        play_entry(self.records, self.parse_move(text).code, child)
+        compiled.play[self.game](self.records, self.parse_move(text).code, child)
         return type(self)(self.game, child)
 
 

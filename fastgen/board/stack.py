@@ -1,7 +1,6 @@
 """A position with the moves that led to it: playing, taking back, copying and pickling."""
 
 from copy import deepcopy
-from functools import cache
 from typing import Any, ClassVar, NoReturn, Self
 
 import numpy as np
@@ -9,53 +8,80 @@ from numpy.typing import NDArray
 
 from fastgen.board.move import Move, move_table
 from fastgen.board.position import Position
-from fastgen.compiler.native import Native, native_method
-from fastgen.kernels import board as state
-from fastgen.kernels.board import ask, identity_keys, play_all
+from fastgen.runtime.entries import EntryPoint
+from fastgen.runtime.loader import compiled_method, load
+from fastgen.runtime.parts import board as compiled
+from fastgen.runtime.parts.position import FENS
 from fastgen.spec import board as questions
 from fastgen.spec.arrays import Moves, Records, Words, aligned_zeros
-from fastgen.spec.board import state_layout
+from fastgen.spec.board import Native, state_layout
 from fastgen.spec.errors import EmptyStackError, FastgenError, IllegalMoveError, InvalidMoveError, check_version, quote
 from fastgen.spec.game import GameSpec
 from fastgen.spec.limits import MAX_STACK, checked_flag, whole_number
-from fastgen.spec.records import CODES
+from fastgen.spec.records import MOVE_CODES
 
 PICKLE_VERSION = 1
 _SPARE_PLIES = 16
+_COMPILED: dict[str, EntryPoint[Any]] = {
+    "_ask": compiled.ask,
+    "legal_moves": compiled.legal_moves,
+    "legal_captures": compiled.legal_captures,
+    "parse_move": compiled.parse_move,
+    "push": compiled.push,
+    "pop": compiled.pop,
+}
 
 
 class MoveStack(Native):
-    """The first board of a game replaces the methods that `_bind` names by native ones, in that game's class."""
+    """The class of each game overrides the methods in _COMPILED when it is defined: `class Name(Board, game=...)`.
+
+    The overrides are machine code, and are only quicker. They do the usual case, and leave others to the methods here.
+    """
 
     # With a __dict__, CPython looks each method up afresh, and a tree walk takes a quarter longer.
     __slots__ = ("__weakref__", "_moves")
     _game: ClassVar[GameSpec]
 
+    def __init_subclass__(cls, game: GameSpec | None = None, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if game is not None:
+            cls._game = game
+            for name, entry in _COMPILED.items():
+                general = vars(MoveStack)[name]
+                method = compiled_method(entry, game, cls, name, general.__doc__)
+                setattr(cls, name, property(method, doc=general.__doc__) if isinstance(general, property) else method)
+
+    def __new__(cls, *arguments: Any, **options: Any) -> Self:
+        board = super().__new__(cls)
+        load(cls._game, compiled.BOARD, FENS)
+        return board
+
     def _start(self, root: Position) -> None:
-        _bind(next(cls for cls in reversed(type(self).__mro__) if "_game" in vars(cls)))
-        header, entry = state_layout(self._game)
+        load(self._game, compiled.BOARD)  # old pickle protocols bypass __new__
+        header, item = state_layout(self._game)
         self._moves = move_table(self._game, root.chess960)
-        head, entries = np.zeros(1, header), np.zeros(_SPARE_PLIES, entry)
-        head["table"], entries["position"][0] = id(self._moves), root.records[0]
-        self._state = bytearray(head.tobytes() + entries.tobytes())
+        head, plies = np.zeros(1, header), np.zeros(_SPARE_PLIES, item)
+        head["table"], plies["position"][0] = id(self._moves), root.records[0]
+        self._state = bytearray(head.tobytes() + plies.tobytes())
 
     def _refuse(self) -> NoReturn:
         raise FastgenError("this board was not initialised: make a ChessBoard or a XiangqiBoard")
 
     def _ask(self, request: int, /) -> int:
-        self._refuse()
+        """The answer to one of the questions in `spec/board.py`. It exists as machine code only."""
+        raise NotImplementedError
 
-    def _entries(self, start: int, stop: int) -> NDArray[Any]:
+    def _plies(self, start: int, stop: int) -> NDArray[Any]:
         """A copy, so that kernels without the GIL are safe from other threads."""
-        header, entry = state_layout(self._game)
+        header, item = state_layout(self._game)
         return np.frombuffer(
-            self._state[header.itemsize + start * entry.itemsize : header.itemsize + stop * entry.itemsize], entry
+            self._state[header.itemsize + start * item.itemsize : header.itemsize + stop * item.itemsize], item
         )
 
     def _position(self, ply: int | None = None) -> Position:
         current = self._ask(questions.PLY)
         ply = current if ply is None else ply
-        return Position(self._game, self._entries(ply, ply + 1)["position"])
+        return Position(self._game, self._plies(ply, ply + 1)["position"])
 
     def fen(self) -> str:
         """The FEN. In chess it has X-FEN castling, and an en passant square only if the capture is legal."""
@@ -64,17 +90,17 @@ class MoveStack(Native):
     @property
     def legal_moves(self) -> list[Move]:
         """A new list, in no promised order."""
-        self._refuse()
+        return [self.move(code) for code in self._position().legal_moves().values()]
 
     @property
     def legal_captures(self) -> list[Move]:
         """The legal moves that take a piece."""
-        self._refuse()
+        return [move for move in self.legal_moves if self._ask(questions.IS_CAPTURE | move.code)]
 
     @property
     def move_stack(self) -> list[Move]:
         """A new list of the moves played, the first one first."""
-        return [self.move(code) for code in self._entries(1, self._ask(questions.PLY) + 1)["move"].tolist()]
+        return [self.move(code) for code in self._plies(1, self._ask(questions.PLY) + 1)["move"].tolist()]
 
     def stack(self, size: int) -> Records:
         """`size` position records for `fastgen.jit`, each a copy of the present position."""
@@ -87,14 +113,14 @@ class MoveStack(Native):
 
         Unlike `key`, these ignore an en passant capture that is illegal.
         """
-        entries = self._entries(0, self._ask(questions.PLY))
-        keys = np.empty(len(entries), np.uint64)
-        identity_keys(entries, keys)
+        plies = self._plies(0, self._ask(questions.PLY))
+        keys = np.empty(len(plies), np.uint64)
+        compiled.identity_keys[self._game](plies, keys)
         return keys
 
     def move(self, code: int) -> Move:
         """The move with this `Move.code`, whether or not it is legal now."""
-        move = self._moves[whole_number("a move code", code, 0, CODES - 1)]
+        move = self._moves[whole_number("a move code", code, 0, MOVE_CODES - 1)]
         if move is None:
             raise InvalidMoveError(f"{quote(code)} is not the code of a {self._game.name} move")
         return move
@@ -139,21 +165,25 @@ class MoveStack(Native):
 
     def _push_unchecked(self, codes: Moves) -> None:
         """Moves that are known to be legal, on a board that no other thread has yet."""
-        header, entry = state_layout(self._game)
-        self._state += bytes(len(codes) * entry.itemsize)
-        play_all(np.frombuffer(self._state, header, 1), np.frombuffer(self._state, entry, -1, header.itemsize), codes)
+        header, item = state_layout(self._game)
+        self._state += bytes(len(codes) * item.itemsize)
+        compiled.play_all[self._game](
+            np.frombuffer(self._state, header, 1), np.frombuffer(self._state, item, -1, header.itemsize), codes
+        )
 
     def pop(self) -> Move:
         """Take back the last move and return it. Raises EmptyStackError if there is none."""
-        self._ask(questions.PLY)  # refuses a board without a state
-        raise EmptyStackError("no move has been played on this board")
+        move = MoveStack.peek(self)
+        self._ask(questions.POP)
+        return move
 
-    _parse_move, _push, _pop = parse_move, push, pop
+    _parse_move, _push, _pop = parse_move, push, pop  # the names under which the overrides call these
 
     def peek(self) -> Move:
         """The last move. Raises EmptyStackError if there is none."""
-        ply = self._ask(questions.PLY)
-        return self.move(self._entries(ply, ply + 1)["move"][0]) if ply else self._pop()
+        if not (ply := self._ask(questions.PLY)):
+            raise EmptyStackError("no move has been played on this board")
+        return self.move(self._plies(ply, ply + 1)["move"][0])
 
     def _sibling(self) -> Self:
         self._ask(questions.PLY)  # refuses a board without a state
@@ -212,19 +242,3 @@ class MoveStack(Native):
         self._start(Position.from_fen(saved["fen"], game=self._game.name, chess960=saved["chess960"]))
         for move in saved["moves"].split():
             self._push(move)
-
-
-@cache
-def _bind(cls: type[MoveStack]) -> None:
-    kernels = {
-        "_ask": ask,
-        "legal_moves": state.legal_moves,
-        "legal_captures": state.legal_captures,
-        "parse_move": state.parse_move,
-        "push": state.push,
-        "pop": state.pop,
-    }
-    for name, body in kernels.items():
-        declared = vars(MoveStack)[name]
-        method = native_method(cls, name, body, *state_layout(cls._game), declared.__doc__)
-        setattr(cls, name, property(method, doc=declared.__doc__) if isinstance(declared, property) else method)

@@ -1,19 +1,17 @@
-"""The xiangqi board: how a game ends, and writing WXF and Chinese."""
+"""The xiangqi board: its limit on moves without a capture, and writing WXF and Chinese."""
 
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from fastgen.board.base import Board
 from fastgen.board.move import Move
+from fastgen.board.pictures import xiangqi as pictures
+from fastgen.board.pictures.scene import Painter
 from fastgen.board.position import Position
-from fastgen.kernels.common.placement import Line
-from fastgen.kernels.xiangqi.outcome import judge_repetition
-from fastgen.spec import board as questions
-from fastgen.spec.endings import PERPETUAL_CHECK, SIXTY_MOVES, Outcome
+from fastgen.spec.endings import SIXTY_MOVES
 from fastgen.spec.errors import public
-from fastgen.spec.games import XIANGQI
 from fastgen.spec.limits import checked_flag, whole_number
 from fastgen.spec.pieces import Piece, PieceType, Side
-from fastgen.spec.xiangqi import FILES
+from fastgen.spec.xiangqi import FILES, XIANGQI
 
 _WXF_LETTERS = str.maketrans("NB", "HE")
 _CHARACTERS = dict(zip("KABNRCPkabnrcp", "帅仕相马车炮兵将士象马车炮卒", strict=True))
@@ -40,14 +38,14 @@ class _Description(NamedTuple):
 
 
 @public
-class XiangqiBoard(Board):
+class XiangqiBoard(Board, game=XIANGQI):
     """A game of xiangqi, from a FEN or from the start position. A bad FEN raises FenError or PositionError.
 
     The game is drawn after `no_capture_limit` plies without a capture; None means never.
     """
 
     __slots__ = ("_no_capture_limit",)  # pickles hold it under this name
-    _game = XIANGQI
+    _pictures: ClassVar[Painter] = pictures
 
     def __init__(self, fen: str | None = None, *, no_capture_limit: int | None = SIXTY_MOVES) -> None:
         self._no_capture_limit = (
@@ -63,26 +61,8 @@ class XiangqiBoard(Board):
         option = f", no_capture_limit={self._no_capture_limit}" * (self._no_capture_limit != SIXTY_MOVES)
         return f"{type(self).__name__}({self.fen()!r}{option})"
 
-    def _outcome(self) -> Outcome | None:
-        if not self._ask(questions.MOVE_COUNT):
-            return Outcome("checkmate" if self.is_check() else "stalemate", Side(not self.turn))
-        if self._ask(questions.OCCURRENCE | 3) and (verdict := self.copy()._judge_repetition()):
-            return verdict
-        if self._no_capture_limit is not None and self.halfmove_clock >= self._no_capture_limit:
-            return Outcome("sixty_moves", None)
-        return Outcome("insufficient_material", None) if self.is_insufficient_material() else None
-
-    def _judge_repetition(self) -> Outcome | None:
-        """Call it on a copy: the kernel needs a span that no other thread has changed meanwhile."""
-        first = self._ask(questions.OCCURRENCE | 3) - 1
-        if first < 0:
-            return None
-        stack = self.stack(1)
-        ours, theirs = judge_repetition(stack[0], Line(stack, 0, self.history_keys()), self._ask(questions.PLY) - first)
-        if ours == theirs:
-            return Outcome("repetition", None)
-        reason = "perpetual_check" if PERPETUAL_CHECK in (ours, theirs) else "perpetual_chase"
-        return Outcome(reason, self.turn if ours < theirs else Side(not self.turn))
+    def _drawing_clock(self) -> int | None:
+        return self._no_capture_limit
 
     def _describe(self, move: Move) -> _Description:
         piece = self.piece_at(move.from_square)

@@ -10,9 +10,10 @@ from typing import NamedTuple, Self
 from fastgen.board.position import Position
 from fastgen.checking import replies
 from fastgen.checking.process import Process, split_command, unwinding_when_killed
+from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import EngineError, quote
 from fastgen.spec.game import GameSpec
-from fastgen.spec.games import CHESS, XIANGQI
+from fastgen.spec.xiangqi import XIANGQI
 
 _FIRST_SECONDS, _UCCI_AFTER_SECONDS, _LEAST_SECONDS = 20, 2, 10
 _SLOWEST_NODE_SECONDS, _PATIENCE = 5e-5, 20  # an endgame costs far more a node than an opening

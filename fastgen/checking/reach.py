@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from fastgen.spec.chess import CHESS
 from fastgen.spec.game import GameSpec
-from fastgen.spec.games import CHESS
 from fastgen.spec.pieces import Piece, PieceType
 
 _XIANGQI_NAMES = {

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from fastgen.board.base import Board
 from fastgen.board.chess_board import ChessBoard
 from fastgen.checking.reach import Step, obstacle, piece_name
+from fastgen.spec.chess import CHESS
 from fastgen.spec.game import GameSpec
-from fastgen.spec.games import CHESS
 from fastgen.spec.pieces import Piece, PieceType, Side
 
 Pieces = Mapping[int, Piece]

@@ -4,8 +4,8 @@ import re
 
 from fastgen.board.position import Position
 from fastgen.checking.engine import Engine
-from fastgen.spec.chess import CASTLING, FLAG_SHIFT
-from fastgen.spec.games import CHESS, XIANGQI
+from fastgen.spec.chess import CASTLING, CHESS, FLAG_SHIFT
+from fastgen.spec.xiangqi import XIANGQI
 
 
 def first_rank(engine: Engine, root: Position) -> int:

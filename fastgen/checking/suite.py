@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fastgen.board.position import Position
+from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import FastgenError, SuiteError, quote
-from fastgen.spec.games import CHESS, game_named, game_of_fen
+from fastgen.spec.games import game_named, game_of_fen
 from fastgen.spec.limits import checked_depth
 
 LONGEST_LINE = 4000

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from fastgen.cli.options import Chess960Option, GameOption, ThreadsOption
-from fastgen.cli.terminal import announcing_compilation, plural, progress_bar, say
+from fastgen.cli.terminal import plural, progress_bar, say
 from fastgen.spec.errors import ArgumentError, quote
 
 
@@ -68,7 +68,7 @@ def analyze(
     from fastgen.analysis import analyze
     from fastgen.analysis import report as page
 
-    with warnings.catch_warnings(), announcing_compilation(), progress_bar() as progress:
+    with warnings.catch_warnings(), progress_bar() as progress:
         warnings.showwarning = lambda message, *_: say(f"fastgen: {message}")
         summary = analyze.analyze(**options, progress=progress)
     if output is None:

@@ -6,6 +6,7 @@ import logging
 import os
 import sys
 from contextlib import suppress
+from functools import cache
 from typing import Annotated
 
 import typer
@@ -19,10 +20,11 @@ from fastgen.cli.show import show
 from fastgen.cli.terminal import say
 from fastgen.cli.verify import verify
 from fastgen.cli.warmup import warmup
+from fastgen.runtime.notices import on_notice
 from fastgen.spec.errors import FastgenError
 
 BAD_INPUT, INTERRUPTED = 2, 130
-_OBJECTS_PER_COLLECTION = 50_000  # importing numba makes many objects and little garbage
+_OBJECTS_PER_COLLECTION = 50_000  # importing NumPy and Arrow makes many objects and little garbage
 
 # Plain help: formatting it with rich would double the start-up time.
 app = typer.Typer(
@@ -65,7 +67,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a legacy encoding has no figurines or xiangqi pieces
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app(prog_name="fastgen")
+        with on_notice(cache(say)):  # each once
+            app(prog_name="fastgen")
     except FastgenError as error:
         say(f"fastgen: {error}")
         sys.exit(BAD_INPUT)
@@ -81,6 +84,6 @@ def main() -> None:
         with suppress(OSError):
             sys.stdout.flush()
         say("fastgen: interrupted")
-        os._exit(INTERRUPTED)  # a normal exit would wait for a thread that is still compiling
+        os._exit(INTERRUPTED)  # a normal exit would first free every array
     finally:
-        gc.freeze()  # collecting numba's objects on the way out would take a third of a short run
+        gc.freeze()  # a collection on the way out would lengthen a short run

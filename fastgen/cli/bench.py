@@ -3,13 +3,12 @@
 import json
 import platform
 import time
-from functools import partial
 from typing import Any
 
 import typer
 
 from fastgen.cli.options import JsonOption, ThreadsOption
-from fastgen.cli.terminal import compiling, plural, say
+from fastgen.cli.terminal import plural, say
 from fastgen.spec.limits import checked_threads
 
 # Results are compared between machines and releases, so these never change.
@@ -22,12 +21,11 @@ _CASES = (
 
 def _runs(threads: int) -> list[dict[str, Any]]:
     from fastgen.board.position import Position
-    from fastgen.counting.job import count, warm_up
+    from fastgen.counting.job import count, load_parts
     from fastgen.counting.method import Method
     from fastgen.spec.games import GAMES
 
-    for rules in GAMES.values():
-        compiling(partial(warm_up, rules, Method()))
+    load_parts(GAMES.values(), Method())
     runs = []
     for game, name, fen, depth, known in _CASES:
         for used in sorted({1, threads}):
@@ -47,16 +45,17 @@ def bench(threads: ThreadsOption = None, as_json: JsonOption = False) -> None:
     threads = checked_threads(threads)
     from importlib.metadata import version
 
-    from fastgen.compiler import BACKEND, LANES, cpu_description
+    from fastgen.runtime.target import chosen_target, cpu_description
 
+    target = chosen_target()
     runs, software = _runs(threads), {name: version(name) for name in ("fastgen", "numba")}
     software |= {"python": platform.python_version(), "system": platform.system()}
     if as_json:
-        method = {"backend": BACKEND, "lanes": LANES, "threads": threads, "bulk": True, "hash_mb": 0}
+        method = {"backend": target.backend, "lanes": target.lanes, "threads": threads, "bulk": True, "hash_mb": 0}
         print(json.dumps({"cpu": cpu_description(), **method, **software, "runs": runs}))
         return
     print("fastgen {fastgen}, numba {numba}, Python {python}, {system}".format(**software))
-    print(f"{cpu_description()}, {BACKEND} ({64 * LANES}-bit vectors)")
+    print(f"{cpu_description()}, {target.backend} ({64 * target.lanes}-bit vectors)")
     print("Perft with bulk counting and no hash\n")
     for run in runs:
         case = f"{run['game']:8}{run['position']:9}depth {run['depth']}{run['nodes']:16,} nodes"

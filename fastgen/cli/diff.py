@@ -17,22 +17,11 @@ from fastgen.cli.options import (
     checked_timeout,
     position_after,
 )
-from fastgen.cli.terminal import compiling, say
+from fastgen.cli.terminal import say
 from fastgen.spec.limits import MAX_DEPTH, checked_threads, whole_number
 
 if TYPE_CHECKING:
-    from fastgen.board.position import Position
     from fastgen.checking.diff import Difference
-
-
-def _prepare(fen: str | None, game: str | None, chess960: bool, moves: str) -> "Position":
-    from fastgen.counting.job import warm_up
-    from fastgen.counting.method import Method
-
-    root = position_after(fen, game, chess960, moves)
-    warm_up(root.game, Method())
-    root.fen()
-    return root
 
 
 def _explained(found: "Difference") -> tuple[dict[str, Any], str]:
@@ -79,17 +68,22 @@ def diff(
     depth, threads = whole_number("depth", depth, 1, MAX_DEPTH), checked_threads(threads)
     from fastgen.checking.diff import Differ
     from fastgen.checking.engine import Engine
+    from fastgen.counting.job import load_parts
+    from fastgen.counting.method import Method
+    from fastgen.runtime.parts.board import BOARD
+    from fastgen.spec.games import game_meant
 
     with Engine(command, checked_timeout(timeout)) as engine:
         if game is None and fen in (None, "startpos") and not chess960:
             game = engine.games()[0].name
-        differ = Differ(engine, compiling(lambda: _prepare(fen, game, chess960, moves)), threads)
+        load_parts([game_meant(fen, game)], Method(), BOARD)
+        differ = Differ(engine, position_after(fen, game, chess960, moves), threads)
         found = differ.run(depth, lambda plies, nodes: say(f"depth {plies}: both count {nodes}"))
     if found is None:
         nothing: dict[str, Any] = {"agrees": True, "fen": None, "path": [], "missing": [], "extra": []}
         print(json.dumps(nothing) if as_json else f"No difference up to depth {depth}.")
         return
-    report, diagram = compiling(lambda: _explained(found))
+    report, diagram = _explained(found)
     if as_json:
         print(json.dumps(report))
     else:

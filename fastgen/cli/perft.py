@@ -20,7 +20,7 @@ from fastgen.cli.options import (
     ThreadsOption,
     position_after,
 )
-from fastgen.cli.terminal import compiling, plural, progress_bar, say
+from fastgen.cli.terminal import plural, progress_bar, say
 from fastgen.spec.errors import ArgumentError
 from fastgen.spec.limits import MAX_DEPTH, checked_depth, checked_device, checked_hash, checked_threads
 
@@ -47,15 +47,15 @@ def _count(
     checkpoint: Path | None,
     scheduler: str | None,
 ) -> Report:
-    from fastgen.counting.job import count, warm_up, with_hash
+    from fastgen.counting.job import count, warm_up_gpu, with_hash
     from fastgen.counting.method import named_statistics
     from fastgen.runtime.cluster import dask_client
 
-    chosen = compiling(lambda: with_hash(method, root, depth, hash_mb))
+    chosen = with_hash(method, root, depth, hash_mb)
     with nullcontext() if scheduler is None else dask_client(scheduler) as client:
-        if client is None:
-            compiling(lambda: warm_up(root.game, chosen))
-        else:
+        if client is None and chosen.device != "cpu":
+            warm_up_gpu(root.game, chosen)
+        elif client is not None:
             from fastgen.counting.cluster import fitted_to_workers
 
             chosen = fitted_to_workers(client, chosen, is_default=hash_mb is None)
@@ -73,7 +73,6 @@ def _count(
 def _count_distinct(root: "Position", depth: int, threads: int, megabytes: int | None) -> Report:
     from fastgen.counting.distinct import count_distinct
 
-    compiling(lambda: count_distinct(root, 1, 1, 1))
     with progress_bar() as progress:
         began = time.perf_counter()
         distinct = count_distinct(root, depth, threads, megabytes, progress)
@@ -135,14 +134,21 @@ def perft(
     hash_mb = checked_hash(hash_mb, is_local=is_local)
     if distinct and (checkpoint or not is_local):
         raise ArgumentError("--distinct runs on this machine's CPU in one go: no --checkpoint, --scheduler or --device")
+    from fastgen.counting.job import load_parts
     from fastgen.counting.local import check_device
     from fastgen.counting.method import Method
+    from fastgen.runtime.parts.board import BOARD
+    from fastgen.runtime.parts.counting import DISTINCT, VECTOR_WALK
+    from fastgen.spec.games import game_meant
 
     method = Method(threads, not no_bulk, stats=stats, device=device)
     if scheduler is None:
         check_device(device)
-    root = compiling(lambda: position_after(fen, game, chess960, moves))
-    report: Report = {"game": root.game.name, "fen": compiling(root.fen), "depth": depth}
+    # The board reads moves, and the size of a table is found by counting in bulk.
+    needs = {BOARD: moves, DISTINCT: distinct, VECTOR_WALK.part: no_bulk and hash_mb}
+    load_parts([game_meant(fen, game)], method, *(part for part, is_needed in needs.items() if is_needed))
+    root = position_after(fen, game, chess960, moves)
+    report: Report = {"game": root.game.name, "fen": root.fen(), "depth": depth}
     report |= {"chess960": True} if root.chess960 else {}  # the FEN alone may not tell
     report |= _count(root, depth, method, hash_mb, divide, checkpoint, scheduler)
     if distinct:

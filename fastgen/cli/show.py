@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fastgen.cli.options import Chess960Option, GameOption, MovesOption, play_moves
-from fastgen.cli.terminal import compiling, plural
+from fastgen.cli.terminal import plural
 
 if TYPE_CHECKING:
     from fastgen import Board, Move
@@ -71,10 +71,10 @@ def show(
     ] = None,
 ) -> None:
     """Print a position's diagram, its status and its legal moves."""
-    board = compiling(lambda: _board(fen, game, chess960, moves))
+    board = _board(fen, game, chess960, moves)
     if svg is None:
-        print(compiling(lambda: _report(board)))
+        print(_report(board))
     elif str(svg) == "-":
-        print(compiling(board.svg))
+        print(board.svg())
     else:
-        svg.write_text(compiling(board.svg) + "\n", encoding="utf-8")
+        svg.write_text(board.svg() + "\n", encoding="utf-8")

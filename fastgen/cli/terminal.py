@@ -3,15 +3,12 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, ExitStack, contextmanager
-from functools import cache
-from typing import TYPE_CHECKING, TypeVar
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-Result = TypeVar("Result")
 QUIET_SECONDS = 1.0  # a shorter run shows no progress
 LOG_SECONDS = 10.0  # between lines of progress, where there is no terminal
 
@@ -22,37 +19,6 @@ def say(message: str) -> None:
 
 def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-@cache
-def _announce_compilation() -> None:
-    from fastgen.compiler import cache_problem
-
-    problem = cache_problem()
-    outlook = f"They cannot be kept: {problem}. Set FASTGEN_CACHE_DIR." if problem else "Later runs reuse them."
-    say(f"Compiling kernels for this CPU, which takes some seconds. {outlook}")
-
-
-def announcing_compilation() -> AbstractContextManager[None]:
-    from fastgen.compiler import on_compile
-
-    return on_compile(_announce_compilation)
-
-
-def compiling(work: Callable[[], Result]) -> Result:
-    """Run work that may have to compile, and say so if it does.
-
-    It gets a thread of its own because LLVM would keep Ctrl-C waiting for seconds.
-    """
-    pool = ThreadPoolExecutor(1)
-    try:
-        with announcing_compilation():
-            future = pool.submit(work)
-            while not future.done():
-                wait([future], timeout=0.1)
-            return future.result()
-    finally:
-        pool.shutdown(wait=False)
 
 
 def _duration(seconds: float) -> str:

@@ -18,7 +18,7 @@ from fastgen.cli.options import (
     TimeoutOption,
     checked_timeout,
 )
-from fastgen.cli.terminal import compiling, plural, progress_bar, say
+from fastgen.cli.terminal import plural, progress_bar, say
 from fastgen.spec.errors import ArgumentError
 from fastgen.spec.limits import checked_device, checked_threads, whole_number
 
@@ -45,16 +45,16 @@ def _cases(paths: list[Path] | None, game: str | None, chess960: bool, engine: "
 
 
 def _within(cases: list["Case"], max_nodes: int, method: "Method | None") -> list["Case"]:
-    from fastgen.counting.job import warm_up
+    from fastgen.counting.job import load_parts, warm_up_gpu
 
     chosen = [case for case in cases if case.nodes <= max_nodes]
     if not chosen:
         smallest = min(case.nodes for case in cases)
         raise ArgumentError(f"nothing to check: the smallest count, {smallest}, is above --max-nodes {max_nodes}")
-    for used in {case.position.game: case.position for case in chosen}.values():
-        used.fen()
-        if method is not None:
-            warm_up(used.game, method)
+    if method is not None:
+        load_parts(games := dict.fromkeys(case.position.game for case in chosen), method)
+        for game in games if method.device != "cpu" else ():
+            warm_up_gpu(game, method)
     return chosen
 
 
@@ -92,8 +92,8 @@ def verify(
     check_device(device)
     method, wrong = Method(threads, device=device), 0
     with nullcontext() if command is None else Engine(command, timeout) as engine:
-        known = compiling(lambda: _cases(suites, game, chess960, engine))
-        cases = compiling(lambda: _within(known, limit, None if engine else method))
+        known = _cases(suites, game, chess960, engine)
+        cases = _within(known, limit, None if engine else method)
         began, recount = time.perf_counter(), partial(engines_count, engine) if engine else partial(own_count, method)
         with progress_bar() as progress:
             for case, nodes in mismatches(cases, recount, progress):

@@ -1,43 +1,34 @@
-"""Everything that touches llvmlite or numba's internals. The rest of fastgen imports from here, or from `native`."""
+"""Everything that touches the internals of numba or LLVM. Kernels import from here, or from `native`."""
 
 from fastgen.compiler import internals as internals  # first, as it checks for all that the others import
 from fastgen.compiler.bitboard import AnyMask, Bitboard, Mask, WideBitboard, wordwise
 from fastgen.compiler.bits import count, flip, if_any, lowest, lowest_bit, pext, rarely, rotate, signed, unsigned
-from fastgen.compiler.cache import cache_directory, cache_problem
 from fastgen.compiler.decorators import inline, kernel, on_compile
 from fastgen.compiler.lanes import append, lane_flags, load, load_one, load_quad, store_quad, total
 from fastgen.compiler.listing import append_codes
 from fastgen.compiler.memory import atomic_add, atomic_load, keep_stores, linked_table, local_array, prefetch
 from fastgen.compiler.scanning import BYTES_AT_ONCE, bytes_between, copy_bytes
-from fastgen.compiler.switch import by_cpu, by_type
-from fastgen.compiler.target import BACKEND, FAST_PEXT, LANES, cpu_description
-from fastgen.spec.arrays import Words, aligned_zeros
-from fastgen.spec.records import CODES_AT_ONCE
+from fastgen.compiler.switch import by_cpu, by_game, by_type
+from fastgen.compiler.target import LANES, TARGET
 
 __all__ = [
-    "BACKEND",
     "BYTES_AT_ONCE",
-    "CODES_AT_ONCE",
-    "FAST_PEXT",
     "LANES",
+    "TARGET",
     "AnyMask",
     "Bitboard",
     "Mask",
     "WideBitboard",
-    "Words",
-    "aligned_zeros",
     "append",
     "append_codes",
     "atomic_add",
     "atomic_load",
     "by_cpu",
+    "by_game",
     "by_type",
     "bytes_between",
-    "cache_directory",
-    "cache_problem",
     "copy_bytes",
     "count",
-    "cpu_description",
     "flip",
     "if_any",
     "inline",

@@ -1,20 +1,14 @@
-"""The disk cache of compiled kernels.
+"""The disk cache of kernels that numba runs in this process: users' own, and `fastgen.jit` when Python calls it.
 
-numba's own cache misses edits to a callee in another file, lets two processes claim one data file,
-and fails at import when it finds nowhere to write. This one has no index: an entry is one file,
-named by a hash of all that shaped its code, and moved into place when complete. Whatever goes
-wrong with it costs a recompile and nothing else.
+numba's own cache misses edits to a callee in another file, lets two processes claim one data file, and fails at import
+when it finds nowhere to write. This one keeps its files as `runtime/cache.py` does.
 """
 
 import itertools
 import os
 import pickle
-import re
 import secrets
-import shutil
-import stat
 import sys
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -30,15 +24,13 @@ from numba.core.bytecode import FunctionIdentity
 from numba.core.caching import NullCache
 from numba.core.codegen import RuntimeLinker
 from numba.core.compiler import CompileResult
-from platformdirs import user_cache_path
 
-from fastgen.compiler.target import CPU_NAME, FEATURES, LANES, TRIPLE
+from fastgen.compiler.memory import LINKED_PREFIX, link_table
+from fastgen.compiler.target import TARGET, TRIPLE
+from fastgen.runtime.cache import FORMAT_VERSION, open_folder, read_checked, remove_unused_folders, write_checked
+from fastgen.runtime.sources import PACKAGE
 
-FORMAT_VERSION = 1
-PACKAGE = Path(__file__).parent.parent
-UNUSED_SECONDS = 30 * 24 * 3600
-_BUILD_NAME = re.compile(r"kernels-v\d+-[0-9a-f]{32}")
-_CHECKSUM_BYTES = sha256().digest_size
+_COMPILED_FOLDERS = "spec", "compiler", "kernels", "jit"  # all that such a kernel can use
 
 
 def _reseed_symbols() -> None:
@@ -68,61 +60,23 @@ def _source_digest(*paths: Path) -> str | None:
 
 
 def _package_digest() -> str | None:
-    return _source_digest(*sorted(PACKAGE.rglob("*.py")))
+    return _source_digest(*sorted(path for name in _COMPILED_FOLDERS for path in (PACKAGE / name).rglob("*.py")))
 
 
 _PACKAGE_DIGEST = _package_digest()
 
 
-def _is_private(directory: Path) -> bool:
-    """Entries are pickles and machine code, so nobody else may be able to write them."""
-    if not hasattr(os, "geteuid"):
-        return True
-    status = directory.stat()
-    return status.st_uid in (0, os.geteuid()) and not status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
-
-
-def _remove_unused_builds(root: Path) -> None:
-    for build in root.iterdir():
-        if _BUILD_NAME.fullmatch(build.name) and build.stat().st_mtime < time.time() - UNUSED_SECONDS:
-            shutil.rmtree(build, ignore_errors=True)
-
-
 @cache
-def _open_directory() -> Path | str:
-    """The directory for this source, toolchain and CPU, or why there is none."""
+def _folder() -> Path | None:
+    """The one for this source, toolchain and CPU."""
     if _PACKAGE_DIGEST is None:
-        return "fastgen's source files cannot be read"
+        return None
     toolchain = sys.version, np.__version__, numba.__version__, llvmlite.__version__
-    machine = TRIPLE, CPU_NAME, sorted(FEATURES), LANES
-    name = f"kernels-v{FORMAT_VERSION}-{_digest(_PACKAGE_DIGEST, toolchain, machine)}"
-    try:
-        root = Path(os.environ.get("FASTGEN_CACHE_DIR") or user_cache_path("fastgen")).expanduser().absolute()
-        build = root / name
-        is_new = not build.is_dir()
-        build.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not _is_private(build):
-            return f"other users can write to {build}"
-    except (OSError, RuntimeError) as error:  # RuntimeError: there is no home directory
-        return str(error)
-    with suppress(OSError):
-        os.utime(build)
-        if is_new:
-            _remove_unused_builds(root)
-    return build
-
-
-def cache_directory() -> Path | None:
-    directory = _open_directory()
-    return directory if isinstance(directory, Path) else None
-
-
-def cache_problem() -> str | None:
-    """Why newly compiled kernels cannot be kept, if they cannot."""
-    directory = _open_directory()
-    if isinstance(directory, str):
-        return directory
-    return None if os.access(directory, os.W_OK) else f"{directory} is read-only"
+    folder = open_folder(f"kernels-v{FORMAT_VERSION}-{_digest(_PACKAGE_DIGEST, toolchain, TRIPLE, TARGET)}")
+    if isinstance(folder, str):
+        return None
+    remove_unused_folders(folder.parent)
+    return folder
 
 
 def _links_late(library: Any) -> bool:
@@ -131,7 +85,7 @@ def _links_late(library: Any) -> bool:
 
 
 class KernelCache(NullCache):
-    """The entries of one kernel: a checksum, then a pickle of its machine code."""
+    """The entries of one kernel: a line with the linked tables that it uses, then a pickle of its machine code."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         code = function.__code__
@@ -152,7 +106,7 @@ class KernelCache(NullCache):
         return CompileResult._rebuild(target_context, *pickle.loads(payload))
 
     def _path(self, signature: Any) -> Path | None:
-        directory = cache_directory()
+        directory = _folder()
         if directory is None or (identity := self._identity(signature)) is None:
             return None
         options = config.BOUNDSCHECK, int(config.OPT), config.LOOP_VECTORIZE, config.SLP_VECTORIZE
@@ -160,15 +114,11 @@ class KernelCache(NullCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         path = self._path(sig)
-        if path is None:
+        if path is None or (entry := read_checked(path)) is None:
             return None
-        try:
-            entry = path.read_bytes()
-        except OSError:
-            return None
-        checksum, payload = entry[:_CHECKSUM_BYTES], entry[_CHECKSUM_BYTES:]
-        if checksum != sha256(path.name.encode() + payload).digest():
-            return None
+        tables, _, payload = entry.partition(b"\n")
+        for symbol in tables.decode().split():
+            link_table(symbol)
         result = self._rebuild(target_context, payload)
         target_context.codegen()._rtlinker._defined.add(result.fndesc.mangled_name)  # for callers that link late
         return result
@@ -180,11 +130,7 @@ class KernelCache(NullCache):
             return
         if _links_late(data.library):
             return
-        payload = self._dumps(data._reduce())
-        draft = path.with_suffix(f".{secrets.token_hex(8)}")
-        try:
-            draft.write_bytes(sha256(path.name.encode() + payload).digest() + payload)
-            draft.replace(path)
-        except OSError:
-            with suppress(OSError):
-                draft.unlink()
+        symbols = (variable.name for variable in data.library._final_module.global_variables)
+        tables = " ".join(symbol for symbol in symbols if symbol.startswith(LINKED_PREFIX))
+        with suppress(OSError):
+            write_checked(path, tables.encode() + b"\n" + self._dumps(data._reduce()))

@@ -1,6 +1,6 @@
 """`@kernel` and `@inline`: the one place that sets compile options."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
@@ -10,8 +10,6 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
 
-from fastgen.compiler.cache import KernelCache
-
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without the runtime there are no reference counts, which cost up to 20 times in a tree walk,
@@ -19,14 +17,26 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 OPTIONS = {"nopython": True, "nogil": True, "_nrt": False, "error_model": "numpy"}
 
 
-class _Kernel(CPUDispatcher):
+def _widened(kind: Any) -> Any:
+    kind = types.unliteral(kind)
+    return types.int64 if isinstance(kind, types.Integer) and kind.bitwidth < types.int64.bitwidth else kind
+
+
+class Widening(CPUDispatcher):
+    """Constants and small integers arrive as int64.
+
+    numba would compile a version for each constant and each width, and a recursive call would not find its caller's.
+    """
+
+    def fold_argument_types(self, args: Any, kws: Any) -> Any:
+        parameters, kinds = super().fold_argument_types(args, kws)
+        return parameters, tuple(map(_widened, kinds))
+
     def get_call_template(self, args: Any, kws: Any) -> Any:
-        """One version for each type, where numba would compile one for each constant argument."""
-        if self.typingctx.callstack.findfirst(self.py_func):  # recursion: that version is still being compiled
-            return super().get_call_template(args, kws)
-        return super().get_call_template(
-            tuple(types.unliteral(kind) for kind in args), {name: types.unliteral(kind) for name, kind in kws.items()}
-        )
+        return super().get_call_template(self.fold_argument_types(args, kws)[1], {})
+
+    def typeof_pyval(self, value: Any) -> Any:
+        return _widened(super().typeof_pyval(value))
 
 
 class _InlineLibrary(JITCodeLibrary):
@@ -39,27 +49,34 @@ class _InlineLibrary(JITCodeLibrary):
         """Link nothing yet: each library would keep two copies of all that it calls."""
         self._finalized = True
 
-    def _add_callees(self, found: dict[Any, None]) -> dict[Any, None]:
-        for library in self._linking_libraries:
-            if library not in found:
-                found[library] = None
-                if isinstance(library, _InlineLibrary):
-                    library._add_callees(found)
-        return found
-
     def _get_module_for_linking(self) -> Any:
-        module, callees = self._final_module.clone(), self._add_callees({})
-        for library in callees:
-            if isinstance(library, _InlineLibrary):
-                module.link_in(library._final_module, preserve=True)
-        # The linker takes from these only what is called by then.
-        for library in callees:
-            if not isinstance(library, _InlineLibrary):
-                module.link_in(library._get_module_for_linking(), preserve=True)
+        module = self._final_module.clone()
+        link_callees(module, self._linking_libraries)
         for function in module.functions:
             if not function.is_declaration and function.linkage == Linkage.external:
                 function.linkage = Linkage.linkonce_odr  # other callees of the same kernel may bring it too
         return module
+
+
+def _with_callees(libraries: Iterable[Any], found: dict[Any, None]) -> dict[Any, None]:
+    for library in libraries:
+        if library not in found:
+            found[library] = None
+            if isinstance(library, _InlineLibrary):
+                _with_callees(library._linking_libraries, found)
+    return found
+
+
+def link_callees(module: Any, libraries: Iterable[Any]) -> None:
+    """Add the LLVM code of these libraries and of all that they call, each once."""
+    callees = _with_callees(libraries, {})
+    for library in callees:
+        if isinstance(library, _InlineLibrary):
+            module.link_in(library._final_module, preserve=True)
+    # The linker takes from these only what is called by then.
+    for library in callees:
+        if not isinstance(library, _InlineLibrary):
+            module.link_in(library._get_module_for_linking(), preserve=True)
 
 
 class InlineCompiler(Compiler):
@@ -70,9 +87,11 @@ class InlineCompiler(Compiler):
         self.state.library = _InlineLibrary(self.state.targetctx.codegen(), "inline")
 
 
-class Inline(_Kernel):
+class Inline(Widening):
+    """It has no machine code of its own. Unless its options say otherwise, it is compiled into each caller."""
+
     def __init__(self, function: Callable[..., Any], options: Any = OPTIONS, compiler: type = InlineCompiler) -> None:
-        super().__init__(function, targetoptions={**options, "forceinline": True}, pipeline_class=compiler)
+        super().__init__(function, targetoptions={"forceinline": True, **options}, pipeline_class=compiler)
 
     def add_overload(self, cres: Any) -> None:
         # There is no machine code to enter; numba only needs the entry point as a key.
@@ -84,20 +103,35 @@ class Inline(_Kernel):
         raise TypeError(f"{self.py_func.__name__} is @inline: only compiled code can call it")
 
 
-def kernel(function: Function) -> Function:
-    """Compile on first use and keep the result on disk. Python and other kernels can call it.
+_part_compiler: type[InlineCompiler] | None = None
 
-    A kernel runs without the GIL, cannot allocate, and checks no bounds.
+
+def use_part_compiler(compiler: type[InlineCompiler]) -> None:
+    """For the kernels that are defined from now on, which then get no machine code outside a part."""
+    global _part_compiler
+    _part_compiler = compiler
+
+
+def kernel(function: Function) -> Function:
+    """An entry point, or a function that is too large to copy into each caller. It may call itself.
+
+    A kernel runs without the GIL, cannot allocate, and checks no bounds. In a part it is compiled once. Python can also
+    call it directly, as tests and the GPU's simulator do: numba then compiles it in this process, and it is cached.
     """
     # Left unset, `forceinline` would be inherited from whichever caller happens to be compiled first.
-    compiled = _Kernel(function, targetoptions={**OPTIONS, "forceinline": False})
+    options = {**OPTIONS, "forceinline": False}
+    if _part_compiler:
+        return cast(Function, Inline(function, options, _part_compiler))
+    from fastgen.compiler.cache import KernelCache  # late, so that it is no source of a part
+
+    compiled = Widening(function, targetoptions=options)
     compiled._cache = KernelCache(function)
     return cast(Function, compiled)
 
 
 def inline(function: Function) -> Function:
-    """A part of a kernel: compiled into each caller, and not callable from Python."""
-    return cast(Function, Inline(function))
+    """A piece of a kernel: compiled into each caller, and not callable from Python."""
+    return cast(Function, Inline(function, OPTIONS, _part_compiler or InlineCompiler))
 
 
 class _FirstCompile(event.Listener):

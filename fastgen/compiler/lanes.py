@@ -13,7 +13,7 @@ from numba.core import cgutils, types
 
 from fastgen.compiler.bitboard import WORD, WORD_BITS, Bitboard, BitboardType, convert
 from fastgen.compiler.primitive import I32, I64, Definition, call_llvm, primitive, suffix
-from fastgen.compiler.target import FEATURES, LANES
+from fastgen.compiler.target import LANES, TARGET
 from fastgen.spec.arrays import Words
 
 Value = TypeVar("Value")
@@ -82,7 +82,7 @@ def _pack(builder: Any, value: Any, keep: Any, kind: BitboardType) -> Any:
     """The lanes of `value` in which `keep` is not zero, moved to the front."""
     if kind.lanes == 1:
         return value
-    if kind == QUAD and "avx2" in FEATURES:  # LLVM would go through memory, a lane at a time
+    if kind == QUAD and "avx2" in TARGET.needs:  # LLVM would go through memory, a lane at a time
         order = builder.load(builder.gep(_packing_orders(builder.module), [I32(0), _nonzero_lanes(builder, keep)]))
         packed = call_llvm(builder, "llvm.x86.avx2.permd", order.type, builder.bitcast(value, order.type), order)
         return builder.bitcast(packed, kind.llvm)

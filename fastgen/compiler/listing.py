@@ -12,7 +12,7 @@ from fastgen.compiler.bits import count, unsigned
 from fastgen.compiler.decorators import inline
 from fastgen.compiler.primitive import I1, I32, I64, Definition, call_llvm, primitive
 from fastgen.compiler.switch import by_cpu
-from fastgen.compiler.target import FEATURES
+from fastgen.compiler.target import TARGET
 from fastgen.spec.records import CODES_AT_ONCE
 
 _CODE = ir.IntType(16)
@@ -60,4 +60,4 @@ def _one_by_one(codes: NDArray[np.uint16], size: int, mask: Bitboard, first: int
 
 # Append `first + index * stride` for each bit of a mask that has at most CODES_AT_ONCE, and return
 # the new size. `codes` needs room for CODES_AT_ONCE more, however few there are.
-append_codes = by_cpu("avx512vbmi2" in FEATURES, _all_at_once, _one_by_one)
+append_codes = by_cpu("avx512vbmi2" in TARGET.needs, _all_at_once, _one_by_one)

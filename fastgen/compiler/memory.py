@@ -1,6 +1,8 @@
 """Memory that kernels reach without allocating: the stack, linked tables, and atomics."""
 
 from collections.abc import Callable
+from functools import cache
+from pkgutil import resolve_name
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -14,7 +16,7 @@ from fastgen.compiler.primitive import I32, I64, Definition, call_llvm, primitiv
 from fastgen.spec.arrays import Words
 
 _COUNTER = types.int64[::1]
-_LINKED: dict[str, Words] = {}  # machine code holds their addresses, so they must never be freed
+LINKED_PREFIX = "table."  # of a symbol, before the name of the function that makes the table
 
 
 def _local_array(like: Any, size: Any) -> Definition:
@@ -39,17 +41,24 @@ def local_array(like: object, size: int) -> Any:
     """An unfilled array on the stack, for items of the type of `like`. `size` is a constant."""
 
 
-def linked_table(name: str, table: Words) -> Callable[[int], Bitboard]:
-    """A look-up in a table too large to freeze into the code. It works on the CPU only.
+@cache
+def link_table(symbol: str) -> Words:
+    """Make the table, and tell LLVM where it is. Machine code holds its address, so it is never freed."""
+    table = np.ascontiguousarray(resolve_name(symbol.removeprefix(LINKED_PREFIX))(), np.uint64)
+    llvm.add_symbol(symbol, table.ctypes.data)
+    return table
 
-    The code refers to the table by name, so it can be cached though the address changes.
+
+def linked_table(make: Callable[[], Words]) -> Callable[[int], Bitboard]:
+    """A look-up in a table that is too large to freeze into each function. It works on the CPU only.
+
+    `make` is at the top level of its module, and runs only if some code uses the table. A part holds one copy. Other
+    code refers to it by name, so that it can be cached though the address changes.
     """
-    symbol = f"fastgen_{name}"
-    if not np.array_equal(_LINKED.setdefault(symbol, np.ascontiguousarray(table, np.uint64)), table):
-        raise ValueError(f"another table is linked as {name}")
-    llvm.add_symbol(symbol, _LINKED[symbol].ctypes.data)
+    symbol = f"{LINKED_PREFIX}{make.__module__}.{make.__name__}"
 
     def emit(context: Any, builder: Any, index: Any) -> Any:
+        table = link_table(symbol)
         if context.enable_boundscheck:
             cgutils.do_boundscheck(context, builder, index, I64(len(table)))
         start = builder.module.globals.get(symbol) or ir.GlobalVariable(builder.module, I64, symbol)

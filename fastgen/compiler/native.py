@@ -1,42 +1,24 @@
-"""Kernels as methods of a Python class, called as those of a C extension are.
+"""What a compiled method may do with Python's objects, which it gets as their addresses."""
 
-numba's dispatcher takes 100 to 700 ns a call, and this about 20. Such a kernel holds the GIL, gets
-Python objects as their addresses, and returns a new reference, or 0 with an exception set.
-"""
-
-import ctypes
-import inspect
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numba.core import cgutils, types
 from numba.extending import models, register_model
-from numba.np.numpy_support import from_dtype
 from numpy.typing import NDArray
 
 from fastgen.compiler.bitboard import WIDE, WideBitboard
 from fastgen.compiler.operators import machine_words
 from fastgen.compiler.primitive import I64, Definition, call_llvm, primitive
-
-Address: TypeAlias = int
-_NO_ARGUMENT, _ONE_ARGUMENT = 4, 8  # CPython's METH_NOARGS and METH_O
-_DEFINITIONS: list[Any] = []  # CPython keeps pointers to these
-
-
-class Native:
-    """The base of a class with native methods. `_state` holds a header, then any number of entries."""
-
-    __slots__ = ("_state",)
-    _state: bytearray
-
+from fastgen.spec.board import Address, Native
 
 # An object's head ends with its type. After it comes the only slot of a Native, or a bytearray's size.
-_HEAD_BYTES, _WORD_BYTES = object.__basicsize__, 8
-_TYPE_OFFSET = _HEAD_BYTES - _WORD_BYTES
+HEAD_BYTES, WORD_BYTES = object.__basicsize__, 8
+TYPE_OFFSET = HEAD_BYTES - WORD_BYTES
 
 
-class _OwnerType(types.Type):
+class OwnerType(types.Type):
     """The address of a `Native`. The layout of its state is part of the type, and so picks the game."""
 
     def __init__(self, header: Any, entry: Any) -> None:
@@ -44,35 +26,13 @@ class _OwnerType(types.Type):
         super().__init__(f"Native({header}, {entry})")
 
 
-@register_model(_OwnerType)
+@register_model(OwnerType)
 class _OwnerModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: _OwnerType) -> None:
+    def __init__(self, manager: Any, kind: OwnerType) -> None:
         super().__init__(manager, kind, I64)
 
 
-class _MethodDefinition(ctypes.Structure):
-    _fields_ = (("name", ctypes.c_char_p), ("code", ctypes.c_void_p), ("flags", ctypes.c_int), ("doc", ctypes.c_char_p))
-
-
-def native_method(
-    owner: type[Native], name: str, kernel: Any, header: np.dtype[Any], entry: np.dtype[Any], doc: str | None = None
-) -> Callable[..., Any]:
-    """A method from `kernel(self, argument)`. If that is named `_`, the method takes no argument."""
-    if not issubclass(owner, Native) or Native.__basicsize__ != _HEAD_BYTES + _WORD_BYTES:
-        raise TypeError(f"{owner.__name__} is not laid out as native methods need; they run on 64-bit CPython only")
-    signature = _OwnerType(from_dtype(header), from_dtype(entry)), types.int64
-    kernel.compile(signature)
-    compiled = kernel.overloads[signature]
-    code = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_cfunc_wrapper_name)
-    _, argument = inspect.signature(kernel.py_func).parameters
-    flags, parameters = (_NO_ARGUMENT, "$self") if argument == "_" else (_ONE_ARGUMENT, f"$self, {argument}")
-    definition = _MethodDefinition(name.encode(), code, flags, f"{name}({parameters}, /)\n--\n\n{doc or ''}".encode())
-    _DEFINITIONS.append((definition, compiled))
-    prototype = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object, ctypes.c_void_p)
-    return prototype(("PyDescr_NewMethod", ctypes.pythonapi))(owner, ctypes.addressof(definition))
-
-
-def _word(builder: Any, address: Any, offset: int) -> Any:
+def word_at(builder: Any, address: Any, offset: int) -> Any:
     return builder.load(builder.inttoptr(builder.add(address, I64(offset)), I64.as_pointer()))
 
 
@@ -84,19 +44,19 @@ def _array(context: Any, builder: Any, item: Any, start: Any, size: Any) -> Any:
 
 
 def _state_of(owner: Any) -> Definition:
-    if not isinstance(owner, _OwnerType):
+    if not isinstance(owner, OwnerType):
         return None
     result = types.Tuple([owner.header[::1], owner.entry[::1]])
 
     def emit(context: Any, builder: Any, address: Any) -> Any:
         bytearray_type = builder.ptrtoint(context.get_python_api(builder).get_c_object("PyByteArray_Type"), I64)
-        state = _word(builder, address, _HEAD_BYTES)
+        state = word_at(builder, address, HEAD_BYTES)
         start, size = (cgutils.alloca_once_value(builder, I64(0)) for _ in range(2))
         with builder.if_then(cgutils.is_not_null(builder, state), likely=True):
-            is_bytearray = builder.icmp_unsigned("==", _word(builder, state, _TYPE_OFFSET), bytearray_type)
+            is_bytearray = builder.icmp_unsigned("==", word_at(builder, state, TYPE_OFFSET), bytearray_type)
             with builder.if_then(is_bytearray, likely=True):
                 builder.store(call_llvm(builder, "PyByteArray_AsString", I64, state), start)
-                builder.store(_word(builder, state, _HEAD_BYTES), size)
+                builder.store(word_at(builder, state, HEAD_BYTES), size)
         start, rest = builder.load(start), builder.sub(builder.load(size), I64(owner.header.size))
         has_header = builder.icmp_signed(">=", rest, I64(0))
         entries = builder.select(has_header, builder.udiv(rest, I64(owner.entry.size)), I64(0))
@@ -111,7 +71,7 @@ def _state_of(owner: Any) -> Definition:
 
 @primitive(_state_of)
 def state_of(owner: Native) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The header, as an array of one, and the entries. Both are empty if the state is missing.
+    """The header, as an array of one, and the items. Both are empty if the state is missing.
 
     They are void once a list was made or Python was called: either can let other code move the state.
     """
@@ -127,7 +87,7 @@ def _text_of(text: Any) -> Definition:
             context, builder, types.uint8, builder.ptrtoint(start, I64), builder.select(is_text, size, I64(0))
         )
 
-    return types.uint8[::1], emit
+    return types.Array(types.uint8, 1, "C", readonly=True), emit
 
 
 @primitive(_text_of)
@@ -180,7 +140,7 @@ def set_list_item(items: Address, index: int, item: Address) -> Address:
 
 
 def _item(api: Any, items: Any, index: Any) -> Any:
-    return _word(api.builder, api.builder.add(items, api.builder.mul(index, I64(_WORD_BYTES))), tuple.__basicsize__)
+    return word_at(api.builder, api.builder.add(items, api.builder.mul(index, I64(WORD_BYTES))), tuple.__basicsize__)
 
 
 @primitive(_python(_item))
@@ -226,3 +186,22 @@ def _call_method(owner: Any, name: Any, argument: Any) -> Definition:
 @primitive(_call_method)
 def call_method(owner: Native, name: str, argument: Address) -> Address:
     """Leave a case to a method written in Python. `name` is a constant; an `argument` of 0 is left out."""
+
+
+def _raise_later(message: Any) -> Definition:
+    def emit(context: Any, builder: Any, _: Any) -> Any:
+        python = context.get_python_api(builder)
+        gil = python.gil_ensure()
+        python.err_set_string("PyExc_ValueError", message.literal_value)
+        python.gil_release(gil)
+        return context.get_dummy_value()
+
+    return (types.none, emit) if isinstance(message, types.StringLiteral) else None
+
+
+@primitive(_raise_later)
+def raise_later(message: str) -> None:
+    """Go on, but fail on the return to Python, with a SystemError whose cause has this message.
+
+    A `raise` in reach makes a recursive `numba.njit` function count references, which triples the time of a walk.
+    """

@@ -6,35 +6,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numba.core import config, errors, types
+from numba.core import errors, types
 from numba.np.numpy_support import as_dtype
 
 from fastgen.compiler import integers  # noqa: F401 (it registers with numba)
 from fastgen.compiler.bitboard import Bitboard, BitboardType
 from fastgen.compiler.decorators import Inline, kernel
-from fastgen.compiler.primitive import Definition, primitive
 from fastgen.spec.errors import ArgumentError
-
-BOUNDS_CHECKED = bool(config.BOUNDSCHECK)
-
-
-def _raise_later(message: Any) -> Definition:
-    def emit(context: Any, builder: Any, _: Any) -> Any:
-        python = context.get_python_api(builder)
-        gil = python.gil_ensure()
-        python.err_set_string("PyExc_ValueError", message.literal_value)
-        python.gil_release(gil)
-        return context.get_dummy_value()
-
-    return (types.none, emit) if isinstance(message, types.StringLiteral) else None
-
-
-@primitive(_raise_later)
-def raise_later(message: str) -> None:
-    """Go on, but fail on the return to Python, with a SystemError whose cause has this message.
-
-    A `raise` in reach makes a recursive `numba.njit` function count references, which triples the time of a walk.
-    """
 
 
 def _example(kind: Any) -> Any:

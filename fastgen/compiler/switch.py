@@ -1,6 +1,8 @@
 """One name for several functions, of which the compiler picks one. The choice costs nothing."""
 
+import re
 from collections.abc import Callable, Mapping
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -10,9 +12,12 @@ from numba.np.numpy_support import as_dtype
 
 from fastgen.compiler.decorators import Function
 from fastgen.compiler.primitive import Definition, declare
+from fastgen.spec.records import LAYERS
+
+_IN_GAME_FOLDER = re.compile(r"fastgen\.kernels\.(chess|xiangqi)\.")
 
 
-def _switch(model: Any, choose: Callable[[Any, Any], Any]) -> Any:
+def _switch(declaration: Callable[..., Any], choose: Callable[[Any, Any], Any]) -> Any:
     def define(typing_context: Any, *kinds: Any) -> Definition:
         if (chosen := choose(typing_context, kinds[0])) is None:
             return None
@@ -30,7 +35,7 @@ def _switch(model: Any, choose: Callable[[Any, Any], Any]) -> Any:
 
         return signature.return_type, emit
 
-    return declare(model.py_func, define)
+    return declare(declaration, define)
 
 
 def by_type(choices: Mapping[np.dtype[Any] | type, Callable[..., Any]]) -> Callable[..., Any]:
@@ -40,8 +45,34 @@ def by_type(choices: Mapping[np.dtype[Any] | type, Callable[..., Any]]) -> Calla
         key: Any = as_dtype(first) if isinstance(first, types.Record) else getattr(first, "instance_class", None)
         return choices.get(key)
 
-    function: Callable[..., Any] = _switch(next(iter(choices.values())), choose)
+    function: Callable[..., Any] = _switch(next(iter(choices.values())).py_func, choose)  # type: ignore[attr-defined]
     return function
+
+
+def _game_of(kind: Any) -> str | None:
+    """A record tells by its size, and a view by the folder that defines it."""
+    if isinstance(kind, types.Record) and "layers" in kind.fields:
+        return "xiangqi" if kind.typeof("layers").shape[0] > LAYERS else "chess"
+    found = _IN_GAME_FOLDER.match(getattr(kind, "instance_class", object).__module__)
+    return found[1] if found else None
+
+
+def by_game(module: str) -> Callable[[Function], Function]:
+    """Let a declaration stand for the function of its name in that module of the first argument's game.
+
+    The module is imported only then, so a part of one game does not depend on the files of the other.
+    """
+
+    def decorate(declaration: Function) -> Function:
+        def choose(typing_context: Any, first: Any) -> Any:
+            if (game := _game_of(first)) is None:
+                return None
+            return getattr(import_module(f"fastgen.kernels.{game}.{module}"), declaration.__name__)
+
+        function: Function = _switch(declaration, choose)
+        return function
+
+    return decorate
 
 
 def by_cpu(is_capable: bool, special: Function, portable: Function) -> Function:
@@ -50,5 +81,5 @@ def by_cpu(is_capable: bool, special: Function, portable: Function) -> Function:
     def choose(typing_context: Any, _: Any) -> Function:
         return special if is_capable and typing_context is cpu_target.typing_context else portable
 
-    function: Function = _switch(portable, choose)
+    function: Function = _switch(portable.py_func, choose)  # type: ignore[attr-defined]
     return function

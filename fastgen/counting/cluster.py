@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from fastgen.board.position import Position
+from fastgen.counting.job import load_parts
 from fastgen.counting.local import count_here, table_for
 from fastgen.counting.method import Method
 from fastgen.counting.units import Finished, Pace, WorkUnits
@@ -35,11 +36,12 @@ def _workers_table(game: str, method: Method) -> Words | None:
 
 def _drop_table() -> None:
     _workers_table.cache_clear()
-    gc.collect()  # compiling leaves cycles that hold its arguments
+    gc.collect()  # an exception leaves cycles that hold the table
 
 
 def _count_batch(game: str, chess960: bool, fens: list[str], depth: int, options: Any) -> tuple[Integers, float]:
     began, method = time.perf_counter(), Method(**options)
+    load_parts([game_named(game)], method)
     with _TABLE_LOCK:
         table = _workers_table(game, method)
     records = np.concatenate([Position.from_fen(fen, game=game, chess960=chess960).records for fen in fens])

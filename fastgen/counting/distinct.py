@@ -7,7 +7,7 @@ ranges of a hash. Once a whole ply does not fit, all further plies are played ou
 import math
 import threading
 from collections.abc import Generator, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -16,8 +16,9 @@ import numpy as np
 
 from fastgen.board.position import Position
 from fastgen.counting.job import Progress
-from fastgen.counting.local import POLL_SECONDS, queue_length
-from fastgen.kernels.counting.distinct import expand, insert, write_root
+from fastgen.counting.local import queue_length
+from fastgen.runtime.parts.counting import expand, insert, write_root
+from fastgen.runtime.threads import POLL_SECONDS, Workers
 from fastgen.spec.arrays import Words
 from fastgen.spec.counting import AHEAD, CHUNK, FULL, RANGE_BITS, HashRange
 from fastgen.spec.errors import ArgumentError
@@ -40,9 +41,9 @@ class _Collector:
     fractions: dict[HashRange, float] = field(default_factory=dict)  # of the frontier that each range has seen
 
     def _descendants(self, parents: Words, size: int, buffers: list[Words]) -> Iterator[tuple[Words, int]]:
-        like, start = np.zeros(1, self.game.dtype), 0
+        start = 0
         while start < size and not self.stop.is_set():
-            start, length = expand(like, parents, start, size, buffers[0])
+            start, length = expand[self.game](parents, start, size, buffers[0])
             yield from self._descendants(buffers[0], length, buffers[1:]) if buffers[1:] else [(buffers[0], length)]
 
     def collect(self, hashes: HashRange) -> Words | None:
@@ -57,7 +58,7 @@ class _Collector:
         for chunk in (block[start:][:step] for block in self.frontier for start in range(0, len(block), step)):
             parents[:, : len(chunk)], seen = chunk.T, seen + len(chunk)
             for views, length in self._descendants(parents, len(chunk), buffers):
-                if (size := insert(rows, slots, size, views, length, hashes)) == FULL:
+                if (size := insert[self.game](rows, slots, size, views, length, hashes)) == FULL:
                     self.fractions[hashes] = seen / total
                     return None
             self.fractions[hashes] = seen / total
@@ -70,26 +71,23 @@ def _divided(hashes: HashRange, ranges: int) -> list[HashRange]:
     return [HashRange(*pair) for pair in pairwise(edges)]
 
 
-def _parts(collector: _Collector, threads: int, progress: Progress | None) -> Generator[Words]:
+def _collected(collector: _Collector, threads: int, progress: Progress | None) -> Generator[Words]:
     waiting, running = _divided(HashRange(0, 1 << RANGE_BITS), threads), dict[Future[Words | None], HashRange]()
-    with ThreadPoolExecutor(threads, thread_name_prefix="fastgen") as pool:
-        try:
-            while waiting or running:
-                while waiting and len(running) < threads:
-                    running[pool.submit(collector.collect, waiting[-1])] = waiting[-1]
-                    waiting.pop()
-                for future in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
-                    hashes, rows = running.pop(future), future.result()
-                    if rows is None:
-                        waiting += _divided(hashes, 1 + math.ceil(1 / collector.fractions.pop(hashes)))
-                    else:
-                        yield rows
-                future = rows = None  # type: ignore[assignment]  # so that a set is freed before the next is made
-                if progress is not None:
-                    shares = collector.fractions.copy().items()
-                    progress(sum((hashes.stop - hashes.first) * seen for hashes, seen in shares) / (1 << RANGE_BITS))
-        finally:
-            collector.stop.set()
+    with Workers(threads, collector.stop.set) as workers:
+        while waiting or running:
+            while waiting and len(running) < threads:
+                running[workers.submit(collector.collect, waiting[-1])] = waiting[-1]
+                waiting.pop()
+            for future in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
+                hashes, rows = running.pop(future), future.result()
+                if rows is None:
+                    waiting += _divided(hashes, 1 + math.ceil(1 / collector.fractions.pop(hashes)))
+                else:
+                    yield rows
+            future = rows = None  # type: ignore[assignment]  # so that a set is freed before the next is made
+            if progress is not None:
+                shares = collector.fractions.copy().items()
+                progress(sum((hashes.stop - hashes.first) * seen for hashes, seen in shares) / (1 << RANGE_BITS))
 
 
 def count_distinct(
@@ -98,7 +96,7 @@ def count_distinct(
     """Positions are compared whole. By default it may use a quarter of the memory."""
     game, budget = root.game, (megabytes or max(1, most_megabytes() // 4)) * MEGABYTE
     row_bytes, views = 8 * game.view_words, np.zeros((game.view_words, 1), np.uint64)
-    write_root(root.records, views)
+    write_root[game](root.records, views)
     frontier, size, ply, plies = [views.T], 1, 0, 1
     while ply < depth and size:
         is_last = ply + plies == depth
@@ -109,7 +107,7 @@ def count_distinct(
         collector = _Collector(game, frontier, plies, min(max(capacity, AHEAD), 1 << 30))
         kept, found = [], 0
         try:
-            with closing(_parts(collector, workers, progress if is_last else None)) as parts:
+            with closing(_collected(collector, workers, progress if is_last else None)) as parts:
                 for rows in parts:
                     found += len(rows)
                     if not is_last:

@@ -1,6 +1,6 @@
 """One perft from start to finish: split it, count what no checkpoint holds, and add up."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +12,9 @@ from fastgen.board.position import Position
 from fastgen.counting.local import check_device, count_here, megabytes_for, table_for
 from fastgen.counting.method import Method
 from fastgen.counting.units import SHALLOWEST, Finished, WorkUnits, as_ints
+from fastgen.runtime.entries import Part
+from fastgen.runtime.loader import load_all
+from fastgen.runtime.parts.position import FENS, MOVES
 from fastgen.spec.counting import LEAF_DEPTH, STATISTICS
 from fastgen.spec.game import GameSpec
 from fastgen.spec.limits import most_megabytes
@@ -20,6 +23,7 @@ Progress = Callable[[float], None]
 _FIRST_TRANSPOSITION = 3  # in plies
 _DEEP_PATHS = 50_000  # to the table's last ply: about a billion nodes
 _LARGEST_DEFAULT_MB = 1024
+_BARE_KINGS = {"chess": "7k/8/8/8/8/8/8/K7 w", "xiangqi": "3k5/9/9/9/9/9/9/9/9/4K4 w"}
 
 
 @dataclass(frozen=True)
@@ -89,9 +93,9 @@ def count(
 
 def _useful_megabytes(root: Position, depth: int, method: Method, most: int) -> int:
     """Room for an entry on every path, up to `most`. Touching more memory would only cost time."""
-    paths = 0
+    paths = 0  # with --stats they are counted by that walk too, so that no other has to be compiled
     for ply in range(1, depth - LEAF_DEPTH + 1):
-        paths += count(root, ply, Method(method.threads)).nodes
+        paths += count(root, ply, Method(method.threads, stats=method.stats)).nodes
         if megabytes_for(paths, method.columns) >= most:
             return most
     return megabytes_for(paths, method.columns)
@@ -106,9 +110,13 @@ def with_hash(method: Method, root: Position, depth: int, hash_mb: int | None) -
     return replace(method, hash_mb=hash_mb or 0)
 
 
-def warm_up(game: GameSpec, method: Method) -> None:
-    """Compile or load every kernel that counting needs, so that no timing includes that."""
-    bare = Position.from_fen(game.bare_kings_fen)
-    count(bare, SHALLOWEST + 2, replace(method, threads=1, hash_mb=min(method.hash_mb, 1)), divide=True)
-    if method.hash_mb and method.device == "cpu":
-        count(bare, 1, Method())  # it sizes the table
+def load_parts(games: Iterable[GameSpec], method: Method, *others: Part) -> None:
+    """Load or compile, side by side, all that a count from a FEN needs on the CPU, so that no timing includes that."""
+    walks = [method.walk.part] * (method.device == "cpu")
+    load_all((game, part) for game in games for part in (*walks, *others, FENS, MOVES))
+
+
+def warm_up_gpu(game: GameSpec, method: Method) -> None:
+    """numba compiles the GPU's kernels in each process, as a count first needs them. So count a tiny tree."""
+    bare_kings = Position.from_fen(_BARE_KINGS[game.name])
+    count(bare_kings, SHALLOWEST + 2, replace(method, threads=1, hash_mb=min(method.hash_mb, 1)), divide=True)

@@ -1,33 +1,31 @@
 """Counting work units on this machine: on its threads, or on its GPU."""
 
 from collections.abc import Generator
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_EXCEPTION, wait
 from contextlib import closing
 
 import numpy as np
 
-from fastgen.compiler import (
-    LANES,
-)
 from fastgen.counting.method import Method
 from fastgen.counting.units import Finished, WorkUnits
-from fastgen.kernels.counting.walks import (
-    count_unclaimed,
-)
+from fastgen.runtime.loader import load
+from fastgen.runtime.target import chosen_target
+from fastgen.runtime.threads import POLL_SECONDS, Workers
 from fastgen.spec.arrays import Integers, Words, aligned_zeros
 from fastgen.spec.counting import (
-    _BATCH,
     KEY_WORDS,
     LEAF_DEPTH,
     LIMB_BITS,
+    LINE_WORDS,
+    SUSPECTS_AT_ONCE,
     WAYS,
+    Claims,
     ScalarSpace,
     Space,
     StatsSpace,
     TableSpace,
     VectorSpace,
     limbs_for,
-    words_in_bucket,
 )
 from fastgen.spec.game import GameSpec
 from fastgen.spec.limits import MEGABYTE, table_must_fit
@@ -35,7 +33,7 @@ from fastgen.spec.limits import MEGABYTE, table_must_fit
 
 def queue_length(game: GameSpec) -> int:
     """Room for a vector's children, the remainder before them, and the lanes that `append` overruns."""
-    return LANES * (game.max_moves + 2)
+    return chosen_target().lanes * (game.max_moves + 2)
 
 
 def new_queues(game: GameSpec, depth: int) -> Words:
@@ -53,7 +51,7 @@ def scalar_space(game: GameSpec, depth: int) -> ScalarSpace:
 
 
 def new_suspects(game: GameSpec) -> Words:
-    return aligned_zeros((2 * game.view_words, _BATCH + queue_length(game)), np.uint64)
+    return aligned_zeros((2 * game.view_words, SUSPECTS_AT_ONCE + queue_length(game)), np.uint64)
 
 
 def stats_space(game: GameSpec, depth: int) -> StatsSpace:
@@ -67,7 +65,6 @@ def new_space(game: GameSpec, depth: int, method: Method) -> Space:
 def table_space(game: GameSpec, depth: int, method: Method, table: Words) -> TableSpace:
     return TableSpace(
         table,
-        new_space(game, LEAF_DEPTH, method),
         aligned_zeros((depth + 1,), game.dtype),
         aligned_zeros((depth + 1, game.max_moves), np.uint16),
         aligned_zeros((depth + 1, game.max_moves, KEY_WORDS), np.uint64),
@@ -75,17 +72,18 @@ def table_space(game: GameSpec, depth: int, method: Method, table: Words) -> Tab
     )
 
 
+def _bucket_words(columns: int) -> int:
+    return -(-WAYS * (KEY_WORDS + columns) // LINE_WORDS) * LINE_WORDS
+
+
 def megabytes_for(entries: int, columns: int) -> int:
-    return entries * 8 * words_in_bucket(columns) // (WAYS * MEGABYTE) + 1
+    return entries * 8 * _bucket_words(columns) // (WAYS * MEGABYTE) + 1
 
 
 def new_table(megabytes: int, columns: int) -> Words:
-    bucket_words = words_in_bucket(columns)
+    bucket_words = _bucket_words(columns)
     with table_must_fit(megabytes):
         return aligned_zeros((megabytes * MEGABYTE // (8 * bucket_words), bucket_words), np.uint64)
-
-
-POLL_SECONDS = 0.1
 
 
 def count_on_threads(units: WorkUnits, method: Method, table: Words | None) -> Generator[Finished]:
@@ -94,27 +92,25 @@ def count_on_threads(units: WorkUnits, method: Method, table: Words | None) -> G
     counts = np.zeros((len(units), 1 if table is None else limbs_for(depth), method.columns), np.int64)
     done, is_new = np.zeros(len(units), np.int64), np.ones(len(units), bool)
     # Every thread reads `stop` all the time, so keep it away from what they write.
-    claimed, stop = aligned_zeros((1,), np.int64), aligned_zeros((1,), np.int64)
+    claims = Claims(aligned_zeros((1,), np.int64), done, aligned_zeros((1,), np.int64))
+    load(game, method.walk.part)
 
-    def work(claimed: Integers) -> None:
-        space = new_space(game, depth, method) if table is None else table_space(game, depth, method, table)
-        count_unclaimed(space, units.positions, depth, counts, done, claimed, stop)
+    def work() -> None:
+        if table is None:
+            method.walk.count_units[game](new_space(game, depth, method), units.positions, depth, counts, claims)
+        else:
+            spaces = new_space(game, LEAF_DEPTH, method), table_space(game, depth, method, table)
+            method.walk.count_units_with_table[game](*spaces, units.positions, depth, counts, claims)
 
-    # With nothing left to claim this only compiles, on the thread that Ctrl-C can interrupt.
-    work(np.array([len(units)], np.int64))
-    # The pool is made for each call because one that is kept hangs after a fork.
-    with ThreadPoolExecutor(method.threads, thread_name_prefix="fastgen") as pool:
-        try:
-            running = {pool.submit(work, claimed) for _ in range(min(method.threads, len(units)))}
-            while running:
-                ended, running = wait(running, POLL_SECONDS, FIRST_EXCEPTION)
-                for future in ended:
-                    future.result()
-                numbers = np.flatnonzero(is_new & (done > 0))
-                is_new[numbers] = False
-                yield Finished(numbers, counts[numbers])
-        finally:
-            stop[0] = 1
+    with Workers(method.threads, lambda: claims.stop.fill(1)) as workers:
+        running = {workers.submit(work) for _ in range(min(method.threads, len(units)))}
+        while running:
+            ended, running = wait(running, POLL_SECONDS, FIRST_EXCEPTION)
+            for future in ended:
+                future.result()
+            numbers = np.flatnonzero(is_new & (done > 0))
+            is_new[numbers] = False
+            yield Finished(numbers, counts[numbers])
 
 
 def table_for(method: Method) -> Words | None:

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from fastgen.compiler import BACKEND
+from fastgen.runtime.parts.counting import SCALAR_WALK, STATS_WALK, VECTOR_WALK, Walk
+from fastgen.runtime.target import chosen_target
+from fastgen.spec.chess import CHESS
 from fastgen.spec.counting import STATISTICS
 from fastgen.spec.errors import ArgumentError
 from fastgen.spec.game import GameSpec
-from fastgen.spec.games import CHESS
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,11 @@ class Method:
 
     @property
     def backend(self) -> str:
-        return self.device if self.device != "cpu" else BACKEND if self.bulk else "scalar"
+        return self.device if self.device != "cpu" else chosen_target().backend if self.bulk else "scalar"
+
+    @property
+    def walk(self) -> Walk:
+        return STATS_WALK if self.stats else VECTOR_WALK if self.bulk else SCALAR_WALK
 
     @property
     def columns(self) -> int:

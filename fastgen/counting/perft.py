@@ -1,9 +1,9 @@
 """Perft and divide."""
 
 from fastgen.board.base import Board
-from fastgen.board.boards import position_of
+from fastgen.board.boards import game_of, position_of
 from fastgen.board.position import Position
-from fastgen.counting.job import Progress, count, with_hash
+from fastgen.counting.job import Progress, Result, count, load_parts, with_hash
 from fastgen.counting.method import Method
 from fastgen.spec.limits import checked_depth, checked_device, checked_hash, checked_threads
 
@@ -15,9 +15,22 @@ def count_nodes(
     return count(root, checked_depth(depth), Method(checked_threads(threads), bulk), progress=progress).nodes
 
 
-def _method(root: Position, depth: int, threads: int | None, hash_mb: int | None, device: str) -> Method:
-    method = Method(checked_threads(threads), device=checked_device(device))
-    return with_hash(method, root, depth, checked_hash(hash_mb, is_local=device == "cpu"))
+def _count(
+    source: str | Board | None,
+    depth: int,
+    game: str | None,
+    chess960: bool,
+    threads: int | None,
+    hash_mb: int | None,
+    device: str,
+    *,
+    divide: bool,
+) -> Result:
+    depth, method = checked_depth(depth), Method(checked_threads(threads), device=checked_device(device))
+    hash_mb = checked_hash(hash_mb, is_local=device == "cpu")
+    load_parts([game_of(source, game)], method)
+    root = position_of(source, game=game, chess960=chess960)
+    return count(root, depth, with_hash(method, root, depth, hash_mb), divide=divide)
 
 
 def perft(
@@ -51,8 +64,7 @@ def perft(
         PositionError: The position is broken.
         FastgenError: Another argument is wrong. This is also the base of the other two.
     """
-    root, depth = position_of(fen_or_board, game=game, chess960=chess960), checked_depth(depth)
-    return count(root, depth, _method(root, depth, threads, hash_mb, device)).nodes
+    return _count(fen_or_board, depth, game, chess960, threads, hash_mb, device, divide=False).nodes
 
 
 def divide(
@@ -73,5 +85,4 @@ def divide(
     >>> divide("3k5/9/9/9/9/9/9/9/9/4K4 w", 2)
     {'e0e1': 1, 'e0f0': 2}
     """
-    root, depth = position_of(fen_or_board, game=game, chess960=chess960), checked_depth(depth)
-    return count(root, depth, _method(root, depth, threads, hash_mb, device), divide=True).by_move
+    return _count(fen_or_board, depth, game, chess960, threads, hash_mb, device, divide=True).by_move

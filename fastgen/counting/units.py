@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.board.position import Position
-from fastgen.kernels.moves import count_children, write_canonical, write_children
+from fastgen.runtime.parts.position import count_children, write_canonical, write_children
 from fastgen.spec.arrays import Integers, Records
 from fastgen.spec.counting import LIMB_BITS
 from fastgen.spec.game import GameSpec
@@ -66,11 +66,11 @@ class WorkUnits:
     def _deeper(self) -> Self | None:
         """The children of every unit, or None if they are too many."""
         moves, sizes = np.empty(self.game.max_moves, np.uint16), np.empty(len(self), np.int64)
-        count_children(self.positions, moves, sizes)
+        count_children[self.game](self.positions, moves, sizes)
         if sizes.sum() > MOST_UNITS:
             return None
         children = np.zeros(sizes.sum(), self.game.dtype)
-        write_children(self.positions, moves, children)
+        write_children[self.game](self.positions, moves, children)
         return type(self)(
             self.game, self.depth - 1, children, self.multiplicities.repeat(sizes), self.branches.repeat(sizes)
         )
@@ -78,7 +78,7 @@ class WorkUnits:
     def _merged(self) -> Self:
         """Within each branch, the first of the units that are equal or mirror images stands for them all."""
         rows = np.empty((len(self), self.game.view_words + 1), np.uint64)
-        write_canonical(self.positions, rows)
+        write_canonical[self.game](self.positions, rows)
         rows[:, -1] = self.branches
         _, firsts, kinds = np.unique(rows.view(f"V{8 * rows.shape[1]}"), return_index=True, return_inverse=True)
         multiplicities = np.zeros(len(self), object)

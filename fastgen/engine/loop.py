@@ -3,11 +3,12 @@
 import threading
 from collections import deque
 from collections.abc import Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import TextIO
 
 from fastgen.engine.protocol import Protocol, Request
+from fastgen.runtime.threads import Workers
 
 Command = list[str]
 _END_OF_INPUT: Command = []
@@ -48,26 +49,23 @@ class EngineLoop:
         else:  # a stop also goes for the searches that wait before it
             self._waiting.append(words)
 
-    def _see_through(self, request: Request, pool: ThreadPoolExecutor) -> None:
-        try:
-            pool.submit(request.work).add_done_callback(self._events.put)
+    def _see_through(self, request: Request) -> None:
+        with Workers(1, request.stop) as workers:
+            workers.submit(request.work).add_done_callback(self._events.put)
             for words in [self._waiting.popleft() for _ in range(len(self._waiting))]:
                 self._during(request, words)
             while not isinstance(event := self._events.get(), Future):
                 self._during(request, event)
             event.result()
-        finally:
-            request.stop()
 
     def run(self, lines: Iterable[str]) -> None:
         """Until quit, or the end of the input."""
         threading.Thread(target=self._read, args=(lines,), daemon=True).start()
-        with ThreadPoolExecutor(1) as pool:
-            while words := self._waiting.popleft() if self._waiting else self._events.get():
-                assert not isinstance(words, Future)
-                if words[0] == "quit":
-                    for line in self._protocol.dialect.farewell:
-                        self._say(line)
-                    return
-                if request := self._protocol.handle(words[0], words[1:]):
-                    self._see_through(request, pool)
+        while words := self._waiting.popleft() if self._waiting else self._events.get():
+            assert not isinstance(words, Future)
+            if words[0] == "quit":
+                for line in self._protocol.dialect.farewell:
+                    self._say(line)
+                return
+            if request := self._protocol.handle(words[0], words[1:]):
+                self._see_through(request)

@@ -8,13 +8,14 @@ from functools import partial
 
 from fastgen.board.base import Board
 from fastgen.board.move import Move
-from fastgen.compiler import on_compile
 from fastgen.counting.job import count
+from fastgen.counting.job import load_parts as load_counting_parts
 from fastgen.counting.method import Method
 from fastgen.engine.clock import Budget, Clock
 from fastgen.engine.commands import Go, number_of, read_go, read_option, read_position
 from fastgen.engine.dialects import DEFAULT_OVERHEAD_MS, MOST_OVERHEAD_MS, Ucci, Uci
-from fastgen.engine.search import Limits, Searcher, SearchResult, root_moves, warm_up
+from fastgen.engine.search import Limits, Searcher, SearchResult, load_parts, root_moves
+from fastgen.runtime.notices import on_notice
 from fastgen.spec.errors import FastgenError, quote
 from fastgen.spec.games import GAMES, game_named
 from fastgen.spec.limits import checked_depth, whole_number
@@ -74,7 +75,7 @@ class Protocol:
         try:
             if command not in handlers:
                 raise FastgenError(f"unknown command {quote(command)}")
-            with on_compile(lambda: self._say("info string compiling for this CPU, which happens once")):
+            with on_notice(lambda _: self._say("info string compiling for this CPU, which happens once")):
                 return handlers[command](words)
         except FastgenError as error:
             self._say(
@@ -91,8 +92,7 @@ class Protocol:
         self._say(*dialect.greeting(self._only_game))
 
     def _ready(self, _: Words) -> None:
-        for game in [self._only_game] if self._only_game else GAMES:  # any later position may be of either
-            warm_up(game)
+        load_parts([GAMES[self._only_game]] if self._only_game else GAMES.values())  # a position may be of either
         self._say("readyok")
 
     def _new_game(self, _: Words) -> None:
@@ -151,12 +151,13 @@ class Protocol:
             self._say(f"info string ignored: {quote(' '.join(go.unknown))}")
         if "perft" in go.numbers:
             checked_depth(go.numbers["perft"])
+            load_counting_parts([board._game], Method())
             return Request(partial(self._count, board), go, Budget())
+        load_parts([board._game])
         moves = [
             move for move in (self._moves(go.moves) if go.moves else board.legal_moves) if move not in self._banned
         ]
         limits = Limits(go.limit("depth"), go.limit("nodes"), go.limit("mate"), moves)
-        warm_up(board.game)
         budget = go.budget(board.turn, self._overhead_ms / 1000, self._ucci_unit)
         return Request(partial(self._think, board, limits), go, budget)
 

@@ -2,26 +2,27 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from numbers import Real
-from typing import Any
 
 import numpy as np
 
 from fastgen.board.base import Board
-from fastgen.board.boards import board_of
-from fastgen.board.move import Move
+from fastgen.board.boards import board_of, game_of
+from fastgen.board.move import Move, move_table
 from fastgen.board.xiangqi_board import XiangqiBoard
 from fastgen.engine.clock import Budget, Clock
-from fastgen.kernels.engine import alphabeta
-from fastgen.kernels.engine.alphabeta import Context
+from fastgen.runtime.loader import load_all
+from fastgen.runtime.parts.board import BOARD
+from fastgen.runtime.parts.engine import SEARCH, search_root, static_score
+from fastgen.runtime.parts.position import FENS
+from fastgen.runtime.threads import Workers, result_of
 from fastgen.spec.endings import FIFTY_MOVES
 from fastgen.spec.errors import ArgumentError, IllegalMoveError, public, quote
+from fastgen.spec.game import GameSpec
 from fastgen.spec.limits import checked_megabytes, is_iterable, table_must_fit, whole_number
-from fastgen.spec.search import ENTRY, MATE, MATE_BOUND, MAX_PLY, NEVER, STATE
+from fastgen.spec.search import MATE, MATE_BOUND, MAX_PLY, NEVER, STATE, TABLE_ENTRY, OneState
 
 MAX_SEARCH_DEPTH = 100
 DEFAULT_HASH_MB = 16
@@ -72,33 +73,32 @@ class Searcher:
 
     def __init__(self, hash_mb: int = DEFAULT_HASH_MB) -> None:
         with table_must_fit(hash_mb):
-            self._table = np.zeros(checked_megabytes("the hash size", hash_mb) // ENTRY.itemsize, ENTRY)
+            self._table = np.zeros(checked_megabytes("the hash size", hash_mb) // TABLE_ENTRY.itemsize, TABLE_ENTRY)
 
     def clear(self) -> None:
-        self._table = np.zeros(len(self._table), ENTRY)
+        self._table = np.zeros(len(self._table), TABLE_ENTRY)
 
-    def _context(self, board: Board, limits: Limits, moves: Sequence[Move], clock: Clock) -> Context:
-        state: Any = np.zeros(1, STATE)[0]
+    def _new_state(self, board: Board, limits: Limits, moves: Sequence[Move]) -> OneState:
+        state = np.zeros(1, STATE)
         draws_at = board.no_capture_limit if isinstance(board, XiangqiBoard) else FIFTY_MOVES
         state["most_nodes"], state["clock_limit"] = min(limits.nodes or NEVER, NEVER), min(draws_at or NEVER, NEVER)
-        state["is_root_move"][[move.code for move in moves]] = True
-        return Context(state, board.stack(MAX_PLY), board.history_keys(), self._table, clock.flag)
+        state["is_root_move"][0, [move.code for move in moves]] = True
+        return state
 
     def run(
         self, board: Board, limits: Limits, clock: Clock, report: Callable[[SearchResult], None] = lambda _: None
     ) -> SearchResult:
         """Search until a limit or the clock ends it, and `report` each iteration."""
         began, moves = time.perf_counter(), board.legal_moves if limits.moves is None else limits.moves
-        context = self._context(board, limits, moves, clock)
-        state, root = context.state, context.stack[0]
-        score = alphabeta.static_score(root)
+        states, stack, game_keys = self._new_state(board, limits, moves), board.stack(MAX_PLY), board.history_keys()
+        state, score = states[0], static_score[board._game](stack)
         result = SearchResult(moves[0] if moves else None, score, list(moves[:1]), 0, 0, 0.0)
         for depth, prunes in _schedule(limits) if moves else ():
             state["root_depth"], state["prunes"] = depth, prunes
             if not prunes:
-                context.table.fill(0)
+                self._table.fill(0)
             alpha = -MATE if prunes else MATE - depth  # it asks only whether there is such a mate
-            score = alphabeta.search(context, 0, depth, alpha, MATE)
+            score = search_root[board._game](states, stack, game_keys, self._table, clock.flag, depth, alpha)
             # An unfinished iteration counts too: it began with the best move so far.
             if line := [board.move(code) for code in state["line"][0, : state["line_length"][0]]]:
                 state["best_move"] = line[0].code
@@ -111,15 +111,11 @@ class Searcher:
         return replace(result, nodes=int(state["nodes"]), seconds=time.perf_counter() - began)
 
 
-@cache
-def warm_up(game: str) -> None:
-    """Compile or load all that a search needs, so that no clock runs meanwhile."""
-    start = board_of(None, game=game)
-    Searcher(1).run(start, Limits(depth=1), Clock(Budget()))
-    start.push(start.legal_moves[0].uci())
-
-
-_POLL_SECONDS = 0.1
+def load_parts(games: Collection[GameSpec]) -> None:
+    """Load or compile all that a search needs, so that no clock runs meanwhile."""
+    load_all((game, part) for game in games for part in (SEARCH, BOARD, FENS))
+    for game in games:
+        move_table(game, False)
 
 
 def root_moves(board: Board, moves: Iterable[Move | str]) -> list[Move]:
@@ -160,6 +156,7 @@ def search(
         moves: Choose among these alone.
         hash_mb: The size of the transposition table.
     """
+    load_parts([game_of(fen_or_board, game)])
     board = board_of(fen_or_board, game=game, chess960=chess960)
     if isinstance(seconds, bool) or seconds is not None and not (isinstance(seconds, Real) and 0 <= seconds < math.inf):
         raise ArgumentError(f"seconds must be a finite number of at least 0, not {quote(seconds)}")
@@ -174,13 +171,6 @@ def search(
     if seconds is None:
         seconds = math.inf if depth or nodes or mate else 1.0
     searcher, clock = Searcher(hash_mb), Clock(Budget(float(seconds), float(seconds)))
-    warm_up(board.game)
-    with ThreadPoolExecutor(1) as pool:  # this thread stays free for Ctrl-C
-        try:
-            clock.start()
-            future = pool.submit(searcher.run, board, limits, clock)
-            while not future.done():
-                wait([future], _POLL_SECONDS)
-            return future.result()
-        finally:
-            clock.stop()
+    with Workers(1, clock.stop) as workers:  # this thread stays free for Ctrl-C
+        clock.start()
+        return result_of(workers.submit(searcher.run, board, limits, clock))

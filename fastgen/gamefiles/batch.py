@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from fastgen.board.position import Position
 from fastgen.gamefiles.escapes import read_headers
 from fastgen.gamefiles.stream import located
-from fastgen.kernels.pgn.text import count_lines
+from fastgen.runtime.entries import ANY_GAME
+from fastgen.runtime.parts.gamefiles import count_lines
 from fastgen.spec import pgn as layout
 from fastgen.spec.arrays import Records
 from fastgen.spec.errors import FastgenError, GameFileError, quote
@@ -46,7 +47,7 @@ class Page:
     def line_at(self, offset: int) -> int | None:
         if self.first_line is None or not self.counts_lines:
             return self.first_line
-        return self.first_line + count_lines(np.frombuffer(self.text, np.uint8), offset)
+        return self.first_line + count_lines[ANY_GAME](np.frombuffer(self.text, np.uint8), offset)
 
     def excerpt(self, offset: int) -> str:
         return self.text[offset : offset + _SHOWN_BYTES].splitlines()[0].decode(errors="ignore")

@@ -16,7 +16,7 @@ _BYTE_ORDER_MARKS = {
 }
 _BARE_UTF16 = re.compile(rb"(?P<be>\0?)(?:[\t\n\r -~]\0){3}")
 _NON_ASCII = re.compile(rb"[\x80-\xff]")
-_SIGNS_OF_XIANGQI = re.compile(rb"\[Red|(?i:chinese chess|xiangqi)|DhtmlXQ|START ?\{|(?:/[0-9a-zA-Z]{1,9}){9} [wrb]\b")
+SIGNS_OF_XIANGQI = re.compile(rb"\[Red|(?i:chinese chess|xiangqi)|DhtmlXQ|START ?\{|(?:/[0-9a-zA-Z]{1,9}){9} [wrb]\b")
 _MOVE_END = re.compile(r"[平进進退\N{FULLWIDTH EQUALS SIGN}\N{FULLWIDTH PLUS SIGN}][\d一二三四五六七八九]")
 # Each encoding, and the two bytes of its everyday characters, less those that spell the start of Åke or Álvaro.
 _CHINESE = {
@@ -101,5 +101,5 @@ def as_utf8(stream: Stream, encoding: str | None, game: str | None) -> Iterator[
         yield stream.read(first.start())
     sample = stream.peek(HEAD_BYTES)
     if game != "chess" and not sample.startswith(codecs.BOM_UTF8):
-        encoding = _chinese_encoding(sample, game == "xiangqi" or bool(_SIGNS_OF_XIANGQI.search(head + sample)))
+        encoding = _chinese_encoding(sample, game == "xiangqi" or bool(SIGNS_OF_XIANGQI.search(head + sample)))
     yield from _recoded(stream.chunks(), encoding) if encoding else _mended(stream.chunks())

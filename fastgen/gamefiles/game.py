@@ -14,8 +14,9 @@ from fastgen.board.position import Position
 from fastgen.gamefiles.batch import Batch
 from fastgen.gamefiles.escapes import read_comment, read_headers
 from fastgen.spec import pgn as layout
+from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, GameFileError, check_version, public, quote
-from fastgen.spec.games import CHESS, GAMES
+from fastgen.spec.games import GAMES
 
 PICKLE_VERSION = 1
 _DECIDED = {"1-0": "1-0", "0-1": "0-1", **dict.fromkeys(("1/2-1/2", "½-½", "1/2", "0.5-0.5"), "1/2-1/2")}

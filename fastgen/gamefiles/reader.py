@@ -13,18 +13,21 @@ from numpy.typing import NDArray
 
 from fastgen.gamefiles import dhtmlxq, formats, wxf, xqf
 from fastgen.gamefiles.batch import Batch, Entry, Page, Problem
-from fastgen.gamefiles.decoding import as_utf8, checked_encoding
+from fastgen.gamefiles.decoding import SIGNS_OF_XIANGQI, as_utf8, checked_encoding
 from fastgen.gamefiles.escapes import read_headers
 from fastgen.gamefiles.game import Game
 from fastgen.gamefiles.sources import Member, Source, check_source, members
-from fastgen.gamefiles.stream import CHUNK_BYTES, Stream, located
+from fastgen.gamefiles.stream import CHUNK_BYTES, HEAD_BYTES, Stream, located
 from fastgen.gamefiles.translation import Translation
-from fastgen.kernels.pgn.replay import replay
-from fastgen.kernels.pgn.scanner import scan, scan_cells
+from fastgen.runtime.entries import ANY_GAME, Part
+from fastgen.runtime.loader import load
+from fastgen.runtime.parts.gamefiles import REPLAY, SCANNER, replay, scan, scan_cells
 from fastgen.spec import pgn as layout
+from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, CutOffError, GameFileError, quote
-from fastgen.spec.games import CHESS, XIANGQI, game_named
+from fastgen.spec.games import game_named
 from fastgen.spec.limits import checked_flag
+from fastgen.spec.xiangqi import XIANGQI
 
 Array = NDArray[Any]
 _SPECS = {layout.CHESS: CHESS, layout.XIANGQI: XIANGQI}
@@ -58,6 +61,7 @@ class Reader:
     chunk_bytes: int = CHUNK_BYTES
     count: int = 0  # of the games so far
     marks: list[Mark] | None = None  # if a list, PGN adds one for each chunk
+    later_parts: tuple[Part, ...] = ()  # those that the batches are meant for, to be compiled beside the reader's own
     _kind: int = layout.CHESS  # of the last game, which also goes for one that shows none
     _had_result: bool = False
     _warned: set[str] = field(default_factory=set)
@@ -87,6 +91,7 @@ class Reader:
             if stream.peek(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8:
                 offset = len(stream.read(len(codecs.BOM_UTF8)))
             kind = formats.text_format(stream, may_be_anything(member))
+        self._load_for(stream, kind)
         if kind in (formats.PGN, formats.WXF):
             self._refuse_as_chess(stream.name, kind)
             yield from self._pgn(
@@ -96,6 +101,13 @@ class Reader:
             for translation in (xqf if kind == formats.XQF else dhtmlxq).translate(stream):
                 self._refuse_as_chess(stream.name, kind)
                 yield from self._translated(stream.name, translation)
+
+    def _load_for(self, stream: Stream, kind: str) -> None:
+        """Only the scanner can tell the game. A guess lets that game's parts be compiled meanwhile."""
+        if ANY_GAME not in scan:
+            is_xiangqi = kind != formats.PGN or SIGNS_OF_XIANGQI.search(stream.peek(HEAD_BYTES))
+            game = game_named(self.game) if self.game else XIANGQI if is_xiangqi else CHESS
+            load(game, REPLAY, SCANNER, *self.later_parts)
 
     def _refuse_as_chess(self, file: str, kind: str) -> None:
         if kind != formats.PGN and self.game == CHESS.name:
@@ -107,7 +119,9 @@ class Reader:
             np.zeros(min(size // _LEAST_BYTES_A_GAME + 2, _MOST_GAMES), layout.GAME),
             np.empty(len(page.text), np.uint8),
         )
-        return games[: scan(np.frombuffer(page.text, np.uint8), size, is_final, games, self._tokens, headers)], headers
+        return games[
+            : scan[ANY_GAME](np.frombuffer(page.text, np.uint8), size, is_final, games, self._tokens, headers)
+        ], headers
 
     def _translated(self, file: str, translation: Translation) -> Iterator[Batch]:
         page = Page(file, translation.pgn + layout.PADDING, translation.line, counts_lines=False)
@@ -123,7 +137,7 @@ class Reader:
         page = Page(file, text + layout.PADDING, None, counts_lines=False)
         while len(bounds) > 1:
             games, headers = np.zeros(len(bounds) - 1, layout.GAME), np.empty(len(page.text), np.uint8)
-            found = scan_cells(np.frombuffer(page.text, np.uint8), bounds, games, self._tokens, headers)
+            found = scan_cells[ANY_GAME](np.frombuffer(page.text, np.uint8), bounds, games, self._tokens, headers)
             yield from self._replay(page, games[:found], headers, None)
             bounds = bounds[found:]
 
@@ -195,8 +209,9 @@ class Reader:
             spec, entries = _SPECS[kinds[run[0] + 1]], games[run]
             room = int(entries["words"].sum()) + len(run)
             rows, positions = np.empty(room, layout.ROW), np.empty(room, spec.dtype)
-            text, fen = np.frombuffer(page.text, np.uint8), np.frombuffer(bytearray(spec.start_fen, "ascii"), np.uint8)
-            size = replay(text, headers, fen, self.chess960, entries, self._tokens, rows, positions)
+            text, fen = np.frombuffer(page.text, np.uint8), np.frombuffer(spec.start_fen.encode(), np.uint8)
+            load(spec, REPLAY, *self.later_parts)
+            size = replay[spec](text, headers, fen, self.chess960, entries, self._tokens, rows, positions)
             problems = {self.count: problem} if problem else {}
             yield Batch(
                 spec, page, entries, run + first_number, headers, self._tokens, rows[:size], positions[:size], problems

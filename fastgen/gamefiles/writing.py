@@ -17,8 +17,9 @@ from fastgen.gamefiles.escapes import comment_text, tag_text
 from fastgen.gamefiles.game import Game
 from fastgen.gamefiles.sources import Source
 from fastgen.runtime.files import checked_path, replacing
+from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, FastgenError, GameFileError, quote
-from fastgen.spec.games import CHESS, GAMES
+from fastgen.spec.games import GAMES
 from fastgen.spec.limits import is_iterable, whole_number
 from fastgen.spec.pgn import LONGEST_NAME, MAX_GAME_BYTES, MAX_TAG_BYTES, MAX_TAGS, MAX_TOKENS
 

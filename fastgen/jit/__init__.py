@@ -3,20 +3,20 @@
 The names in `__all__` are public, and `docs/engines.md` says which arguments are unchecked.
 """
 
-from fastgen.jit.constants import (
+from fastgen.jit.arguments import offered
+from fastgen.jit.kernels import kernel
+from fastgen.kernels import vocabulary
+from fastgen.kernels.vocabulary import (
     ADVISOR,
     BISHOP,
     BLACK,
     CANNON,
     CHARIOT,
-    DRAW,
     ELEPHANT,
     GENERAL,
     HORSE,
     KING,
     KNIGHT,
-    LOSS,
-    NO_PIECE,
     NO_SIDE,
     PAWN,
     PIECE_TYPES,
@@ -25,49 +25,9 @@ from fastgen.jit.constants import (
     ROOK,
     SOLDIER,
     WHITE,
-    WIN,
 )
-from fastgen.jit.endings import is_clock_draw, is_insufficient_material, no_move_result, repetition_result, repetitions
-from fastgen.jit.exchange import see
-from fastgen.jit.kernels import is_set, kernel
-from fastgen.jit.moves import (
-    captured_piece,
-    count_moves,
-    from_square,
-    gives_check,
-    is_castling,
-    is_en_passant,
-    is_legal,
-    key_after,
-    legal_captures,
-    legal_moves,
-    legal_quiets,
-    moved_piece,
-    play,
-    play_null,
-    promotion,
-    to_square,
-)
-from fastgen.jit.squares import (
-    attackers,
-    attacks,
-    checkers,
-    halfmove_clock,
-    is_check,
-    is_xiangqi,
-    key,
-    king,
-    mask,
-    occupied,
-    occupied_by,
-    piece_type_at,
-    pieces,
-    pinned,
-    side_at,
-    turn,
-)
-from fastgen.kernels.rules import MAX_MOVES
-from fastgen.spec.records import NULL_MOVE
+from fastgen.spec.endings import DRAW, LOSS, WIN
+from fastgen.spec.records import MAX_MOVES, NO_PIECE, NULL_MOVE
 
 __all__ = [
     "ADVISOR",
@@ -135,3 +95,43 @@ __all__ = [
     "to_square",
     "turn",
 ]
+
+attackers = offered(vocabulary.attackers)
+attacks = offered(vocabulary.attacks)
+captured_piece = offered(vocabulary.captured_piece)
+checkers = offered(vocabulary.checkers)
+count_moves = offered(vocabulary.count_moves)
+from_square = offered(vocabulary.from_square)
+gives_check = offered(vocabulary.gives_check)
+halfmove_clock = offered(vocabulary.halfmove_clock)
+is_castling = offered(vocabulary.is_castling)
+is_check = offered(vocabulary.is_check)
+is_clock_draw = offered(vocabulary.is_clock_draw)
+is_en_passant = offered(vocabulary.is_en_passant)
+is_insufficient_material = offered(vocabulary.is_insufficient_material)
+is_legal = offered(vocabulary.is_legal)
+is_set = offered(vocabulary.is_set)
+is_xiangqi = offered(vocabulary.is_xiangqi)
+key = offered(vocabulary.key)
+key_after = offered(vocabulary.key_after)
+king = offered(vocabulary.king)
+legal_captures = offered(vocabulary.legal_captures)
+legal_moves = offered(vocabulary.legal_moves)
+legal_quiets = offered(vocabulary.legal_quiets)
+mask = offered(vocabulary.mask)
+moved_piece = offered(vocabulary.moved_piece)
+no_move_result = offered(vocabulary.no_move_result)
+occupied = offered(vocabulary.occupied)
+occupied_by = offered(vocabulary.occupied_by)
+piece_type_at = offered(vocabulary.piece_type_at)
+pieces = offered(vocabulary.pieces)
+pinned = offered(vocabulary.pinned)
+play = offered(vocabulary.play)
+play_null = offered(vocabulary.play_null)
+promotion = offered(vocabulary.promotion)
+repetition_result = offered(vocabulary.repetition_result)
+repetitions = offered(vocabulary.repetitions)
+see = offered(vocabulary.see)
+side_at = offered(vocabulary.side_at)
+to_square = offered(vocabulary.to_square)
+turn = offered(vocabulary.turn)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from numbers import Integral
-from typing import Annotated, Any, TypeAlias, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,15 +11,13 @@ from fastgen.compiler import Bitboard, WideBitboard, kernel, signed
 from fastgen.compiler.decorators import Function
 from fastgen.compiler.offered import Offered
 from fastgen.kernels import rules
+from fastgen.kernels.vocabulary import Key, Mask
+from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, IllegalMoveError, PositionError, quote
 from fastgen.spec.game import GameSpec
-from fastgen.spec.games import CHESS, GAMES
+from fastgen.spec.games import GAMES
 from fastgen.spec.limits import whole_number
-from fastgen.spec.records import Record
-
-# For type checkers. In xiangqi a mask has 128 bits.
-Key: TypeAlias = Annotated[Bitboard, "key"]
-Mask: TypeAlias = Annotated[Bitboard, "mask"]
+from fastgen.spec.records import MAX_MOVES, Record
 
 _GAMES = {game.dtype: game for game in GAMES.values()}
 _LIMIT = 1 << 63
@@ -107,7 +105,7 @@ def _check_values(arguments: Mapping[str, Any]) -> GameSpec | None:
     position = _checked_position(arguments["position"])
     if "move" in arguments and not _is_legal(arguments["position"], arguments["move"]):
         raise IllegalMoveError(f"{quote(arguments['move'])} is not the code of a legal move in {quote(position.fen())}")
-    if "moves" in arguments and len(arguments["moves"]) < rules.MAX_MOVES:
+    if "moves" in arguments and len(arguments["moves"]) < MAX_MOVES:
         raise ArgumentError(f"moves must have room for jit.MAX_MOVES, not {len(arguments['moves'])}")
     if "child" in arguments and not arguments["child"].flags.writeable:
         raise ArgumentError("child is read-only")
@@ -126,16 +124,17 @@ def _mask_class(game: GameSpec | None) -> type[Bitboard] | type[WideBitboard]:
 
 
 def offered(function: Function) -> Function:
-    """Make a function of `fastgen.jit`. Its parameters are checked by their names."""
+    """Make a function of `fastgen.jit` from one of the vocabulary. Its parameters are checked by their names."""
 
     def call(compiled: Callable[..., Any], given: Mapping[str, Any]) -> Any:
         arguments = {name: value if name == "bits" else _plain(name, value) for name, value in given.items()}
-        game, promised = _check_values(arguments), function.__annotations__["return"]
+        game, promised = _check_values(arguments), dispatcher.py_func.__annotations__["return"]
         if "bits" in arguments:  # it may be wider than any integer that numba takes
             return _mask_class(game)(arguments["bits"])
         result = compiled(**arguments)
         return Bitboard(result) if promised is Key else _mask_class(game)(result) if promised is Mask else result
 
-    dispatcher = Offered(function)
+    dispatcher = Offered(function.py_func)  # type: ignore[attr-defined]
+    dispatcher.__module__ = __package__  # where pickle looks it up
     dispatcher.check_types, dispatcher.call_checked = _check_types, call
     return cast(Function, dispatcher)

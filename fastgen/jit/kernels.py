@@ -5,13 +5,8 @@ from functools import partial
 from types import FunctionType
 from typing import Any, overload
 
-import numpy as np
-from numpy.typing import NDArray
-
-from fastgen.compiler import atomic_load
 from fastgen.compiler.decorators import Function
 from fastgen.compiler.users import user_kernel
-from fastgen.jit.arguments import offered
 from fastgen.spec.errors import ArgumentError, quote
 from fastgen.spec.limits import checked_flag
 
@@ -37,11 +32,3 @@ def kernel(function: Any = None, /, *, parallel: bool = False, inline: bool = Fa
     if not isinstance(function, FunctionType):
         raise ArgumentError(f"jit.kernel takes a plain Python function, not {quote(function)}")
     return user_kernel(function, **options)
-
-
-@offered
-def is_set(flag: NDArray[np.int64]) -> bool:
-    """Whether `flag[0]` is not zero, read afresh. A plain read may never see what another thread wrote."""
-    if len(flag) == 0:
-        raise ArgumentError("the flag is an empty array")
-    return atomic_load(flag) != 0

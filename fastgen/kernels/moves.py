@@ -1,39 +1,38 @@
 """Listing and playing the moves of position records."""
 
 from fastgen.compiler import kernel, unsigned
-from fastgen.kernels import rules
+from fastgen.kernels import rules, setwise
 from fastgen.kernels.counting.identity import canonical
-from fastgen.kernels.rules import legal_moves, play
 from fastgen.spec.arrays import Integers, Moves, Records, Words
 
 
 @kernel
-def legal_moves_entry(records: Records, moves: Moves) -> int:
+def legal_moves(records: Records, moves: Moves) -> int:
     return rules.legal_moves(records[0], moves)
 
 
 @kernel
-def play_entry(records: Records, move: int, children: Records) -> None:
+def play(records: Records, move: int, children: Records) -> None:
     rules.play_or_pass(records[0], move, children[0])
 
 
 @kernel
 def count_children(parents: Records, moves: Moves, sizes: Integers) -> None:
     for index in range(len(parents)):
-        sizes[index] = legal_moves(parents[index], moves)
+        sizes[index] = rules.legal_moves(parents[index], moves)
 
 
 @kernel
 def write_children(parents: Records, moves: Moves, children: Records) -> None:
     size = 0
     for parent in parents:
-        for index in range(legal_moves(parent, moves)):
-            play(parent, moves[index], children[size])
+        for index in range(rules.legal_moves(parent, moves)):
+            rules.play(parent, moves[index], children[size])
             size += 1
 
 
 @kernel
 def write_canonical(records: Records, rows: Words) -> None:
     for row in range(len(records)):
-        for index, word in enumerate(rules.words_in(canonical(rules.view_of(records[row])))):
+        for index, word in enumerate(setwise.words_in(canonical(setwise.view_of(records[row])))):
             rows[row, index] = unsigned(word)

@@ -1,120 +1,185 @@
-"""The kernels of both games under one set of names, so that a driver is written once.
+"""The rules for one position record, under the same names in both games, so that a driver is written once.
 
-The type of the first argument picks the game when the caller is compiled.
+`@by_game("movegen")` stands for the function of the same name in `chess/movegen.py` or `xiangqi/movegen.py`. The type
+of the first argument picks the game when the caller is compiled. A mask is a `Bitboard` in chess and a `WideBitboard`
+in xiangqi. A side is FIRST or SECOND.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar
-
-from fastgen.compiler import by_type, inline, lowest, unsigned
-from fastgen.kernels.chess import attacks as chess_attacks
-from fastgen.kernels.chess import fen as chess_fen
-from fastgen.kernels.chess import keys as chess_keys
-from fastgen.kernels.chess import legality as chess_legality
-from fastgen.kernels.chess import movegen as chess_movegen
-from fastgen.kernels.chess import notation as chess_notation
-from fastgen.kernels.chess import notation as chess_quick_notation
-from fastgen.kernels.chess import outcome as chess_outcome
-from fastgen.kernels.chess import packing as chess_packing
-from fastgen.kernels.chess import play as chess_play
-from fastgen.kernels.chess import validate as chess_validate
-from fastgen.kernels.chess.setwise import capture_forecast as chess_captures
-from fastgen.kernels.chess.setwise import forecast as chess_forecast
-from fastgen.kernels.chess.setwise import identity as chess_identity
-from fastgen.kernels.chess.setwise import movegen as chess_setwise
-from fastgen.kernels.chess.setwise import statistics as chess_statistics
-from fastgen.kernels.chess.setwise import view as chess_view
-from fastgen.kernels.common.placement import piece_of, squares_with
-from fastgen.kernels.xiangqi import attacks as xiangqi_attacks
-from fastgen.kernels.xiangqi import fen as xiangqi_fen
-from fastgen.kernels.xiangqi import keys as xiangqi_keys
-from fastgen.kernels.xiangqi import legality as xiangqi_legality
-from fastgen.kernels.xiangqi import movegen as xiangqi_movegen
-from fastgen.kernels.xiangqi import notation as xiangqi_notation
-from fastgen.kernels.xiangqi import outcome as xiangqi_outcome
-from fastgen.kernels.xiangqi import packing as xiangqi_packing
-from fastgen.kernels.xiangqi import play as xiangqi_play
-from fastgen.kernels.xiangqi import validate as xiangqi_validate
-from fastgen.kernels.xiangqi.setwise import capture_forecast as xiangqi_captures
-from fastgen.kernels.xiangqi.setwise import forecast as xiangqi_forecast
-from fastgen.kernels.xiangqi.setwise import identity as xiangqi_identity
-from fastgen.kernels.xiangqi.setwise import movegen as xiangqi_setwise
-from fastgen.kernels.xiangqi.setwise import statistics as xiangqi_statistics
-from fastgen.kernels.xiangqi.setwise import view as xiangqi_view
-from fastgen.spec import chess as chess_move
-from fastgen.spec import xiangqi as xiangqi_move
-from fastgen.spec.arrays import Text
-from fastgen.spec.chess import KING
-from fastgen.spec.chess import RECORD as CHESS_RECORD
+from fastgen.compiler import Bitboard, by_game, inline, lowest, unsigned
+from fastgen.kernels.common.placement import Effect, Facts, Line, piece_of, squares_with
+from fastgen.spec.arrays import Bytes, Moves, Text
+from fastgen.spec.positions import Row
 from fastgen.spec.records import LAYERS, NULL_MOVE, Record
-from fastgen.spec.xiangqi import GENERAL
-from fastgen.spec.xiangqi import RECORD as XIANGQI_RECORD
-
-Result = TypeVar("Result")
 
 
-def _by_record(chess: Callable[..., Result], xiangqi: Callable[..., Result]) -> Callable[..., Result]:
-    return by_type({CHESS_RECORD: chess, XIANGQI_RECORD: xiangqi})
+@by_game("position")
+def facts(position: Record) -> Facts:
+    """Numbers that describe the game. They are constants to the optimiser."""
 
 
-def _by_view(chess: Callable[..., Result], xiangqi: Callable[..., Result]) -> Callable[..., Result]:
-    return by_type({chess_view.View: chess, xiangqi_view.View: xiangqi})
+@by_game("validate")
+def position_faults(position: Record) -> tuple[int, int]:
+    """The flags of `spec/faults.py`, and the square of a misplaced or surplus piece if that is one of them."""
 
 
-# Scalar: one position record.
-position_faults = _by_record(chess_validate.position_faults, xiangqi_validate.position_faults)
-read_fen_unkeyed = _by_record(chess_fen.read_fen_unkeyed, xiangqi_fen.read_fen_unkeyed)
-full_key = _by_record(chess_keys.full_key, xiangqi_keys.full_key)
-pack_rights = _by_record(chess_packing.pack_rights, xiangqi_packing.pack_rights)
-unpack_rights = _by_record(chess_packing.unpack_rights, xiangqi_packing.unpack_rights)
-legal_rights = _by_record(chess_packing.legal_rights, xiangqi_packing.legal_rights)
-is_sound_row = _by_record(chess_packing.is_sound_row, xiangqi_packing.is_sound_row)
-write_fen = _by_record(chess_fen.write_fen, xiangqi_fen.write_fen)
-legal_moves = _by_record(chess_movegen.legal_moves, xiangqi_movegen.legal_moves)
-some_moves = _by_record(chess_movegen.some_moves, xiangqi_movegen.some_moves)
-is_legal = _by_record(chess_legality.is_legal, xiangqi_legality.is_legal)
-play = _by_record(chess_play.play, xiangqi_play.play)
-pass_turn = _by_record(chess_play.pass_turn, xiangqi_play.pass_turn)
-key_after = _by_record(chess_play.key_after, xiangqi_play.key_after)
-effect_of = _by_record(chess_play.effect_of, xiangqi_play.effect_of)
-is_capture = _by_record(chess_play.is_capture, xiangqi_play.is_capture)
-read_move = _by_record(chess_notation.read_move, xiangqi_notation.read_move)
-quick_move = _by_record(chess_quick_notation.quick_move, xiangqi_notation.quick_move)
-lacks_material = _by_record(chess_outcome.lacks_material, xiangqi_outcome.lacks_material)
-judge_repetition = _by_record(chess_outcome.judge_repetition, xiangqi_outcome.judge_repetition)
-as_mask: Callable[..., Any] = _by_record(chess_attacks.as_mask, xiangqi_attacks.as_mask)
-occupied_by: Callable[..., Any] = _by_record(chess_attacks.occupied_by, xiangqi_attacks.occupied_by)
-attackers_among: Callable[..., Any] = _by_record(chess_attacks.attackers_among, xiangqi_attacks.attackers_among)
-checkers_among: Callable[..., Any] = _by_record(chess_attacks.attackers_among, xiangqi_attacks.checkers_among)
-attacks_from: Callable[..., Any] = _by_record(chess_attacks.attacks_from, xiangqi_attacks.attacks_from)
-attackers_of: Callable[..., Any] = _by_record(chess_attacks.attackers_of, xiangqi_attacks.attackers_of)
-pinned: Callable[..., Any] = _by_record(chess_attacks.pinned, xiangqi_attacks.pinned)
-checkers: Callable[..., Any] = _by_record(chess_attacks.checkers, xiangqi_attacks.checkers)
-identity_key = _by_record(chess_keys.identity_key, xiangqi_keys.identity_key)
-same_position = _by_record(chess_keys.same_position, xiangqi_keys.same_position)
-view_of: Callable[..., Any] = _by_record(chess_view.view_of, xiangqi_view.view_of)
-MAX_MOVES = max(chess_move.MAX_MOVES, xiangqi_move.MAX_MOVES)
+@by_game("fen")
+def read_fen_unkeyed(position: Record, text: Text, chess960: bool) -> tuple[int, int]:
+    """Fill the record, less its key. Returns the faults, and where the first lies; use the record only without any."""
 
-# Set-wise: a view in each lane, or just one.
-count_moves = _by_view(chess_setwise.count_moves, xiangqi_setwise.count_moves)
-list_groups = _by_view(chess_setwise.list_groups, xiangqi_setwise.list_groups)
-child_view: Callable[..., Any] = _by_view(chess_view.child_view, xiangqi_view.child_view)
-forecast_of: Callable[..., Any] = _by_view(chess_forecast.forecast_of, xiangqi_forecast.forecast_of)
-foresee: Callable[..., Any] = _by_view(chess_forecast.foresee, xiangqi_forecast.foresee)
-capture_forecast: Callable[..., Any] = _by_view(chess_captures.capture_forecast, xiangqi_captures.capture_forecast)
-passed: Callable[..., Any] = _by_view(chess_view.passed, xiangqi_view.passed)
-words_in: Callable[..., Any] = _by_view(chess_identity.words_in, xiangqi_identity.words_in)
-settled: Callable[..., Any] = _by_view(chess_identity.settled, xiangqi_identity.settled)
-mirrored: Callable[..., Any] = _by_view(chess_identity.mirrored, xiangqi_identity.mirrored)
-check_posts: Callable[..., Any] = _by_view(chess_statistics.check_posts, xiangqi_statistics.check_posts)
-suspects: Callable[..., Any] = _by_view(chess_statistics.suspects, xiangqi_statistics.suspects)
-count_kinds: Callable[..., Any] = _by_view(chess_statistics.count_kinds, xiangqi_statistics.count_kinds)
-arrival: Callable[..., Any] = _by_view(chess_statistics.arrival, xiangqi_statistics.arrival)
-checkers_and_mates: Callable[..., Any] = _by_view(
-    chess_statistics.checkers_and_mates, xiangqi_statistics.checkers_and_mates
-)
-MAX_GROUPS = max(chess_setwise.MAX_GROUPS, xiangqi_setwise.MAX_GROUPS)
-MAX_GROUPS_OF_ONE = max(chess_setwise.MAX_GROUPS_OF_ONE, xiangqi_setwise.MAX_GROUPS)
+
+@by_game("fen")
+def write_fen(position: Record, text: Bytes) -> int:
+    """Fill `text`, which has room for MAX_FEN_BYTES, and return the length."""
+
+
+@by_game("keys")
+def full_key(position: Record) -> Bitboard:
+    """The key from scratch. `play` keeps it up to date afterwards."""
+
+
+@by_game("keys")
+def identity_key(position: Record) -> Bitboard:
+    """A key that is equal wherever `same_position` holds."""
+
+
+@by_game("keys")
+def same_position(first: Record, second: Record) -> bool:
+    """The same pieces, turn and legal rights. Clocks do not count."""
+
+
+@by_game("movegen")
+def legal_moves(position: Record, moves: Moves) -> int:
+    """Fill `moves`, which has room for the game's `max_moves`, and return their number."""
+
+
+@by_game("movegen")
+def some_moves(position: Record, moves: Moves, captures: bool) -> int:
+    """As `legal_moves`, for the captures alone or for the other moves."""
+
+
+@by_game("legality")
+def is_legal(position: Record, move: int) -> bool:
+    """Whether `legal_moves` would list it. Any number is safe."""
+
+
+@by_game("play")
+def play(position: Record, move: int, child: Record) -> None:
+    """Write the position after a legal move to `child`, which may be the same record."""
+
+
+@by_game("play")
+def pass_turn(position: Record, child: Record) -> None:
+    """The null move, for a side that is not in check."""
+
+
+@by_game("play")
+def key_after(position: Record, move: int) -> Bitboard:
+    """The key that `play` would give the child."""
+
+
+@by_game("play")
+def effect_of(position: Record, move: int) -> Effect:
+    """The squares and pieces of a legal move."""
+
+
+@by_game("play")
+def is_capture(position: Record, move: int) -> bool:
+    """Whether a legal move takes a piece."""
+
+
+@by_game("play")
+def is_castling(position: Record, move: int) -> bool:
+    """For a legal move. Never in xiangqi."""
+
+
+@by_game("play")
+def is_en_passant(position: Record, move: int) -> bool:
+    """For a legal move. Never in xiangqi."""
+
+
+@by_game("notation")
+def read_move(position: Record, text: Text, moves: Moves) -> int:
+    """Fill `moves` with the legal moves that a text in any notation fits; return their number, or NOT_A_MOVE."""
+
+
+@by_game("notation")
+def quick_move(position: Record, text: Text, start: int, stop: int) -> int:
+    """The legal move that a word in everyday notation names. NULL_MOVE leaves the word to `read_move`."""
+
+
+@by_game("attacks")
+def as_mask(position: Record, bits: int) -> Bitboard:
+    """An integer as a mask of this game's width."""
+
+
+@by_game("attacks")
+def occupied_by(position: Record, side: int) -> Bitboard:
+    """That side's pieces."""
+
+
+@by_game("attacks")
+def attacks_from(position: Record, square: int) -> Bitboard:
+    """Where the piece on the square could capture if an enemy stood there, pins aside."""
+
+
+@by_game("attacks")
+def attackers_of(position: Record, side: int, square: int) -> Bitboard:
+    """That side's pieces which attack the square, pinned or not."""
+
+
+@by_game("attacks")
+def attackers_among(position: Record, side: int, square: int, occupied: Bitboard) -> Bitboard:
+    """As `attackers_of`, once all pieces outside `occupied` are gone."""
+
+
+@by_game("attacks")
+def checkers_among(position: Record, side: int, square: int, occupied: Bitboard) -> Bitboard:
+    """As `attackers_among`, if the other side's king stood on the square. In xiangqi the facing general counts."""
+
+
+@by_game("attacks")
+def checkers(position: Record) -> Bitboard:
+    """The pieces that give check."""
+
+
+@by_game("attacks")
+def pinned(position: Record, side: int) -> Bitboard:
+    """That side's pieces whose leaving would uncover an attack on their king."""
+
+
+@by_game("outcome")
+def lacks_material(position: Record) -> bool:
+    """Whether the pieces that are left draw the game."""
+
+
+@by_game("outcome")
+def judge_repetition(position: Record, line: Line, plies: int) -> tuple[int, int]:
+    """The conduct of the side to move and of the other. The position ends the line, and also stood `plies` ago."""
+
+
+@by_game("packing")
+def castling_rooks(position: Record) -> Bitboard:
+    """The rooks that may still castle."""
+
+
+@by_game("packing")
+def legal_rights(position: Record) -> tuple[int, int]:
+    """A bit for each of K, Q, k and q, and the square of a legal en passant capture or 0."""
+
+
+@by_game("packing")
+def pack_rights(position: Record, row: Row) -> None:
+    """Copy castling and en passant to a packed row."""
+
+
+@by_game("packing")
+def unpack_rights(position: Record, row: Row) -> None:
+    """The reverse of `pack_rights`."""
+
+
+@by_game("packing")
+def is_sound_row(position: Record, row: Row) -> bool:
+    """What `position_faults` takes for granted. The row has been unpacked into the position."""
 
 
 @inline
@@ -125,6 +190,7 @@ def is_xiangqi(position: Record) -> bool:
 
 @inline
 def read_fen(position: Record, text: Text, chess960: bool) -> tuple[int, int]:
+    """As `read_fen_unkeyed`, with the key."""
     fault, at = read_fen_unkeyed(position, text, chess960)
     if not fault:
         position.key = unsigned(full_key(position))
@@ -133,11 +199,13 @@ def read_fen(position: Record, text: Text, chess960: bool) -> tuple[int, int]:
 
 @inline
 def king_of(position: Record, side: int) -> int:
-    return lowest(squares_with(position.layers, piece_of(GENERAL if is_xiangqi(position) else KING, side)))
+    """The square of that side's king or general."""
+    return lowest(squares_with(position.layers, piece_of(facts(position).king, side)))
 
 
 @inline
 def play_or_pass(position: Record, move: int, child: Record) -> None:
+    """As `play`, for NULL_MOVE too."""
     if move == NULL_MOVE:
         pass_turn(position, child)
     else:

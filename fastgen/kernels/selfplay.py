@@ -1,15 +1,12 @@
 """Moving the games of an environment on."""
 
-import numpy as np
-from numpy.typing import NDArray
-
 from fastgen.compiler import Bitboard, inline, kernel, signed, unsigned
 from fastgen.kernels import rules
 from fastgen.kernels.common.placement import Line
-from fastgen.spec import endings as why
-from fastgen.spec.arrays import Moves, Records, Words
-from fastgen.spec.endings import DRAW, GOES_ON, LOSS, PERPETUAL_CHECK, WIN, EndingRules
-from fastgen.spec.records import FIRST, Record
+from fastgen.kernels.endings import ending, verdict
+from fastgen.spec.arrays import Flags, Moves, Words
+from fastgen.spec.endings import GOES_ON, REPETITION, DrawRules
+from fastgen.spec.records import FIRST
 from fastgen.spec.selfplay import FILTER_WORDS, SHARE_STEP, GameArrays, Step
 
 
@@ -49,43 +46,13 @@ def _repeats(history: Words, key: Bitboard, wanted: int) -> int:
 
 
 @inline
-def _ending(stack: Records, history: Words, can_move: bool, limits: EndingRules) -> tuple[int, int]:
-    """The reason and the score of the side to move. Where several rules apply, the order is that of the boards."""
-    position: Record = stack[0]
-    is_xiangqi, lacks_material = rules.is_xiangqi(position), rules.lacks_material(position)
-    if not can_move and rules.checkers(position):
-        return why.CHECKMATE, LOSS
-    if lacks_material and not is_xiangqi:
-        return why.NO_MATERIAL, DRAW
-    if not can_move:
-        return why.STALEMATE, LOSS if is_xiangqi else DRAW
-    span = _repeats(history, rules.identity_key(position), limits.occurrences)
-    if span and is_xiangqi:
-        ours, theirs = rules.judge_repetition(position, Line(stack, 0, history), span)
-        if ours == theirs:
-            return limits.repetition_reason, DRAW
-        reason = why.ENDLESS_CHECK if max(ours, theirs) == PERPETUAL_CHECK else why.ENDLESS_CHASE
-        return reason, WIN if ours < theirs else LOSS
-    if signed(position.halfmove_clock) >= limits.clock:
-        return limits.clock_reason, DRAW
-    if span:
-        return limits.repetition_reason, DRAW
-    return why.NO_MATERIAL if lacks_material else GOES_ON, DRAW
-
-
-@kernel
-def _list_moves(position: Record, moves: Moves) -> int:
-    return rules.legal_moves(position, moves)
-
-
-@inline
 def _refresh_moves(games: GameArrays, row: int) -> None:
     """Within a share, each list follows the last, so that they are read as a stream. So go through rows in order."""
     if row % SHARE_STEP:
         start = games.move_starts[row - 1] + games.counts[row - 1]
     else:
         start = row * (len(games.moves) // len(games.counts))
-    games.move_starts[row], games.counts[row] = start, _list_moves(games.records[row], games.moves[start:])
+    games.move_starts[row], games.counts[row] = start, rules.legal_moves(games.records[row], games.moves[start:])
 
 
 @inline
@@ -95,7 +62,7 @@ def _restart(games: GameArrays, row: int) -> None:
 
 
 @kernel
-def restart(games: GameArrays, chosen: NDArray[np.bool_]) -> None:
+def restart(games: GameArrays, chosen: Flags) -> None:
     """Also list the moves of every game afresh."""
     for row in range(len(chosen)):
         if chosen[row]:
@@ -105,7 +72,7 @@ def restart(games: GameArrays, chosen: NDArray[np.bool_]) -> None:
 
 @kernel
 def advance(
-    games: GameArrays, limits: EndingRules, first: int, stop: int, codes: Moves, ended: NDArray[np.bool_], step: Step
+    games: GameArrays, draws: DrawRules, max_plies: int, first: int, stop: int, codes: Moves, ended: Flags, step: Step
 ) -> None:
     """Play a legal move in each game, and restart those that it ends."""
     for row in range(first, stop):
@@ -115,11 +82,14 @@ def advance(
         games.plies[row] = plies
         _refresh_moves(games, row)
         history = games.history[row][: _keys_to_search(games, row)]
-        reason, score = _ending(games.records[row:], history, games.counts[row] > 0, limits)
+        span = _repeats(history, rules.identity_key(position), draws.occurrences)
+        reason, score = ending(position, games.counts[row] > 0, span > 0, draws)
+        if reason == REPETITION:
+            reason, score = verdict(Line(games.records[row:], 0, history), span)
         step.rewards[row], step.results[row] = -score, score if position.turn == FIRST else -score
         step.reasons[row], step.terminated[row] = reason, reason != GOES_ON
-        step.truncated[row] = reason == GOES_ON and plies >= limits.plies
-        ended[row] = reason != GOES_ON or plies >= limits.plies
+        step.truncated[row] = reason == GOES_ON and plies >= max_plies
+        ended[row] = reason != GOES_ON or plies >= max_plies
         if ended[row]:
             games.finals[row] = position
             _restart(games, row)

@@ -11,16 +11,16 @@ from numpy.typing import NDArray
 from fastgen.board.base import Board
 from fastgen.board.boards import board_at
 from fastgen.board.position import Position
-from fastgen.kernels.positions.rows import first_unsound, unpack_all
 from fastgen.positions import storage
 from fastgen.runtime.files import checked_path
+from fastgen.runtime.parts.positions import first_unsound, unpack_all
 from fastgen.runtime.threads import in_blocks
 from fastgen.spec.arrays import Records
 from fastgen.spec.errors import ArgumentError, PositionError, check_version, quote
 from fastgen.spec.game import GameSpec
 from fastgen.spec.games import game_named
 from fastgen.spec.limits import checked_flag, is_iterable
-from fastgen.spec.positions import REASONS, ROW_TYPES, VALID, Rows
+from fastgen.spec.positions import REASONS, VALID, Rows, row_dtype
 
 
 class RowIndexError(ArgumentError, IndexError):
@@ -30,7 +30,7 @@ class RowIndexError(ArgumentError, IndexError):
 class PackedArray:
     __slots__ = ("_game", "_is_trusted", "_raw")
     _game: GameSpec
-    _raw: Rows  # contiguous and read-only, so that each kernel has one version
+    _raw: Rows  # contiguous and read-only
     _is_trusted: bool  # rows from outside are checked when they are first used
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
@@ -44,15 +44,11 @@ class PackedArray:
         return made
 
     @property
-    def _like(self) -> Records:
-        return np.zeros(1, self._game.dtype)
-
-    @property
     def _rows(self) -> Rows:
         if not self._is_trusted:
 
             def check(block: slice) -> None:
-                if (row := first_unsound(self._like, self._raw[block])) >= 0:
+                if (row := first_unsound[self._game](self._raw[block])) >= 0:
                     raise PositionError(f"row {block.start + row} of these positions is damaged")
 
             in_blocks(check, len(self), None)
@@ -62,7 +58,7 @@ class PackedArray:
     def _records(self) -> Records:
         """All rows must be valid."""
         records = np.zeros(len(self), self._game.dtype)
-        unpack_all(self._rows, records)
+        unpack_all[self._game](self._rows, records)
         return records
 
     @property
@@ -151,4 +147,4 @@ class PackedArray:
     def __setstate__(self, saved: dict[str, Any]) -> None:
         check_version("a pickle of positions", saved["version"], storage.FORMAT_VERSION)
         self._game, self._is_trusted = game_named(saved["game"]), False
-        self._raw = np.frombuffer(saved["rows"], ROW_TYPES[self._game])
+        self._raw = np.frombuffer(saved["rows"], row_dtype(self._game))

@@ -10,16 +10,16 @@ import numpy as np
 from fastgen.board.base import Board
 from fastgen.board.position import Position
 from fastgen.gamefiles.batch import Batch
-from fastgen.kernels.positions import rows as fens
-from fastgen.kernels.positions.rows import pack_all
 from fastgen.positions.texts import Texts, chunks_of, text_at
+from fastgen.runtime.parts.positions import pack_all, read_fens
 from fastgen.runtime.threads import BLOCK_ROWS, in_blocks
 from fastgen.spec.arrays import Records
+from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, FastgenError, FenError, quote
 from fastgen.spec.game import GameSpec
-from fastgen.spec.games import CHESS, game_named, game_of_fen
+from fastgen.spec.games import game_named, game_of_fen
 from fastgen.spec.limits import is_iterable
-from fastgen.spec.positions import BAD_GAME, REASONS, ROW_TYPES, Rows
+from fastgen.spec.positions import BAD_GAME, REASONS, Rows, row_dtype
 
 _TELLING_ROWS = 101
 
@@ -43,10 +43,10 @@ def game_of_column(column: Any) -> GameSpec:
 
 
 def rows_of_fens(column: Any, game: GameSpec, chess960: bool, threads: int | None) -> Rows:
-    rows, like = np.empty(len(column), ROW_TYPES[game]), np.zeros(1, game.dtype)
+    rows = np.empty(len(column), row_dtype(game))
 
     def read(texts: Texts, part: Rows, block: slice) -> None:
-        fens.read_fens(like, texts.data, texts.offsets[block.start :], texts.is_missing[block], chess960, part[block])
+        read_fens[game](texts.data, texts.offsets[block.start :], texts.is_missing[block], chess960, part[block])
 
     for start, texts in chunks_of(column):
         in_blocks(partial(read, texts, rows[start:]), len(texts.is_missing), threads)
@@ -63,8 +63,8 @@ def fen_error(column: Any, rows: Rows, row: int, game: GameSpec, chess960: bool)
 
 
 def rows_of_records(game: GameSpec, records: Records) -> Rows:
-    rows = np.empty(len(records), ROW_TYPES[game])
-    pack_all(np.require(records, requirements=["C", "W"]), rows)
+    rows = np.empty(len(records), row_dtype(game))
+    pack_all[game](np.require(records, requirements=["C", "W"]), rows)
     return rows
 
 

@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.kernels.positions.planes import draw_planes
 from fastgen.positions.array import PackedArray
 from fastgen.positions.buffers import buffer, checked_dtype
+from fastgen.runtime.parts.positions import draw_planes
 from fastgen.runtime.threads import in_shares
+from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, quote
 from fastgen.spec.game import GameSpec
-from fastgen.spec.games import CHESS, XIANGQI
 from fastgen.spec.positions import RIGHTS, PlaneLayout
 from fastgen.spec.records import FIRST, PIECE_CODES, SECOND
+from fastgen.spec.xiangqi import XIANGQI
 
 _PIECE_ORDER = {CHESS: "pnbrqk", XIANGQI: "kabnrcp"}
 _STATE_PLANES = {CHESS: RIGHTS + 2, XIANGQI: 1}  # castling and en passant, then the turn
@@ -56,12 +57,12 @@ def planes_of(
     out: Any,
     threads: int | None,
 ) -> NDArray[Any]:
-    game, rows, like, dtype = positions._game, positions._rows, positions._like, checked_dtype(dtype, out, np.float32)
+    game, rows, dtype = positions._game, positions._rows, checked_dtype(dtype, out, np.float32)
     if not dtype.isnative or dtype.kind not in "biuf" and dtype.name != "bfloat16":
         raise ArgumentError(f"planes must have a bool, integer or float dtype in the machine's byte order, not {dtype}")
     channels = 2 * len(_PIECE_ORDER[game]) + state * _STATE_PLANES[game]
     shape = (game.ranks, game.files, channels) if channels_last else (channels, game.ranks, game.files)
     planes, layout = buffer(out, (len(rows), *shape), dtype), _layout(game, flip, channels_last, channels, dtype)
     cells = planes.reshape(len(rows), channels * len(game.squares)).view(np.uint8)
-    in_shares(lambda share: draw_planes(like, rows[share], side, layout, cells[share]), len(rows), threads)
+    in_shares(lambda share: draw_planes[game](rows[share], side, layout, cells[share]), len(rows), threads)
     return planes if out is None else out

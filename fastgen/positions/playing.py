@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from fastgen.board.move import Move
-from fastgen.kernels.positions import moves as kernels
 from fastgen.positions.array import PackedArray
 from fastgen.positions.texts import Texts, chunks_of, text_at, text_column
+from fastgen.runtime.parts import positions as compiled
 from fastgen.runtime.threads import in_blocks
+from fastgen.spec.arrays import Integers
 from fastgen.spec.errors import ArgumentError, FastgenError, IllegalMoveError, InvalidMoveError
 from fastgen.spec.positions import MISSING_MOVE, REASONS, VALID, Rows
 
@@ -37,7 +38,7 @@ def _error(positions: PackedArray, row: int, move: int | str | None, status: int
     return kind(f"row {row}: {REASONS[status]}{f' (code {move})' * (move is not None)} in {positions[row].fen()!r}")
 
 
-def played(positions: PackedArray, moves: Any, flags: bool, threads: int) -> tuple[Rows, kernels.Integers]:
+def played(positions: PackedArray, moves: Any, flags: bool, threads: int) -> tuple[Rows, Integers]:
     """The children, and the moves' codes, which mean nothing for a bad child."""
     moves = list(moves) if isinstance(moves, Iterator) else moves
     if isinstance(moves, list | tuple):
@@ -46,20 +47,20 @@ def played(positions: PackedArray, moves: Any, flags: bool, threads: int) -> tup
     column = text_column("moves", moves) if given is None else given
     if len(column) != len(positions):
         raise ArgumentError(f"there are {len(column):,} moves for {len(positions):,} positions")
-    rows, like, children = positions._rows, positions._like, np.empty(len(positions), positions._raw.dtype)
+    game, rows, children = positions._game, positions._rows, np.empty(len(positions), positions._raw.dtype)
     codes = np.zeros(len(rows), np.int64) if given is None else given
 
     def play_texts(start: int, texts: Texts, block: slice) -> None:
         offsets, is_missing = texts.offsets[block.start :], texts.is_missing[block]
         part = slice(start + block.start, start + block.stop)
-        kernels.play_texts(like, rows[part], texts.data, offsets, is_missing, codes[part], children[part])
+        compiled.play_texts[game](rows[part], texts.data, offsets, is_missing, codes[part], children[part])
 
     if given is None:
         for start, texts in chunks_of(column):
             in_blocks(partial(play_texts, start, texts), len(texts.is_missing), threads)
     else:
         in_blocks(
-            lambda block: kernels.play_codes(like, rows[block], codes[block], children[block]), len(rows), threads
+            lambda block: compiled.play_codes[game](rows[block], codes[block], children[block]), len(rows), threads
         )
     if not flags and (is_new := (rows["status"] == VALID) & (children["status"] != VALID)).any():
         row = int(is_new.argmax())

@@ -1,6 +1,7 @@
 """`Positions`: the questions that it answers."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cache
 from typing import Any, Self, TypeAlias
 
@@ -10,33 +11,31 @@ from numpy.typing import NDArray
 
 from fastgen.board.base import Board, kernel_side
 from fastgen.board.move import move_table
-from fastgen.compiler import LANES
 from fastgen.counting.local import check_device, count_units
 from fastgen.counting.method import Method
 from fastgen.counting.units import WorkUnits
 from fastgen.gamefiles.reader import checked_reader
 from fastgen.gamefiles.sources import Source, check_source
-from fastgen.kernels.positions import moves
-from fastgen.kernels.positions import rows as fens
-from fastgen.kernels.positions.features import count_repeats, one_line, one_number
 from fastgen.positions import making
 from fastgen.positions.array import PackedArray
 from fastgen.positions.planes import checked_flip, planes_of
 from fastgen.positions.playing import played
 from fastgen.positions.texts import arrow_of, text_column
+from fastgen.runtime.loader import load
+from fastgen.runtime.parts import positions as compiled
+from fastgen.runtime.target import chosen_target
 from fastgen.runtime.threads import BLOCK_ROWS, in_blocks
-from fastgen.spec import positions as features
-from fastgen.spec.arrays import aligned_zeros
+from fastgen.spec import positions as questions
+from fastgen.spec.arrays import Flags, Integers, aligned_zeros
+from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, public
 from fastgen.spec.game import GameSpec
-from fastgen.spec.games import CHESS, game_named
+from fastgen.spec.games import game_named
 from fastgen.spec.limits import checked_depth, checked_device, checked_flag, checked_threads
-from fastgen.spec.pieces import Side
-from fastgen.spec.positions import ROW_TYPES, ROWS_AT_ONCE, VALID
-from fastgen.spec.records import BLACK_PIECE, CODES, MAX_FEN_BYTES, PIECE_CODES
+from fastgen.spec.pieces import PIECE_VALUES, Side
+from fastgen.spec.positions import ROWS_AT_ONCE, VALID, row_dtype
+from fastgen.spec.records import BLACK_PIECE, MAX_FEN_BYTES, MOVE_CODES, PIECE_CODES
 
-Flags: TypeAlias = NDArray[np.bool_]
-Integers: TypeAlias = NDArray[np.int64]
 Threads: TypeAlias = int | None
 AnySide: TypeAlias = Side | bool | None
 _GPU_BLOCK_ROWS = 1 << 20
@@ -52,7 +51,7 @@ def _coordinates(game: GameSpec) -> Any:
 def move_texts(
     game: GameSpec, codes: NDArray[np.uint16], chess960: NDArray[np.uint8], is_null: Flags | None = None
 ) -> Any:
-    return _coordinates(game).take(pa.array(codes + CODES * chess960.astype(np.int32), mask=is_null))
+    return _coordinates(game).take(pa.array(codes + MOVE_CODES * chess960.astype(np.int32), mask=is_null))
 
 
 @public
@@ -118,39 +117,40 @@ class Positions(PackedArray):
         The first error in a game is raised. With `errors="flag"`, one bad row follows that game's last position.
         """
         check_source(source)
-        flags, batches = making.flags_errors(errors), checked_reader(game, chess960, where, encoding).batches(source)
+        reader = replace(checked_reader(game, chess960, where, encoding), later_parts=(compiled.ROWS,))
+        flags, batches = making.flags_errors(errors), reader.batches(source)
         empty = game_named(game) if game else CHESS
         parts = [cls._of(batch.spec, making.rows_of_batch(batch, flags)) for batch in batches]
-        return cls.concatenate([cls._of(empty, np.empty(0, ROW_TYPES[empty])), *parts])
+        return cls.concatenate([cls._of(empty, np.empty(0, row_dtype(empty))), *parts])
 
     def _numbers(self, question: int, dtype: Any, threads: Threads, side: AnySide = None) -> NDArray[Any]:
-        rows, like, answers = self._rows, self._like, np.empty(len(self), dtype)
-        whose = features.TO_MOVE if side is None else kernel_side(side)
+        game, rows, answers = self._game, self._rows, np.empty(len(self), dtype)
+        whose = questions.TO_MOVE if side is None else kernel_side(side)
 
         def ask(block: slice) -> None:
             words = np.zeros(block.stop - block.start, np.uint64)
-            one_number(like, rows[block], question, whose, words)
+            compiled.one_number[game](rows[block], question, whose, words)
             answers[block] = words
 
         in_blocks(ask, len(self), threads)
         return answers
 
     def _lines(self, question: int, threads: Threads, side: AnySide = None) -> NDArray[np.uint8]:
-        width = features.KINDS if question == features.KIND_COUNTS else len(self._game.squares)
-        rows, like, lines = self._rows, self._like, np.zeros((len(self), width), np.uint8)
-        whose = features.TO_MOVE if side is None else kernel_side(side)
-        in_blocks(lambda block: one_line(like, rows[block], question, whose, lines[block]), len(self), threads)
+        width = questions.KIND_SLOTS if question == questions.KIND_COUNTS else len(self._game.squares)
+        game, rows, lines = self._game, self._rows, np.zeros((len(self), width), np.uint8)
+        whose = questions.TO_MOVE if side is None else kernel_side(side)
+        in_blocks(lambda block: compiled.one_line[game](rows[block], question, whose, lines[block]), len(self), threads)
         return lines
 
     def count_moves(self, *, threads: Threads = None, device: str = "cpu") -> NDArray[np.int16]:
         """The number of legal moves."""
         if checked_device(device) != "cpu":
             return self.perft(1, threads=threads, device=device).astype(np.int16)
-        rows, like, counts = self._rows, self._like, np.empty(len(self), np.int16)
+        game, rows, counts = self._game, self._rows, np.empty(len(self), np.int16)
 
         def count(block: slice) -> None:
-            words = aligned_zeros((self._game.view_words + 1, ROWS_AT_ONCE + LANES), np.uint64)
-            moves.count_moves(like, rows[block], words[1:], words[:1], counts[block])
+            words = aligned_zeros((self._game.view_words + 1, ROWS_AT_ONCE + chosen_target().lanes), np.uint64)
+            compiled.count_moves[game](rows[block], words[1:], words[:1], counts[block])
 
         in_blocks(count, len(self), threads)
         return counts
@@ -160,7 +160,7 @@ class Positions(PackedArray):
         return self._rows["turn"].astype(bool)
 
     def is_check(self, *, threads: Threads = None) -> Flags:
-        return self._numbers(features.IS_CHECK, bool, threads)
+        return self._numbers(questions.IS_CHECK, bool, threads)
 
     def _is_stuck(self, in_check: bool, threads: Threads) -> Flags:
         found = self.count_moves(threads=threads) == 0
@@ -175,25 +175,25 @@ class Positions(PackedArray):
         return self._is_stuck(False, threads)
 
     def is_insufficient_material(self, *, threads: Threads = None) -> Flags:
-        return self._numbers(features.LACKS_MATERIAL, bool, threads)
+        return self._numbers(questions.LACKS_MATERIAL, bool, threads)
 
     def has_mate_in_one(self, *, threads: Threads = None) -> Flags:
         """Whether a legal move gives checkmate. A stalemate is none, though in xiangqi it wins too."""
-        return self._numbers(features.MATES_IN_ONE, bool, threads)
+        return self._numbers(questions.MATES_IN_ONE, bool, threads)
 
     def keys(self, *, threads: Threads = None) -> NDArray[np.uint64]:
         """As `board.key`."""
-        return self._numbers(features.KEY, np.uint64, threads)
+        return self._numbers(questions.KEY, np.uint64, threads)
 
     def mobility(self, side: AnySide = None, *, threads: Threads = None) -> NDArray[np.int16]:
         """The legal moves that the side would have if it were to move, less any capture of the king."""
-        return np.where(self.valid, self._numbers(features.MOBILITY, np.int16, threads, side), np.int16(-1))
+        return np.where(self.valid, self._numbers(questions.MOBILITY, np.int16, threads, side), np.int16(-1))
 
     def piece_counts(self, side: AnySide = None, *, threads: Threads = None) -> NDArray[np.uint8]:
         """`piece_counts()[:, PieceType.PAWN]` is the number of the side's pawns."""
         by_kind, counts = (
-            self._lines(features.KIND_COUNTS, threads, side),
-            np.zeros((len(self), len(self._game.values)), np.uint8),
+            self._lines(questions.KIND_COUNTS, threads, side),
+            np.zeros((len(self), len(PIECE_VALUES[self.game])), np.uint8),
         )
         counts[:, list(self._game.kinds)] = by_kind[:, list(self._game.kinds.values())]
         return counts
@@ -201,26 +201,26 @@ class Positions(PackedArray):
     def material(self, side: AnySide = None, *, threads: Threads = None) -> NDArray[np.int32]:
         """In centipawns, by the default values of `jit.see`."""
         counts: Any = self.piece_counts(side, threads=threads)
-        return counts @ np.array(self._game.values, np.int32)
+        return counts @ np.array(PIECE_VALUES[self.game], np.int32)
 
     def pieces(self, *, threads: Threads = None) -> NDArray[np.int8]:
         """A column for each square: its PieceType, negative for Black, or 0."""
         types = np.zeros(PIECE_CODES, np.int8)
         for code, piece in self._game.pieces.items():
             types[code] = -piece.piece_type if code & BLACK_PIECE else piece.piece_type
-        return types[self._lines(features.PIECES, threads)]
+        return types[self._lines(questions.PIECES, threads)]
 
     def attacks(self, side: AnySide = None, *, threads: Threads = None) -> NDArray[np.uint8]:
         """A column for each square: the number of the side's pieces that attack it, as in `board.attackers`."""
-        return self._lines(features.ATTACKS, threads, side)
+        return self._lines(questions.ATTACKS, threads, side)
 
     def checkers(self, *, threads: Threads = None) -> Flags:
         """A column for each square: whether its piece gives check."""
-        return self._lines(features.CHECKERS, threads).view(bool)
+        return self._lines(questions.CHECKERS, threads).view(bool)
 
     def pinned(self, side: AnySide = None, *, threads: Threads = None) -> Flags:
         """A column for each square: whether it is in `board.pinned(side)`."""
-        return self._lines(features.PINNED, threads, side).view(bool)
+        return self._lines(questions.PINNED, threads, side).view(bool)
 
     def planes(
         self,
@@ -237,17 +237,17 @@ class Positions(PackedArray):
 
         The side's pieces come first, then the other's, then with `state` castling, en passant and the turn.
         """
-        whose = features.TO_MOVE if side is None else kernel_side(side)
+        whose = questions.TO_MOVE if side is None else kernel_side(side)
         channels_last, state = checked_flag("channels_last", channels_last), checked_flag("state", state)
         return planes_of(self, whose, checked_flip(flip), channels_last, state, dtype, out, threads)
 
     def _fen_column(self, threads: Threads) -> Any:
-        rows, like = self._rows, self._like
+        game, rows = self._game, self._rows
 
         def write(block: slice) -> Any:
             part = rows[block]
             data, offsets = np.empty(len(part) * MAX_FEN_BYTES, np.uint8), np.empty(len(part) + 1, np.int32)
-            fens.write_fens(like, part, data, offsets)
+            compiled.write_fens[game](part, data, offsets)
             return arrow_of(data, offsets, part["status"] == VALID)
 
         return pa.chunked_array(in_blocks(write, len(self), threads), pa.string())
@@ -258,21 +258,24 @@ class Positions(PackedArray):
 
     def legal_moves(self, *, uci: bool = False, threads: Threads = None) -> tuple[NDArray[Any], Integers]:
         """All moves, as codes or with `uci` as text, and offsets: row i has `moves[offsets[i] : offsets[i + 1]]`."""
+        load(self._game, compiled.FEATURES, compiled.CHILDREN)
         uci, counts = checked_flag("uci", uci), self.count_moves(threads=threads).clip(0)
         offsets = np.concatenate(([0], counts.cumsum(dtype=np.int64)))
-        rows, like, codes = self._rows, self._like, np.zeros(offsets[-1], np.uint16)
-        in_blocks(lambda block: moves.list_moves(like, rows[block], offsets[block.start :], codes), len(self), threads)
+        game, rows, codes = self._game, self._rows, np.zeros(offsets[-1], np.uint16)
+        in_blocks(
+            lambda block: compiled.list_moves[game](rows[block], offsets[block.start :], codes), len(self), threads
+        )
         if not uci:
             return codes, offsets
         texts = _coordinates(self._game).to_numpy(zero_copy_only=False)  # each str is made once
-        return texts[codes + CODES * rows["chess960"].repeat(counts).astype(np.int32)], offsets
+        return texts[codes + MOVE_CODES * rows["chess960"].repeat(counts).astype(np.int32)], offsets
 
     def children(self, *, threads: Threads = None) -> tuple[Self, Integers]:
         """The position after each of `legal_moves`, and the same offsets."""
         codes, offsets = self.legal_moves(threads=threads)
-        rows, like, children = self._rows, self._like, np.empty(len(codes), self._raw.dtype)
+        game, rows, children = self._game, self._rows, np.empty(len(codes), self._raw.dtype)
         in_blocks(
-            lambda block: moves.list_children(like, rows[block], offsets[block.start :], codes, children),
+            lambda block: compiled.list_children[game](rows[block], offsets[block.start :], codes, children),
             len(self),
             threads,
         )
@@ -303,7 +306,9 @@ class Positions(PackedArray):
 
         Positions are compared whole, as for a repetition: clocks and an illegal en passant capture do not count.
         """
-        rows, like, keys = self._rows, self._like, self._numbers(features.IDENTITY, np.uint64, threads)
+        game, rows, keys = self._game, self._rows, self._numbers(questions.IDENTITY, np.uint64, threads)
         table, counts = np.zeros(1 << (3 * len(self) // 2).bit_length(), np.int64), np.zeros(len(self), np.int64)
-        in_blocks(lambda block: count_repeats(like, rows, keys, block.start, block.stop, table, counts), len(self), 1)
+        in_blocks(
+            lambda block: compiled.count_repeats[game](rows, keys, block.start, block.stop, table, counts), len(self), 1
+        )
         return self[counts > 0], counts[counts > 0]

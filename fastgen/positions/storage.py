@@ -9,7 +9,7 @@ from fastgen.runtime.files import replacing
 from fastgen.spec.errors import FastgenError, check_version
 from fastgen.spec.game import GameSpec
 from fastgen.spec.games import GAMES
-from fastgen.spec.positions import ROW_TYPES, Rows
+from fastgen.spec.positions import Rows, row_dtype
 
 FORMAT_VERSION = 1
 _MARK = b"fastgen\x1a"
@@ -32,10 +32,10 @@ def load(path: Path, mmap: bool) -> tuple[GameSpec, Rows]:
             _, version, name, count = _HEADER.unpack(header)
             check_version(str(path), version, FORMAT_VERSION)
             game = GAMES.get(name.rstrip(b"\0").decode("latin-1"))
-            if game is None or size != _HEADER.size + count * ROW_TYPES[game].itemsize:
+            if game is None or size != _HEADER.size + count * row_dtype(game).itemsize:
                 raise FastgenError(f"{path} is damaged or cut off: its header does not fit its {size:,} bytes")
             if mmap and count:
-                return game, np.asarray(np.memmap(file, ROW_TYPES[game], "r", _HEADER.size, (count,)))
-            return game, np.fromfile(file, ROW_TYPES[game], count)
+                return game, np.asarray(np.memmap(file, row_dtype(game), "r", _HEADER.size, (count,)))
+            return game, np.fromfile(file, row_dtype(game), count)
     except OSError as error:
         raise FastgenError(f"{path} cannot be read: {error.strerror}") from error

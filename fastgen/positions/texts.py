@@ -54,12 +54,6 @@ def text_column(name: str, values: Any) -> Any:
     return column if column.type in _TEXT_TYPES else column.cast(pa.large_binary())
 
 
-def _read_only(array: NDArray[Any]) -> NDArray[Any]:
-    """So that one compiled version serves all callers."""
-    array.flags.writeable = False
-    return array
-
-
 def chunks_of(column: Any) -> Iterator[tuple[int, Texts]]:
     """Each chunk, with the number of its first row. The bytes are not copied."""
     start = 0
@@ -68,7 +62,7 @@ def chunks_of(column: Any) -> Iterator[tuple[int, Texts]]:
         width = np.int32 if chunk.type in (pa.string(), pa.binary()) else np.int64
         offsets = np.frombuffer(offsets, width, chunk.offset + len(chunk) + 1)[chunk.offset :].astype(np.int64)
         is_missing = chunk.is_null().to_numpy(zero_copy_only=False) if chunk.null_count else np.zeros(len(chunk), bool)
-        yield start, Texts(_read_only(np.frombuffer(data or b"", np.uint8)), offsets, _read_only(is_missing))
+        yield start, Texts(np.frombuffer(data or b"", np.uint8), offsets, is_missing)
         start += len(chunk)
 
 

@@ -10,39 +10,43 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.board.base import Board
-from fastgen.kernels.selfplay import advance, restart
 from fastgen.positions.buffers import buffer, several_buffers
 from fastgen.positions.making import rows_of_records
 from fastgen.positions.positions import Positions
+from fastgen.runtime.loader import load
+from fastgen.runtime.parts.positions import FEATURES, ROWS
+from fastgen.runtime.parts.selfplay import POLICY, SELFPLAY, advance, restart
 from fastgen.runtime.threads import in_shares_to_the_end
 from fastgen.selfplay.encoding import Encoding
 from fastgen.selfplay.labels import first_unlabelled, line_of
 from fastgen.selfplay.lists import as_indices, as_mask, codes_of, one_a_row
-from fastgen.spec import endings as why
 from fastgen.spec.arrays import Integers, Records, aligned_zeros
-from fastgen.spec.endings import FIFTY_MOVES, SEVENTYFIVE_MOVES, SIXTY_MOVES, EndingRules
+from fastgen.spec.chess import CHESS
+from fastgen.spec.endings import (
+    CLAIMED_CHESS_DRAWS,
+    FORCED_CHESS_DRAWS,
+    SIXTY_MOVES,
+    XIANGQI_DRAWS,
+    DrawRules,
+)
 from fastgen.spec.errors import ArgumentError, FastgenError, PositionError, check_version, public, quote
 from fastgen.spec.game import GameSpec
-from fastgen.spec.games import CHESS
 from fastgen.spec.limits import MEGABYTE, checked_flag, checked_threads, most_megabytes, whole_number
 from fastgen.spec.records import MAX_CLOCK
-from fastgen.spec.selfplay import DTYPES, FILTER_WORDS, GameArrays, MoveLists, Step
+from fastgen.spec.selfplay import DTYPES, FILTER_WORDS, SHARE_STEP, GameArrays, MoveLists, Step
 
 PICKLE_VERSION = 1
 _NEVER = 1 << 62
 
 
-def _limits(game: GameSpec, max_plies: int | None, claim_draw: bool, no_capture_limit: int | None) -> EndingRules:
-    plies = max_plies or _NEVER
+def _draw_rules(game: GameSpec, max_plies: int | None, claim_draw: bool, no_capture_limit: int | None) -> DrawRules:
     if game is CHESS:
         if no_capture_limit != SIXTY_MOVES:
             raise ArgumentError("no_capture_limit is a rule of xiangqi, but the game is chess")
-        if claim_draw:
-            return EndingRules(plies, FIFTY_MOVES, why.FIFTY, 3, why.THREEFOLD)
-        return EndingRules(plies, SEVENTYFIVE_MOVES, why.SEVENTYFIVE, 5, why.FIVEFOLD)
+        return CLAIMED_CHESS_DRAWS if claim_draw else FORCED_CHESS_DRAWS
     if max_plies is None and no_capture_limit is None:
         raise ArgumentError("without a no_capture_limit, give max_plies: it bounds the history that each game keeps")
-    return EndingRules(plies, no_capture_limit or _NEVER, why.SIXTY, 3, why.REPETITION)
+    return XIANGQI_DRAWS._replace(clock=no_capture_limit or _NEVER)
 
 
 def _as_positions(starts: Any, game: GameSpec, no_capture_limit: int | None) -> Positions:
@@ -58,7 +62,7 @@ def _as_positions(starts: Any, game: GameSpec, no_capture_limit: int | None) -> 
     return Positions.from_boards(starts)
 
 
-def _check_playable(name: str, positions: Positions, game: GameSpec, limits: EndingRules) -> None:
+def _check_playable(name: str, positions: Positions, game: GameSpec, draws: DrawRules) -> None:
     if not len(positions):
         raise ArgumentError(f"{name} must hold at least one position")
     if positions._game is not game:
@@ -67,15 +71,15 @@ def _check_playable(name: str, positions: Positions, game: GameSpec, limits: End
         (~positions.valid, "is not valid"),
         (positions.count_moves() == 0, "has no legal move"),
         (positions.is_insufficient_material(), "is drawn by insufficient material"),
-        (positions._rows["halfmove_clock"].astype(np.int64) >= limits.clock, "is drawn by its halfmove clock"),
+        (positions._rows["halfmove_clock"].astype(np.int64) >= draws.clock, "is drawn by its halfmove clock"),
     ):
         if faulty.any():
             row = int(faulty.argmax())
             raise PositionError(f"row {row} of {name} {fault}: {positions.errors[row] or repr(positions[row].fen())}")
 
 
-def _new_games(game: GameSpec, size: int, starts: Records, limits: EndingRules) -> GameArrays:
-    keys = min(limits.plies, limits.clock)
+def _new_games(game: GameSpec, size: int, starts: Records, keys: int) -> GameArrays:
+    """`keys` is the longest history that a game can have."""
     megabytes = size * (2 * game.dtype.itemsize + 8 * keys + 2 * game.max_moves) // MEGABYTE
     if megabytes > most_megabytes():
         raise ArgumentError(f"{quote(size)} games need more than the {most_megabytes():,} MB of memory that there is")
@@ -128,10 +132,11 @@ class Environment:
             name: None if limit is None else whole_number(name, limit, 1, MAX_CLOCK)
             for name, limit in (("max_plies", max_plies), ("no_capture_limit", no_capture_limit))
         } | {"claim_draw": checked_flag("claim_draw", claim_draw)}
-        self._limits = _limits(self._game, **self._rules)
+        self._draws, self._max_plies = _draw_rules(self._game, **self._rules), self._rules["max_plies"] or _NEVER
+        load(self._game, SELFPLAY, ROWS, FEATURES, POLICY)
         starts = _as_positions(starts, self._game, self._rules["no_capture_limit"])
-        _check_playable("starts", starts, self._game, self._limits)
-        self._games = _new_games(self._game, size, starts._records(), self._limits)
+        _check_playable("starts", starts, self._game, self._draws)
+        self._games = _new_games(self._game, size, starts._records(), min(self._max_plies, self._draws.clock))
         self._ended = np.zeros(size, np.bool_)
         self._lock = threading.RLock()  # a kernel must never see a game that another thread has half changed
         self.reset()
@@ -195,9 +200,12 @@ class Environment:
                 row = int(codes.argmin())
                 raise self._encoding._illegal(self.positions[row], int(actions[row]), row)
             in_shares_to_the_end(
-                lambda share: advance(self._games, self._limits, share.start, share.stop, codes, self._ended, step),
+                lambda share: advance[self._game](
+                    self._games, self._draws, self._max_plies, share.start, share.stop, codes, self._ended, step
+                ),
                 len(self),
                 self._threads,
+                SHARE_STEP,
             )
         return step if out is None else Step(*given)
 
@@ -212,7 +220,7 @@ class Environment:
             raise ArgumentError(f"{quote(rows)} is no index for {len(self):,} games: {error}") from None
         with self._lock:
             self._ended[chosen] = False
-            restart(self._games, chosen)
+            restart[self._game](self._games, chosen)
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
@@ -236,9 +244,9 @@ class Environment:
         check_version("a pickled environment", saved["version"], PICKLE_VERSION)
         positions, reached = saved["positions"], saved["reached"]
         Environment.__init__(self, saved["encoding"], len(positions), **saved["options"])
-        _check_playable("a pickled environment", positions, self._game, self._limits)
+        _check_playable("a pickled environment", positions, self._game, self._draws)
         games, damaged = self._games, FastgenError("a pickled environment is damaged")
-        for name, stop in (("plies", self._limits.plies), ("next_starts", len(games.starts))):
+        for name, stop in (("plies", self._max_plies), ("next_starts", len(games.starts))):
             values = np.frombuffer(saved[name], "<i8", len(saved[name]) // 8)
             if len(values) != len(self) or values.min() < 0 or values.max() >= stop:
                 raise damaged
@@ -250,4 +258,4 @@ class Environment:
             raise damaged
         games.history[is_history], games.finals[:] = np.frombuffer(saved["history"], "<u8"), reached._records()
         self._ended[:], games.filters[:] = True, ~np.uint64(0)
-        restart(games, ~self._ended)
+        restart[self._game](games, ~self._ended)

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastgen.positions.planes import flipped_squares
+from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, quote
 from fastgen.spec.game import GameSpec
-from fastgen.spec.games import CHESS, XIANGQI
 from fastgen.spec.limits import is_iterable
-from fastgen.spec.records import CODES, FIRST, SECOND
+from fastgen.spec.records import FIRST, MOVE_CODES, SECOND
 from fastgen.spec.selfplay import NO_INDEX, Table
+from fastgen.spec.xiangqi import XIANGQI
 
 Labels = tuple[str | None, ...]
 Way = tuple[int, int, str]  # the change of file and of rank, and a promotion's letter
@@ -159,7 +160,7 @@ def _index(indices: dict[str | None, int], move: str) -> int:
 def build_table(game: GameSpec, labels: Labels, flip: str | None, king_takes_rook: bool) -> Table:
     """Chess960 always castles onto the rook: the king's own step could be another legal move, or none."""
     indices, codes = {label: index for index, label in enumerate(labels)}, game.possible_moves()
-    table = np.full((4, CODES), NO_INDEX, np.int16)
+    table = np.full((4, MOVE_CODES), NO_INDEX, np.int16)
     for chess960 in (False, True):
         moves = [game.move_text(code, chess960 or king_takes_rook) for code in codes]
         for turn, seen in ((FIRST, moves), (SECOND, _as_black_sees(game, flip, moves))):

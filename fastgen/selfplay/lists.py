@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.kernels.policy import fill_indices, fill_mask, find_codes
 from fastgen.positions.buffers import buffer, checked_dtype, several_buffers
+from fastgen.runtime.entries import ANY_GAME
+from fastgen.runtime.parts.selfplay import FILL_INDICES, fill_mask, find_codes
 from fastgen.runtime.threads import in_shares
 from fastgen.spec.arrays import Integers, Moves
 from fastgen.spec.errors import ArgumentError, quote
@@ -21,7 +22,7 @@ def _run(work: Callable[..., object], lists: MoveLists, threads: int | None, *ar
 def as_mask(lists: MoveLists, width: int, out: Any, threads: int | None) -> NDArray[np.bool_]:
     """Every move must have an index."""
     mask = buffer(out, (len(lists.counts), width), np.bool_)
-    _run(fill_mask, lists, threads, mask)
+    _run(fill_mask[ANY_GAME], lists, threads, mask)
     return mask if out is None else out
 
 
@@ -36,7 +37,7 @@ def as_indices(lists: MoveLists, dtype: Any, out: Any, threads: int | None) -> t
     indices = buffer(given, (room,), dtype, f"the buffer for {total:,} indices")
     if out is not None:
         buffer(given_offsets, own_offsets.shape, np.int64, "the buffer for offsets")[:] = own_offsets
-    _run(fill_indices, lists, threads, own_offsets, indices)
+    _run(FILL_INDICES[dtype][ANY_GAME], lists, threads, own_offsets, indices)
     return indices[:total], own_offsets if out is None else given_offsets
 
 
@@ -55,5 +56,5 @@ def one_a_row(name: str, indices: Any, rows: int) -> NDArray[Any]:
 def codes_of(lists: MoveLists, indices: NDArray[Any], threads: int | None) -> Moves:
     """The legal move with each row's index, or 0."""
     codes = np.empty(len(indices), np.uint16)
-    _run(find_codes, lists, threads, indices.astype(np.int64), codes)
+    _run(find_codes[ANY_GAME], lists, threads, indices.astype(np.int64), codes)
     return codes

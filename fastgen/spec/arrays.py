@@ -1,13 +1,48 @@
-"""The arrays that Python hands to kernels."""
+"""The arrays that Python hands to kernels.
+
+An alias such as `Words` tells type checkers the dtype. Its `Array` tells the compiler what an entry point accepts.
+"""
 
 import math
-from typing import Any, TypeAlias
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-Words: TypeAlias = NDArray[np.uint64]
 _CACHE_LINE = 64
+
+
+class OfGame(NamedTuple):
+    """A value that differs between the games. `get` takes it from a GameSpec."""
+
+    get: Callable[[Any], Any]
+
+
+class Array(NamedTuple):
+    """A contiguous, aligned NumPy array."""
+
+    dtype: DTypeLike | OfGame
+    dimensions: int = 1
+    least_length: int | OfGame = 0
+    is_written: bool = True  # if not, it may be read-only, and a kernel that assigns to it does not compile
+
+
+GAME_RECORD = OfGame(attrgetter("dtype"))
+
+Words: TypeAlias = Annotated[NDArray[np.uint64], Array(np.uint64)]
+WordTable: TypeAlias = Annotated[NDArray[np.uint64], Array(np.uint64, 2)]
+Integers: TypeAlias = Annotated[NDArray[np.int64], Array(np.int64)]
+Counter: TypeAlias = Annotated[NDArray[np.int64], Array(np.int64, least_length=1)]  # threads share its first item
+Flags: TypeAlias = Annotated[NDArray[np.bool_], Array(np.bool_)]
+Bytes: TypeAlias = Annotated[NDArray[np.uint8], Array(np.uint8)]
+ByteTable: TypeAlias = Annotated[NDArray[np.uint8], Array(np.uint8, 2)]
+Text: TypeAlias = Annotated[NDArray[np.uint8], Array(np.uint8, is_written=False)]  # in UTF-8
+Moves: TypeAlias = Annotated[NDArray[np.uint16], Array(np.uint16)]
+MoveBuffer: TypeAlias = Annotated[NDArray[np.uint16], Array(np.uint16, least_length=OfGame(attrgetter("max_moves")))]
+Records: TypeAlias = Annotated[NDArray[Any], Array(GAME_RECORD)]
+OneRecord: TypeAlias = Annotated[NDArray[Any], Array(GAME_RECORD, least_length=1)]
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
@@ -16,13 +51,3 @@ def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     room = np.zeros(size + 2 * _CACHE_LINE, np.uint8)
     start = -room.ctypes.data % _CACHE_LINE
     return room[start : start + size].view(dtype).reshape(shape)
-
-
-Moves: TypeAlias = NDArray[np.uint16]
-Records: TypeAlias = NDArray[Any]
-
-
-Text: TypeAlias = NDArray[np.uint8]
-
-
-Integers = NDArray[np.int64]

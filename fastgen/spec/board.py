@@ -1,27 +1,33 @@
 """The memory of a board, and the questions that its compiled code answers."""
 
 from functools import cache
-from typing import Any, Protocol, TypeAlias
+from typing import Annotated, Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.compiler.native import (
-    Address,
-)
-from fastgen.spec.arrays import Moves
+from fastgen.spec.arrays import Array, Moves, OfGame
 from fastgen.spec.game import GameSpec
 
 # `push` checks a move against its position's list, so the lists of the last few plies are kept.
-LISTS = 4
+LISTS, UNLISTED = 4, 0
 
-Entries: TypeAlias = NDArray[Any]
+Plies: TypeAlias = Annotated[NDArray[Any], Array(OfGame(lambda game: state_layout(game)[1]))]
+OneHeader: TypeAlias = Annotated[NDArray[Any], Array(OfGame(lambda game: state_layout(game)[0]), least_length=1)]
+Address: TypeAlias = int  # of a Python object
+
+
+class Native:
+    """The base of a class with compiled methods. They find a header in `_state`, then an item for each ply."""
+
+    __slots__ = ("_state",)
+    _state: bytearray
 
 
 class Header(Protocol):
     ply: int
-    table: Address  # of the game's `move_table`
-    listed: NDArray[np.int64]  # for each list: 1 + the ply that it belongs to, or _UNLISTED,
+    table: int  # the address of the game's `move_table`
+    listed: NDArray[np.int64]  # for each list: 1 + the ply that it belongs to, or UNLISTED,
     sizes: NDArray[np.int64]
     hints: NDArray[np.int64]  # where to look first for a move,
     lists: Moves  # and its codes
@@ -29,14 +35,15 @@ class Header(Protocol):
 
 @cache
 def state_layout(game: GameSpec) -> tuple[np.dtype[Any], np.dtype[Any]]:
-    """The header, and an entry: a position and the move that led to it."""
+    """The header, and the item of a ply: a position and the move that led to it."""
     for_each_list = [(name, np.int64, LISTS) for name in ("listed", "sizes", "hints")]
     header = [("ply", np.int64), ("table", np.int64), *for_each_list, ("lists", np.uint16, (LISTS, game.max_moves))]
     return np.dtype(header, align=True), np.dtype([("position", game.dtype), ("move", np.uint16)], align=True)
 
 
-ARGUMENT_BITS = 32
-ARGUMENT = (1 << ARGUMENT_BITS) - 1
+# One method answers every small question: `board._ask(QUESTION | argument)`.
+_ARGUMENT_BITS = 32
+ARGUMENT = (1 << _ARGUMENT_BITS) - 1
 (
     PLY,
     KEY,
@@ -45,18 +52,22 @@ ARGUMENT = (1 << ARGUMENT_BITS) - 1
     FULLMOVE_NUMBER,
     CHECKERS,
     LACKS_MATERIAL,
+    CASTLING_ROOKS,
     MOVE_COUNT,
+    POP,  # takes back the last move, if there is one
     PIECE_AT,  # a square; the caller checks that it is on the board
     ATTACKS_FROM,  # a square
     ATTACKERS_OF,  # square * 2 + side
     SQUARES_WITH,  # a piece, or only its side's bit
     PINNED,  # a side
     OCCURRENCE,  # n: 1 + the ply at which the position occurred for the nth time counting back, or 0
+    ENDING,  # the halfmove clock that draws: a reason from `spec/endings.py`, plus LOST if the side to move has lost
     # These take any move code, and answer 0 if it is not legal.
     IS_LEGAL,
     IS_CAPTURE,
     EFFECT,
     PUSH,
-) = range(0, 18 << ARGUMENT_BITS, 1 << ARGUMENT_BITS)
+) = range(0, 21 << _ARGUMENT_BITS, 1 << _ARGUMENT_BITS)
 QUIET, CHECK, MATE = 1, 2, 3  # effects
 PUSHED, NO_ROOM = 1, 2
+LOST = 1 << 8

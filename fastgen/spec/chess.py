@@ -10,6 +10,8 @@ from typing import Protocol
 
 import numpy as np
 
+from fastgen.spec.game import GameSpec
+from fastgen.spec.pieces import PieceType
 from fastgen.spec.records import CODES_AT_ONCE, LAYERS, Record, record_dtype
 
 FILES = RANKS = 8
@@ -26,7 +28,6 @@ A1, B1, C1, D1, E1, F1, G1, H1 = range(FILES)
 # moves: 512, less 8 for each piece that is no knight. The king's 8 cover castling. A pawn's 8
 # cover its extra promotions, with the 3 lines that a square on the last rank lacks.
 _MOST_MOVES = 512
-MAX_MOVES = _MOST_MOVES + CODES_AT_ONCE  # the generator may write past its last move
 
 NORMAL, DOUBLE_PUSH, EN_PASSANT, CASTLING = range(4)
 PROMOTION = 8  # plus the new piece's kind
@@ -85,3 +86,27 @@ class ChessRecord(Record, Protocol):
 
 
 RECORD = record_dtype(LAYERS, ("passant", np.uint8), ("chess960", np.bool_), ("castling", np.uint32))
+
+CHESS = GameSpec(
+    name="chess",
+    start_fen="rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1",
+    files=FILES,
+    ranks=RANKS,
+    first_side="White",
+    king="king",
+    move_example="Nf3, e8=Q, O-O or g1f3",
+    dtype=RECORD,
+    max_moves=_MOST_MOVES + CODES_AT_ONCE,
+    view_words=5,
+    square_name=square_name,
+    move_text=move_text,
+    possible_moves=possible_moves,
+    kinds={
+        PieceType.PAWN: PAWN,
+        PieceType.KNIGHT: KNIGHT,
+        PieceType.BISHOP: BISHOP,
+        PieceType.ROOK: ROOK,
+        PieceType.QUEEN: QUEEN,
+        PieceType.KING: KING,
+    },
+)

@@ -1,9 +1,12 @@
 """The memory in which perft is counted."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple, TypeAlias
 
-from fastgen.spec.arrays import Integers, Moves, Records, Words
+import numpy as np
 
+from fastgen.spec.arrays import Array, Counter, Integers, Moves, Records, Words, WordTable
+
+# A count of any size is an array of limbs, the lowest first.
 LIMB_BITS = 48  # which leaves room to add up all children before carrying
 LIMB_MASK = (1 << LIMB_BITS) - 1
 _BITS_A_PLY = 9  # no position has more than 512 moves
@@ -30,62 +33,69 @@ STATISTICS = (
 COLUMNS, FIRST_CHECK = len(STATISTICS), STATISTICS.index("checks")
 
 
-class VectorSpace(NamedTuple):
-    """One thread's memory."""
+UnitCounts: TypeAlias = Annotated[Integers, Array(np.int64, 3)]  # by unit or ply, limb and statistic
+_Queues: TypeAlias = Annotated[Words, Array(np.uint64, 3)]  # by plies to go, word of a view, and place in the queue
+_MoveLists: TypeAlias = Annotated[Moves, Array(np.uint16, 2)]
 
-    queues: Words
+
+class VectorSpace(NamedTuple):
+    """One thread's memory for counting in bulk."""
+
+    queues: _Queues
 
 
 class ScalarSpace(NamedTuple):
-    """One thread's memory. The first three are indexed by the number of plies to go."""
+    """One thread's memory for playing every move. The first three are indexed by the number of plies to go."""
 
     positions: Records
-    moves: Moves
+    moves: _MoveLists
     unplayed: Integers
     key_sum: Words  # over all leaves: the evidence that each was really played
 
 
 class StatsSpace(NamedTuple):
-    """One thread's memory."""
+    """One thread's memory for counting with statistics."""
 
-    queues: Words
-    suspects: Words
+    queues: _Queues
+    suspects: WordTable
 
 
 Space = VectorSpace | ScalarSpace | StatsSpace
+SUSPECTS_AT_ONCE = 256  # so that a last, partly filled vector and the sums across lanes cost little
 
 
-_BATCH = 256  # so that a last, partly filled vector and the sums across lanes cost little
+class Claims(NamedTuple):
+    """How threads share work units out among themselves."""
+
+    claimed: Counter  # the number of units that a thread has taken
+    done: Integers  # for each unit: not zero once its count stands
+    stop: Counter  # not zero to end the work early
 
 
-WAYS = 5  # entries in a bucket; those of a plain perft fill two cache lines
+WAYS = 5  # entries in a bucket of the table; those of a plain perft fill two cache lines
 KEY_WORDS, LINE_WORDS = 2, 8
-
-
-def words_in_bucket(columns: int) -> int:
-    return -(-WAYS * (KEY_WORDS + columns) // LINE_WORDS) * LINE_WORDS
-
-
-LEAF_DEPTH = 3  # the least at which a single position's tree fills the lanes
+LEAF_DEPTH = 3  # the table's last ply: the least depth at which a single position's tree fills the lanes
 
 
 class TableSpace(NamedTuple):
-    """The shared table, and one thread's memory. The last four are indexed by the number of plies to go."""
+    """The shared table, and one thread's memory for using it, which is indexed by the number of plies to go."""
 
-    table: Words
-    leaves: Space
+    table: WordTable
     positions: Records
-    moves: Moves
-    keys: Words
-    counts: Integers
+    moves: _MoveLists
+    keys: Annotated[Words, Array(np.uint64, 3)]
+    counts: UnitCounts
 
 
+# For counting distinct positions.
 RANGE_BITS = 40
 CHUNK = 1 << 14  # the children that are made at once
 AHEAD = 64  # the slots that are fetched at once
-FULL = -1
+FULL = -1  # in place of the size of a set
 
 
 class HashRange(NamedTuple):
+    """The positions whose hash, of RANGE_BITS bits, lies in this range."""
+
     first: int
     stop: int

@@ -6,13 +6,11 @@ from typing import NamedTuple
 from fastgen.spec.errors import public
 from fastgen.spec.pieces import Side
 
-FIFTY_MOVES, SEVENTYFIVE_MOVES = 100, 150  # in plies
+FIFTY_MOVES, SEVENTYFIVE_MOVES, SIXTY_MOVES = 100, 150, 120  # in plies
+LOSS, DRAW, WIN = -1, 0, 1  # for the side to move
 
-
-SIXTY_MOVES = 120  # in plies
-# How grave a side's conduct in a repetition is. The graver one loses.
+# How grave a side's conduct in a xiangqi repetition is. The graver one loses.
 INNOCENT, CHASE, CHASE_OF_TIED_CHARIOT, PERPETUAL_CHECK = range(4)
-
 
 # Users store these numbers, so add to the end only.
 REASONS = (
@@ -33,18 +31,18 @@ GOES_ON, CHECKMATE, STALEMATE, NO_MATERIAL, SEVENTYFIVE, FIVEFOLD, FIFTY, THREEF
 SIXTY, REPETITION, ENDLESS_CHECK, ENDLESS_CHASE = range(8, 12)
 
 
-WIN, DRAW, LOSS = 1, 0, -1
+class DrawRules(NamedTuple):
+    """When the halfmove clock or a repetition ends a game, and for which of the REASONS."""
 
-
-class EndingRules(NamedTuple):
-    """When a game ends, and under which name."""
-
-    plies: int
     clock: int
     clock_reason: int
     occurrences: int
     repetition_reason: int
 
+
+CLAIMED_CHESS_DRAWS = DrawRules(FIFTY_MOVES, FIFTY, 3, THREEFOLD)
+FORCED_CHESS_DRAWS = DrawRules(SEVENTYFIVE_MOVES, SEVENTYFIVE, 5, FIVEFOLD)
+XIANGQI_DRAWS = DrawRules(SIXTY_MOVES, SIXTY, 3, REPETITION)
 
 _RESULTS = {Side.WHITE: "1-0", Side.BLACK: "0-1", None: "1/2-1/2"}
 

@@ -81,7 +81,7 @@ class EngineError(FastgenError):
 
 
 class ToolchainError(FastgenError, ImportError):
-    """numba is missing, or lacks a part that fastgen uses."""
+    """Kernels cannot be compiled: numba is missing, lacks something that fastgen uses, or has failed."""
 
 
 def quote(value: object) -> str:

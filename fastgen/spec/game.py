@@ -1,38 +1,37 @@
-"""What Python code needs to know about a game."""
+"""What code for both games needs to know about one of them."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from fastgen.board.pictures.scene import Scene
 from fastgen.spec.pieces import Piece, PieceType, Side
-from fastgen.spec.records import BLACK_PIECE
+from fastgen.spec.records import BLACK_PIECE, MAX_MOVES
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class GameSpec:
+    """There are two: `CHESS` in `spec/chess.py`, and `XIANGQI` in `spec/xiangqi.py`."""
+
     name: str
     start_fen: str
-    bare_kings_fen: str
     files: int
     ranks: int
     first_side: str
     king: str
     move_example: str
-    dtype: np.dtype[Any]
-    max_moves: int
-    view_words: int
+    dtype: np.dtype[Any]  # of a position record
+    max_moves: int  # the room that a list of its moves needs
+    view_words: int  # the 64-bit words of a position in the set-wise kernels
     square_name: Callable[[int], str]
     move_text: Callable[[int, bool], str]
     possible_moves: Callable[[], list[int]]
     kinds: Mapping[PieceType, int]  # the kernels' number for each
-    values: tuple[int, ...]  # in centipawns, by PieceType
-    diagram: Callable[[Scene], str]
-    draw: Callable[[Scene, int, str], str]
+
+    def __post_init__(self) -> None:
+        assert self.max_moves <= MAX_MOVES, "code for both games makes room for MAX_MOVES"
 
     @cached_property
     def squares(self) -> dict[str, int]:
@@ -43,7 +42,3 @@ class GameSpec:
         """By the kernels' number."""
         sides = {Side.WHITE: 0, Side.BLACK: BLACK_PIECE}
         return {kind | bit: Piece(name, side) for name, kind in self.kinds.items() for side, bit in sides.items()}
-
-
-def _kinds(squares: ModuleType) -> dict[PieceType, int]:
-    return {piece: vars(squares)[name] for name, piece in PieceType.__members__.items() if name in vars(squares)}

@@ -1,6 +1,11 @@
 """The arrays that the PGN kernels fill, and the limits that keep them bounded."""
 
+from typing import Annotated, Any, TypeAlias
+
 import numpy as np
+from numpy.typing import NDArray
+
+from fastgen.spec.arrays import Array
 
 MAX_GAME_BYTES = 16 << 20
 MAX_TOKENS = 200_000  # moves, comments and NAGs of one main line
@@ -69,3 +74,7 @@ CELL_PADDING = 8  # so many line ends keep a look ahead out of the next cell
 
 
 LONGEST_NAME = 255
+
+Games: TypeAlias = Annotated[NDArray[Any], Array(GAME)]
+Tokens: TypeAlias = Annotated[NDArray[Any], Array(TOKEN)]
+LineRows: TypeAlias = Annotated[NDArray[Any], Array(ROW)]

@@ -32,6 +32,11 @@ class PieceType(IntEnum):
     CANNON = 9
 
 
+# In centipawns, by PieceType.
+PIECE_VALUES = {
+    "chess": (0, 100, 300, 300, 500, 900, 0, 0, 0, 0),
+    "xiangqi": (0, 100, 400, 0, 900, 0, 0, 200, 200, 450),
+}
 _LETTERS = dict(zip(PieceType, "pnbrqkabc", strict=True))
 
 

@@ -3,15 +3,15 @@
 The row is a stored format, defined in `docs/formats.md`, and must not follow changes to the position record.
 """
 
-from typing import Any, NamedTuple, TypeAlias
+from functools import cache
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.spec.games import CHESS, XIANGQI
+from fastgen.spec.arrays import Array, Bytes, Integers, OfGame
+from fastgen.spec.game import GameSpec
 from fastgen.spec.records import KIND_MASK
-
-Rows: TypeAlias = NDArray[Any]
 
 _FIELDS = [
     ("halfmove_clock", "<u4"),
@@ -20,9 +20,18 @@ _FIELDS = [
     *((name, "u1") for name in ("en_passant", "chess960", "turn", "status")),
     ("reserved", "<u2"),
 ]
-ROW_TYPES = {
-    game: np.dtype([("planes", "<u8", words), *_FIELDS], align=True) for game, words in ((CHESS, 4), (XIANGQI, 8))
-}
+
+
+@cache
+def row_dtype(game: GameSpec) -> np.dtype[Any]:
+    """Its field `planes` holds the four layers of the placement, for each 64 squares."""
+    return np.dtype([("planes", "<u8", 4 * -(-len(game.squares) // 64)), *_FIELDS], align=True)
+
+
+Row: TypeAlias = Any  # a record with the fields of `row_dtype`
+Rows: TypeAlias = Annotated[NDArray[Any], Array(OfGame(row_dtype), is_written=False)]
+NewRows: TypeAlias = Annotated[NDArray[Any], Array(OfGame(row_dtype))]
+Missing: TypeAlias = Annotated[NDArray[np.bool_], Array(np.bool_, is_written=False)]  # the nulls of a column of text
 
 # A status is an index here. Add to the end only: files hold them.
 REASONS = (
@@ -60,22 +69,21 @@ MISSING_MOVE, MALFORMED_MOVE, ILLEGAL_MOVE, AMBIGUOUS_MOVE, BAD_GAME = range(23,
 
 
 TO_MOVE = -1  # in place of a side
-KEY, IDENTITY, IS_CHECK, LACKS_MATERIAL, MOBILITY, MATES_IN_ONE = range(6)
-PIECES, CHECKERS, PINNED, ATTACKS, KIND_COUNTS = range(5)
-KINDS = KIND_MASK + 1
+KEY, IDENTITY, IS_CHECK, LACKS_MATERIAL, MOBILITY, MATES_IN_ONE = range(6)  # the answer is a number
+PIECES, CHECKERS, PINNED, ATTACKS, KIND_COUNTS = range(5)  # the answer is a line of bytes
+KIND_SLOTS = KIND_MASK + 1
 
 
 ROWS_AT_ONCE = 256  # their views stay in the first cache
 
 
-Bytes = NDArray[np.uint8]
 RIGHTS, RIGHTS_OF_A_SIDE = 4, 2
 
 
 class PlaneLayout(NamedTuple):
     """In bytes, so that one kernel serves every dtype and both channel orders."""
 
-    piece_starts: NDArray[np.int64]  # by viewer and piece
-    square_starts: NDArray[np.int64]  # by viewer and square
-    state_starts: NDArray[np.int64]
+    piece_starts: Annotated[Integers, Array(np.int64, 2)]  # by viewer and piece
+    square_starts: Annotated[Integers, Array(np.int64, 2)]  # by viewer and square
+    state_starts: Integers
     one: Bytes

@@ -1,11 +1,11 @@
 """The arrays that hold the games of an environment, their legal moves, and what one step did."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.spec.arrays import Integers, Moves, Records, Words
+from fastgen.spec.arrays import Array, Bytes, Flags, Integers, Moves, Records, WordTable
 from fastgen.spec.endings import (
     REASONS,
     Outcome,
@@ -14,9 +14,7 @@ from fastgen.spec.errors import public
 from fastgen.spec.limits import whole_number
 from fastgen.spec.pieces import Side
 
-SHARE_STEP = 1 << 7  # each share starts at a multiple of this
-
-
+SHARE_STEP = 1 << 7  # the rows that one thread takes start at a multiple of this
 FILTER_WORDS = 8  # a cache line
 
 
@@ -25,8 +23,8 @@ class GameArrays(NamedTuple):
 
     records: Records
     plies: Integers
-    history: Words  # the keys since the last move that cannot be undone: the lesser of plies and clock
-    filters: Words  # a bit for each of those keys, which spares most searches through them
+    history: WordTable  # the keys since the last move that cannot be undone: the lesser of plies and clock
+    filters: WordTable  # a bit for each of those keys, which spares most searches through them
     moves: Moves  # the legal ones, with room for the most that each game can have
     move_starts: Integers
     counts: Integers
@@ -36,10 +34,8 @@ class GameArrays(NamedTuple):
     start_stride: int
 
 
-Table = NDArray[np.int16]  # by a position's line and a move's code
+Table: TypeAlias = Annotated[NDArray[np.int16], Array(np.int16, 2)]  # by a position's line and a move's code
 NO_INDEX = -1
-
-
 INDEX_TYPES = (np.int16, np.int32, np.int64)
 
 
@@ -47,7 +43,7 @@ class MoveLists(NamedTuple):
     """Row i has `codes[starts[i] :][: counts[i]]`, whose indices are in `table[lines[i]]`."""
 
     table: Table
-    lines: NDArray[np.uint8]
+    lines: Bytes
     starts: Integers
     counts: Integers
     codes: Moves
@@ -61,11 +57,12 @@ _WINNERS = {1: Side.WHITE, -1: Side.BLACK}
 class Step(NamedTuple):
     """Each array has a value for each game."""
 
-    rewards: NDArray[np.float32]  # for the side that moved: 1 if it won, -1 if it lost, else 0
-    terminated: NDArray[np.bool_]  # the rules ended the game
-    truncated: NDArray[np.bool_]  # `max_plies` did
-    results: NDArray[np.int8]  # 1 if White or Red won, -1 if Black did, else 0
-    reasons: NDArray[np.uint8]  # 0, or the number of the outcome's reason
+    # For the side that moved: 1 if it won, -1 if it lost, else 0.
+    rewards: Annotated[NDArray[np.float32], Array(np.float32)]
+    terminated: Flags  # the rules ended the game
+    truncated: Flags  # `max_plies` did
+    results: Annotated[NDArray[np.int8], Array(np.int8)]  # 1 if White or Red won, -1 if Black did, else 0
+    reasons: Bytes  # 0, or the number of the outcome's reason
 
     def outcome(self, row: int) -> Outcome | None:
         """As `board.outcome()` for a game that was terminated, else None."""

@@ -5,6 +5,8 @@ A square is 9 * rank + file, from a0 = 0 to i9 = 89. A move code has the origin 
 
 from itertools import permutations
 
+from fastgen.spec.game import GameSpec
+from fastgen.spec.pieces import PieceType
 from fastgen.spec.records import CODES_AT_ONCE, LAYERS, record_dtype
 
 FILES, RANKS = 9, 10
@@ -23,7 +25,6 @@ PALACE_POINTS = [(file, rank) for file in (3, 4, 5) for rank in (0, 1, 2)]
 # The parser allows no more than a full set of pieces. Chariots and cannons then have at most 17
 # moves each, horses 8, soldiers 3, and elephants, advisors and the general 4.
 _MOST_MOVES = 119
-MAX_MOVES = _MOST_MOVES + CODES_AT_ONCE  # the generator may write past its last move
 
 TARGET_SHIFT = 7
 TARGET_STRIDE = 1 << TARGET_SHIFT
@@ -49,3 +50,28 @@ def possible_moves() -> list[int]:
 
 
 RECORD = record_dtype(2 * LAYERS)
+
+XIANGQI = GameSpec(
+    name="xiangqi",
+    start_fen="rnbakabnr/9/1c5c1/p1p1p1p1p/9/9/P1P1P1P1P/1C5C1/9/RNBAKABNR w - - 0 1",
+    files=FILES,
+    ranks=RANKS,
+    first_side="Red",
+    king="general",
+    move_example="C2=5, 炮二平五 or h2e2, with ranks 0 to 9",
+    dtype=RECORD,
+    max_moves=_MOST_MOVES + CODES_AT_ONCE,
+    view_words=8,
+    square_name=square_name,
+    move_text=move_text,
+    possible_moves=possible_moves,
+    kinds={
+        PieceType.SOLDIER: SOLDIER,
+        PieceType.HORSE: HORSE,
+        PieceType.CHARIOT: CHARIOT,
+        PieceType.GENERAL: GENERAL,
+        PieceType.ADVISOR: ADVISOR,
+        PieceType.ELEPHANT: ELEPHANT,
+        PieceType.CANNON: CANNON,
+    },
+)

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from fastgen.compiler import WideBitboard, kernel
-from fastgen.compiler.native import Native, call_method, int_value, native_method, new_int, state_of
+from fastgen.compiler.native import call_method, int_value, native_method, new_int, state_of
+from fastgen.spec.board import Native
 
 HEADER, ENTRY = np.dtype([("shift", np.int64)], align=True), np.dtype([("value", np.uint64)], align=True)
 

@@ -5,10 +5,9 @@ from collections import Counter
 import numpy as np
 
 from fastgen.compiler import LANES, Bitboard, append, count, if_any, kernel, load, local_array, lowest_bit, total
-from fastgen.kernels import rules
-from fastgen.kernels.common.groups import PLAIN, Group
+from fastgen.kernels import rules, setwise
+from fastgen.kernels.common.groups import MAX_GROUPS, PLAIN, Group
 from fastgen.kernels.common.tally import sum_over
-from fastgen.kernels.rules import MAX_GROUPS
 
 
 def records_of(positions):
@@ -18,7 +17,7 @@ def records_of(positions):
 @kernel
 def _write_views(records, rows):
     for index in range(len(records)):
-        append(rows, index, (rules.view_of(records[index]), Bitboard(index)), Bitboard(1))
+        append(rows, index, (setwise.view_of(records[index]), Bitboard(index)), Bitboard(1))
 
 
 def view_rows(game, records):
@@ -31,8 +30,8 @@ def view_rows(game, records):
 @kernel
 def _count_in_lanes(records, rows, counts):
     for start in range(0, len(records), LANES):
-        views, numbers = load(rows, start, len(records) - start, (rules.view_of(records[0]), Bitboard(0)))
-        append(counts, start, (numbers & 0) + rules.count_moves(views), numbers | 1)
+        views, numbers = load(rows, start, len(records) - start, (setwise.view_of(records[0]), Bitboard(0)))
+        append(counts, start, (numbers & 0) + setwise.count_moves(views), numbers | 1)
 
 
 def counts_in_lanes(positions):
@@ -43,26 +42,28 @@ def counts_in_lanes(positions):
 
 @kernel
 def count_at_width_one(record):
-    return total(rules.count_moves(rules.view_of(record)))
+    return total(setwise.count_moves(setwise.view_of(record)))
 
 
 @kernel
 def _expand_in_lanes(records, rows, children):
     size = foreseen_moves = wrong_forecasts = 0
     for start in range(0, len(records), LANES):
-        views, numbers = load(rows, start, len(records) - start, (rules.view_of(records[0]), Bitboard(0)))
-        groups, forecast = local_array(Group(0, PLAIN, views.us, views.us), MAX_GROUPS), rules.forecast_of(views)
-        for index in range(rules.list_groups(views, groups)):
+        views, numbers = load(rows, start, len(records) - start, (setwise.view_of(records[0]), Bitboard(0)))
+        groups, forecast = local_array(Group(0, PLAIN, views.us, views.us), MAX_GROUPS), setwise.forecast_of(views)
+        for index in range(setwise.list_groups(views, groups)):
             group, targets = groups[index], groups[index].targets
             while targets:
                 target = lowest_bit(targets)
                 targets ^= target
-                child = rules.child_view(views, group, target)
+                child = setwise.child_view(views, group, target)
                 size = append(children, size, (child, numbers), if_any(target))
-                foreseen, gain = rules.foresee(views, forecast, Group(group.kind, group.manner, group.origins, target))
+                foreseen, gain = setwise.foresee(
+                    views, forecast, Group(group.kind, group.manner, group.origins, target)
+                )
                 error = if_any(foreseen) & forecast.replies + gain - sum_over(forecast.weights, foreseen)
                 foreseen_moves += total(count(foreseen))
-                wrong_forecasts += total(if_any(error ^ if_any(foreseen) & rules.count_moves(child)) & 1)
+                wrong_forecasts += total(if_any(error ^ if_any(foreseen) & setwise.count_moves(child)) & 1)
     return size, foreseen_moves, wrong_forecasts
 
 

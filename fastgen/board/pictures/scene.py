@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 CELL = 48
 LAST_MOVE, CHECK, HIGHLIGHT = "#e3c800", "#e02424", "#1b74d1"
@@ -61,3 +61,11 @@ def document(grid: Grid, size: int, title: str, background: str, parts: Iterable
     )
     frame = {"viewBox": f"0 0 {width} {height}", "width": size, "height": round(size * height / width)}
     return element("svg", f"\n{content}\n", xmlns="http://www.w3.org/2000/svg", role="img", **frame)
+
+
+class Painter(Protocol):
+    """The module that draws the board of one game."""
+
+    def diagram(self, scene: Scene, /) -> str: ...
+
+    def draw(self, scene: Scene, size: int, title: str, /) -> str: ...

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from fastgen.kernels.counting import gpu as work
+from fastgen.runtime.notices import give_notice
 from fastgen.spec.errors import FastgenError
 
 Array = Any  # in the GPU's memory
@@ -45,7 +46,13 @@ def _find_twins(size: int, arguments: tuple[Any, ...]) -> None:
 
 
 @cache
+def _announce() -> None:
+    give_notice("Compiling kernels for the GPU, which takes some seconds in each process.")
+
+
+@cache
 def kernel_for(step: Callable[..., None], is_simulated: bool = False) -> Any:
+    _announce()
     options = {} if is_simulated else {"max_registers": _REGISTERS}
     return cuda.jit(step if step is _find_twins else _for_each(step), **options)
 

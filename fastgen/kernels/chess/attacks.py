@@ -1,8 +1,6 @@
 """What one piece attacks, and which pieces attack one square."""
 
-import numpy as np
-
-from fastgen.compiler import FAST_PEXT, Bitboard, by_cpu, inline, linked_table, lowest, pext, signed, unsigned
+from fastgen.compiler import TARGET, Bitboard, by_cpu, inline, linked_table, lowest, pext, signed, unsigned
 from fastgen.kernels.chess import tables
 from fastgen.kernels.chess.position import FILE_A, FILE_B, Pieces, pieces_for, pieces_of
 from fastgen.kernels.chess.tables import (
@@ -24,7 +22,7 @@ from fastgen.kernels.common.placement import piece_at
 from fastgen.spec.chess import BISHOP, FILES, KING, KNIGHT, PAWN, ROOK, ChessRecord
 from fastgen.spec.records import KIND_BITS, KIND_MASK
 
-_slider_table = linked_table("chess_sliders", tables.pext_attacks() if FAST_PEXT else np.zeros(0, np.uint64))
+_slider_table = linked_table(tables.pext_attacks)
 
 # A product with one of these collects the six inner squares of a line in its top bits:
 # by file for a rank or a diagonal, by rank for the a-file.
@@ -56,7 +54,7 @@ def compact_attacks(slider: int, square: int, occupied: Bitboard) -> Bitboard:
     )
 
 
-slider_attacks = by_cpu(FAST_PEXT, _look_up, compact_attacks)
+slider_attacks = by_cpu(TARGET.has_fast_pext, _look_up, compact_attacks)
 
 
 @inline
@@ -130,3 +128,6 @@ def pinned(position: ChessRecord, side: int) -> Bitboard:
         if attackers(pieces, side, king, occupied ^ bit(square)) & ~known:
             found |= bit(square)
     return found
+
+
+checkers_among = attackers_among  # a king is attacked like any other piece

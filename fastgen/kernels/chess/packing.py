@@ -15,8 +15,11 @@ _BLACKS_SHIFT = SQUARES - 2 * FILES  # from the second byte to the last rank
 
 
 @inline
-def _castling_rooks(row: Any) -> Bitboard:
+def _rooks_in_row(row: Any) -> Bitboard:
     return Bitboard(row.castling) & RANK_1 | Bitboard(row.castling) << _BLACKS_SHIFT & RANK_8
+
+
+castling_rooks = rooks_with_rights
 
 
 @inline
@@ -38,13 +41,13 @@ def pack_rights(position: ChessRecord, row: Any) -> None:
 @inline
 def unpack_rights(position: ChessRecord, row: Any) -> None:
     position.passant, position.chess960 = row.en_passant, row.chess960 != 0
-    grant_rights(position, _castling_rooks(row))
+    grant_rights(position, _rooks_in_row(row))
 
 
 @inline
 def is_sound_row(position: ChessRecord, row: Any) -> bool:
     """What `position_faults` takes for granted. The row has been unpacked into the position."""
-    layers, pieces, rooks = position.layers, pieces_of(position), _castling_rooks(row)
+    layers, pieces, rooks = position.layers, pieces_of(position), _rooks_in_row(row)
     if Bitboard(layers[0]) & layers[1] & layers[2] or row.chess960 > 1 or row.en_passant >= SQUARES:
         return False
     for side in (FIRST, SECOND):

@@ -148,3 +148,13 @@ def effect_of(position: ChessRecord, move: int) -> Effect:
 @inline
 def is_capture(position: ChessRecord, move: int) -> bool:
     return effect_of(position, move).captured != NO_PIECE
+
+
+@inline
+def is_castling(position: ChessRecord, move: int) -> bool:
+    return decode(move)[2] == CASTLING
+
+
+@inline
+def is_en_passant(position: ChessRecord, move: int) -> bool:
+    return decode(move)[2] == EN_PASSANT

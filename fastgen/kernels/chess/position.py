@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 from fastgen.compiler import Bitboard, inline, signed
+from fastgen.kernels.common.placement import Facts, facts_of
 from fastgen.spec.chess import (
+    CHESS,
     FILES,
     FLAG_SHIFT,
     RANKS,
@@ -72,3 +74,11 @@ def back_rank(side: int) -> Bitboard:
 @inline
 def pawn_step(side: int) -> int:
     return FILES - 2 * FILES * side
+
+
+_FACTS = facts_of(CHESS)
+
+
+@inline
+def facts(position: ChessRecord) -> Facts:
+    return _FACTS

@@ -6,6 +6,10 @@ from typing import Generic, NamedTuple
 from fastgen.compiler import AnyMask, if_any, inline
 
 PLAIN = 0
+# Chess has the most groups. Lanes are listed kind by kind, and each may hold 62 of another one: knights, bishops, rooks
+# or queens. Then come the king, castling, 4 ways for pawns, 12 promotions, 2 en passant and a spare slot.
+MAX_GROUPS = 4 * 62 + 21
+MAX_GROUPS_OF_ONE = 62 + 21  # with a single lane
 
 
 class Group(NamedTuple, Generic[AnyMask]):

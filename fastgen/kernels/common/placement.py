@@ -1,7 +1,6 @@
-"""Piece placement as four bit layers.
+"""What both games do alike with a position record, above all with its pieces, which it holds as four bit layers.
 
-A piece is four bits: its kind (1 to 7, numbered by each game) and BLACK_PIECE. Layer i is the mask
-of the squares whose piece has bit i. In memory, four words hold the layers of squares 0 to 63, and
+Layer i is the mask of the squares whose piece has bit i. In memory, four words hold the layers of squares 0 to 63, and
 four more those of any further squares, so one vector operation reads or writes a whole piece.
 """
 
@@ -11,6 +10,8 @@ import numpy as np
 
 from fastgen.compiler import Bitboard, WideBitboard, inline, lane_flags, load_quad, store_quad
 from fastgen.spec.arrays import Records, Words
+from fastgen.spec.game import GameSpec
+from fastgen.spec.pieces import PieceType
 from fastgen.spec.records import (
     KIND_BITS,
     KIND_MASK,
@@ -120,7 +121,24 @@ def hand_over(position: Record, child: Record) -> None:
     child.turn = position.turn ^ 1
 
 
+class Facts(NamedTuple):
+    """What code for both games needs of a GameSpec. A table has four bits for each entry, which a shift looks up."""
+
+    squares: int
+    king: int  # its kind
+    kinds: int  # by PieceType
+    piece_types: int  # by kind
+
+
+def facts_of(game: GameSpec) -> Facts:
+    kinds = sum(kind << 4 * piece_type for piece_type, kind in game.kinds.items())
+    piece_types = sum(piece_type << 4 * kind for piece_type, kind in game.kinds.items())
+    return Facts(len(game.squares), game.kinds[PieceType.KING], kinds, piece_types)
+
+
 class Line(NamedTuple):
+    """The positions that led to one: a search's stack up to a ply, and before that the keys of the game."""
+
     stack: Records
     ply: int
     history: Words

@@ -13,11 +13,10 @@ from fastgen.compiler import (
     signed,
     unsigned,
 )
-from fastgen.kernels import rules
-from fastgen.kernels.common.groups import PLAIN, Group
+from fastgen.kernels import setwise
+from fastgen.kernels.common.groups import MAX_GROUPS, PLAIN, Group
 from fastgen.kernels.counting.identity import hash_column, stir
 from fastgen.kernels.counting.vector_walk import append_children
-from fastgen.kernels.rules import MAX_GROUPS
 from fastgen.spec.arrays import Records, Words
 from fastgen.spec.counting import AHEAD, CHUNK, FULL, RANGE_BITS, HashRange
 
@@ -27,20 +26,20 @@ _ROW_MASK = (1 << _TAG_SHIFT) - 1
 
 @kernel
 def write_root(root: Records, views: Words) -> None:
-    append(views, 0, rules.settled(rules.view_of(root[0])), Bitboard(1))
+    append(views, 0, setwise.settled(setwise.view_of(root[0])), Bitboard(1))
 
 
 @kernel
 def expand(like: Records, parents: Words, start: int, stop: int, children: Words) -> tuple[int, int]:
     """The next parent and the number of children, once those fill a chunk."""
-    model, size = rules.view_of(like[0]), 0
+    model, size = setwise.view_of(like[0]), 0
     views = load(parents, 0, 0, model)
     groups = local_array(Group(0, PLAIN, views.us, views.us), MAX_GROUPS)
     while start < stop and size < CHUNK:
         views = load(parents, start, stop - start, model)
-        size, start = append_children(children, size, views, groups, rules.list_groups(views, groups)), start + LANES
+        size, start = append_children(children, size, views, groups, setwise.list_groups(views, groups)), start + LANES
     for column in range(0, size, LANES):
-        append(children, column, rules.settled(load(children, column, size - column, model)), if_any(views.us) | 1)
+        append(children, column, setwise.settled(load(children, column, size - column, model)), if_any(views.us) | 1)
     return start, size
 
 

@@ -4,17 +4,15 @@ Each takes the number of its position first. `like` is a record whose type picks
 column each, so that neighbouring threads read neighbouring words; so are its counts, with a row for each limb.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.compiler import Bitboard, append, inline, kernel, load_one, local_array, lowest_bit, signed
-from fastgen.kernels import rules
-from fastgen.kernels.common.groups import PLAIN, Group
+from fastgen.kernels import setwise
+from fastgen.kernels.common.groups import MAX_GROUPS_OF_ONE, PLAIN, Group
 from fastgen.kernels.counting.identity import canonical, hash_column
 from fastgen.kernels.counting.vector_walk import count_foreseen
-from fastgen.kernels.rules import MAX_GROUPS_OF_ONE
+from fastgen.kernels.setwise import View
 from fastgen.spec.arrays import Integers, Records, Words
 from fastgen.spec.counting import LIMB_BITS, LIMB_MASK
 
@@ -22,25 +20,25 @@ Numbers = NDArray[np.int32]
 
 
 @inline
-def _view_at(like: Records, views: Words, index: int) -> Any:
-    return load_one(views, index, rules.view_of(like[0]))
+def _view_at(like: Records, views: Words, index: int) -> View:
+    return load_one(views, index, setwise.view_of(like[0]))
 
 
 @kernel
 def write_view(index: int, records: Records, views: Words) -> None:
-    append(views, index, rules.view_of(records[index]), Bitboard(1))
+    append(views, index, setwise.view_of(records[index]), Bitboard(1))
 
 
 @kernel
 def count_one_ply(index: int, like: Records, views: Words, counts: Integers) -> None:
-    counts[0, index] = signed(rules.count_moves(_view_at(like, views, index)))
+    counts[0, index] = signed(setwise.count_moves(_view_at(like, views, index)))
 
 
 @kernel
 def count_two_plies(index: int, like: Records, views: Words, counts: Integers) -> None:
     view = _view_at(like, views, index)
     groups = local_array(Group(0, PLAIN, view.us, view.us), MAX_GROUPS_OF_ONE)
-    left = rules.list_groups(view, groups)
+    left = setwise.list_groups(view, groups)
     nodes, group = count_foreseen(view, groups, left), Group(0, PLAIN, view.us, view.us & 0)
     targets = group.targets
     # One loop over the moves, not one for each group, so that the threads of a warp count their children together.
@@ -53,7 +51,7 @@ def count_two_plies(index: int, like: Records, views: Words, counts: Integers) -
             break
         target = lowest_bit(targets)
         targets ^= target
-        nodes += rules.count_moves(rules.child_view(view, group, target))
+        nodes += setwise.count_moves(setwise.child_view(view, group, target))
     counts[0, index] = signed(nodes)
 
 
@@ -64,12 +62,12 @@ def write_children(
     """Of the view `first + index`, into the columns that were counted for it."""
     view, column = _view_at(like, views, first + index), signed(offsets[index])
     groups = local_array(Group(0, PLAIN, view.us, view.us), MAX_GROUPS_OF_ONE)
-    for number in range(rules.list_groups(view, groups)):
+    for number in range(setwise.list_groups(view, groups)):
         targets = groups[number].targets
         while targets and column < offsets[index + 1]:
             target = lowest_bit(targets)
             targets ^= target
-            child = rules.child_view(view, groups[number], target)
+            child = setwise.child_view(view, groups[number], target)
             column = append(children, column, canonical(child) if merge else child, Bitboard(1))
 
 

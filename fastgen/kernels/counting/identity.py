@@ -3,21 +3,20 @@
 A view is seen from the side to move, so swapping the colours changes nothing. A mirror image has the same counts too.
 """
 
-from typing import Any
-
 from fastgen.compiler import Bitboard, inline, unsigned
-from fastgen.kernels import rules
+from fastgen.kernels import setwise
+from fastgen.kernels.setwise import View
 from fastgen.spec.arrays import Words
 
 _ODD_NUMBER = Bitboard(0x9E37_79B9_7F4A_7C15)  # 2**64 over the golden ratio
 
 
 @inline
-def canonical(view: Any) -> Any:
+def canonical(view: View) -> View:
     """The same one of a single view and its mirror image, whichever is given."""
-    view = rules.settled(view)
-    image = rules.mirrored(view)
-    words, image_words = rules.words_in(view), rules.words_in(image)
+    view = setwise.settled(view)
+    image = setwise.mirrored(view)
+    words, image_words = setwise.words_in(view), setwise.words_in(image)
     for index in range(len(words)):
         if words[index] != image_words[index]:
             return view if unsigned(words[index]) < unsigned(image_words[index]) else image

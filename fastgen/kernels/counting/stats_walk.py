@@ -4,8 +4,6 @@ Of the last moves, only those that may give check are played. Two plies from the
 captures. After a move for which both hold, the replies that may give check are those that follow a pass.
 """
 
-from typing import Any
-
 from fastgen.compiler import (
     LANES,
     append,
@@ -19,13 +17,13 @@ from fastgen.compiler import (
     lowest_bit,
     total,
 )
-from fastgen.kernels import rules
-from fastgen.kernels.common.groups import PLAIN, Group, add_group
+from fastgen.kernels import setwise
+from fastgen.kernels.common.groups import MAX_GROUPS, PLAIN, Group, add_group
 from fastgen.kernels.common.tally import add_masks, sum_of_products, tally_of
-from fastgen.kernels.counting.vector_walk import PLY_SLOTS, Groups, append_children, climb, is_ready, start_queues
-from fastgen.kernels.rules import MAX_GROUPS
+from fastgen.kernels.counting.vector_walk import PLY_SLOTS, append_children, climb, is_ready, start_queues
+from fastgen.kernels.setwise import Groups, Mask, View
 from fastgen.spec.arrays import Integers, Words
-from fastgen.spec.counting import _BATCH, COLUMNS, FIRST_CHECK, StatsSpace
+from fastgen.spec.counting import COLUMNS, FIRST_CHECK, SUSPECTS_AT_ONCE, StatsSpace
 from fastgen.spec.records import Record
 
 Kinds = tuple[int, int, int, int, int]  # the statistics before `checks`
@@ -38,35 +36,35 @@ def _plus(sums: Kinds, more: Kinds, times: int) -> Kinds:
 
 
 @inline
-def _sift(parents: Any, groups: Groups, size: int) -> tuple[Kinds, int]:
+def _sift(parents: View, groups: Groups, size: int) -> tuple[Kinds, int]:
     """Count the moves by kind, and keep those that may give check. Also returns the new size."""
-    posts, kept, zero = rules.check_posts(parents), 0, count(parents.us & 0)
+    posts, kept, zero = setwise.check_posts(parents), 0, count(parents.us & 0)
     sums = zero, zero, zero, zero, zero
     for index in range(size):
         group = groups[index]
-        sums = _plus(sums, rules.count_kinds(parents, group), 1)
-        suspects = rules.suspects(parents, posts, group)
+        sums = _plus(sums, setwise.count_kinds(parents, group), 1)
+        suspects = setwise.suspects(parents, posts, group)
         kept = add_group(groups, kept, Group(group.kind, group.manner, group.origins, suspects))
     return sums, kept
 
 
 @inline
-def _foresee(parents: Any, groups: Groups, size: int, quiet: Groups) -> tuple[int, int, Kinds]:
+def _foresee(parents: View, groups: Groups, size: int, quiet: Groups) -> tuple[int, int, Kinds]:
     """Shift the moves that need not be played to `quiet`.
 
     Returns its size, the number of those moves, and by how much their replies differ from those to as many passes.
     """
-    of_replies = rules.forecast_of(parents)
-    of_captures, nowhere, kept = rules.capture_forecast(parents, of_replies), parents.us & 0, 0
+    of_replies = setwise.forecast_of(parents)
+    of_captures, nowhere, kept = setwise.capture_forecast(parents, of_replies), parents.us & 0, 0
     arrivals = tally_of(nowhere)
     moves = replies = captures = zero = count(nowhere)
     for index in range(size):
         kind, manner, origins, targets = groups[index]
-        foreseen, origin_weights = rules.foresee(parents, of_captures, groups[index])
+        foreseen, origin_weights = setwise.foresee(parents, of_captures, groups[index])
         groups[index], group = Group(kind, manner, origins, targets ^ foreseen), Group(kind, manner, origins, foreseen)
         kept, arrivals = add_group(quiet, kept, group), add_masks(arrivals, foreseen, nowhere)
         moves, captures = moves + count(foreseen), captures + origin_weights
-        replies += rules.foresee(parents, of_replies, group)[1]
+        replies += setwise.foresee(parents, of_replies, group)[1]
     replies -= sum_of_products(of_replies.weights, arrivals)
     captures -= sum_of_products(of_captures.weights, arrivals)
     return kept, moves, (replies, captures, zero, zero, zero)
@@ -74,7 +72,7 @@ def _foresee(parents: Any, groups: Groups, size: int, quiet: Groups) -> tuple[in
 
 @inline
 def walk_with_stats(space: StatsSpace, root: Record, depth: int, stop: Integers, counts: Integers) -> None:
-    queues, model, waiting = space.queues, rules.view_of(root), local_array(0, PLY_SLOTS)
+    queues, model, waiting = space.queues, setwise.view_of(root), local_array(0, PLY_SLOTS)
     parents = load(queues[0], 0, 0, model)
     like, zero, suspects = Group(0, PLAIN, parents.us, parents.us), count(parents.us), 0
     groups, quiet, sums = local_array(like, MAX_GROUPS), local_array(like, MAX_GROUPS), (zero, zero, zero, zero, zero)
@@ -89,7 +87,7 @@ def walk_with_stats(space: StatsSpace, root: Record, depth: int, stop: Integers,
             continue
         waiting[plies] = start = max(size - LANES, 0)
         parents = load(queues[plies], start, size - start, model)
-        listed = rules.list_groups(parents, groups)
+        listed = setwise.list_groups(parents, groups)
         if plies == 1:
             kinds, listed = _sift(parents, groups, listed)
             sums, suspects = _plus(sums, kinds, 1), append_each(space.suspects, suspects, parents, groups, listed)
@@ -102,8 +100,8 @@ def walk_with_stats(space: StatsSpace, root: Record, depth: int, stop: Integers,
         waiting[plies] = append_children(queues[plies], waiting[plies], parents, groups, listed)
         if not kept:
             continue
-        passed = rules.passed(parents)
-        kinds, listed = _sift(passed, groups, rules.list_groups(passed, groups))
+        passed = setwise.passed(parents)
+        kinds, listed = _sift(passed, groups, setwise.list_groups(passed, groups))
         sums = _plus(_plus(sums, kinds, moves), change, 1)
         for index in range(listed):
             kind, manner, origins, targets = groups[index]
@@ -121,11 +119,11 @@ def walk_with_stats(space: StatsSpace, root: Record, depth: int, stop: Integers,
 @kernel
 def count_checks(queue: Words, size: int, root: Record, counts: Integers) -> None:
     """Add to the statistics from `checks` on."""
-    model = rules.view_of(root)
+    model = setwise.view_of(root)
     checks = discovered = doubles = mates = discovered_mates = double_mates = if_any(load(queue, 0, 0, model).us)
     for start in range(0, size, LANES):
         children, arrivals = load(queue, start, size - start, (model, model.us))
-        checkers, is_mate = rules.checkers_and_mates(children)
+        checkers, is_mate = setwise.checkers_and_mates(children)
         check, double = if_any(checkers) & 1, if_any(checkers ^ lowest_bit(checkers)) & 1
         uncovered = check & ~double & ~if_any(checkers & arrivals)
         checks, discovered, doubles = checks + check, discovered + uncovered, doubles + double
@@ -139,35 +137,35 @@ def count_checks(queue: Words, size: int, root: Record, counts: Integers) -> Non
 @inline
 def make_room(queue: Words, waiting: int, root: Record, counts: Integers) -> int:
     """For the children of one vector. Like the next two, it returns the queue's new size."""
-    if waiting < _BATCH:
+    if waiting < SUSPECTS_AT_ONCE:
         return waiting
     count_checks(queue, waiting, root, counts)
     return 0
 
 
 @inline
-def append_each(queue: Words, waiting: int, parents: Any, groups: Groups, size: int) -> int:
+def append_each(queue: Words, waiting: int, parents: View, groups: Groups, size: int) -> int:
     for index in range(size):
         group = groups[index]
         targets = group.targets
         while targets:
             target = lowest_bit(targets)
             targets ^= target
-            child = rules.child_view(parents, group, target), rules.arrival(parents, group, target)
+            child = setwise.child_view(parents, group, target), setwise.arrival(parents, group, target)
             waiting = append(queue, waiting, child, if_any(target))
     return waiting
 
 
 @inline
-def append_reply(queue: Words, waiting: int, parents: Any, groups: Groups, size: int, reply: Group[Any]) -> int:
+def append_reply(queue: Words, waiting: int, parents: View, groups: Groups, size: int, reply: Group[Mask]) -> int:
     """One reply a lane, after each of the groups' moves."""
-    arrival = rules.arrival(parents, reply, reply.targets)
+    arrival = setwise.arrival(parents, reply, reply.targets)
     for index in range(size):
         group = groups[index]
         targets = group.targets & if_any(reply.targets)
         while targets:
             target = lowest_bit(targets)
             targets ^= target
-            child = rules.child_view(rules.child_view(parents, group, target), reply, reply.targets)
+            child = setwise.child_view(setwise.child_view(parents, group, target), reply, reply.targets)
             waiting = append(queue, waiting, (child, arrival), if_any(target))
     return waiting

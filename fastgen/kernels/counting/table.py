@@ -4,11 +4,10 @@ An entry holds one limb of each statistic, and before them the two halves of a 1
 checksum of the limbs. An entry that is torn between two writers, or damaged, then matches no key.
 """
 
-from typing import Any
-
 from fastgen.compiler import Bitboard, WideBitboard, inline, keep_stores, prefetch, signed, unsigned
-from fastgen.kernels import rules
+from fastgen.kernels import setwise
 from fastgen.kernels.counting.identity import canonical, stir
+from fastgen.kernels.setwise import View
 from fastgen.spec.arrays import Integers, Words
 from fastgen.spec.counting import (
     KEY_WORDS,
@@ -34,9 +33,9 @@ def _absorb(key: WideBitboard, word: int) -> WideBitboard:
 
 
 @inline
-def key_of(view: Any, depth: int) -> WideBitboard:
+def key_of(view: View, depth: int) -> WideBitboard:
     key = _absorb(_FIRST_FACTOR, depth)
-    for word in rules.words_in(canonical(view)):
+    for word in setwise.words_in(canonical(view)):
         key = _absorb(key, word)
     return key
 

@@ -6,7 +6,6 @@ more than the children of one vector.
 """
 
 from collections.abc import MutableSequence
-from typing import Any
 
 from fastgen.compiler import (
     LANES,
@@ -21,21 +20,29 @@ from fastgen.compiler import (
     lowest_bit,
     total,
 )
-from fastgen.kernels.common.groups import PLAIN, Group
+from fastgen.kernels.common.groups import MAX_GROUPS, PLAIN, Group
 from fastgen.kernels.common.tally import add_masks, sum_of_products, tally_of
-from fastgen.kernels.rules import MAX_GROUPS, child_view, count_moves, forecast_of, foresee, list_groups, view_of
+from fastgen.kernels.setwise import (
+    Groups,
+    View,
+    child_view,
+    count_moves,
+    forecast_of,
+    foresee,
+    list_groups,
+    view_of,
+)
 from fastgen.spec.arrays import Integers, Words
 from fastgen.spec.counting import VectorSpace
 from fastgen.spec.limits import MAX_DEPTH
 from fastgen.spec.records import Record
 
 PLY_SLOTS = MAX_DEPTH + 1
-Groups = MutableSequence[Group[Any]]
 Sizes = MutableSequence[int]
 
 
 @inline
-def start_queues(queues: Words, waiting: Sizes, root: Any, depth: int) -> None:
+def start_queues(queues: Words, waiting: Sizes, root: View, depth: int) -> None:
     for plies in range(depth):
         waiting[plies] = 0
     waiting[depth] = append(queues[depth], 0, root, Bitboard(1))
@@ -55,7 +62,7 @@ def climb(plies: int, top: int) -> tuple[int, int]:
 
 
 @inline
-def append_children(queue: Words, waiting: int, parents: Any, groups: Groups, size: int) -> int:
+def append_children(queue: Words, waiting: int, parents: View, groups: Groups, size: int) -> int:
     for index in range(size):
         group = groups[index]
         targets = group.targets
@@ -67,7 +74,7 @@ def append_children(queue: Words, waiting: int, parents: Any, groups: Groups, si
 
 
 @inline
-def count_foreseen(parents: Any, groups: Groups, size: int) -> int:
+def count_foreseen(parents: View, groups: Groups, size: int) -> int:
     """Count the replies to the moves that need not be played, and take those out of the groups."""
     forecast = forecast_of(parents)
     nowhere = parents.us & 0

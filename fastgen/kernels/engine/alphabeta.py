@@ -5,11 +5,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen import jit
+from fastgen.compiler import inline, kernel
+from fastgen.kernels import vocabulary as jit
 from fastgen.kernels.engine.evaluation import evaluate
 from fastgen.kernels.engine.ordering import BAD_CAPTURE, KILLER, pick_move, rank_moves, reward_move
 from fastgen.kernels.engine.table import AT_LEAST, AT_MOST, EXACT, probe, store
-from fastgen.spec.search import FORFEIT, MATE, MATE_BOUND, MAX_PLY
+from fastgen.spec.arrays import Counter, Records, Words
+from fastgen.spec.endings import LOSS
+from fastgen.spec.records import NULL_MOVE
+from fastgen.spec.search import FORFEIT, MATE, MATE_BOUND, MAX_PLY, OneState, Transpositions
 
 
 class Context(NamedTuple):
@@ -27,13 +31,13 @@ _LOGS = np.log(np.arange(64).clip(1))
 _REDUCTIONS = (0.6 + np.outer(_LOGS, _LOGS) / 2.4).astype(np.int8)  # by depth and number of the move
 
 
-@jit.kernel
-def static_score(position: Any) -> int:
-    """What is known of the root before any search."""
+@kernel
+def static_score(stack: Records) -> int:
+    position = stack[0]
     return evaluate(position) if jit.count_moves(position) else jit.no_move_result(position) * MATE
 
 
-@jit.kernel(inline=True)
+@inline
 def _visit(context: Context, ply: int, move: int) -> bool:
     """Play a move to the next ply. False if the search has to stop."""
     state = context.state
@@ -42,14 +46,14 @@ def _visit(context: Context, ply: int, move: int) -> bool:
         return False
     state.nodes += 1
     state.played[ply] = move
-    if move == jit.NULL_MOVE:
+    if move == NULL_MOVE:
         jit.play_null(context.stack[ply], context.stack[ply + 1])
     else:
         jit.play(context.stack[ply], move, context.stack[ply + 1])
     return True
 
 
-@jit.kernel
+@kernel
 def quiesce(context: Context, ply: int, alpha: int, beta: int) -> int:
     """Play out captures, and answers to check, until the evaluation can be believed."""
     state, position = context.state, context.stack[ply]
@@ -60,7 +64,7 @@ def quiesce(context: Context, ply: int, alpha: int, beta: int) -> int:
     if best >= beta:
         return best
     count = jit.legal_moves(position, state.moves[ply]) if in_check else jit.legal_captures(position, state.moves[ply])
-    rank_moves(state, position, ply, count, jit.NULL_MOVE)
+    rank_moves(state, position, ply, count, NULL_MOVE)
     for index in range(count):
         move, rank = pick_move(state, ply, index, count)
         if rank < KILLER and best > -MATE_BOUND or not _visit(context, ply, move):
@@ -71,18 +75,18 @@ def quiesce(context: Context, ply: int, alpha: int, beta: int) -> int:
     return best
 
 
-@jit.kernel
+@kernel
 def _ending(context: Context, ply: int) -> tuple[bool, int]:
     """Whether a rule ends the game here, and with what score. What repeats once can be repeated again."""
     position, repetitions = context.stack[ply], jit.repetitions(context.stack, ply, context.game_keys)
     if repetitions:
         result = jit.repetition_result(context.stack, ply, context.game_keys)
-        if result != jit.LOSS or repetitions > 1:  # else the offender is to move, and can still vary
+        if result != LOSS or repetitions > 1:  # else the offender is to move, and can still vary
             return True, result * FORFEIT
     return jit.is_clock_draw(position, context.state.clock_limit) or jit.is_insufficient_material(position), 0
 
 
-@jit.kernel(inline=True)
+@inline
 def _has_officers(position: Any) -> bool:
     """Without them, having to move is often a burden, and a null move proves nothing."""
     officers = jit.mask(position, 0)
@@ -91,14 +95,14 @@ def _has_officers(position: Any) -> bool:
     return bool(officers)
 
 
-@jit.kernel(inline=True)
+@inline
 def _extend_line(state: Any, ply: int, move: int) -> None:
     state.line[ply, 0], state.line_length[ply] = move, state.line_length[ply + 1] + 1
     for index in range(state.line_length[ply + 1]):
         state.line[ply, index + 1] = state.line[ply + 1, index]
 
 
-@jit.kernel
+@kernel
 def search(context: Context, ply: int, depth: int, alpha: int, beta: int) -> int:
     """Once stopped it returns the best score among the moves that it has finished."""
     state, position, is_principal = context.state, context.stack[ply], beta - alpha > 1
@@ -127,7 +131,7 @@ def search(context: Context, ply: int, depth: int, alpha: int, beta: int) -> int
     if may_prune and static >= beta and _has_officers(position):
         if depth <= _SHALLOW and static - _MARGIN * depth >= beta:
             return static
-        if depth > 1 and state.played[ply - 1] != jit.NULL_MOVE and _visit(context, ply, jit.NULL_MOVE):
+        if depth > 1 and state.played[ply - 1] != NULL_MOVE and _visit(context, ply, NULL_MOVE):
             score = -search(context, ply + 1, depth - 3 - depth // 5, -beta, 1 - beta)
             if score >= beta:
                 return score if score < FORFEIT else beta
@@ -137,7 +141,7 @@ def search(context: Context, ply: int, depth: int, alpha: int, beta: int) -> int
     if count == 0:
         return jit.no_move_result(position) * (MATE - ply)
     rank_moves(state, position, ply, count, first if ply else state.best_move)
-    best, best_move, tried = -MATE, jit.NULL_MOVE, 0
+    best, best_move, tried = -MATE, NULL_MOVE, 0
     for index in range(count):
         move, rank = pick_move(state, ply, index, count)
         if ply == 0 and not state.is_root_move[move]:
@@ -170,6 +174,13 @@ def search(context: Context, ply: int, depth: int, alpha: int, beta: int) -> int
             break
 
     if ply > 0 and not state.stopped:
-        bound = AT_LEAST if best >= beta else AT_MOST if best_move == jit.NULL_MOVE else EXACT
+        bound = AT_LEAST if best >= beta else AT_MOST if best_move == NULL_MOVE else EXACT
         store(context.table, position, ply, best_move, best, depth, bound)
     return best
+
+
+@kernel
+def search_root(
+    state: OneState, stack: Records, game_keys: Words, table: Transpositions, stop: Counter, depth: int, alpha: int
+) -> int:
+    return search(Context(state[0], stack, game_keys, table, stop), 0, depth, alpha, MATE)

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from fastgen import jit
-from fastgen.jit import ADVISOR, BISHOP, BLACK, CANNON, ELEPHANT, KING, KNIGHT, PAWN, QUEEN, ROOK, WHITE
+from fastgen.compiler import inline, kernel
+from fastgen.kernels import vocabulary as jit
+from fastgen.kernels.vocabulary import ADVISOR, BISHOP, BLACK, CANNON, ELEPHANT, KING, KNIGHT, PAWN, QUEEN, ROOK, WHITE
 
 LARGEST = 10_000  # thirty queens must not pass for a mate
 _TEMPO, _BISHOP_PAIR, _SHELTER = 12, 35, 12
@@ -88,7 +89,7 @@ _AHEAD = np.array([[_ahead(side, square) for square in range(64)] for side in (B
 _PASSED = np.array([0, 5, 10, 20, 40, 70, 120, 0])  # by rank, in the endgame
 
 
-@jit.kernel(inline=True)
+@inline
 def _chess_terms(position: Any, side: int) -> tuple[int, int]:
     pawns, passed = jit.pieces(position, PAWN, side), 0
     for square in pawns:
@@ -99,7 +100,7 @@ def _chess_terms(position: Any, side: int) -> tuple[int, int]:
     return pair + passed // 2 + shelter, pair + passed
 
 
-@jit.kernel
+@kernel
 def _side_terms(position: Any, side: int) -> tuple[int, int, int]:
     """Middlegame score, endgame score and phase."""
     game, free = int(jit.is_xiangqi(position)), ~jit.occupied_by(position, side)
@@ -123,7 +124,7 @@ def _side_terms(position: Any, side: int) -> tuple[int, int, int]:
     return middle + min(danger * danger // 5, 500), end + danger, phase  # attackers are worth more together
 
 
-@jit.kernel
+@kernel
 def evaluate(position: Any) -> int:
     """For the side to move."""
     ours, theirs = _side_terms(position, jit.turn(position)), _side_terms(position, 1 - jit.turn(position))

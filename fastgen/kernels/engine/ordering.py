@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from fastgen import jit
+from fastgen.compiler import inline, kernel
+from fastgen.kernels import vocabulary as jit
 
 # From the best rank down. Between killers and bad captures come the quiet moves, by their history.
 _FIRST, _GOOD_CAPTURE, KILLER, BAD_CAPTURE = 400_000, 300_000, 200_000, -100_000
@@ -10,7 +11,7 @@ _MOST_HISTORY = 16_000
 WORTH = 0, 100, 350, 350, 700, 950, 0, 200, 200, 400  # by piece type; rough, since it serves both games
 
 
-@jit.kernel
+@kernel
 def rank_moves(state: Any, position: Any, ply: int, count: int, first: int) -> None:
     for index in range(count):
         move = state.moves[ply, index]
@@ -27,7 +28,7 @@ def rank_moves(state: Any, position: Any, ply: int, count: int, first: int) -> N
         state.ranks[ply, index] = rank
 
 
-@jit.kernel(inline=True)
+@inline
 def pick_move(state: Any, ply: int, index: int, count: int) -> tuple[int, int]:
     """Swap the best of the remaining moves to `index`; return it and its rank. Most nodes need only a few."""
     moves, ranks, best = state.moves[ply], state.ranks[ply], index
@@ -39,7 +40,7 @@ def pick_move(state: Any, ply: int, index: int, count: int) -> tuple[int, int]:
     return moves[index], rank
 
 
-@jit.kernel
+@kernel
 def reward_move(state: Any, position: Any, ply: int, index: int, depth: int) -> None:
     """The quiet move at `index` has refuted the position, and those before it have not."""
     move, history = state.moves[ply, index], state.history[jit.turn(position)]

@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from fastgen.compiler import inline, kernel, local_array, rarely, signed, unsigned
 from fastgen.kernels import rules
 from fastgen.kernels.pgn.remarks import read_remarks
-from fastgen.kernels.rules import MAX_MOVES
 from fastgen.spec import pgn as layout
 from fastgen.spec.arrays import Records, Text
-from fastgen.spec.records import NOT_A_MOVE, NULL_MOVE, SECOND, Record
+from fastgen.spec.records import MAX_MOVES, NOT_A_MOVE, NULL_MOVE, SECOND, Record
 
 Array = NDArray[Any]
 
@@ -63,10 +62,6 @@ def replay(
     rows: Array,
     positions: Records,
 ) -> int:
-    """Fill a row and a position for the start of each game and for each of its moves, and return their number.
-
-    There must be room for all words. A game that cannot be set up gets no row.
-    """
     size = 0
     for game in games:
         game.rows_start = game.rows_stop = size

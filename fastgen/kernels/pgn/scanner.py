@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.compiler import inline, kernel, rarely, unsigned
+from fastgen.compiler import BYTES_AT_ONCE, Bitboard, count, inline, kernel, rarely, unsigned
 from fastgen.kernels.common.fen import LOWER_CASE
 from fastgen.kernels.pgn.boundaries import (
     comment_after,
@@ -21,7 +21,7 @@ from fastgen.kernels.pgn.boundaries import (
 from fastgen.kernels.pgn.lexer import next_token
 from fastgen.kernels.pgn.shapes import game_of_word
 from fastgen.kernels.pgn.tags import EVENT_TAG, FORUM_MARK, WHITE_TAG, has_tag, has_value, read_tag, tag_name
-from fastgen.kernels.pgn.text import byte_of, is_space, line_end, pack, packed
+from fastgen.kernels.pgn.text import LINE_FEED, RETURN, byte_of, equal, is_space, line_end, pack, packed
 from fastgen.spec import pgn as layout
 from fastgen.spec.arrays import Text
 from fastgen.spec.pgn import CELL_PADDING, COMMENT, NAG, NOTHING, NOWHERE, NUMBER, OPEN, RESULT, TAG, UNDECIDED, WORD
@@ -51,7 +51,7 @@ def _store(tokens: Array, index: int, kind: int, start: int, stop: int, value: i
 @kernel
 def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tokens: Array, headers: Text) -> int:
     """Where the game stops. At `size`, more text may change that."""
-    at, state, count, words, tags, depth, opened_at = begin, _BEFORE, game.tokens_start, 0, 0, 0, 0
+    at, state, stored, words, tags, depth, opened_at = begin, _BEFORE, game.tokens_start, 0, 0, 0, 0
     while at < size and game.fault < layout.TOO_LARGE:
         if is_space(byte_of(text, at)):
             at += 1
@@ -69,7 +69,7 @@ def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tok
                 if state == _IN_MOVES or may_be_next and has_tag(headers, game, text[name_start:name_stop]):
                     break
                 if state == _BEFORE:
-                    state, game.start, count = _IN_TAGS, at, game.tokens_start
+                    state, game.start, stored = _IN_TAGS, at, game.tokens_start
                 stop, fault = read_tag(text, at, name_start, name_stop, name, game, headers)
                 tags += 1
                 if fault or tags > layout.MAX_TAGS:
@@ -86,14 +86,14 @@ def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tok
                 at = line_end(text, at)
                 continue
             if state == _BEFORE:
-                game.start = tokens[game.tokens_start].start if count > game.tokens_start else at
+                game.start = tokens[game.tokens_start].start if stored > game.tokens_start else at
             state = _IN_MOVES
 
         if kind <= NAG or rarely(kind == layout.CLOSE and depth == 0):
             if depth == 0:
-                count = _store(tokens, count, kind if kind <= NAG else WORD, at, stop, value)
+                stored = _store(tokens, stored, kind if kind <= NAG else WORD, at, stop, value)
                 words += kind not in (COMMENT, NAG)
-                if rarely(count - game.tokens_start > layout.MAX_TOKENS):
+                if rarely(stored - game.tokens_start > layout.MAX_TOKENS):
                     _note(game, layout.TOO_LONG, at)
         elif kind == NUMBER:
             if rarely(words > 1 and depth == 0 and starts_again(text, begin, at, stop)):
@@ -107,7 +107,7 @@ def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tok
             if byte_of(text, at) == _BRACE:  # 1-0 {White resigns}
                 kind, stop, value = next_token(text, size, begin, at)
                 if kind == COMMENT:
-                    count, at = _store(tokens, count, kind, at, stop, value), stop
+                    stored, at = _store(tokens, stored, kind, at, stop, value), stop
                 elif not is_final and (value or stop == size):
                     at = size
             break
@@ -122,10 +122,10 @@ def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tok
     if depth:
         _note(game, layout.UNCLOSED_VARIATION, opened_at)
     if rarely(game.has_result_tag == layout.BOTH_LOST and words > 0 and game.result == layout.NO_RESULT):
-        last = tokens[count - 1]
+        last = tokens[stored - 1]
         if packed(text, last.start, last.stop, 0) == _FORFEIT:  # it is no castling
-            game.result, count, words = layout.UNFINISHED, count - 1, words - 1
-    game.tokens_stop, game.words = count, words
+            game.result, stored, words = layout.UNFINISHED, stored - 1, words - 1
+    game.tokens_stop, game.words = stored, words
     return min(at, size)
 
 
@@ -149,7 +149,6 @@ def _prepare(game: Any, token_count: int, header_size: int) -> None:
 
 @kernel
 def scan_cells(text: Text, bounds: NDArray[np.int64], games: Array, tokens: Array, headers: Text) -> int:
-    """As `scan`, for one game between each two `bounds`. Each cell begins with a tag, and ends with CELL_PADDING."""
     found = token_count = header_size = 0
     while found < len(games) and token_count + layout.MAX_TOKENS + 2 <= len(tokens):
         game, end = games[found], bounds[found + 1] - CELL_PADDING
@@ -168,10 +167,6 @@ def scan_cells(text: Text, bounds: NDArray[np.int64], games: Array, tokens: Arra
 
 @kernel
 def scan(text: Text, size: int, is_final: bool, games: Array, tokens: Array, headers: Text) -> int:
-    """Fill a record for each whole game, and return their number. The caller zeroes `games`.
-
-    It ends early if an array may run out, or after a game that is past a limit. `headers` is as long as the text.
-    """
     found = at = token_count = header_size = 0
     while found < len(games) and token_count + layout.MAX_TOKENS + 2 <= len(tokens) and at < size:
         game = games[found]
@@ -186,3 +181,12 @@ def scan(text: Text, size: int, is_final: bool, games: Array, tokens: Array, hea
         game.game = game.game or _game_of_moves(text, tokens[game.tokens_start : game.tokens_stop])
         found, at, token_count, header_size = found + 1, game.stop, game.tokens_stop, game.headers_stop
     return found
+
+
+@kernel
+def count_lines(text: Text, stop: int) -> int:
+    lines = 0
+    for at in range(0, stop, BYTES_AT_ONCE):
+        ends = equal(text, at, LINE_FEED) | equal(text, at, RETURN) & ~equal(text, at + 1, LINE_FEED)
+        lines += count(ends & (Bitboard(1) << min(stop - at, BYTES_AT_ONCE)) - 1)
+    return lines

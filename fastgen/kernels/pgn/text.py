@@ -1,6 +1,6 @@
 """Steps through padded text."""
 
-from fastgen.compiler import BYTES_AT_ONCE, Bitboard, bytes_between, count, inline, kernel, lowest, signed, unsigned
+from fastgen.compiler import BYTES_AT_ONCE, Bitboard, bytes_between, inline, lowest, signed, unsigned
 from fastgen.kernels.common.fen import LOWER_CASE, NINE, SPACE, ZERO, space_length
 from fastgen.kernels.common.symbols import code_point, narrowed
 from fastgen.spec.arrays import Text
@@ -90,13 +90,3 @@ def after_blanks(text: Text, at: int) -> int:
     while byte_of(text, at) in (SPACE, TAB) or byte_of(text, at) >= NON_ASCII and space_length(text, at):
         at += space_length(text, at)
     return at
-
-
-@kernel
-def count_lines(text: Text, stop: int) -> int:
-    """The line ends before `stop`, be they LF, CRLF or CR."""
-    lines = 0
-    for at in range(0, stop, BYTES_AT_ONCE):
-        ends = equal(text, at, LINE_FEED) | equal(text, at, RETURN) & ~equal(text, at + 1, LINE_FEED)
-        lines += count(ends & (Bitboard(1) << min(stop - at, BYTES_AT_ONCE)) - 1)
-    return lines

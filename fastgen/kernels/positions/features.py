@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.compiler import Bitboard, inline, kernel, local_array, signed, unsigned
-from fastgen.kernels import rules
+from fastgen.compiler import LANES, Bitboard, append, inline, kernel, load, local_array, signed, unsigned
+from fastgen.kernels import rules, setwise
 from fastgen.kernels.common.placement import piece_at
 from fastgen.kernels.positions.rows import unpack
-from fastgen.kernels.rules import MAX_MOVES
 from fastgen.spec.arrays import Records, Words
 from fastgen.spec.positions import (
     ATTACKS,
@@ -21,11 +20,12 @@ from fastgen.spec.positions import (
     LACKS_MATERIAL,
     MOBILITY,
     PIECES,
+    ROWS_AT_ONCE,
     TO_MOVE,
     VALID,
     Rows,
 )
-from fastgen.spec.records import KIND_MASK, Record
+from fastgen.spec.records import KIND_MASK, MAX_MOVES, Record
 
 
 @inline
@@ -92,7 +92,7 @@ def _fill(position: Record, question: int, side: int, line: Any) -> None:
 
 @kernel
 def one_line(like: Records, rows: Rows, question: int, side: int, lines: NDArray[np.uint8]) -> None:
-    """`lines` is zeroed. It has a column for each square, or for KIND_COUNTS one for each of the KINDS."""
+    """`lines` is zeroed. It has a column for each square, or for KIND_COUNTS one for each of the KIND_SLOTS."""
     position = local_array(like[0], 1)[0]
     for index in range(len(rows)):
         if rows[index].status == VALID:
@@ -118,3 +118,20 @@ def count_repeats(
             slot = slot + 1 & last
         table[slot] = table[slot] or index + 1
         counts[table[slot] - 1] += 1
+
+
+@kernel
+def count_moves(like: Records, rows: Rows, views: Words, totals: Words, counts: NDArray[np.int16]) -> None:
+    """Set-wise. `views` and `totals` have ROWS_AT_ONCE + LANES columns. A bad row gets -1."""
+    position = local_array(like[0], 1)[0]
+    for first in range(0, len(rows), ROWS_AT_ONCE):
+        size = min(ROWS_AT_ONCE, len(rows) - first)
+        for index in range(size):
+            unpack(rows[first + index], position)  # a bad row is empty, and has no move
+            append(views, index, setwise.view_of(position), Bitboard(1))
+        model = setwise.view_of(position)
+        for start in range(0, size, LANES):
+            nothing = load(totals, start, 0, Bitboard(0))
+            append(totals, start, nothing + setwise.count_moves(load(views, start, size - start, model)), ~nothing)
+        for index in range(size):
+            counts[first + index] = signed(totals[0, index]) if rows[first + index].status == VALID else -1

@@ -5,33 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.compiler import LANES, Bitboard, append, inline, kernel, load, local_array, signed
+from fastgen.compiler import inline, kernel, local_array, signed
 from fastgen.kernels import rules
 from fastgen.kernels.positions.rows import flag, pack, unpack
-from fastgen.kernels.rules import MAX_MOVES
 from fastgen.spec import positions as packed
-from fastgen.spec.arrays import Moves, Records, Text, Words
-from fastgen.spec.positions import ROWS_AT_ONCE, VALID, Rows
-from fastgen.spec.records import NOT_A_MOVE, NULL_MOVE, Record
-
-Integers = NDArray[np.int64]
-
-
-@kernel
-def count_moves(like: Records, rows: Rows, views: Words, totals: Words, counts: NDArray[np.int16]) -> None:
-    """Set-wise. `views` and `totals` have ROWS_AT_ONCE + LANES columns. A bad row gets -1."""
-    position = local_array(like[0], 1)[0]
-    for first in range(0, len(rows), ROWS_AT_ONCE):
-        size = min(ROWS_AT_ONCE, len(rows) - first)
-        for index in range(size):
-            unpack(rows[first + index], position)  # a bad row is empty, and has no move
-            append(views, index, rules.view_of(position), Bitboard(1))
-        model = rules.view_of(position)
-        for start in range(0, size, LANES):
-            nothing = load(totals, start, 0, Bitboard(0))
-            append(totals, start, nothing + rules.count_moves(load(views, start, size - start, model)), ~nothing)
-        for index in range(size):
-            counts[first + index] = signed(totals[0, index]) if rows[first + index].status == VALID else -1
+from fastgen.spec.arrays import Integers, Moves, Records, Text
+from fastgen.spec.positions import VALID, NewRows, Rows
+from fastgen.spec.records import MAX_MOVES, NOT_A_MOVE, NULL_MOVE, Record
 
 
 @kernel
@@ -45,7 +25,7 @@ def list_moves(like: Records, rows: Rows, offsets: Integers, codes: Moves) -> No
 
 
 @kernel
-def list_children(like: Records, rows: Rows, offsets: Integers, codes: Moves, children: Rows) -> None:
+def list_children(like: Records, rows: Rows, offsets: Integers, codes: Moves, children: NewRows) -> None:
     pair = local_array(like[0], 2)
     for index in range(len(rows)):
         unpack(rows[index], pair[0])
@@ -61,7 +41,7 @@ def _play_into(position: Record, move: int, child: Any) -> None:
 
 
 @kernel
-def play_codes(like: Records, rows: Rows, codes: Integers, children: Rows) -> None:
+def play_codes(like: Records, rows: Rows, codes: Integers, children: NewRows) -> None:
     position = local_array(like[0], 1)[0]
     for index in range(len(rows)):
         if rows[index].status != VALID:
@@ -82,7 +62,7 @@ def play_texts(
     offsets: Integers,
     is_missing: NDArray[np.bool_],
     codes: Integers,
-    children: Rows,
+    children: NewRows,
 ) -> None:
     position, moves = local_array(like[0], 1)[0], local_array(np.uint16(0), MAX_MOVES)
     for index in range(len(rows)):

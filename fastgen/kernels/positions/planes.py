@@ -4,8 +4,8 @@ from fastgen.compiler import inline, kernel, local_array, signed
 from fastgen.kernels import rules
 from fastgen.kernels.common.placement import piece_at
 from fastgen.kernels.positions.rows import unpack
-from fastgen.spec.arrays import Records
-from fastgen.spec.positions import RIGHTS, RIGHTS_OF_A_SIDE, TO_MOVE, VALID, Bytes, PlaneLayout, Rows
+from fastgen.spec.arrays import Bytes, Records
+from fastgen.spec.positions import RIGHTS, RIGHTS_OF_A_SIDE, TO_MOVE, VALID, PlaneLayout, Rows
 from fastgen.spec.records import FIRST, SECOND
 
 

@@ -1,20 +1,20 @@
 """Packing positions into rows, from records and FENs, and unpacking them."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.compiler import Bitboard, inline, kernel, load_quad, local_array, lowest, signed, store_quad, unsigned
 from fastgen.kernels import rules
 from fastgen.spec import faults
-from fastgen.spec.arrays import Records, Text
+from fastgen.spec.arrays import Bytes, Records, Text
 from fastgen.spec.positions import (
     FIRST_BROKEN,
     FIRST_MALFORMED,
     MISSING_FEN,
     REASONS,
     VALID,
+    NewRows,
+    Row,
     Rows,
 )
 from fastgen.spec.records import KIND_BITS, LAYERS, Record
@@ -35,7 +35,7 @@ def status_of(found: int) -> int:
 
 
 @inline
-def pack(position: Record, row: Any) -> None:
+def pack(position: Record, row: Row) -> None:
     for start in range(0, len(position.layers), LAYERS):
         store_quad(row.planes, start, load_quad(position.layers, start))
     row.halfmove_clock, row.fullmove_number = position.halfmove_clock, position.fullmove_number
@@ -44,7 +44,7 @@ def pack(position: Record, row: Any) -> None:
 
 
 @inline
-def flag(row: Any, status: int) -> None:
+def flag(row: Row, status: int) -> None:
     row.planes.fill(0)
     row.halfmove_clock = row.fullmove_number = row.castling = row.en_passant = row.chess960 = row.turn = (
         row.reserved
@@ -53,7 +53,7 @@ def flag(row: Any, status: int) -> None:
 
 
 @inline
-def unpack(row: Any, position: Record) -> None:
+def unpack(row: Row, position: Record) -> None:
     """All but the key, which few questions need."""
     for index in range(len(position.layers)):
         position.layers[index] = row.planes[index]
@@ -67,7 +67,7 @@ def unpack(row: Any, position: Record) -> None:
 
 
 @kernel
-def pack_all(records: Records, rows: Rows) -> None:
+def pack_all(records: Records, rows: NewRows) -> None:
     for index in range(len(rows)):
         pack(records[index], rows[index])
 
@@ -108,7 +108,7 @@ def first_unsound(like: Records, rows: Rows) -> int:
 
 @kernel
 def read_fens(
-    like: Records, data: Text, offsets: NDArray[np.int64], is_missing: NDArray[np.bool_], chess960: bool, rows: Rows
+    like: Records, data: Text, offsets: NDArray[np.int64], is_missing: NDArray[np.bool_], chess960: bool, rows: NewRows
 ) -> None:
     position = local_array(like[0], 1)[0]
     position.key = 0
@@ -121,7 +121,7 @@ def read_fens(
 
 
 @kernel
-def write_fens(like: Records, rows: Rows, data: Text, offsets: NDArray[np.int32]) -> None:
+def write_fens(like: Records, rows: Rows, data: Bytes, offsets: NDArray[np.int32]) -> None:
     """`data` has MAX_FEN_BYTES for each row. A bad row gets no text."""
     position, size = local_array(like[0], 1)[0], 0
     offsets[0] = 0

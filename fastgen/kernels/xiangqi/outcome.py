@@ -11,7 +11,7 @@ from fastgen.kernels.xiangqi.movegen import legal_moves
 from fastgen.kernels.xiangqi.play import key_after, pass_turn, play
 from fastgen.kernels.xiangqi.position import decode, pieces_for
 from fastgen.spec.endings import CHASE, CHASE_OF_TIED_CHARIOT, INNOCENT, PERPETUAL_CHECK
-from fastgen.spec.records import FIRST, KIND_MASK, NO_PIECE, NULL_MOVE, Record
+from fastgen.spec.records import FIRST, KIND_MASK, MAX_MOVES, NO_PIECE, NULL_MOVE, Record
 from fastgen.spec.xiangqi import (
     ADVISOR,
     BANK_RANKS,
@@ -21,7 +21,6 @@ from fastgen.spec.xiangqi import (
     FILES,
     GENERAL,
     HORSE,
-    MAX_MOVES,
     SOLDIER,
     SQUARES,
 )

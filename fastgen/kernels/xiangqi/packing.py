@@ -2,9 +2,14 @@
 
 from typing import Any
 
-from fastgen.compiler import inline
+from fastgen.compiler import WideBitboard, inline
 from fastgen.kernels.xiangqi.position import BOARD, pieces_for
 from fastgen.spec.records import FIRST, Record
+
+
+@inline
+def castling_rooks(position: Record) -> WideBitboard:
+    return WideBitboard(0)
 
 
 @inline

@@ -47,3 +47,11 @@ def effect_of(position: Record, move: int) -> Effect:
 @inline
 def is_capture(position: Record, move: int) -> bool:
     return piece_at(position.layers, decode(signed(move))[1]) != NO_PIECE
+
+
+@inline
+def is_castling(position: Record, move: int) -> bool:
+    return False
+
+
+is_en_passant = is_castling

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Generic, NamedTuple
 
 from fastgen.compiler import AnyMask, WideBitboard, inline
+from fastgen.kernels.common.placement import Facts, facts_of
 from fastgen.spec.arrays import Words
 from fastgen.spec.records import LAYERS, SECOND, Record
 from fastgen.spec.xiangqi import (
@@ -12,6 +13,7 @@ from fastgen.spec.xiangqi import (
     RANKS,
     SQUARE_MASK,
     TARGET_SHIFT,
+    XIANGQI,
     Point,
 )
 
@@ -71,3 +73,11 @@ def pieces_for(position: Record, side: int) -> Pieces[WideBitboard]:
     layers = position.layers
     low, middle, high, black = layer(layers, 0), layer(layers, 1), layer(layers, 2), layer(layers, 3)
     return split_layers(black if side == SECOND else (low | middle | high) ^ black, low, middle, high)
+
+
+_FACTS = facts_of(XIANGQI)
+
+
+@inline
+def facts(position: Record) -> Facts:
+    return _FACTS

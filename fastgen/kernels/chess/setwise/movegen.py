@@ -37,11 +37,6 @@ from fastgen.spec.chess import BISHOP, KING, KNIGHT, PAWN, QUEEN, ROOK
 
 Groups = MutableSequence[Group[Bitboard]]
 
-# Lanes are listed kind by kind, and each may hold 62 of another one: knights, bishops, rooks, queens.
-# Then come the king, castling, 4 ways for pawns, 12 promotions, 2 en passant and a spare slot.
-MAX_GROUPS = 4 * 62 + 21
-MAX_GROUPS_OF_ONE = 62 + 21  # with a single lane
-
 
 @inline
 def _pawn_targets(pieces: Pieces, safety: Safety) -> tuple[Bitboard, Bitboard, Bitboard, Bitboard]:

@@ -10,7 +10,7 @@ from fastgen.kernels.chess.rights import rooks_with_rights
 from fastgen.kernels.chess.setwise.fills import beside
 from fastgen.kernels.common.groups import PLAIN, Group
 from fastgen.kernels.common.placement import layer_bit
-from fastgen.spec.chess import C1, D1, F1, G1, KING, NO_PASSANT, ChessRecord
+from fastgen.spec.chess import C1, CHESS, D1, F1, G1, KING, NO_PASSANT, ChessRecord
 from fastgen.spec.records import SECOND
 
 # How a group's moves are played. For pawns it is the distance from origin to target.
@@ -28,7 +28,7 @@ class View(NamedTuple):
     rights: Bitboard  # the rooks that may castle, and the en passant square
 
 
-VIEW_WORDS = len(View._fields)
+assert len(View._fields) == CHESS.view_words
 
 
 @inline

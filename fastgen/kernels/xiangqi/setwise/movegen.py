@@ -28,8 +28,6 @@ from fastgen.kernels.xiangqi.setwise.safety import Safety, general_targets, safe
 from fastgen.kernels.xiangqi.setwise.view import View, empty_points, pieces_in
 from fastgen.spec.xiangqi import ADVISOR, CANNON, CHARIOT, ELEPHANT, GENERAL, HORSE, SOLDIER
 
-MAX_GROUPS = 16 + 1  # a full set of pieces and a spare slot
-
 
 @inline
 def _line_targets(chariots: Banks, cannons: Banks, empty: Banks, direction: int) -> tuple[Banks, Banks]:

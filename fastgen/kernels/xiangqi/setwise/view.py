@@ -8,7 +8,7 @@ from fastgen.kernels.common.placement import layer_bit
 from fastgen.kernels.xiangqi.position import Pieces, layer, pieces_for, split_layers
 from fastgen.kernels.xiangqi.setwise.fills import BACK_RANK, BANK, ROW, Banks, swap
 from fastgen.spec.records import SECOND, Record
-from fastgen.spec.xiangqi import BANK_RANKS, FILES, RANKS
+from fastgen.spec.xiangqi import BANK_RANKS, FILES, RANKS, XIANGQI
 
 
 class View(NamedTuple):
@@ -20,7 +20,7 @@ class View(NamedTuple):
     high: Banks
 
 
-VIEW_WORDS = len(View._fields) * len(Banks._fields)
+assert len(View._fields) * len(Banks._fields) == XIANGQI.view_words
 
 
 @inline

@@ -1,0 +1,432 @@
+"""What an engine may ask of a position. `fastgen.jit` offers these functions, and the reference engine uses no other.
+
+Sides and piece types have the numbers of `Side` and `PieceType`. Results are for the side to move.
+"""
+
+from typing import Annotated, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastgen.compiler import (
+    TARGET,
+    Bitboard,
+    atomic_load,
+    inline,
+    integers,  # noqa: F401 (it registers with numba)
+    kernel,
+    local_array,
+    rarely,
+    signed,
+    unsigned,
+)
+from fastgen.compiler.native import raise_later
+from fastgen.kernels import rules
+from fastgen.kernels.common.placement import Line, key_before, piece_at, piece_of, same_layers, squares_with
+from fastgen.kernels.endings import score_without_moves, verdict
+from fastgen.spec.arrays import Moves, Records, Words
+from fastgen.spec.endings import DRAW, FIFTY_MOVES, SIXTY_MOVES
+from fastgen.spec.errors import ArgumentError, IllegalMoveError
+from fastgen.spec.pieces import PIECE_VALUES, PieceType, Side
+from fastgen.spec.records import KIND_BITS, KIND_MASK, MAX_MOVES, NO_PIECE, Record
+
+# For type checkers. In xiangqi a mask has 128 bits.
+Key: TypeAlias = Annotated[Bitboard, "key"]
+Mask: TypeAlias = Annotated[Bitboard, "mask"]
+
+
+BLACK, WHITE = map(int, Side)
+RED, NO_SIDE = WHITE, -1
+PAWN, KNIGHT, BISHOP, ROOK, QUEEN, KING, ADVISOR, ELEPHANT, CANNON = map(int, PieceType)
+SOLDIER, HORSE, CHARIOT, GENERAL = PAWN, KNIGHT, ROOK, KING
+PIECE_TYPES = len(PieceType) + 1
+
+
+@inline
+def kind_of(position: Record, piece_type: int) -> int:
+    """The kernels' number, or NO_PIECE if the game has no such piece."""
+    return rules.facts(position).kinds >> 4 * piece_type & 15
+
+
+@inline
+def type_of(position: Record, piece: int) -> int:
+    return rules.facts(position).piece_types >> 4 * (piece & KIND_MASK) & 15
+
+
+@inline
+def checked_square(position: Record, square: int) -> int:
+    if rarely(unsigned(square) >= unsigned(rules.facts(position).squares)):
+        raise ArgumentError("the square is not on the board")
+    return signed(square)
+
+
+@inline
+def kernel_side(side: int) -> int:
+    if rarely(unsigned(side) > unsigned(WHITE)):
+        raise ArgumentError("a side is jit.WHITE, jit.RED or jit.BLACK")
+    return signed(side) ^ 1
+
+
+@inline
+def has_room(moves: Moves) -> bool:
+    if rarely(len(moves) < MAX_MOVES):
+        raise_later("moves must have room for jit.MAX_MOVES")
+        return False
+    return True
+
+
+@inline
+def trusted_move(position: Record, move: int) -> int:
+    if TARGET.checks_bounds and not rules.is_legal(position, signed(move)):
+        raise IllegalMoveError("the move is not legal in this position")
+    return signed(move)
+
+
+@inline
+def is_xiangqi(position: Record) -> bool:
+    """It is known when the caller is compiled, so an `if` on it costs nothing."""
+    return rules.is_xiangqi(position)
+
+
+@inline
+def turn(position: Record) -> int:
+    """The side to move: WHITE (which is RED) or BLACK. `1 - side` is the other."""
+    return signed(position.turn == 0)
+
+
+@inline
+def key(position: Record) -> Key:
+    """As `board.key`."""
+    return Bitboard(position.key)
+
+
+@inline
+def halfmove_clock(position: Record) -> int:
+    """The plies since the last capture or, in chess, pawn move."""
+    return signed(position.halfmove_clock)
+
+
+@inline
+def piece_type_at(position: Record, square: int) -> int:
+    """NO_PIECE on an empty square."""
+    return type_of(position, piece_at(position.layers, checked_square(position, square)))
+
+
+@inline
+def side_at(position: Record, square: int) -> int:
+    """NO_SIDE on an empty square."""
+    piece = piece_at(position.layers, checked_square(position, square))
+    return piece >> KIND_BITS ^ 1 if piece else NO_SIDE
+
+
+@inline
+def mask(position: Record, bits: int) -> Mask:
+    """An integer as a mask of this game: `mask(position, 1) << square` holds one square."""
+    return rules.as_mask(position, bits)
+
+
+@inline
+def pieces(position: Record, piece_type: int, side: int) -> Mask:
+    """It is empty for a type that the game does not have."""
+    if rarely(unsigned(signed(piece_type) - PAWN) >= unsigned(PIECE_TYPES - PAWN)):
+        raise ArgumentError("a piece type is from jit.PAWN to jit.CANNON")
+    kind = kind_of(position, signed(piece_type))
+    found = squares_with(position.layers, piece_of(kind, kernel_side(side)))
+    return rules.as_mask(position, found & -signed(kind != NO_PIECE))
+
+
+@inline
+def king(position: Record, side: int) -> int:
+    """The square of that side's king or general."""
+    return rules.king_of(position, kernel_side(side))
+
+
+@inline
+def occupied_by(position: Record, side: int) -> Mask:
+    """All of that side's pieces."""
+    return rules.occupied_by(position, kernel_side(side))
+
+
+@inline
+def occupied(position: Record) -> Mask:
+    """All pieces."""
+    return rules.occupied_by(position, 0) | rules.occupied_by(position, 1)
+
+
+@inline
+def attacks(position: Record, square: int) -> Mask:
+    """Where the piece on the square could capture if an enemy stood there. Pins are ignored."""
+    return rules.attacks_from(position, checked_square(position, square))
+
+
+@inline
+def attackers(position: Record, side: int, square: int) -> Mask:
+    """That side's pieces whose `attacks` hold the square."""
+    return rules.attackers_of(position, kernel_side(side), checked_square(position, square))
+
+
+@inline
+def pinned(position: Record, side: int) -> Mask:
+    """That side's pieces whose leaving the board would uncover an attack on their king."""
+    return rules.pinned(position, kernel_side(side))
+
+
+@inline
+def checkers(position: Record) -> Mask:
+    """The pieces that give check."""
+    return rules.checkers(position)
+
+
+@inline
+def is_check(position: Record) -> bool:
+    """Whether the side to move is in check."""
+    return bool(rules.checkers(position))
+
+
+@inline
+def legal_moves(position: Record, moves: Moves) -> int:
+    """Write the codes of the legal moves to the start of `moves`, and return their number.
+
+    `moves` must have room for MAX_MOVES. What follows the last move may be overwritten too.
+    """
+    return rules.legal_moves(position, moves) if has_room(moves) else 0
+
+
+@inline
+def legal_captures(position: Record, moves: Moves) -> int:
+    """As `legal_moves`, for those that take a piece."""
+    return rules.some_moves(position, moves, True) if has_room(moves) else 0
+
+
+@inline
+def legal_quiets(position: Record, moves: Moves) -> int:
+    """As `legal_moves`, for those that take no piece. Castling and plain promotions are among them."""
+    return rules.some_moves(position, moves, False) if has_room(moves) else 0
+
+
+@inline
+def count_moves(position: Record) -> int:
+    """The number of legal moves."""
+    return rules.legal_moves(position, local_array(np.uint16(0), MAX_MOVES))
+
+
+@inline
+def is_legal(position: Record, code: int) -> bool:
+    """Whether `legal_moves` would list it. Any integer is safe, such as a move from a hash table."""
+    return rules.is_legal(position, signed(code))
+
+
+@inline
+def play(position: Record, move: int, child: Record) -> None:
+    """Write the position after a legal move to `child`, which may be the same record."""
+    rules.play(position, trusted_move(position, move), child)
+
+
+@inline
+def play_null(position: Record, child: Record) -> None:
+    """Pass the turn. In check that raises IllegalMoveError."""
+    if rarely(bool(rules.checkers(position))):
+        raise IllegalMoveError("a side in check cannot pass")
+    rules.pass_turn(position, child)
+
+
+@inline
+def key_after(position: Record, move: int) -> Key:
+    """The `key` that the position will have after a legal move."""
+    return Bitboard(rules.key_after(position, trusted_move(position, move)))
+
+
+@inline
+def gives_check(position: Record, move: int) -> bool:
+    """Whether a legal move gives check."""
+    child = local_array(position, 1)
+    rules.play(position, trusted_move(position, move), child[0])
+    return bool(rules.checkers(child[0]))
+
+
+@inline
+def from_square(position: Record, move: int) -> int:
+    """As `Move.from_square`."""
+    return rules.effect_of(position, trusted_move(position, move)).origin
+
+
+@inline
+def to_square(position: Record, move: int) -> int:
+    """As `Move.to_square`: castling names the king's target, or in Chess960 the rook."""
+    return rules.effect_of(position, trusted_move(position, move)).target
+
+
+@inline
+def moved_piece(position: Record, move: int) -> int:
+    """The type of the piece that moves: in castling the king, in a promotion the pawn."""
+    return type_of(position, rules.effect_of(position, trusted_move(position, move)).moved)
+
+
+@inline
+def captured_piece(position: Record, move: int) -> int:
+    """The type of the piece that is taken, en passant too, or NO_PIECE."""
+    return type_of(position, rules.effect_of(position, trusted_move(position, move)).captured)
+
+
+@inline
+def promotion(position: Record, move: int) -> int:
+    """The type of the piece that a pawn becomes, or NO_PIECE."""
+    return type_of(position, rules.effect_of(position, trusted_move(position, move)).promotion)
+
+
+@inline
+def is_castling(position: Record, move: int) -> bool:
+    """Never in xiangqi."""
+    return rules.is_castling(position, trusted_move(position, move))
+
+
+@inline
+def is_en_passant(position: Record, move: int) -> bool:
+    """Never in xiangqi."""
+    return rules.is_en_passant(position, trusted_move(position, move))
+
+
+_SHORTEST_CYCLE = 4
+
+
+@inline
+def _has_null_move(line: Line, plies: int) -> bool:
+    for ply in range(max(line.ply - plies, 0), line.ply):
+        if same_layers(line.stack[ply].layers, line.stack[ply + 1].layers):
+            return True
+    return False
+
+
+@inline
+def _earlier(line: Line, start: int) -> int:
+    """How many plies ago, from `start` on, the position last stood. 0 if it did not."""
+    position = line.stack[line.ply]
+    clock = signed(position.halfmove_clock)
+    for plies in range(start, min(clock, line.ply + len(line.history)) + 1, 2):
+        key = key_before(line, plies)
+        # Only a position whose clock is 0 can have an en passant square in its key.
+        if rarely(plies == clock and plies <= line.ply):
+            key = rules.identity_key(line.stack[line.ply - plies])
+        if rarely(key == position.key):
+            return 0 if _has_null_move(line, plies) else plies
+    return 0
+
+
+@inline
+def _checked_line(stack: Records, ply: int, history: Words) -> Line:
+    if rarely(unsigned(ply) >= unsigned(len(stack))):
+        raise ArgumentError("ply is outside the stack")
+    return Line(stack, signed(ply), history)
+
+
+@inline
+def repetitions(stack: Records, ply: int, history: Words) -> int:
+    """How often `stack[ply]` stood before: earlier in the stack, or in the game before `stack[0]`.
+
+    `history` is `board.history_keys()`. Nothing before a null move in the stack counts.
+    """
+    line, found = _checked_line(stack, ply, history), 0
+    plies = _earlier(line, _SHORTEST_CYCLE)
+    while plies:
+        found, plies = found + 1, _earlier(line, plies + 2)
+    return found
+
+
+@inline
+def repetition_result(stack: Records, ply: int, history: Words) -> int:
+    """How the game ends by this repetition. That is a DRAW, unless in xiangqi one side checks or chases for ever.
+
+    It judges the last two cycles, as `board.outcome()` does, or the last one if there is only one so far.
+    """
+    line = _checked_line(stack, ply, history)
+    plies = _earlier(line, _SHORTEST_CYCLE)
+    if plies == 0:
+        raise ArgumentError("the position is no repetition: ask jit.repetitions first")
+    return verdict(line, max(plies, _earlier(line, plies + 2)))[1]
+
+
+@inline
+def no_move_result(position: Record) -> int:
+    """The result for a side that has no legal move: LOSS, or DRAW for a stalemate in chess."""
+    return score_without_moves(position)
+
+
+@inline
+def is_clock_draw(position: Record, limit: int | None = None) -> bool:
+    """Whether `halfmove_clock` has reached the limit, and the last move did not win the game.
+
+    The limit is 100 plies in chess and 120 in xiangqi unless it is given.
+    """
+    usual = SIXTY_MOVES if rules.is_xiangqi(position) else FIFTY_MOVES
+    most = usual if limit is None else signed(limit)
+    if rarely(signed(position.halfmove_clock) >= most):
+        return count_moves(position) > 0 or no_move_result(position) == DRAW
+    return False
+
+
+@inline
+def is_insufficient_material(position: Record) -> bool:
+    """As `board.is_insufficient_material()`."""
+    return rules.lacks_material(position)
+
+
+_VALUES = np.array([PIECE_VALUES["chess"], PIECE_VALUES["xiangqi"]])
+_MOST_CAPTURES = 64  # no position has more pieces
+
+
+@inline
+def _cheapest(position: Record, attackers: Any, values: Any) -> tuple[int, int]:
+    """Square and type. The king comes last, whatever its value, and the lowest square first among equals."""
+    best, best_type = 0, NO_PIECE
+    for square in attackers:
+        piece_type = type_of(position, piece_at(position.layers, square))
+        if best_type in (NO_PIECE, KING) or piece_type != KING and values[piece_type] < values[best_type]:
+            best, best_type = square, piece_type
+    return best, best_type
+
+
+@kernel
+def _exchange(position: Record, move: int, values: Any) -> int:
+    effect, side, one = rules.effect_of(position, move), signed(position.turn), rules.as_mask(position, 1)
+    target, standing = effect.target, type_of(position, effect.promotion or effect.moved)
+    gain = signed(values[type_of(position, effect.captured)]) if effect.captured else 0
+    if effect.promotion:
+        gain += signed(values[standing]) - signed(values[PAWN])
+    occupied = rules.occupied_by(position, 0) | rules.occupied_by(position, 1)
+    occupied = occupied & ~(one << effect.origin | one << effect.captured_on) | one << target
+
+    victims, captures = local_array(0, _MOST_CAPTURES), 0
+    while standing != KING:  # a legal move leaves the king safe
+        side ^= 1
+        square, piece_type = _cheapest(position, rules.attackers_among(position, side, target, occupied), values)
+        occupied &= ~(one << square)
+        if piece_type == NO_PIECE or piece_type == KING and rules.checkers_among(position, side ^ 1, target, occupied):
+            break
+        victims[captures], standing = signed(values[standing]), piece_type
+        captures += 1
+    reply = 0
+    for index in range(captures - 1, -1, -1):
+        reply = max(victims[index] - reply, 0)  # either side may stop
+    return gain - reply
+
+
+@inline
+def see(position: Record, move: int, values: Any = None) -> int:
+    """The material that a legal move gains if both sides then capture on its target for as long as that pays.
+
+    Each takes with its cheapest piece. Attacks that open on the way count; pins and later promotions do not.
+    `values` has an integer for each of the PIECE_TYPES.
+    """
+    if values is None:
+        return _exchange(position, trusted_move(position, move), _VALUES[signed(rules.is_xiangqi(position))])
+    if rarely(len(values) < PIECE_TYPES):
+        raise ArgumentError("values must have an entry for each of the jit.PIECE_TYPES")
+    return _exchange(position, trusted_move(position, move), values)
+
+
+@inline
+def is_set(flag: NDArray[np.int64]) -> bool:
+    """Whether `flag[0]` is not zero, read afresh. A plain read may never see what another thread wrote."""
+    if len(flag) == 0:
+        raise ArgumentError("the flag is an empty array")
+    return atomic_load(flag) != 0

@@ -1,0 +1,163 @@
+"""Compiling parts side by side, in processes of their own.
+
+The processes are started afresh, not by `multiprocessing`, so they neither run the user's script again nor mind being
+started from a notebook or a daemonic worker. `runtime/worker.py` is the other end.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from fastgen.runtime.cache import ObjectCode, cache_problem
+from fastgen.runtime.entries import ANY_GAME
+from fastgen.runtime.jobs import Job
+from fastgen.runtime.notices import give_notice
+from fastgen.runtime.sources import PACKAGE
+from fastgen.runtime.threads import Workers, result_of
+from fastgen.runtime.worker import GREETING, Order
+from fastgen.spec.errors import ToolchainError
+from fastgen.spec.game import GameSpec
+from fastgen.spec.limits import checked_threads, most_megabytes
+from fastgen.spec.target import Target
+
+_MOST_PROCESSES = 8  # each compiles the shared rules for itself, so more gain little
+_MEGABYTES_A_PROCESS = 400
+_PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from fastgen.runtime.worker import serve; serve()"
+
+
+def _environment(target: Target) -> dict[str, str]:
+    """numba reads the target from here. Its other variables would change the code behind the cache's back."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
+    return kept | {
+        "NUMBA_CPU_NAME": target.cpu,
+        "NUMBA_CPU_FEATURES": target.features,
+        "NUMBA_BOUNDSCHECK": str(int(target.checks_bounds)),
+        "NUMBA_OPT": str(target.optimisation),
+        "FASTGEN_LANES": str(target.lanes),
+        "OPENBLAS_NUM_THREADS": "1",  # NumPy would start a thread for each core
+    }
+
+
+class _Compiler:
+    """One process. It keeps the functions that it has compiled, so a game's later parts take it less time."""
+
+    def __init__(self, target: Target) -> None:
+        self._target, self._lock, self._is_stopped = target, threading.Lock(), False
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        paths = [path for path in sys.path if isinstance(path, str)]
+        paths = paths if str(PACKAGE.parent) in paths else [str(PACKAGE.parent), *paths]
+        with self._lock:
+            if self._is_stopped:
+                raise EOFError
+            # In a session of its own it does not hear Ctrl-C. This process stops it then, without a traceback.
+            self._process = process = subprocess.Popen(
+                [sys.executable, "-W", "ignore", "-c", _PROGRAM, *paths],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=_environment(self._target),
+                start_new_session=True,
+            )
+        assert process.stdout is not None
+        if GREETING not in process.stdout:  # Python's start-up may print other lines first
+            raise EOFError
+        return process
+
+    def _ask(self, order: Order) -> ObjectCode | str:
+        process = self._process or self._start()
+        assert process.stdin is not None
+        assert process.stdout is not None
+        pickle.dump(tuple(order), process.stdin)
+        process.stdin.flush()
+        answer = pickle.load(process.stdout)
+        return answer if isinstance(answer, str) else ObjectCode(*answer)
+
+    def compile(self, job: Job, path: Path | None) -> ObjectCode:
+        assert job.sources is not None
+        sources = {module: (source.path, source.text) for module, source in job.sources.items()}
+        order = Order(job.part.declared_in, job.part.name, job.game.name if job.game else None, sources, path)
+        for _ in range(2):  # someone may have killed the process
+            try:
+                answer = self._ask(order)
+                break
+            except (EOFError, OSError, pickle.UnpicklingError) as error:
+                status = self.close()
+                answer = f"the compiler of {job} " + (f"ended with status {status}" if status else f"failed: {error}")
+        if isinstance(answer, str):
+            raise ToolchainError(answer)
+        return answer
+
+    def stop(self) -> None:
+        """Any thread may call this."""
+        with self._lock:
+            self._is_stopped = True
+            if self._process:
+                self._process.kill()
+
+    def close(self) -> int | None:
+        with self._lock:
+            process, self._process = self._process, None
+        if process is None:
+            return None
+        with suppress(OSError), process:
+            process.kill()
+        return process.wait()
+
+
+def _can_start_python() -> bool:
+    """In a frozen program, or where Python is embedded in a server, `sys.executable` is something else."""
+    return not getattr(sys, "frozen", False) and "python" in Path(sys.executable or "").name.lower()
+
+
+def _announce(jobs: list[Job]) -> None:
+    games = " and ".join(dict.fromkeys(job.game.name for job in jobs if job.game))
+    problem = cache_problem()
+    outlook = f"They cannot be kept: {problem}. Set FASTGEN_CACHE_DIR." if problem else "Later runs reuse them."
+    give_notice(f"Compiling {games}{' ' * bool(games)}kernels for this CPU, which takes some seconds. {outlook}")
+
+
+def build(wanted: Sequence[tuple[Job, Path | None]], *, is_quiet: bool = False) -> list[ObjectCode]:
+    """The object for each job, which is also saved under its path if that can be done. All have one target."""
+    jobs = [job for job, _ in wanted]
+    if not jobs:
+        return []
+    if not is_quiet:
+        _announce(jobs)
+    if not (_can_start_python() and all(job.sources for job in jobs)):
+        from fastgen.compiler.parts import compile_part
+
+        return [ObjectCode(*compile_part(job.part, job.game, job.target.lanes)) for job in jobs]
+
+    size = max(1, min(len(jobs), checked_threads(None), _MOST_PROCESSES, most_megabytes() // _MEGABYTES_A_PROCESS))
+    compilers = [_Compiler(jobs[0].target) for _ in range(size)]
+    games: list[GameSpec | None] = [*dict.fromkeys(job.game for job in jobs if job.game)] or [ANY_GAME]
+    waiting, found, choosing = list(range(len(jobs))), dict[int, ObjectCode](), threading.Lock()
+
+    def stop() -> None:
+        for compiler in compilers:
+            compiler.stop()
+
+    def work(number: int) -> None:
+        """Keep to one game while it has parts left."""
+        own_games = ANY_GAME, games[number % len(games)]
+        try:
+            while True:
+                with choosing:
+                    if not waiting:
+                        return
+                    index = min(waiting, key=lambda index: jobs[index].game not in own_games)
+                    waiting.remove(index)
+                found[index] = compilers[number].compile(*wanted[index])
+        finally:
+            compilers[number].close()
+
+    with Workers(size, stop) as workers:
+        for future in [workers.submit(work, number) for number in range(size)]:
+            result_of(future)
+    return [found[index] for index in range(len(jobs))]

@@ -1,0 +1,111 @@
+"""Declaring the boundary between Python and compiled code.
+
+An *entry point* is a kernel that Python calls. A *part* is the entry points of one job, and is compiled into one
+object file for each game. The declarations are in `runtime/parts`, and `docs/architecture.md` shows how to add one.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, NamedTuple, TypeVar, get_args, get_origin
+
+import numpy as np
+
+from fastgen.spec.arrays import Array, OfGame
+from fastgen.spec.game import GameSpec
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+ANY_GAME = None  # in place of a game, for a part that knows no rules
+
+
+class Fields(NamedTuple):
+    """A NamedTuple as an argument."""
+
+    cls: type
+    kinds: dict[str, "Kind"]
+
+
+Kind = type | Array | Fields  # the type is int or bool
+
+
+def _kind(annotation: Any, game: GameSpec | None) -> Kind:
+    if get_origin(annotation) is Annotated:
+        annotation = get_args(annotation)[-1]
+    if annotation is int or annotation is bool:
+        return annotation
+    if isinstance(annotation, Array):
+        dtype, *others = (value.get(game) if isinstance(value, OfGame) else value for value in annotation)
+        return Array(np.dtype(dtype), *others)  # type: ignore[arg-type]
+    if hasattr(annotation, "_fields"):
+        return Fields(annotation, {name: _kind(each, game) for name, each in annotation.__annotations__.items()})
+    raise TypeError(f"an entry point takes an int, a bool, an Array or a NamedTuple of them, not {annotation}")
+
+
+def arrays_in(kinds: dict[str, Kind]) -> Iterator[Array]:
+    """In the order of the arguments."""
+    for kind in kinds.values():
+        if isinstance(kind, Array):
+            yield kind
+        elif isinstance(kind, Fields):
+            yield from arrays_in(kind.kinds)
+
+
+class EntryPoint(dict[GameSpec | None, Function]):
+    """`entry[game]` is the compiled function. Its part is loaded, or compiled, on first use."""
+
+    def __init__(self, part: "Part", declaration: Function, is_method: bool) -> None:
+        self.part, self.declaration, self.is_method = part, declaration, is_method
+        self.name = declaration.__name__
+        self.symbol = f"fastgen_{len(part.entries)}_{self.name}"
+        part.entries.append(self)
+
+    def parameters(self, game: GameSpec | None) -> dict[str, Kind]:
+        annotations = self.declaration.__annotations__.items()
+        return {name: _kind(annotation, game) for name, annotation in annotations if name != "return"}
+
+    def __missing__(self, game: GameSpec | None) -> Function:
+        from fastgen.runtime.loader import load  # late, so that the loader is no source of a part
+
+        if (game is ANY_GAME) == self.part.has_game:
+            raise TypeError(f"{self.name} is compiled for {'each game' if self.part.has_game else 'ANY_GAME'}")
+        load(game, self.part)
+        return self[game]
+
+
+class Part:
+    """`module` has a kernel with the name of each entry point.
+
+    A part with methods needs `state`: the dtypes of the header and of the items that a `Native` holds.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        module: str,
+        *,
+        has_game: bool = True,
+        state: Callable[[Any], tuple[np.dtype[Any], np.dtype[Any]]] | None = None,
+    ) -> None:
+        self.name, self.module, self.has_game, self.state = name, module, has_game, state
+        self.entries: list[EntryPoint[Any]] = []
+        PARTS[name] = self
+
+    @property
+    def declared_in(self) -> str:
+        return str(self.entries[0].declaration.__module__)
+
+    def entry(self, declaration: Function) -> EntryPoint[Function]:
+        """Declare a function. It takes its arguments by position, checks them, and runs without the GIL.
+
+        If the kernel's first parameter is `like`, the declaration leaves that out: the kernel then gets an array with
+        one zeroed record, whose type picks the game.
+        """
+        return EntryPoint(self, declaration, is_method=False)
+
+    def method(self, declaration: Function) -> EntryPoint[Function]:
+        """Declare a method of a `Native`, for `loader.compiled_method`. It holds the GIL.
+
+        It has one argument, which may be any object, or none if that is named `_`.
+        """
+        return EntryPoint(self, declaration, is_method=True)
+
+
+PARTS: dict[str, Part] = {}  # those that have been declared so far

@@ -1,0 +1,162 @@
+"""Loading parts with llvmlite alone, and turning their entry points into Python functions and methods."""
+
+import ctypes
+import os
+import threading
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import llvmlite.binding as llvm
+import numpy as np
+
+from fastgen.runtime.cache import ObjectCode, mark_used, open_folder, read_object
+from fastgen.runtime.entries import EntryPoint, Part, arrays_in
+from fastgen.runtime.jobs import Job, job_for
+from fastgen.runtime.target import chosen_target, prebuilt_folder
+from fastgen.spec.board import Native
+from fastgen.spec.errors import ToolchainError
+from fastgen.spec.game import GameSpec
+
+_NO_ARGUMENT, _ONE_ARGUMENT, _ANY_ARGUMENTS = 0x4, 0x8, 0x80  # CPython's METH_NOARGS, METH_O and METH_FASTCALL
+_WORD_BYTES = 8
+_loaded: set[tuple[Part, GameSpec | None]] = set()
+
+
+def _new_locks() -> None:
+    """Two, so that a part that is on disk need not wait for another thread's compiler."""
+    global _linking, _compiling
+    _linking, _compiling = threading.Lock(), threading.Lock()
+
+
+_linking: threading.Lock
+_compiling: threading.Lock
+_new_locks()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_new_locks)  # their holder does not live on in the child
+
+
+class _Definition(ctypes.Structure):
+    """CPython's PyMethodDef."""
+
+    _fields_ = (("name", ctypes.c_char_p), ("code", ctypes.c_void_p), ("flags", ctypes.c_int), ("doc", ctypes.c_char_p))
+
+
+def _python_api(name: str, *parameters: Any) -> Any:
+    return ctypes.PYFUNCTYPE(ctypes.py_object, *parameters)((name, ctypes.pythonapi))
+
+
+def _address_in_python(symbol: str) -> int | None:
+    try:
+        return ctypes.cast(ctypes.pythonapi[symbol], ctypes.c_void_p).value
+    except AttributeError:
+        return None
+
+
+@cache
+def _definition(part: Part, symbol: str, game: GameSpec | None) -> _Definition:
+    """CPython points to it for as long as the process runs, so it is never freed."""
+    definition = _Definition()
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(definition))
+    return definition
+
+
+def compiled_method(
+    entry: EntryPoint[Any], game: GameSpec | None, owner: type[Native], name: str, doc: str | None
+) -> Callable[..., Any]:
+    """A method that CPython calls like that of a C extension. `owner` must `load` the part before it makes an instance.
+
+    The class gets the method when it is defined, and keeps it. Only the address of the code is filled in later.
+    """
+    if not issubclass(owner, Native) or Native.__basicsize__ != object.__basicsize__ + _WORD_BYTES:
+        raise TypeError(f"{owner.__name__} is not laid out as compiled methods need; they run on 64-bit CPython only")
+    _, argument, _ = entry.declaration.__annotations__
+    flags, parameters = (_NO_ARGUMENT, "$self") if argument == "_" else (_ONE_ARGUMENT, f"$self, {argument}")
+    definition = _definition(entry.part, entry.symbol, game)
+    definition.name, definition.flags = name.encode(), flags
+    definition.doc = f"{name}({parameters}, /)\n--\n\n{doc or ''}".encode()
+    # Until then an instance that bypassed `__new__` is called, which is a TypeError and not a crash.
+    definition.code = definition.code or _address_in_python("PyObject_CallNoArgs")
+    return _python_api("PyDescr_NewMethod", ctypes.py_object, ctypes.c_void_p)(owner, ctypes.addressof(definition))
+
+
+def _bind(entry: EntryPoint[Any], game: GameSpec | None, address: int) -> None:
+    definition = _definition(entry.part, entry.symbol, game)
+    definition.code = address
+    if not entry.is_method:
+        definition.name, definition.flags = entry.name.encode(), _ANY_ARGUMENTS
+        # The wrapper gets this as `self`, and compares each array that it is given with it.
+        expected = np.ndarray, *(array.dtype for array in arrays_in(entry.parameters(game)))
+        new_function = _python_api("PyCFunction_NewEx", ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)
+        entry[game] = new_function(ctypes.addressof(definition), expected, None)
+
+
+def _link(job: Job, compiled: ObjectCode) -> str | None:
+    """Returns a symbol that is lacking, if one is. LLVM would let the call to it crash."""
+    with _linking:
+        if (job.part, job.game) in _loaded:
+            return None
+        llvm.initialize_native_target()
+        llvm.initialize_native_asmprinter()
+        machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(jit=True)
+        engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+        for symbol in compiled.imports:
+            if not llvm.address_of_symbol(symbol):
+                if (address := _address_in_python(symbol)) is None:
+                    return symbol
+                llvm.add_symbol(symbol, address)
+        engine.add_object_file(llvm.ObjectFileRef.from_data(compiled.code))
+        engine.finalize_object()
+        addresses = [engine.get_function_address(entry.symbol) for entry in job.part.entries]
+        if 0 in addresses:
+            return job.part.entries[addresses.index(0)].symbol
+        engine.detach()  # never free the code: a thread may still run it while the process exits
+        for entry, address in zip(job.part.entries, addresses, strict=True):
+            _bind(entry, job.game, address)
+        _loaded.add((job.part, job.game))
+        return None
+
+
+def cache_path(job: Job) -> Path | None:
+    folder = open_folder()
+    return folder / job.file_name() if isinstance(folder, Path) and job.sources else None
+
+
+def stored_object(job: Job) -> tuple[Path, ObjectCode] | None:
+    """From the installation, or else from the cache."""
+    if job.sources and (folder := prebuilt_folder()):
+        path = folder / job.file_name(is_prebuilt=True)
+        if compiled := read_object(path):
+            return path, compiled
+    if (cached := cache_path(job)) and (compiled := read_object(cached)):
+        mark_used(cached)
+        return cached, compiled
+    return None
+
+
+def _load_stored(job: Job) -> bool:
+    found = stored_object(job)
+    return found is not None and _link(job, found[1]) is None
+
+
+def load_all(wanted: Iterable[tuple[GameSpec | None, Part]]) -> None:
+    """Make the entry points of these parts callable. Those that are not on disk are compiled side by side, in order."""
+    needed = dict.fromkeys((part, game if part.has_game else None) for game, part in wanted)
+    jobs = [job_for(part, game, chosen_target()) for part, game in needed if (part, game) not in _loaded]
+    if not (missing := [job for job in jobs if not _load_stored(job)]):
+        return
+    from fastgen.runtime.building import build
+
+    with _compiling:
+        missing = [job for job in missing if (job.part, job.game) not in _loaded]
+        for job, compiled in zip(missing, build([(job, cache_path(job)) for job in missing]), strict=True):
+            if symbol := _link(job, compiled):
+                raise ToolchainError(f"the kernels of {job} need {symbol}, which this Python lacks")
+
+
+def load(game: GameSpec | None, *parts: Part) -> None:
+    """A job that needs several parts names them all here first, the slowest to compile first."""
+    for part in parts:
+        if (part, game if part.has_game else None) not in _loaded:
+            load_all((game, each) for each in parts)

@@ -1,0 +1,68 @@
+"""Perft."""
+
+from collections.abc import Callable
+from typing import Annotated, NamedTuple
+
+from fastgen.runtime.entries import EntryPoint, Part
+from fastgen.spec.arrays import OneRecord, Records, Words, WordTable
+from fastgen.spec.counting import (
+    Claims,
+    HashRange,
+    ScalarSpace,
+    Space,
+    StatsSpace,
+    TableSpace,
+    UnitCounts,
+    VectorSpace,
+)
+
+
+class Walk(NamedTuple):
+    """One way to walk a tree. Several threads may run an entry point at once, each with a `space` of its own."""
+
+    part: Part
+    count_units: EntryPoint[Callable[[Space, Records, int, UnitCounts, Claims], None]]
+    count_units_with_table: EntryPoint[Callable[[Space, TableSpace, Records, int, UnitCounts, Claims], None]]
+
+
+def _walk(name: str, kind: type[Space]) -> Walk:
+    part = Part(name, "fastgen.kernels.counting.walks")
+
+    def count_units(
+        space: Annotated[Space, kind], units: Records, depth: int, counts: UnitCounts, claims: Claims
+    ) -> None:
+        """Claim units and count them, until none is left. `space` is for `depth`, which is at least 1."""
+
+    def count_units_with_table(
+        leaves: Annotated[Space, kind],
+        space: TableSpace,
+        units: Records,
+        depth: int,
+        counts: UnitCounts,
+        claims: Claims,
+    ) -> None:
+        """The same. `leaves` is for LEAF_DEPTH, and `counts` is zeroed and has `limbs_for(depth)` limbs."""
+
+    return Walk(part, part.entry(count_units), part.entry(count_units_with_table))
+
+
+VECTOR_WALK = _walk("perft", VectorSpace)
+STATS_WALK = _walk("statistics", StatsSpace)
+SCALAR_WALK = _walk("every-move", ScalarSpace)
+
+DISTINCT = Part("distinct", "fastgen.kernels.counting.distinct")
+
+
+@DISTINCT.entry
+def write_root(root: OneRecord, views: WordTable) -> None:
+    """Write the view of a record to the first column."""
+
+
+@DISTINCT.entry
+def expand(parents: WordTable, start: int, stop: int, children: WordTable) -> tuple[int, int]:
+    """Write children, from the parent `start` on, until they fill a CHUNK. Returns the next parent and their number."""
+
+
+@DISTINCT.entry
+def insert(rows: WordTable, slots: Words, size: int, views: WordTable, length: int, hashes: HashRange) -> int:
+    """Add the views that lie in the range to a set of `size` rows, and return the new size or FULL."""

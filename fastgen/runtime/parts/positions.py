@@ -1,0 +1,97 @@
+"""`Positions`. Each entry point gives a result for each row, and leaves that of a bad row as it finds it.
+
+Rows from a file reach no other entry point before `first_unsound`.
+"""
+
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastgen.runtime.entries import Part
+from fastgen.spec.arrays import Array, Bytes, ByteTable, Integers, Moves, Records, Text, Words, WordTable
+from fastgen.spec.positions import Missing, NewRows, PlaneLayout, Rows
+
+ROWS = Part("rows", "fastgen.kernels.positions.rows")
+
+
+@ROWS.entry
+def pack_all(records: Records, rows: NewRows) -> None: ...
+
+
+@ROWS.entry
+def unpack_all(rows: Rows, records: Records) -> None:
+    """The rows are valid."""
+
+
+@ROWS.entry
+def first_unsound(rows: Rows) -> int:
+    """The first row that fastgen could not have written, or -1."""
+
+
+@ROWS.entry
+def read_fens(data: Text, offsets: Integers, is_missing: Missing, chess960: bool, rows: NewRows) -> None:
+    """From a column in Arrow's layout. A bad FEN gives a bad row."""
+
+
+@ROWS.entry
+def write_fens(rows: Rows, data: Bytes, offsets: Annotated[NDArray[np.int32], Array(np.int32, 1, 1)]) -> None:
+    """To a column in Arrow's layout. `data` has MAX_FEN_BYTES for each row. A bad row gets no text."""
+
+
+FEATURES = Part("features", "fastgen.kernels.positions.features")
+
+
+@FEATURES.entry
+def count_moves(
+    rows: Rows, views: WordTable, totals: WordTable, counts: Annotated[NDArray[np.int16], Array(np.int16)]
+) -> None:
+    """A bad row gets -1. `views` and `totals` are working memory, with ROWS_AT_ONCE columns and one for each lane."""
+
+
+@FEATURES.entry
+def one_number(rows: Rows, question: int, side: int, answers: Words) -> None:
+    """`spec/positions.py` lists the questions."""
+
+
+@FEATURES.entry
+def one_line(rows: Rows, question: int, side: int, lines: ByteTable) -> None:
+    """`lines` is zeroed. It has a column for each square, or for KIND_COUNTS one for each of the KIND_SLOTS."""
+
+
+@FEATURES.entry
+def count_repeats(rows: Rows, keys: Words, start: int, stop: int, table: Integers, counts: Integers) -> None:
+    """Add each row to the count of the first one like it. `table` holds 1 + a row, and its size is a power of two."""
+
+
+CHILDREN = Part("children", "fastgen.kernels.positions.moves")
+
+
+@CHILDREN.entry
+def list_moves(rows: Rows, offsets: Integers, codes: Moves) -> None:
+    """Write the legal moves of row i from `offsets[i]` on."""
+
+
+@CHILDREN.entry
+def list_children(rows: Rows, offsets: Integers, codes: Moves, children: NewRows) -> None:
+    """Play the moves that `list_moves` has written."""
+
+
+@CHILDREN.entry
+def play_codes(rows: Rows, codes: Integers, children: NewRows) -> None:
+    """One move a row. An illegal one gives a bad child."""
+
+
+@CHILDREN.entry
+def play_texts(
+    rows: Rows, data: Text, offsets: Integers, is_missing: Missing, codes: Integers, children: NewRows
+) -> None:
+    """The same for a column of text. It also writes the moves' codes."""
+
+
+PLANES = Part("planes", "fastgen.kernels.positions.planes")
+
+
+@PLANES.entry
+def draw_planes(rows: Rows, side: int, layout: PlaneLayout, planes: ByteTable) -> None:
+    """A bad row gets zeros."""
