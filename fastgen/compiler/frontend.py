@@ -1,7 +1,84 @@
-"""x"""
+"""Making numba quicker in a process that compiles nothing but parts.
+
+Most of a first start is numba's own Python code, which types each function and writes its LLVM code. It is built for
+any program, so it runs passes for features that kernels never use, and answers the same questions again and again.
+Nothing here changes the code that results. It does change numba itself, so it never runs in a user's process.
+"""
+
+import sys
+from functools import cache, partial
+from typing import Any
+
+from numba.core import entrypoints, types
+from numba.core.base import BaseContext
+from numba.core.registry import cpu_target
 
 from fastgen.compiler.decorators import InlineCompiler, use_part_compiler
 
+# So kernels have no closures, comprehensions, `with` blocks, whole-array expressions or `literal_unroll`.
+_NEEDLESS_PASSES = {
+    "with_lifting",
+    "inline_closure_likes",
+    "rewrite_semantic_constants",
+    "Rewrite dynamic raises",
+    "make_function_op_code_to_jit_function",
+    "inline_inlinables",
+    "find_literally",
+    "literal_unroll",
+    "LiteralPropagation",
+    "inline_overloads",
+    "nopython_rewrites",
+    "nopython_supported_feature_validation",
+    "ir_legalization",  # it marks where references are dropped, and kernels count none
+    "dump_parfor_diagnostics",
+}
 
+
+def _run_pass(pipeline: Any, index: int, step: Any, state: Any) -> None:
+    """Without the timers, events and checks that numba wraps around it."""
+    step.analysis = pipeline._analysis
+    step.run_pass(state)
+
+
+class _PartCompiler(InlineCompiler):
+    def define_pipelines(self) -> Any:
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [(step, name) for step, name in pipeline.passes if step.name() not in _NEEDLESS_PASSES]
+        pipeline.finalize()
+        pipeline._runPass = partial(_run_pass, pipeline)
+        return [pipeline]
+
+
+def _remember_call_types() -> None:
+    """numba tries each known version of an operator whenever it meets one, up to five times for one use."""
+    resolve, known = types.Function.get_call_type, {}
+
+    def get_call_type(function: Any, context: Any, args: Any, kws: Any) -> Any:
+        if kws or not all(isinstance(kind, types.Type) for kind in args):
+            return resolve(function, context, args, kws)
+        if (key := (function, *args)) not in known:
+            known[key] = resolve(function, context, args, kws)
+        return known[key]
+
+    types.Function.get_call_type = get_call_type
+
+
+def _remember_sizes() -> None:
+    """numba has LLVM parse a small module to learn the size of each variable."""
+    context = cpu_target.target_context
+    BaseContext.get_abi_sizeof = staticmethod(cache(partial(BaseContext.get_abi_sizeof, context)))
+
+
+def _leave_out_extensions() -> None:
+    """numba would import SciPy and other packages' extensions. No part uses them, and no cache key covers them."""
+    entrypoints.init_all = lambda: None
+    sys.modules["scipy"] = None  # type: ignore[assignment]
+
+
+@cache
 def compile_only_parts() -> None:
-    use_part_compiler(InlineCompiler)
+    """Call this before any kernel is imported."""
+    use_part_compiler(_PartCompiler)
+    _remember_call_types()
+    _remember_sizes()
+    _leave_out_extensions()
