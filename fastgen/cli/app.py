@@ -24,7 +24,7 @@ from fastgen.runtime.notices import on_notice
 from fastgen.spec.errors import FastgenError
 
 BAD_INPUT, INTERRUPTED = 2, 130
-_OBJECTS_PER_COLLECTION = 50_000  # importing NumPy and Arrow makes many objects and little garbage
+_OBJECTS_PER_COLLECTION = 200_000  # more than the imports make, so that a short run needs no collection
 
 # Plain help: formatting it with rich would double the start-up time.
 app = typer.Typer(

@@ -149,6 +149,12 @@ def _is_legal(header: Header, plies: Plies, move: int) -> bool:
     return found
 
 
+@kernel
+def _play(position: Record, move: int, child: Record) -> None:
+    """One copy for the calls that are not a tree walk's, which makes the part quicker to compile."""
+    rules.play_or_pass(position, move, child)
+
+
 @inline
 def _about_move(header: Header, plies: Plies, question: int, move: int) -> int:
     position, children = plies[header.ply].position, local_array(plies[0].position, 1)
@@ -156,7 +162,7 @@ def _about_move(header: Header, plies: Plies, question: int, move: int) -> int:
         return 0
     if question in (asked.IS_LEGAL, asked.IS_CAPTURE):
         return int(question == asked.IS_LEGAL or move != NULL_MOVE and rules.is_capture(position, move))
-    rules.play_or_pass(position, move, children[0])
+    _play(position, move, children[0])
     if question == asked.EFFECT:
         if not rules.checkers(children[0]):
             return asked.QUIET
@@ -231,7 +237,7 @@ def identity_keys(plies: Plies, keys: Words) -> None:
 def play_all(headers: OneHeader, plies: Plies, codes: Moves) -> None:
     for code in codes:
         ply = headers[0].ply
-        rules.play_or_pass(plies[ply].position, code, plies[ply + 1].position)
+        _play(plies[ply].position, code, plies[ply + 1].position)
         advance(headers[0], plies, code)
 
 

@@ -115,20 +115,18 @@ def _can_start_python() -> bool:
     return not getattr(sys, "frozen", False) and "python" in Path(sys.executable or "").name.lower()
 
 
-def _announce(jobs: list[Job]) -> None:
+def announce(jobs: list[Job]) -> None:
     games = " and ".join(dict.fromkeys(job.game.name for job in jobs if job.game))
     problem = cache_problem()
     outlook = f"They cannot be kept: {problem}. Set FASTGEN_CACHE_DIR." if problem else "Later runs reuse them."
     give_notice(f"Compiling {games}{' ' * bool(games)}kernels for this CPU, which takes some seconds. {outlook}")
 
 
-def build(wanted: Sequence[tuple[Job, Path | None]], *, is_quiet: bool = False) -> list[ObjectCode]:
+def build(wanted: Sequence[tuple[Job, Path | None]]) -> list[ObjectCode]:
     """The object for each job, which is also saved under its path if that can be done. All have one target."""
     jobs = [job for job, _ in wanted]
     if not jobs:
         return []
-    if not is_quiet:
-        _announce(jobs)
     if not (_can_start_python() and all(job.sources for job in jobs)):
         from fastgen.compiler.parts import compile_part
 

@@ -146,8 +146,9 @@ def load_all(wanted: Iterable[tuple[GameSpec | None, Part]]) -> None:
     jobs = [job_for(part, game, chosen_target()) for part, game in needed if (part, game) not in _loaded]
     if not (missing := [job for job in jobs if not _load_stored(job)]):
         return
-    from fastgen.runtime.building import build
+    from fastgen.runtime.building import announce, build
 
+    announce(missing)
     with _compiling:
         missing = [job for job in missing if (job.part, job.game) not in _loaded]
         for job, compiled in zip(missing, build([(job, cache_path(job)) for job in missing]), strict=True):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from fastgen.compiler import Bitboard, if_any, inline, local_array, lowest, rotate, signed, unsigned
+from fastgen.compiler import Bitboard, if_any, inline, kernel, local_array, lowest, rotate, signed, unsigned
 from fastgen.kernels.chess.attacks import bit, checkers, compact_attacks
 from fastgen.kernels.chess.legality import is_legal
 from fastgen.kernels.chess.movegen import castled_squares, legal_moves
@@ -169,7 +169,7 @@ def _castles(move: int, wing: int) -> bool:
     return flag == CASTLING and wing == (_SHORT if target > origin else _LONG)
 
 
-@inline
+@kernel
 def read_move(position: ChessRecord, text: Text, moves: Moves) -> int:
     """Fill `moves` with the legal moves that UTF-8 text of any length fits; return their number, or NOT_A_MOVE."""
     symbols = local_array(0, MAX_SYMBOLS)

@@ -6,7 +6,7 @@ own right. Where like pieces share a file, their place in that stack may stand f
 
 from typing import NamedTuple
 
-from fastgen.compiler import count, inline, local_array, signed
+from fastgen.compiler import count, inline, kernel, local_array, signed
 from fastgen.kernels.common.fen import DASH, LOWER_CASE, ZERO, piece_codes
 from fastgen.kernels.common.placement import piece_at, piece_of, squares_with
 from fastgen.kernels.common.symbols import (
@@ -144,7 +144,7 @@ def quick_move(position: Record, text: Text, start: int, stop: int) -> int:
     return code if is_legal(position, code) else NULL_MOVE
 
 
-@inline
+@kernel
 def read_move(position: Record, text: Text, moves: Moves) -> int:
     """Fill `moves` with the legal moves that UTF-8 text of any length fits; return their number, or NOT_A_MOVE."""
     symbols = local_array(0, MAX_SYMBOLS)
