@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import fastgen
 from benchmarks.positions import TASKS, Task
-from fastgen.compiler import cpu_description
+from fastgen.runtime.target import cpu_description
 
 ROUNDS, MOST_NODES = 7, 700_000
 CALLS = {

@@ -19,7 +19,7 @@ import pyarrow as pa
 
 import fastgen
 from benchmarks.games import peak_megabytes, repeated
-from fastgen.compiler import BACKEND, cpu_description
+from fastgen.runtime.target import chosen_target, cpu_description
 
 ROUNDS, ROWS, PEER_ROWS = 7, 1_000_000, 50_000
 
@@ -86,7 +86,8 @@ def main() -> None:
     parser.add_argument("files", type=Path, nargs="+")
     parser.add_argument("--memory", type=int, nargs="+", metavar="ROWS", help="only the peak memory at these sizes")
     options = parser.parse_args()
-    print(f"{cpu_description()}, {BACKEND}, Python {sys.version.split()[0]}{', one thread' * (not options.memory)}")
+    machine = f"{cpu_description()}, {chosen_target().backend}"
+    print(f"{machine}, Python {sys.version.split()[0]}{', one thread' * (not options.memory)}")
     with tempfile.TemporaryDirectory() as folder:
         for source in options.files:
             for rows in options.memory or ():

@@ -10,7 +10,7 @@ from statistics import median
 from typing import Any
 
 from benchmarks.machine import CODE_LEVELS, can_run
-from fastgen.compiler import cpu_description
+from fastgen.runtime.target import cpu_description
 
 KIWIPETE = "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq"
 STATS_CASES = {"chess start": [7], "Kiwipete": [6, "--fen", KIWIPETE], "xiangqi start": [6, "--game", "xiangqi"]}

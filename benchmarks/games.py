@@ -20,9 +20,9 @@ from typing import Any
 
 import fastgen
 from benchmarks.peers import SEARCH_PATH
-from fastgen.compiler import cpu_description
 from fastgen.gamefiles.compression import zstd
 from fastgen.gamefiles.reader import Reader
+from fastgen.runtime.target import cpu_description
 
 ROUNDS = 5
 _MEASURE = """import resource, subprocess, sys

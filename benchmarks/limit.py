@@ -13,10 +13,11 @@ import numpy as np
 
 from benchmarks.positions import TASKS, Task
 from fastgen.board.position import Position
-from fastgen.compiler import BACKEND, LANES, Bitboard, count, cpu_description, kernel, load, local_array, total
+from fastgen.compiler import LANES, Bitboard, count, kernel, load, local_array, total
 from fastgen.counting.perft import count_nodes
 from fastgen.kernels import rules, setwise
 from fastgen.kernels.common.groups import MAX_GROUPS, PLAIN, Group
+from fastgen.runtime.target import chosen_target, cpu_description
 from fastgen.spec.arrays import Moves, Words
 from fastgen.spec.records import Record
 
@@ -93,7 +94,8 @@ def _row(task: Task, peak: float, instructions: int) -> str:
 def main() -> None:
     peak = 2 * CHAINS * ROUNDS / _best_seconds(_spin, np.ones((2, LANES), np.uint64))
     sizes = {game: _vector_instructions(Position.from_fen(game=game)) for game in TASKS}
-    print(f"{cpu_description()}, {BACKEND}: {peak / 1e9:.1f} G vector instructions a second; in one count: {sizes}\n")
+    machine = f"{cpu_description()}, {chosen_target().backend}"
+    print(f"{machine}: {peak / 1e9:.1f} G vector instructions a second; in one count: {sizes}\n")
     print("| Position | Moves played | Ceiling, Gnps | Reached |\n| --- | --: | --: | --: |")
     for game, tasks in TASKS.items():
         # With every kind of piece on the board, the counter skips next to none of its instructions.

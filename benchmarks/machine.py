@@ -1,6 +1,6 @@
 """The settings that restrict fastgen's code to part of the CPU's instruction set."""
 
-from fastgen.compiler.target import FEATURES
+from fastgen.runtime.target import native_target
 
 _AVX2_FEATURES = "avx", "avx2", "bmi", "bmi2", "lzcnt", "popcnt", "sse4.2"
 CODE_LEVELS = {
@@ -11,4 +11,4 @@ CODE_LEVELS = {
 
 
 def can_run(level: str) -> bool:
-    return level != "avx2" or FEATURES.issuperset(_AVX2_FEATURES)
+    return level != "avx2" or native_target().needs.issuperset(_AVX2_FEATURES)

@@ -16,7 +16,7 @@ from benchmarks.machine import CODE_LEVELS, can_run
 from benchmarks.peers import DEFAULT_ENGINES, PeerError, PerftProgram, Runner, UciEngine, default_engine
 from benchmarks.positions import TASKS, Task, read_tasks
 from benchmarks.report import Result, draw_chart, table
-from fastgen.compiler import cpu_description
+from fastgen.runtime.target import cpu_description
 
 
 def _parser() -> argparse.ArgumentParser:

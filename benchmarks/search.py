@@ -21,7 +21,7 @@ from benchmarks.positions import TASKS, Task
 from examples import alphabeta
 from fastgen import jit
 from fastgen.board.boards import board_of
-from fastgen.compiler import cpu_description
+from fastgen.runtime.target import cpu_description
 
 ROUNDS, ALPHA_BETA_DEPTH, ENGINE_NODES = 5, 5, 1_000_000
 Rate = Callable[[Task], float]

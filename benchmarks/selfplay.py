@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import fastgen
-from fastgen.compiler import BACKEND, cpu_description
+from fastgen.runtime.target import chosen_target, cpu_description
 from fastgen.spec.limits import checked_threads
 
 MAX_PLIES = 512
@@ -55,7 +55,7 @@ def main() -> None:
     parser.add_argument("--games", type=int, default=8192)
     parser.add_argument("--steps", type=int, default=500)
     options = parser.parse_args()
-    print(f"{cpu_description()}, {BACKEND}, {options.games:,} games")
+    print(f"{cpu_description()}, {chosen_target().backend}, {options.games:,} games")
     for encoding in ("lc0", "px0"):
         for work in ("indices", "indices, mask", "indices, mask, planes"):
             for threads in sorted({1, checked_threads(None)}):

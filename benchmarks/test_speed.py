@@ -5,11 +5,12 @@ import pytest
 
 from benchmarks.positions import TASKS
 from fastgen.board.position import Position
-from fastgen.compiler import BACKEND, kernel
-from fastgen.counting.job import warm_up
+from fastgen.compiler import kernel
+from fastgen.counting.job import load_parts
 from fastgen.counting.method import Method
 from fastgen.counting.perft import count_nodes
 from fastgen.kernels.rules import read_fen, write_fen
+from fastgen.runtime.target import chosen_target
 from fastgen.spec.games import GAMES
 from fastgen.spec.records import MAX_FEN_BYTES
 
@@ -21,9 +22,11 @@ each_task = pytest.mark.parametrize(
 
 def measure_perft(benchmark, task, depth, bulk):
     root = Position.from_fen(task.fen)
-    warm_up(root.game, Method(bulk=bulk))
+    load_parts([root.game], Method(bulk=bulk))
     nodes = benchmark.pedantic(count_nodes, (root, depth), {"threads": 1, "bulk": bulk}, rounds=3)
-    benchmark.extra_info.update(nodes=nodes, depth=depth, threads=1, bulk=bulk, hash_mb=0, backend=BACKEND)
+    benchmark.extra_info.update(
+        nodes=nodes, depth=depth, threads=1, bulk=bulk, hash_mb=0, backend=chosen_target().backend
+    )
     return nodes
 
 

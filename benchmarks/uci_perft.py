@@ -4,10 +4,10 @@ import argparse
 import sys
 
 from fastgen.board.position import Position
-from fastgen.compiler import BACKEND
-from fastgen.counting.job import warm_up
+from fastgen.counting.job import load_parts
 from fastgen.counting.method import Method
 from fastgen.counting.perft import count_nodes
+from fastgen.runtime.target import chosen_target
 
 
 def main() -> None:
@@ -18,10 +18,10 @@ def main() -> None:
     for line in sys.stdin:
         match line.split():
             case ["uci"]:
-                print(f"id name fastgen {BACKEND if options.bulk else 'scalar'}\nuciok", flush=True)
+                print(f"id name fastgen {chosen_target().backend if options.bulk else 'scalar'}\nuciok", flush=True)
             case ["position", "fen", *fields]:
                 root = Position.from_fen(" ".join(fields))
-                warm_up(root.game, Method(bulk=options.bulk))
+                load_parts([root.game], Method(bulk=options.bulk))
             case ["isready"]:
                 print("readyok", flush=True)
             case ["go", "perft", depth]:

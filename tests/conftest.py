@@ -14,17 +14,16 @@ def pytest_configure(config):
 
 
 def pytest_sessionstart(session):
-    """Several workers would each compile the same kernels, or wait for them in several programs at once."""
+    """Compiled in one go, the parts share their callees. A failure is left for the tests to report."""
     if session.config.getoption("numprocesses", None):
-        from tests.support import warmed
+        from tests.support import processes
 
-        warmed.fill()
-        warmed.copy_to(os.environ["FASTGEN_CACHE_DIR"])
+        processes.fastgen("warmup")
 
 
 def pytest_collection_modifyitems(items):
     """The longest go first, so that no worker is left alone with one at the end."""
-    items.sort(key=lambda item: item.path.name not in ("test_targets.py", "test_gpu.py"))
+    items.sort(key=lambda item: item.path.name not in ("test_targets.py", "test_gpu.py", "test_wheel.py"))
 
 
 @pytest.fixture(params=["chess", "xiangqi"])
@@ -38,3 +37,10 @@ def oracle():
     if not os.environ.get("FASTGEN_ORACLE"):
         pytest.skip("FASTGEN_ORACLE is not set")
     return Path(os.environ["FASTGEN_ORACLE"])
+
+
+@pytest.fixture
+def install(tmp_path):
+    from tests.support.installs import Install
+
+    return Install(tmp_path)

@@ -7,13 +7,15 @@ from fastgen.spec.errors import ToolchainError
 
 TESTED_SERIES = "0.68"
 INTERNALS = {
-    "numba.core": "cgutils config errors event ir serialize types",
+    "numba.core": "cgutils config entrypoints.init_all errors event ir serialize types",
+    "numba.core.base": "BaseContext.get_abi_sizeof",
     "numba.core.bytecode": "FunctionIdentity._unique_ids",
     "numba.core.caching": "NullCache",
     "numba.core.codegen": (
         "JITCodeLibrary._get_module_for_linking JITCodeLibrary._optimize_functions RuntimeLinker.PREFIX"
     ),
     "numba.core.compiler": "CompileResult._rebuild CompileResult._reduce Compiler",
+    "numba.core.compiler_lock": "global_compiler_lock",
     "numba.core.compiler_machinery": "register_pass",
     "numba.core.datamodel": "default_manager",
     "numba.core.dispatcher": "Dispatcher.add_overload Dispatcher.get_call_template",

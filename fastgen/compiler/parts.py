@@ -21,7 +21,7 @@ from fastgen.compiler.memory import LINKED_PREFIX, link_table
 from fastgen.compiler.native import OwnerType
 from fastgen.compiler.target import LANES, TARGET
 from fastgen.compiler.wrappers import add_function, add_method, numba_type
-from fastgen.runtime.entries import EntryPoint, Part
+from fastgen.runtime.entries import BUILTIN_PREFIX, EntryPoint, Part
 from fastgen.spec.errors import ToolchainError
 from fastgen.spec.game import GameSpec
 
@@ -82,6 +82,8 @@ def linked_module(part: Part, game: GameSpec | None) -> Any:
     for value in (*module.functions, *module.global_variables):
         if not value.is_declaration and value.name not in visible:
             value.linkage = llvm.Linkage.internal
+        elif value.name.startswith("PyExc_"):  # numba means the class by this name, and CPython a pointer to it
+            value.name = BUILTIN_PREFIX + value.name.removeprefix("PyExc_")
     module.verify()
     return module
 
@@ -104,6 +106,6 @@ def compile_part(part: Part, game: GameSpec | None, lanes: int = LANES) -> tuple
     machine = optimised(module)
     declared = (value.name for value in (*module.functions, *module.global_variables) if value.is_declaration)
     imports = sorted(name for name in declared if not name.startswith("llvm."))
-    if foreign := [name for name in imports if not name.startswith(("Py", "_Py"))]:
+    if foreign := [name for name in imports if not name.startswith(("Py", "_Py", BUILTIN_PREFIX))]:
         raise TypeError(f"the part {part.name} needs {foreign}, but runs without numba and may call only CPython")
     return machine.emit_object(module), imports + _C_LIBRARY

@@ -11,13 +11,14 @@ import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 from fastgen.runtime.cache import ObjectCode, cache_problem
 from fastgen.runtime.entries import ANY_GAME
 from fastgen.runtime.jobs import Job
 from fastgen.runtime.notices import give_notice
-from fastgen.runtime.sources import PACKAGE
+from fastgen.runtime.sources import COMPILER, PACKAGE
 from fastgen.runtime.threads import Workers, result_of
 from fastgen.runtime.worker import GREETING, Order
 from fastgen.spec.errors import ToolchainError
@@ -128,8 +129,7 @@ def build(wanted: Sequence[tuple[Job, Path | None]]) -> list[ObjectCode]:
     if not jobs:
         return []
     if not (_can_start_python() and all(job.sources for job in jobs)):
-        from fastgen.compiler.parts import compile_part
-
+        compile_part = import_module(COMPILER).compile_part  # as the other processes do; it imports numba
         return [ObjectCode(*compile_part(job.part, job.game, job.target.lanes)) for job in jobs]
 
     size = max(1, min(len(jobs), checked_threads(None), _MOST_PROCESSES, most_megabytes() // _MEGABYTES_A_PROCESS))

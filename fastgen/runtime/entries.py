@@ -14,6 +14,7 @@ from fastgen.spec.game import GameSpec
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 ANY_GAME = None  # in place of a game, for a part that knows no rules
+BUILTIN_PREFIX = "builtins."  # of a symbol that stands for one of Python's built-in objects
 
 
 class Fields(NamedTuple):

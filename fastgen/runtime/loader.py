@@ -1,5 +1,6 @@
 """Loading parts with llvmlite alone, and turning their entry points into Python functions and methods."""
 
+import builtins
 import ctypes
 import os
 import threading
@@ -12,7 +13,7 @@ import llvmlite.binding as llvm
 import numpy as np
 
 from fastgen.runtime.cache import ObjectCode, mark_used, open_folder, read_object
-from fastgen.runtime.entries import EntryPoint, Part, arrays_in
+from fastgen.runtime.entries import BUILTIN_PREFIX, EntryPoint, Part, arrays_in
 from fastgen.runtime.jobs import Job, job_for
 from fastgen.runtime.target import chosen_target, prebuilt_folder
 from fastgen.spec.board import Native
@@ -49,6 +50,8 @@ def _python_api(name: str, *parameters: Any) -> Any:
 
 def _address_in_python(symbol: str) -> int | None:
     try:
+        if symbol.startswith(BUILTIN_PREFIX):
+            return id(getattr(builtins, symbol.removeprefix(BUILTIN_PREFIX)))
         return ctypes.cast(ctypes.pythonapi[symbol], ctypes.c_void_p).value
     except AttributeError:
         return None

@@ -19,7 +19,7 @@ from fastgen.spec.errors import ToolchainError
 from fastgen.spec.game import GameSpec
 
 PACKAGE = Path(__file__).parent.parent
-_COMPILER = "fastgen.compiler.parts"
+COMPILER = "fastgen.compiler.parts"
 # Imports at the top level of a file, and the modules that a rule of `kernels/rules.py` stands for.
 _USES = re.compile(rb'\n(?:from (fastgen\.[\w.]+) import (\([^)]*|.*)|@by_game\("([\w.]+)"\))')
 
@@ -35,6 +35,8 @@ Sources = dict[str, Source]  # by the name of the module
 @cache
 def _read(module: str) -> Source | None:
     """Once a process, so that all its parts see the same text. The loader reads inside a zip file too."""
+    if not module.startswith("fastgen."):  # the package's own __init__ only lists public names
+        return None
     loader: Any = __spec__.loader
     stem = str(PACKAGE.parent.joinpath(*module.split(".")))
     for path in (f"{stem}.py", str(Path(stem, "__init__.py"))):
@@ -64,14 +66,13 @@ def _uses(module: str, game: str | None) -> list[str]:
 
 
 def sources_of(part: Part, game: GameSpec | None) -> Sources | None:
-    """None if fastgen was installed without its source."""
+    """None if they cannot be read, as in a frozen program. Such a part is compiled in every process."""
     name = game.name if game else None
-    roots = [_COMPILER, part.module, part.declared_in, *[f"fastgen.spec.{name}"] * bool(game)]
+    roots = [COMPILER, part.module, part.declared_in, *[f"fastgen.spec.{name}"] * bool(game)]
     sources, waiting = Sources(), list(roots)
     while waiting:
         module = waiting.pop()
-        # The package's own __init__ only lists public names, so the compiler does without it.
-        if module != "fastgen" and module not in sources and (source := _read(module)):
+        if module not in sources and (source := _read(module)):
             sources[module] = source
             waiting += _uses(module, name)
     return sources if sources.keys() >= set(roots) else None

@@ -7,9 +7,9 @@ import json
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from tests.records.test_sources import zipped
 
 from fastgen import FastgenError, XiangqiBoard, analyze
+from tests.gamefiles.test_sources import zipped
 from tests.support.games import pgn, random_game, xqf
 from tests.support.tables import KINGS, START, analyzed, cells
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 
-from tests.support import processes, warmed
+from tests.support import installs, processes
 from tests.support.processes import fastgen
 
 KINGS = "4k3/8/8/8/8/8/8/4K3 w - - 0 1"
@@ -33,8 +33,8 @@ def test_cold_then_warm_cache(tmp_path):
 
 
 def test_warmup_leaves_nothing_to_compile(tmp_path):
-    assert str(warmed.FOLDER) in fastgen("warmup", env={"FASTGEN_CACHE_DIR": warmed.FOLDER}).stdout
-    warmed.copy_to(tmp_path)
+    assert os.environ["FASTGEN_CACHE_DIR"] in fastgen("warmup").stdout
+    installs.copy_parts(tmp_path)
     env = {"FASTGEN_CACHE_DIR": tmp_path}
     for arguments in (
         ["perft", 5, "--moves", "e2e4", "--divide"],
@@ -48,7 +48,7 @@ def test_warmup_leaves_nothing_to_compile(tmp_path):
         result = fastgen(*arguments, env=env)
         assert result.returncode == 0
         assert "Compiling" not in result.stderr
-    program = "import fastgen.compiler as c, fastgen as f, io\nwith c.on_compile(lambda: print('Compiling')):\n"
+    program = "import fastgen.runtime.notices as n, fastgen as f, io\nwith n.on_notice(print):\n"
     program += "  f.write_games('-', f.read_games(io.StringIO('1. e4 {a} x * 1. h2e2 x *')))"
     assert "Compiling" not in processes.python("-c", program, env=env)
     engine = processes.start("-m", "fastgen", "engine", env=env, stdin=subprocess.PIPE)

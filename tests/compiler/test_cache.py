@@ -1,4 +1,4 @@
-"""The disk cache, with toy kernels in a private copy of the package."""
+"""The cache of kernels that numba runs in-process, with toy kernels in a private copy of the package."""
 
 import os
 import shutil
@@ -22,11 +22,13 @@ def xiangqi_moves(position): return 3
 """
 CALLERS = """
 import numpy as np
-from fastgen.callees import *
+from fastgen.kernels.callees import *
 from fastgen.compiler import by_type, kernel, linked_table
 
 moves = by_type({CHESS: chess_moves, XIANGQI: xiangqi_moves})
-look_up = linked_table("toy", np.arange(200_000, dtype=np.uint64))
+def numbers(): return np.arange(200_000)
+
+look_up = linked_table(numbers)
 
 @kernel
 def walk(stack, depth):
@@ -59,7 +61,7 @@ chess, xiangqi = np.zeros(1, CHESS), np.zeros(1, XIANGQI)
 """
 PROGRAM = """
 from fastgen.compiler import on_compile
-from fastgen.callers import *
+from fastgen.kernels.callers import *
 compiled = []
 with on_compile(lambda: compiled.append(1)):
     {setup}
@@ -71,8 +73,8 @@ class Install:
     def __init__(self, folder):
         self.folder, self.package, self.cache = folder, folder / "fastgen", folder / "cache"
         shutil.copytree(processes.ROOT / "fastgen", self.package)
-        (self.package / "callees.py").write_text(CALLEES)
-        (self.package / "callers.py").write_text(CALLERS)
+        (self.package / "kernels/callees.py").write_text(CALLEES)
+        (self.package / "kernels/callers.py").write_text(CALLERS)
 
     def start(self, expression, setup="pass", **env):
         env = {"PYTHONPATH": self.folder, "FASTGEN_CACHE_DIR": self.cache, "PYTHONDONTWRITEBYTECODE": 1, **env}
@@ -102,22 +104,22 @@ def test_games_cached_by_different_processes_never_mix(install):
 
 def test_editing_a_callee_in_another_file_recompiles(install):
     assert install.run("perft(chess)") == "8 compiled"
-    (install.package / "callees.py").write_text(CALLEES.replace("return 2", "return 4"))
+    (install.package / "kernels/callees.py").write_text(CALLEES.replace("return 2", "return 4"))
     assert install.run("perft(chess)") == "64 compiled"
 
 
 def test_a_kernel_outside_the_package_follows_its_own_file_and_the_package(install):
     user, setup = install.folder / "user.py", "from user import mine"
-    user.write_text("from fastgen.callers import *\n@kernel\ndef mine(stack): return moves(stack[0]) + 10")
+    user.write_text("from fastgen.kernels.callers import *\n@kernel\ndef mine(stack): return moves(stack[0]) + 10")
     assert [install.run("mine(chess)", setup) for _ in range(2)] == ["12 compiled", "12 cached"]
     user.write_text(user.read_text().replace("10", "20"))
     assert install.run("mine(chess)", setup) == "22 compiled"
-    (install.package / "callees.py").write_text(CALLEES.replace("return 2", "return 4"))
+    (install.package / "kernels/callees.py").write_text(CALLEES.replace("return 2", "return 4"))
     assert install.run("mine(chess)", setup) == "24 compiled"
 
 
 def test_nothing_is_saved_once_the_source_has_changed_under_the_process(install):
-    assert install.run("perft(chess)", "open('fastgen/callees.py', 'a').write('#')") == "8 compiled"
+    assert install.run("perft(chess)", "open('fastgen/kernels/callees.py', 'a').write('#')") == "8 compiled"
     assert install.entries() == []
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from fastgen.compiler import atomic_add, atomic_load, inline, kernel, linked_table
+from fastgen.compiler.memory import LINKED_PREFIX, link_table
 
 
 @inline
@@ -57,10 +58,14 @@ def test_the_dispatcher_checks_dtypes():
     assert doubles(np.array([1.0, 4.5])) == 15
 
 
+def squares():
+    return np.arange(5) ** 2
+
+
 def test_a_linked_table_is_never_replaced():
-    linked_table("test_fixed", np.arange(3, dtype=np.uint64))
-    with pytest.raises(ValueError, match="another table"):
-        linked_table("test_fixed", np.arange(4, dtype=np.uint64))
+    look_up, symbol = linked_table(squares), f"{LINKED_PREFIX}{__name__}.squares"
+    assert kernel(lambda index: look_up(index))(3) == 9
+    assert link_table(symbol) is link_table(symbol)
 
 
 @kernel

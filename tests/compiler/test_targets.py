@@ -6,7 +6,7 @@ import platform
 import pytest
 from llvmlite.binding import get_host_cpu_features
 
-from fastgen.compiler import BACKEND
+from fastgen.runtime.target import chosen_target
 from tests.support import processes
 
 AVX2 = "+avx,+avx2,+bmi,+bmi2,+lzcnt,+popcnt,+sse4.2"
@@ -40,49 +40,52 @@ x86_only = pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), rea
 
 
 def run_again(tests, env, left_out="marcel"):
-    arguments = "-m", "pytest", "-qx", "-p", "no:cacheprovider", "-k", f"not ({left_out})"
+    arguments = "-m", "pytest", "-qx", "-p", "no:cacheprovider", "-m", "", "-k", f"not ({left_out})"
     assert " passed" in processes.python(*arguments, *(f"tests/{test}" for test in tests), env=env)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TARGETS)
 def test_rules_and_counts(name):
     env, tests = TARGETS[name]
     needed = [feature[1:] for feature in env.get("NUMBA_CPU_FEATURES", "").split(",") if feature]
     if missing := [feature for feature in needed if not get_host_cpu_features().get(feature)]:
         pytest.skip(f"this CPU lacks {missing[0]}")
-    if name == "avx2" and BACKEND == "avx2 x4":
+    if name == "avx2" and chosen_target().backend == "avx2 x4":
         pytest.skip("the other tests already run this code")
     # The GPU's tests count both games in one lane, so here one game will do for the walk.
     run_again(tests, env, "marcel or xiangqi" if name == "one-lane" else "marcel")
 
 
-def generated(env, tmp_path):
-    return json.loads(processes.python("-m", "tests.support.generated", env={**env, "FASTGEN_CACHE_DIR": tmp_path}))
+def generated(env):
+    return json.loads(processes.python("-m", "tests.support.generated", env=env))
 
 
+@pytest.mark.slow
 @x86_only
-def test_avx512_code_uses_whole_registers_and_vector_popcount(tmp_path):
+def test_avx512_code_uses_whole_registers_and_vector_popcount():
     """Compiled but not run. Intel's tuning prefers half registers, and must not get its way."""
-    code = generated(target("icelake-server", f"{AVX512},+avx512vpopcntdq"), tmp_path)
+    code = generated(target("icelake-server", f"{AVX512},+avx512vpopcntdq"))
     assert code["backend"] == "avx512 x8"
     for game in ("chess", "xiangqi"):
         assert {"vpopcntq zmm", "vpcompressq zmm", "vpternlogq zmm"} <= set(code[game])
     assert "pextq" in code["chess"]
 
 
+@pytest.mark.slow
 @x86_only
-def test_generic_code_has_no_pext_avx_or_floats_and_counts_right(tmp_path):
-    code = generated(processes.GENERIC, tmp_path)
+def test_generic_code_has_no_pext_avx_or_floats_and_counts_right():
+    code = generated(processes.GENERIC)
     assert code["backend"] == "generic x2"
     assert "psrlq" in code["chess"]
     assert [name for name in code["chess"] + code["xiangqi"] if name.startswith(("v", "pextq", "popcnt"))] == []
     assert code["functions"] > 100
     assert code["unsafe_operations"] == []
-    run_again((*VECTOR_TESTS, "rules/test_attacks.py"), processes.GENERIC | {"FASTGEN_CACHE_DIR": tmp_path})
+    run_again((*VECTOR_TESTS, "rules/test_attacks.py"), processes.GENERIC)
 
 
 @x86_only
 @pytest.mark.parametrize(("cpu", "expected"), [("znver2", "avx2 x4 False"), ("znver3", "avx2 x4 True")])
 def test_pext_is_avoided_where_it_is_slow(cpu, expected):
-    program = "from fastgen.compiler import *; print(BACKEND, FAST_PEXT)"
+    program = "from fastgen.compiler import TARGET; print(TARGET.backend, TARGET.has_fast_pext)"
     assert processes.python("-c", program, env=target(cpu, AVX2)) == expected

@@ -20,6 +20,7 @@ def has_card():
 
 
 @needs_numba_cuda
+@pytest.mark.parametrize("game", ["chess", pytest.param("xiangqi", marks=pytest.mark.slow)])
 def test_every_kernel_compiles_to_ptx(game):
     from fastgen.kernels.counting import gpu as work
 
@@ -33,6 +34,7 @@ def test_every_kernel_compiles_to_ptx(game):
         assert (kernel["externals"], kernel["constant_bytes"] <= 64 * 1024) == (0, True)  # a card has no more
 
 
+@pytest.mark.slow
 @needs_numba_cuda
 def test_the_simulator_counts_as_the_cpu_does(game):
     assert "too little free memory" in processes.python("-m", "tests.support.simulated", game, env=SIMULATOR)

@@ -12,8 +12,10 @@ from fastgen.counting.local import count_units, scalar_space
 from fastgen.counting.method import Method
 from fastgen.counting.perft import count_nodes
 from fastgen.counting.units import MOST_UNITS, WorkUnits
-from fastgen.kernels.counting.walks import walk
+from fastgen.runtime.parts.counting import SCALAR_WALK
+from fastgen.spec.counting import Claims
 from fastgen.spec.limits import MAX_DEPTH
+from tests.support import processes
 
 START_COUNTS = {"chess": [1, 20, 400, 8902, 197281, 4865609], "xiangqi": [1, 44, 1920, 79666, 3290240, 133312995]}
 ONE_MOVE_EACH = "2b5/kpPp4/1p1P4/1P6/6p1/4p1P1/4PpPK/5B2 w"
@@ -104,7 +106,8 @@ def test_no_bulk_plays_every_leaf(game):
 
     root = Position.from_fen(game=game)
     space, expected = scalar_space(root.game, 2), leaves(root, 2)
-    walk(space, root.records[0], 2, np.zeros(1, np.int64), np.zeros(1, np.int64))
+    counts, claims = np.zeros((1, 1, 1), np.int64), Claims(*np.zeros((3, 1), np.int64))
+    SCALAR_WALK.count_units[root.game](space, root.records, 2, counts, claims)
     assert int(space.key_sum[0]) == sum(int(leaf.records[0]["key"]) for leaf in expected) % 2**64
     assert Position(root.game, space.positions[:1]).fen() in {leaf.fen() for leaf in expected}
 
@@ -117,7 +120,10 @@ def test_an_interrupt_stops_every_thread_of_an_endless_count(game, bulk):
     before = set(threading.enumerate())
     with pytest.raises(KeyboardInterrupt):
         count_nodes(Position.from_fen(game=game), 40, bulk=bulk, progress=interrupt)
-    assert not [thread for thread in set(threading.enumerate()) - before if thread.name.startswith("fastgen")]
+    started = [thread for thread in set(threading.enumerate()) - before if thread.name.startswith("fastgen")]
+    for thread in started:
+        thread.join(processes.TIMEOUT)  # an idle one waits a moment for more work
+    assert not [thread for thread in started if thread.is_alive()]
 
 
 def test_progress_rises_to_one():

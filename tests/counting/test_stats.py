@@ -8,9 +8,9 @@ from fastgen import Positions
 from fastgen.board.boards import board_at
 from fastgen.board.position import Position
 from fastgen.counting.job import count
-from fastgen.counting.local import stats_space
+from fastgen.counting.local import count_here
 from fastgen.counting.method import Method, named_statistics
-from fastgen.kernels.counting.walks import walk
+from fastgen.counting.units import WorkUnits
 from fastgen.spec.counting import COLUMNS
 from tests.support import processes
 from tests.support.random_positions import random_positions
@@ -56,12 +56,12 @@ def test_statistics_equal_those_of_the_boards(game, depth, number):
 
 def forecast_faults(roots):
     """One ply from the end there is no forecast, so the sum over the children is a witness."""
-    space, stop = stats_space(roots._game, 2), np.zeros(1, np.int64)
 
     def walked(records, depth):
+        units = WorkUnits.each(roots._game, records, depth)
         counts = np.zeros((len(records), COLUMNS), np.int64)
-        for record, row in zip(records, counts, strict=True):
-            walk(space, record, depth, stop, row)
+        for numbers, limbs in count_here(units, Method(stats=True), None):
+            counts[numbers] = limbs[:, 0]
         return counts
 
     roots = roots[roots.count_moves() > 0]

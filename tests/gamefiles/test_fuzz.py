@@ -7,13 +7,13 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from tests.records.test_sources import AWKWARD, zipped
-from tests.records.test_xiangqi_formats import WXF
 
 from fastgen import GameFileError
 from fastgen.board.boards import board_at
 from fastgen.compiler import kernel
 from fastgen.kernels import rules
+from tests.gamefiles.test_sources import AWKWARD, zipped
+from tests.gamefiles.test_xiangqi_formats import WXF
 from tests.support.fuzzing import ROUNDS, damaged
 from tests.support.games import dhtmlxq, pgn, random_game, read, summary, xqf
 from tests.support.random_positions import random_positions

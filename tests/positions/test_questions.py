@@ -9,7 +9,7 @@ import pytest
 import fastgen
 from fastgen import PieceType, Positions, Side
 from fastgen.board.boards import board_at
-from fastgen.runtime import threads as blocks
+from fastgen.spec.pieces import PIECE_VALUES
 from tests.support.boards import BOARDS, random_plies
 from tests.support.cases import cases
 from tests.support.random_positions import random_positions
@@ -26,7 +26,7 @@ def sample(game):
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_ROWS", 301)
+    monkeypatch.setattr("fastgen.runtime.threads.BLOCK_ROWS", 301)
 
 
 def mates_in_one(board):
@@ -78,7 +78,7 @@ def test_questions_about_a_side(game, side):
         assert pinned == [square in board.pinned(own) for square in squares(board)]
         types = Counter(piece.piece_type for piece in board.piece_map().values() if piece.color == own)
         assert counts == [types[number] for number in range(len(PieceType) + 1)]
-        assert material == sum(board._game.values[number] * count for number, count in types.items())
+        assert material == sum(PIECE_VALUES[game][number] * count for number, count in types.items())
         if own == board.turn or not board.is_check():
             waiting = board.copy()
             if own != board.turn:

@@ -2,6 +2,7 @@
 
 import inspect
 import io
+import os
 import warnings
 from collections.abc import Iterator
 
@@ -136,8 +137,9 @@ def test_wrong_values_raise_only_fastgens_errors(game, tmp_path, monkeypatch):
         ("sys.modules['numba'] = None", "numba cannot be imported"),
     ],
 )
-def test_a_missing_internal_is_named(damage, cause):
-    result = processes.finish(
-        processes.start("-c", f"import sys; {damage}; from fastgen.cli.app import main; main()", "perft", 1)
-    )
-    assert (result.returncode, cause in result.stderr, result.stderr.count("\n")) == (2, True, 1)
+def test_a_missing_internal_is_named(damage, cause, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(f"import sys; {damage}")  # the compiler's process runs this too
+    env = {"FASTGEN_CACHE_DIR": tmp_path, "PYTHONPATH": os.pathsep.join(map(str, (processes.ROOT, tmp_path)))}
+    result = processes.fastgen("perft", 1, env=env)
+    notice, error = result.stderr.splitlines()
+    assert (result.returncode, "Compiling" in notice, cause in error) == (2, True, True)

@@ -12,8 +12,7 @@ import pytest
 from fastgen import Encoding, Environment, Positions
 from fastgen.counting import perft
 from fastgen.engine import search
-from fastgen.gamefiles import reader as reading
-from fastgen.gamefiles import writing
+from fastgen.gamefiles import reader, writing
 from fastgen.gamefiles.compression import zstd
 from tests.support import processes
 
@@ -25,7 +24,7 @@ def blocks(language):
     return [block for page in PAGES for block in re.findall(pattern, page.read_text("utf-8"), re.DOTALL)]
 
 
-@pytest.mark.parametrize("module", [perft, search, reading, writing])
+@pytest.mark.parametrize("module", [perft, search, reader, writing])
 def test_docstrings(module):
     result = doctest.testmod(module)
     assert (result.failed, result.attempted > 0) == (0, True)

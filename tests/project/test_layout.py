@@ -1,24 +1,27 @@
 """The shape of the package: what is public, and which way imports run."""
 
 import ast
+import inspect
 import re
+from importlib import import_module
+
+import pytest
 
 import fastgen
+from fastgen.kernels import rules, setwise
 from tests.support import processes
 
 PACKAGE = processes.ROOT / "fastgen"
 # Each may import only from the lines above it.
 LAYERS = [
-    ["naming"],
-    ["errors"],
-    ["cluster", "files", "limits", "compiler", "pictures"],
-    ["common"],
-    ["chess", "xiangqi"],
-    ["rules"],
+    ["spec"],
+    ["runtime"],
+    ["compiler"],
+    ["kernels"],
     ["board"],
     ["jit", "counting"],
-    ["checking", "engine", "records"],
-    ["batch"],
+    ["checking", "engine", "gamefiles"],
+    ["positions"],
     ["analysis", "selfplay"],
     ["__init__"],
     ["cli"],
@@ -43,21 +46,50 @@ def test_imports_run_one_way():
     assert [(owner, used) for owner, used in edges if LEVELS[used] >= LEVELS[owner]] == []
 
 
+def test_only_jit_and_the_gpu_reach_compiled_code_without_an_entry_point():
+    files = {
+        path.relative_to(PACKAGE).as_posix()
+        for path in PACKAGE.rglob("*.py")
+        if re.search(r"from fastgen\.(kernels|compiler)\b", path.read_text("utf-8"))
+    }
+    assert [name for name in files if not name.startswith(("compiler/", "kernels/", "jit/", "counting/gpu/"))] == []
+
+
+def test_only_the_thread_helper_makes_pools():
+    assert [path.name for path in PACKAGE.rglob("*.py") if "PoolExecutor" in path.read_text("utf-8")] == []
+
+
+@pytest.mark.parametrize("interface", [rules, setwise])
+def test_both_games_have_each_rule_as_it_is_declared(interface, game):
+    text = inspect.getsource(interface)
+    declared = [node for node in ast.parse(text).body if isinstance(node, ast.FunctionDef) and node.decorator_list]
+    declared = [node for node in declared if isinstance(node.decorator_list[0], ast.Call)]
+    assert len(declared) > 10
+    for node in declared:
+        module = import_module(f"fastgen.kernels.{game}.{node.decorator_list[0].args[0].value}")
+        parameters = inspect.signature(getattr(module, node.name).py_func).parameters
+        assert list(parameters) == [argument.arg for argument in node.args.args], node.name
+
+
 def test_only_the_compiler_layer_touches_numba():
-    assert {owner for owner, name in imports() if name[0] in ("numba", "llvmlite")} == {"compiler"}
+    assert {owner for owner, name in imports() if name[0] in ("numba", "llvmlite")} == {"compiler", "runtime"}
+    assert {owner for owner, name in imports() if name[0] == "numba"} == {"compiler"}
 
 
 def test_no_gpl_oracle_is_imported():
     assert not {name[0] for _, name in imports()} & {"chess", "pyffish", "bulletchess"}
 
 
-def test_the_engines_kernels_use_the_public_api_alone():
-    for name in ("alphabeta", "evaluation", "ordering", "state", "table"):
-        used = re.findall(r"^from (fastgen\S*) import (\w+)", (PACKAGE / "engine" / f"{name}.py").read_text(), re.M)
-        assert [
-            each for each in used if each != ("fastgen", "jit") and each[0].split(".")[1] not in ("jit", "engine")
-        ] == []
-        assert used
+def test_the_engines_kernels_use_only_what_jit_offers():
+    text = "".join(path.read_text("utf-8") for path in (PACKAGE / "kernels" / "engine").glob("*.py"))
+    used = set(re.findall(r"\bjit\.(\w+)", text))
+    assert len(used) > 20
+    assert used <= set(fastgen.jit.__all__)
+    assert set(re.findall(r"^from fastgen\.kernels\b\.?(\w* import \w+|engine)", text, re.M)) == {
+        " import vocabulary",
+        "vocabulary import ADVISOR",
+        "engine",
+    }
 
 
 def test_the_manual_names_all_of_jit():

@@ -20,7 +20,8 @@ from fastgen import (
     Step,
     XiangqiBoard,
 )
-from fastgen.kernels import selfplay as environment
+from fastgen.selfplay import environment
+from fastgen.spec.chess import CHESS
 from tests.support import processes
 from tests.support.boards import BOARDS, THERE_AND_BACK
 from tests.support.cases import cases
@@ -247,13 +248,13 @@ def test_the_example_writes_true_samples(game, tmp_path):
 
 
 def test_ctrl_c_leaves_no_step_half_done(monkeypatch):
-    games, advance = Environment("lc0", 40_000, threads=1), environment.advance
+    games, advance = Environment("lc0", 40_000, threads=1), environment.advance[CHESS]
 
     def interrupted(*arguments):
         advance(*arguments)
         signal.raise_signal(signal.SIGINT)
 
-    monkeypatch.setattr(environment, "advance", interrupted)
+    monkeypatch.setitem(environment.advance, CHESS, interrupted)
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):

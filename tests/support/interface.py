@@ -2,6 +2,7 @@
 
 import enum
 import inspect
+from types import MethodDescriptorType
 
 from typer.main import get_command
 
@@ -27,7 +28,8 @@ def members(kind):
 def described(name, value):
     if isinstance(value, enum.Enum) or type(value) is int:
         return f"{name} = {int(value)}"
-    return name + arguments(value) if inspect.isfunction(value) or inspect.ismethod(value) else name
+    is_function = inspect.isfunction(value) or inspect.ismethod(value) or isinstance(value, MethodDescriptorType)
+    return name + arguments(value) if is_function else name
 
 
 def lines():

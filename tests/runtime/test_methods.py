@@ -1,4 +1,4 @@
-"""Kernels as native methods, on a toy class."""
+"""Kernels as compiled methods, on a toy class."""
 
 import inspect
 import sys
@@ -6,9 +6,13 @@ import sys
 import numpy as np
 import pytest
 
+import fastgen
 from fastgen.compiler import WideBitboard, kernel
-from fastgen.compiler.native import call_method, int_value, native_method, new_int, state_of
+from fastgen.compiler.native import call_method, int_value, new_int, state_of
+from fastgen.runtime.entries import ANY_GAME, Part
+from fastgen.runtime.loader import compiled_method, load
 from fastgen.spec.board import Native
+from tests.support import processes
 
 HEADER, ENTRY = np.dtype([("shift", np.int64)], align=True), np.dtype([("value", np.uint64)], align=True)
 
@@ -29,6 +33,17 @@ def missing(toy, _):
     return call_method(toy, "no_such_method", 0)
 
 
+TOY = Part("toy methods", __name__, has_game=False, state=lambda _: (HEADER, ENTRY))
+
+
+class Declared:
+    @TOY.method
+    def shifted(toy: Native, index: int) -> int: ...
+
+    @TOY.method
+    def missing(toy: Native, _: int) -> int: ...
+
+
 class Toy(Native):
     def beyond(self, index):
         if index == 99:
@@ -36,10 +51,13 @@ class Toy(Native):
         return "beyond"
 
 
+Toy.shifted = compiled_method(Declared.shifted, ANY_GAME, Toy, "shifted", "An entry, shifted.")
+Toy.missing = compiled_method(Declared.missing, ANY_GAME, Toy, "missing", None)
+
+
 @pytest.fixture
 def toy():
-    Toy.shifted = native_method(Toy, "shifted", shifted, HEADER, ENTRY, "An entry, shifted.")
-    Toy.missing = native_method(Toy, "missing", missing, HEADER, ENTRY)
+    load(ANY_GAME, TOY)
     toy = Toy()
     toy._state = bytearray(np.array([3, 5, 2**64 - 1], np.uint64).tobytes())
     return toy
@@ -72,7 +90,7 @@ def test_cpython_checks_self_and_the_number_of_arguments(toy):
         with pytest.raises(TypeError):
             call()
     with pytest.raises(TypeError, match="not laid out"):
-        native_method(dict, "shifted", shifted, HEADER, ENTRY)
+        compiled_method(Declared.shifted, ANY_GAME, dict, "shifted", None)
 
 
 def test_help_sees_the_signature_and_the_docstring(toy):
@@ -86,3 +104,31 @@ def test_nothing_leaks(toy):
         assert toy.shifted(1) != toy.shifted(index)
     assert (sys.getrefcount(index), sys.getrefcount(toy)) == counts
     assert sys.getallocatedblocks() - blocks < 500
+
+
+def test_a_boards_methods_are_the_same_before_and_after_the_first_board(game):
+    program = f"""if True:
+        import fastgen
+        kind = fastgen.{game.title()}Board
+        before = dict(vars(kind))
+        try:
+            object.__new__(kind).pop()
+        except TypeError:
+            kind().push("--")
+            print(vars(kind) == before, type(before["push"]).__name__)"""
+    assert processes.python("-c", program) == "True method_descriptor"
+
+
+def test_the_methods_in_python_do_what_the_compiled_ones_do(game):
+    quick, general = (getattr(fastgen, f"{game.title()}Board")() for _ in range(2))
+    for ply in range(60):
+        moves = quick.legal_moves
+        assert fastgen.Board.legal_moves.fget(general) == moves
+        assert fastgen.Board.legal_captures.fget(general) == quick.legal_captures
+        move = moves[7 * ply % len(moves)]
+        assert fastgen.Board.parse_move(general, move.uci()) is quick.parse_move(move.uci())
+        assert fastgen.Board.push(general, move) is quick.push(move)
+    while quick.move_stack:
+        assert (fastgen.Board.pop(general), general.fen()) == (quick.pop(), quick.fen())
+    with pytest.raises(fastgen.EmptyStackError):
+        fastgen.Board.pop(general)

@@ -1,0 +1,74 @@
+"""The one policy for stopping, interrupts and exit."""
+
+import os
+import threading
+from concurrent.futures import CancelledError, Future
+
+import pytest
+
+from fastgen.runtime.threads import Workers, in_shares, result_of
+from tests.support import processes
+
+
+def test_leaving_stops_running_work_waits_for_it_and_drops_the_rest():
+    began, stop, log = threading.Event(), threading.Event(), []
+
+    def work():
+        began.set()
+        log.append(stop.wait(processes.TIMEOUT))
+
+    with Workers(1, stop.set) as workers:
+        workers.submit(work)
+        workers.submit(log.append, "never")
+        began.wait()
+    assert log == [True]
+
+
+def test_work_that_waits_for_other_work_gives_up():
+    began = threading.Event()
+    with Workers(1) as workers:
+        future = workers.submit(lambda: began.set() or result_of(Future()))
+        began.wait()
+    assert isinstance(future.exception(), CancelledError)
+
+
+def test_no_more_threads_run_than_asked_and_errors_arrive():
+    meeting = threading.Barrier(3, timeout=processes.TIMEOUT)
+    with Workers(3) as workers:
+        futures = [workers.submit(lambda: (meeting.wait(), threading.get_ident())[1]) for _ in range(9)]
+        assert len(set(map(result_of, futures))) == 3
+    with pytest.raises(ZeroDivisionError):
+        in_shares(lambda share: 1 / (share.stop - 100_000), 100_000, 4)
+
+
+def test_the_caller_works_where_no_thread_can_start():
+    program = """if True:
+        import threading, fastgen
+        def refuse(thread): raise RuntimeError
+        threading.Thread.start = refuse
+        print(fastgen.perft(None, 5, threads=2))"""
+    assert processes.python("-c", program) == "4865609"
+
+
+def test_a_thread_may_outlive_the_main_one_and_a_daemon_does_not_hold_up_the_exit():
+    program = """if True:
+        import threading, time, fastgen
+        fastgen.perft(None, 1)
+        threading.Thread(target=lambda: fastgen.perft(None, 12, hash_mb=0), daemon=True).start()
+        def late():
+            threading.main_thread().join()
+            print(fastgen.perft(None, 5, threads=2), fastgen.search(None, depth=1).depth)
+        threading.Thread(target=late).start()"""
+    assert processes.python("-c", program) == "4865609 1"
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_child_has_threads_of_its_own():
+    program = """if True:
+        import os, fastgen
+        fastgen.perft(None, 5, threads=2)
+        if os.fork():
+            os.wait()
+        else:
+            print(fastgen.perft(None, 5, threads=2))"""
+    assert processes.python("-c", program) == "4865609"
