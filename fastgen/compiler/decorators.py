@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar, cast
 
 from llvmlite.binding import Linkage
@@ -87,10 +88,46 @@ class InlineCompiler(Compiler):
         self.state.library = _InlineLibrary(self.state.targetctx.codegen(), "inline")
 
 
+# Kernels therefore have no closures, comprehensions, `with` blocks, whole-array expressions or `literal_unroll`.
+_NEEDLESS_PASSES = {
+    "with_lifting",
+    "inline_closure_likes",
+    "rewrite_semantic_constants",
+    "Rewrite dynamic raises",
+    "make_function_op_code_to_jit_function",
+    "inline_inlinables",
+    "find_literally",
+    "literal_unroll",
+    "LiteralPropagation",
+    "inline_overloads",
+    "nopython_rewrites",
+    "nopython_supported_feature_validation",
+    "ir_legalization",  # it marks where references are dropped, and kernels count none
+    "dump_parfor_diagnostics",
+}
+
+
+def _run_pass(pipeline: Any, index: int, step: Any, state: Any) -> None:
+    """Without the timers, events and checks that numba wraps around it."""
+    step.analysis = pipeline._analysis
+    step.run_pass(state)
+
+
+class _LeanCompiler(InlineCompiler):
+    """For fastgen's own code, without the passes for features that it never uses."""
+
+    def define_pipelines(self) -> Any:
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [(step, name) for step, name in pipeline.passes if step.name() not in _NEEDLESS_PASSES]
+        pipeline.finalize()
+        pipeline._runPass = partial(_run_pass, pipeline)
+        return [pipeline]
+
+
 class Inline(Widening):
     """It has no machine code of its own. Unless its options say otherwise, it is compiled into each caller."""
 
-    def __init__(self, function: Callable[..., Any], options: Any = OPTIONS, compiler: type = InlineCompiler) -> None:
+    def __init__(self, function: Callable[..., Any], options: Any = OPTIONS, compiler: type = _LeanCompiler) -> None:
         super().__init__(function, targetoptions={"forceinline": True, **options}, pipeline_class=compiler)
 
     def add_overload(self, cres: Any) -> None:
@@ -103,13 +140,13 @@ class Inline(Widening):
         raise TypeError(f"{self.py_func.__name__} is @inline: only compiled code can call it")
 
 
-_part_compiler: type[InlineCompiler] | None = None
+_compiles_only_parts = False
 
 
-def use_part_compiler(compiler: type[InlineCompiler]) -> None:
-    """For the kernels that are defined from now on, which then get no machine code outside a part."""
-    global _part_compiler
-    _part_compiler = compiler
+def leave_out_machine_code() -> None:
+    """The kernels that are defined from now on get machine code only within a part."""
+    global _compiles_only_parts
+    _compiles_only_parts = True
 
 
 def kernel(function: Function) -> Function:
@@ -120,8 +157,8 @@ def kernel(function: Function) -> Function:
     """
     # Left unset, `forceinline` would be inherited from whichever caller happens to be compiled first.
     options = {**OPTIONS, "forceinline": False}
-    if _part_compiler:
-        return cast(Function, Inline(function, options, _part_compiler))
+    if _compiles_only_parts:
+        return cast(Function, Inline(function, options))
     from fastgen.compiler.cache import KernelCache  # late, so that it is no source of a part
 
     compiled = Widening(function, targetoptions=options)
@@ -131,7 +168,7 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """A piece of a kernel: compiled into each caller, and not callable from Python."""
-    return cast(Function, Inline(function, OPTIONS, _part_compiler or InlineCompiler))
+    return cast(Function, Inline(function))
 
 
 class _FirstCompile(event.Listener):

@@ -1,7 +1,7 @@
 """Making numba quicker in a process that compiles nothing but parts.
 
 Most of a first start is numba's own Python code, which types each function and writes its LLVM code. It is built for
-any program, so it runs passes for features that kernels never use, and answers the same questions again and again.
+any program, and answers the same questions again and again.
 Nothing here changes the code that results. It does change numba itself, so it never runs in a user's process.
 """
 
@@ -13,40 +13,7 @@ from numba.core import entrypoints, types
 from numba.core.base import BaseContext
 from numba.core.registry import cpu_target
 
-from fastgen.compiler.decorators import InlineCompiler, use_part_compiler
-
-# So kernels have no closures, comprehensions, `with` blocks, whole-array expressions or `literal_unroll`.
-_NEEDLESS_PASSES = {
-    "with_lifting",
-    "inline_closure_likes",
-    "rewrite_semantic_constants",
-    "Rewrite dynamic raises",
-    "make_function_op_code_to_jit_function",
-    "inline_inlinables",
-    "find_literally",
-    "literal_unroll",
-    "LiteralPropagation",
-    "inline_overloads",
-    "nopython_rewrites",
-    "nopython_supported_feature_validation",
-    "ir_legalization",  # it marks where references are dropped, and kernels count none
-    "dump_parfor_diagnostics",
-}
-
-
-def _run_pass(pipeline: Any, index: int, step: Any, state: Any) -> None:
-    """Without the timers, events and checks that numba wraps around it."""
-    step.analysis = pipeline._analysis
-    step.run_pass(state)
-
-
-class _PartCompiler(InlineCompiler):
-    def define_pipelines(self) -> Any:
-        (pipeline,) = super().define_pipelines()
-        pipeline.passes = [(step, name) for step, name in pipeline.passes if step.name() not in _NEEDLESS_PASSES]
-        pipeline.finalize()
-        pipeline._runPass = partial(_run_pass, pipeline)
-        return [pipeline]
+from fastgen.compiler.decorators import leave_out_machine_code
 
 
 def _remember_call_types() -> None:
@@ -78,7 +45,7 @@ def _leave_out_extensions() -> None:
 @cache
 def compile_only_parts() -> None:
     """Call this before any kernel is imported."""
-    use_part_compiler(_PartCompiler)
+    leave_out_machine_code()
     _remember_call_types()
     _remember_sizes()
     _leave_out_extensions()

@@ -5,8 +5,9 @@ import sys
 from pathlib import Path
 
 from fastgen.runtime.building import build
-from fastgen.runtime.cache import write_checked, write_object
+from fastgen.runtime.cache import read_object, write_checked, write_object
 from fastgen.runtime.jobs import all_jobs
+from fastgen.runtime.loader import cache_path
 from fastgen.runtime.target import TARGET_FILE, native_target
 from fastgen.spec.errors import ArgumentError, FastgenError, quote
 from fastgen.spec.games import GAMES
@@ -39,10 +40,14 @@ def targets_for(choice: str, machine: str = platform.machine()) -> dict[str, Tar
 
 
 def prebuild(target: Target, folder: Path) -> None:
+    """Objects that the cache already has for this target are copied."""
     folder.mkdir(parents=True, exist_ok=True)
     jobs = all_jobs(list(GAMES.values()), target)
-    for job, compiled in zip(jobs, build([(job, None) for job in jobs]), strict=True):
-        write_object(folder / job.file_name(is_prebuilt=True), compiled)
+    paths = [folder / job.file_name(is_prebuilt=True) for job in jobs]
+    cached = [(path := cache_path(job)) and read_object(path) for job in jobs]
+    built = iter(build([(job, None) for job, compiled in zip(jobs, cached, strict=True) if not compiled]))
+    for path, compiled in zip(paths, cached, strict=True):
+        write_object(path, compiled or next(built))
     write_checked(folder / TARGET_FILE, f"{target.cpu} {target.features}".encode())
 
 

@@ -55,6 +55,7 @@ def workers(tmp_path):
                 process.wait()
 
 
+@pytest.mark.slow
 def test_the_rows_equal_a_local_runs_though_a_worker_is_killed(tmp_path, monkeypatch, workers):
     monkeypatch.setattr(cluster, "SPAN_BYTES", 20_000)
     games = pgn(random_game(name, seed) for seed in range(60) for name in ("chess", "xiangqi")) + GAMES

@@ -86,6 +86,7 @@ def test_all_chess960_numbers():
         ChessBoard.from_chess960_pos(960)
 
 
+@pytest.mark.slow
 def test_random_games_against_pyffish():
     pyffish, stacked = pytest.importorskip("pyffish"), 0
 

@@ -121,6 +121,7 @@ def is_running(process):
         ("flood", "without end"),
     ],
 )
+@pytest.mark.slow
 def test_a_failing_engine_is_named_and_stopped_with_its_children(bug, words, tmp_path):
     diff(1, engine())  # compile first, which no short timeout would allow
     result = processes.fastgen("diff", 2, "--engine", engine(f"--bug {bug} --pid-file {tmp_path}/a"), "--timeout", 5)

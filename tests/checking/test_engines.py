@@ -16,6 +16,7 @@ def engine(game, **options):
 
 
 @pytest.mark.parametrize("path", bundled_suites(), ids=lambda path: f"{path.parent.name}/{path.name}")
+@pytest.mark.slow
 def test_an_engine_confirms_the_bundled_counts(path):
     with engine(path.parent.name, chess960=path.stem == "chess960") as witness:
         cases = [case for case in read_suite(path) if case.nodes <= 5_000_000]

@@ -20,6 +20,7 @@ def perft_json(*arguments):
     return json.loads(result.stdout)
 
 
+@pytest.mark.slow
 def test_cold_then_warm_cache(tmp_path):
     env = {"FASTGEN_CACHE_DIR": tmp_path}
     for is_cold in (True, False):

@@ -108,6 +108,7 @@ def test_editing_a_callee_in_another_file_recompiles(install):
     assert install.run("perft(chess)") == "64 compiled"
 
 
+@pytest.mark.slow
 def test_a_kernel_outside_the_package_follows_its_own_file_and_the_package(install):
     user, setup = install.folder / "user.py", "from user import mine"
     user.write_text("from fastgen.kernels.callers import *\n@kernel\ndef mine(stack): return moves(stack[0]) + 10")
@@ -123,6 +124,7 @@ def test_nothing_is_saved_once_the_source_has_changed_under_the_process(install)
     assert install.entries() == []
 
 
+@pytest.mark.slow
 def test_closures_are_never_cached(install):
     assert install.run("adder(1)(1)") == "2 compiled"
     assert install.run("adder(5)(1), adder(1)(1)") == "6 2 compiled"
@@ -133,6 +135,7 @@ def test_closures_are_never_cached(install):
     [("with_literal(3, True)", "3"), ("walk(chess, np.int32(3))", "8"), ("even(7), odd(7)", "False True")],
     ids=["literal", "int32", "mutual"],
 )
+@pytest.mark.slow
 def test_recursion_that_crashes_numbas_cache(install, expression, value):
     for _ in range(3):
         assert install.run(expression).startswith(value)
@@ -142,6 +145,7 @@ def test_a_table_too_large_to_freeze_is_linked_and_cached(install):
     assert [install.run("big(199_999)") for _ in range(2)] == ["199999 compiled", "199999 cached"]
 
 
+@pytest.mark.slow
 def test_several_processes_at_once_with_different_signatures(install):
     expressions = ["first(np.array([7]))", "first(np.array([2.5]))"] * 2
     results = [processes.finish(process) for process in [install.start(each) for each in expressions]]
@@ -150,6 +154,7 @@ def test_several_processes_at_once_with_different_signatures(install):
     assert len(install.entries()) == 2
 
 
+@pytest.mark.slow
 def test_bounds_checks_and_the_cpu_are_in_the_key(install):
     assert install.run("item(np.arange(9)[:3], 5)") == "5 compiled"
     assert "IndexError" in processes.finish(install.start("item(np.arange(9)[:3], 5)", NUMBA_BOUNDSCHECK=1)).stderr
@@ -157,6 +162,7 @@ def test_bounds_checks_and_the_cpu_are_in_the_key(install):
     assert install.run("item(np.arange(9), 5)") == "5 cached"
 
 
+@pytest.mark.slow
 def test_damaged_and_swapped_entries_are_replaced(install):
     both = "first(np.array([7])), first(np.array([2.5]))"
     install.run(both)
@@ -167,6 +173,7 @@ def test_damaged_and_swapped_entries_are_replaced(install):
     assert install.run(both) == "7 2.5 cached"
 
 
+@pytest.mark.slow
 def test_the_package_is_never_written_to_and_an_unusable_cache_costs_a_recompile(install):
     before = sorted(install.package.rglob("*"))
     install.cache.write_text("a file, so that not even root can make a directory here")
@@ -175,6 +182,7 @@ def test_the_package_is_never_written_to_and_an_unusable_cache_costs_a_recompile
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs file modes and limits")
+@pytest.mark.slow
 def test_a_full_disk_leaves_no_entry(install):
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
     assert install.run("perft(chess)", limit) == "8 compiled"
@@ -182,12 +190,14 @@ def test_a_full_disk_leaves_no_entry(install):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs file modes and limits")
+@pytest.mark.slow
 def test_a_directory_that_others_can_write_is_not_trusted(install):
     install.run("perft(chess)")
     install.entries()[0].parent.chmod(0o777)
     assert install.run("perft(chess)") == "8 compiled"
 
 
+@pytest.mark.slow
 def test_only_its_own_long_unused_directories_are_removed(install):
     old, recent, foreign = (
         install.cache / name for name in (f"kernels-v1-{'a' * 32}", f"kernels-v1-{'b' * 32}", "notes")

@@ -28,6 +28,7 @@ def edit(path, statement):
         database.execute(statement)
 
 
+@pytest.mark.slow
 def test_kills_lose_little_and_change_no_total(tmp_path):
     path = tmp_path / "a"
     command = "-m", "fastgen", "perft", 8, "--hash", 0, "--threads", 1, "--checkpoint", path, "--json"

@@ -28,6 +28,7 @@ def command(client, *arguments):
     return "-m", "fastgen", "perft", *arguments, "--scheduler", client.scheduler.address, "--json"
 
 
+@pytest.mark.slow
 def test_a_worker_is_killed_midway_and_the_checkpoint_is_whole(client, tmp_path):
     path = tmp_path / "a"
     process = processes.start(*command(client, 8, "--hash", 0, "--checkpoint", path))
@@ -51,6 +52,7 @@ def test_results_equal_the_local_ones(client, game):
     assert (there["divide"], there["stats"]) == (here["divide"], here["stats"])
 
 
+@pytest.mark.slow
 def test_a_lost_scheduler_is_one_line():
     program = "import distributed, sys; c = distributed.LocalCluster(n_workers=1, processes=False, protocol='tcp', "
     program += "host='127.0.0.1', dashboard_address=None); print(c.scheduler_address, flush=True); sys.stdin.read()"

@@ -32,6 +32,7 @@ def test_both_walks_agree_on_random_positions(game):
 
 
 @pytest.mark.parametrize("name", ORACLE_SUITES)
+@pytest.mark.slow
 def test_outside_suites(oracle, name):
     check(oracle / name, 30_000 if "marcel" in name else 2_000_000)
 

@@ -13,6 +13,7 @@ def test_the_published_counts_of_chess():
     assert counts == [1, 20, 400, 5362, 72078, 822518, 9417681]  # 2 more at the last, if illegal en passant counted
 
 
+@pytest.mark.slow
 def test_xiangqi_as_a_plain_set_of_fens_counts_it():
     counts = [count_distinct(Position.from_fen(game="xiangqi"), depth, 2) for depth in range(6)]
     assert counts == [1, 44, 1920, 42282, 922530, 13350371]

@@ -20,7 +20,7 @@ def has_card():
 
 
 @needs_numba_cuda
-@pytest.mark.parametrize("game", ["chess", pytest.param("xiangqi", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_every_kernel_compiles_to_ptx(game):
     from fastgen.kernels.counting import gpu as work
 
@@ -55,6 +55,7 @@ def test_the_commands_on_the_simulator(tmp_path):
 
 
 @needs_numba_cuda
+@pytest.mark.slow
 def test_dask_workers_use_their_own_cards():
     pytest.importorskip("distributed")
     program = """if True:

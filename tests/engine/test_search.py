@@ -39,6 +39,7 @@ def mates_in(board, moves):
     return wins(moves)
 
 
+@pytest.mark.slow
 def test_a_hunt_for_a_mate_is_exact(game):
     found = 0
     for board in map(board_at, random_positions(game, 400)):
@@ -195,6 +196,7 @@ def test_playouts_follow_their_seed(game):
 
 
 @pytest.mark.parametrize(("script", "size"), [("alphabeta", 3), ("mcts", 200)])
+@pytest.mark.slow
 def test_the_examples_run_as_programs(game, script, size):
     move = processes.python(f"examples/{script}.py", game, size).split()[0]
     assert move in fastgen.divide(None, 1, game=game)

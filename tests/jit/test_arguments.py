@@ -91,6 +91,7 @@ def test_python_checks_what_compiled_code_trusts(game):
         jit.play(stack[0], board.legal_moves[0].code, stack[1])
 
 
+@pytest.mark.slow
 def test_bounds_checks_catch_an_illegal_move_in_compiled_code():
     program = """
 import fastgen, numba

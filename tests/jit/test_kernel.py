@@ -88,12 +88,14 @@ def test_a_change_to_anything_that_it_uses_recompiles(run):
     assert run("total()", SETTING=100) == "111 compiled"
 
 
+@pytest.mark.slow
 def test_a_callee_compiled_with_an_older_global_does_not_poison_the_cache(run):
     assert run("(helper.weight(), helper.WEIGHTS.fill(2), weighted())") == "(1, None, 1) compiled"
     assert run("weighted()", weight=2) == "2 compiled"
     assert run("(helper.weight(), weighted(), len(weighted.stats.cache_hits))", weight=2) == "(2, 2, 1) compiled"
 
 
+@pytest.mark.slow
 def test_recursion_closures_allocation_and_a_scripts_named_tuple_are_cached(run):
     calls = "with_constants(np.int32(2), True), from_a_constant(), adder(1)(1), adder(2)(1), squares(3).tolist()"
     expression = f"({calls}, first(Pair(5, 6)), first(Pair(7, 8)), len(first.signatures))"
@@ -103,6 +105,7 @@ def test_recursion_closures_allocation_and_a_scripts_named_tuple_are_cached(run)
     assert run("first(Pair(5, 6))", FIELDS="ba") == "6 compiled"
 
 
+@pytest.mark.slow
 def test_mutual_recursion_works_in_every_process(run):
     assert [run("even(6), odd(6)").split(")")[0] for _ in range(2)] == ["(True, False"] * 2
 

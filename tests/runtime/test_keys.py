@@ -76,6 +76,7 @@ def test_a_module_that_the_key_would_miss_cannot_be_imported(install):
     assert "fastgen.spec.toy is not among the part's sources" in result.stderr
 
 
+@pytest.mark.slow
 def test_the_target_is_in_the_key_and_the_place_of_the_package_is_not(install, tmp_path):
     assert install.run() == "111 compiled"
     for env in (processes.GENERIC, {"FASTGEN_LANES": 1}, {"NUMBA_BOUNDSCHECK": 1}, {"NUMBA_OPT": 1}):
@@ -127,7 +128,6 @@ def test_every_file_of_kernels_is_in_some_part():
 
 @pytest.mark.slow
 def test_an_edited_rule_changes_every_answer_that_depends_on_it(install):
-    assert processes.fastgen("warmup").returncode == 0
     installs.copy_parts(install.cache)
     chess = (
         "[f.perft(None, 1), len(f.ChessBoard().legal_moves), f.Positions.from_boards([f.ChessBoard()]).mobility()[0]]"

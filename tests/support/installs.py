@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from fastgen.runtime.jobs import all_jobs
-from fastgen.runtime.loader import stored_object
+from fastgen.runtime.loader import load_all, stored_object
 from fastgen.runtime.target import chosen_target
 from fastgen.spec.games import GAMES
 from tests.support import processes
@@ -49,10 +49,11 @@ print({expression})
 """
 
 
-def copy_parts(cache):
+def copy_parts(cache, without=None):
     """The objects that `fastgen warmup` makes, and nothing else."""
-    for job in all_jobs(list(GAMES.values()), chosen_target()):
-        path, _ = stored_object(job)
+    jobs = [job for job in all_jobs(list(GAMES.values()), chosen_target()) if str(job) != without]
+    load_all((job.game, job.part) for job in jobs)
+    for path, _ in map(stored_object, jobs):
         (cache / path.parent.name).mkdir(mode=0o755, parents=True, exist_ok=True)
         shutil.copy(path, cache / path.parent.name)
 
