@@ -3,7 +3,7 @@
 from fastgen.compiler import internals as internals  # first, as it checks for all that the others import
 from fastgen.compiler.bitboard import AnyMask, Bitboard, Mask, WideBitboard, wordwise
 from fastgen.compiler.bits import count, flip, if_any, lowest, lowest_bit, pext, rarely, rotate, signed, unsigned
-from fastgen.compiler.decorators import inline, kernel, on_compile
+from fastgen.compiler.decorators import inline, kernel
 from fastgen.compiler.lanes import append, lane_flags, load, load_one, load_quad, store_quad, total
 from fastgen.compiler.listing import append_codes
 from fastgen.compiler.memory import atomic_add, atomic_load, keep_stores, linked_table, local_array, prefetch
@@ -42,7 +42,6 @@ __all__ = [
     "local_array",
     "lowest",
     "lowest_bit",
-    "on_compile",
     "pext",
     "prefetch",
     "rarely",

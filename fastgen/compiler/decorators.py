@@ -1,12 +1,11 @@
 """`@kernel` and `@inline`: the one place that sets compile options."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, TypeVar, cast
 
 from llvmlite.binding import Linkage
-from numba.core import event, types
+from numba.core import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
@@ -169,22 +168,3 @@ def kernel(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """A piece of a kernel: compiled into each caller, and not callable from Python."""
     return cast(Function, Inline(function))
-
-
-class _FirstCompile(event.Listener):
-    def __init__(self, notify: Callable[[], None]) -> None:
-        self._pending = [notify]
-
-    def on_start(self, event: Any) -> None:
-        if self._pending:
-            self._pending.pop()()
-
-    def on_end(self, event: Any) -> None:
-        pass
-
-
-@contextmanager
-def on_compile(notify: Callable[[], None]) -> Iterator[None]:
-    """Call `notify` once if the block has to compile anything, as that starts."""
-    with event.install_listener("numba:compile", _FirstCompile(notify)):
-        yield

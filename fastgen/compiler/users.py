@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from numba.core import config
 
-from fastgen.compiler import integers  # noqa: F401 (it registers with numba)
+from fastgen.compiler import integers, waiting  # noqa: F401 (they register with numba)
 from fastgen.compiler.borrowing import BorrowingCompiler
 from fastgen.compiler.decorators import OPTIONS, Function, Inline, InlineCompiler, Widening
 from fastgen.compiler.user_cache import UserCache

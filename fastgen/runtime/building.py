@@ -44,6 +44,11 @@ def _environment(target: Target) -> dict[str, str]:
     }
 
 
+def _compile_here(job: Job) -> ObjectCode:
+    """The result is not kept, since nothing proves which text this process has imported."""
+    return ObjectCode(*import_module(COMPILER).compile_part(job.part, job.game, job.target.lanes))
+
+
 class _Compiler:
     """One process. It keeps the functions that it has compiled, so a game's later parts take it less time."""
 
@@ -87,9 +92,10 @@ class _Compiler:
             try:
                 answer = self._ask(order)
                 break
-            except (EOFError, OSError, pickle.UnpicklingError) as error:
-                status = self.close()
-                answer = f"the compiler of {job} " + (f"ended with status {status}" if status else f"failed: {error}")
+            except (EOFError, OSError, pickle.UnpicklingError):
+                if (status := self.close()) is None and not self._is_stopped:  # no process may be started
+                    return _compile_here(job)
+                answer = f"the compiler of {job} ended with status {status}"
         if isinstance(answer, str):
             raise ToolchainError(answer)
         return answer
@@ -129,8 +135,7 @@ def build(wanted: Sequence[tuple[Job, Path | None]]) -> list[ObjectCode]:
     if not jobs:
         return []
     if not (_can_start_python() and all(job.sources for job in jobs)):
-        compile_part = import_module(COMPILER).compile_part  # as the other processes do; it imports numba
-        return [ObjectCode(*compile_part(job.part, job.game, job.target.lanes)) for job in jobs]
+        return list(map(_compile_here, jobs))
 
     size = max(1, min(len(jobs), checked_threads(None), _MOST_PROCESSES, most_megabytes() // _MEGABYTES_A_PROCESS))
     compilers = [_Compiler(jobs[0].target) for _ in range(size)]

@@ -44,7 +44,7 @@ def prebuild(target: Target, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     jobs = all_jobs(list(GAMES.values()), target)
     paths = [folder / job.file_name(is_prebuilt=True) for job in jobs]
-    cached = [(path := cache_path(job)) and read_object(path) for job in jobs]
+    cached = [read_object(path) if (path := cache_path(job)) else None for job in jobs]
     built = iter(build([(job, None) for job, compiled in zip(jobs, cached, strict=True) if not compiled]))
     for path, compiled in zip(paths, cached, strict=True):
         write_object(path, compiled or next(built))

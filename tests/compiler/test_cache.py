@@ -60,12 +60,11 @@ def adder(amount): return kernel(lambda number: number + amount)
 chess, xiangqi = np.zeros(1, CHESS), np.zeros(1, XIANGQI)
 """
 PROGRAM = """
-from fastgen.compiler import on_compile
+from numba.core.event import install_recorder
 from fastgen.kernels.callers import *
-compiled = []
-with on_compile(lambda: compiled.append(1)):
+with install_recorder("numba:compile") as compiled:
     {setup}
-    print({expression}, "compiled" if compiled else "cached")
+    print({expression}, "compiled" if compiled.buffer else "cached")
 """
 
 

@@ -39,7 +39,21 @@ TARGETS = {
 x86_only = pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="needs LLVM's x86 back end")
 
 
+PRELOAD = """
+import sys
+from fastgen.runtime import jobs, loader
+from fastgen.spec.games import GAMES
+names = sys.argv[1:]
+games = [game for game in GAMES.values() if game.name in names]
+loader.load_all((game, part) for game in games for part in jobs.all_parts() if part.name in names)
+"""
+
+
 def run_again(tests, env, left_out="marcel"):
+    parts = ["perft", "every-move", "fens", "moves"]
+    parts += ["board", "repetition", "scanner", "replay", "rows", "features", "children"] * (RULE_TESTS[-1] in tests)
+    games = [game for game in ("chess", "xiangqi") if game not in left_out]
+    processes.python("-c", PRELOAD, *games, *parts, env=env)  # in one go they share their callees
     arguments = "-m", "pytest", "-qx", "-p", "no:cacheprovider", "-m", "", "-k", f"not ({left_out})"
     assert " passed" in processes.python(*arguments, *(f"tests/{test}" for test in tests), env=env)
 

@@ -3,6 +3,7 @@
 import gc
 import sys
 import threading
+from queue import SimpleQueue
 
 import numba
 import numpy as np
@@ -10,6 +11,8 @@ import pytest
 from numba.core.caching import NullCache
 
 from fastgen import ArgumentError, jit
+from fastgen.compiler import waiting
+from fastgen.runtime.notices import on_notice
 from tests.support import processes
 
 HELPER = """
@@ -26,7 +29,7 @@ from typing import NamedTuple
 import numba, numpy as np
 import helper
 from fastgen import jit
-from fastgen.compiler import on_compile
+from numba.core.event import install_recorder
 
 SETTING = int(os.environ.get("SETTING", 0))
 Pair = NamedTuple("Pair", [(name, int) for name in os.environ.get("FIELDS", "ab")])
@@ -65,9 +68,8 @@ def squares(size):
 
 def adder(amount): return jit.kernel(lambda number: number + amount)
 
-compiled = []
-with on_compile(lambda: compiled.append(1)):
-    print(eval(sys.argv[1]), "compiled" if compiled else "cached")
+with install_recorder("numba:compile") as compiled:
+    print(eval(sys.argv[1]), "compiled" if compiled.buffer else "cached")
 """
 
 
@@ -209,3 +211,17 @@ def test_a_kernel_frees_the_gil_and_sees_a_flag():
     stop[0] = 1
     thread.join(processes.TIMEOUT)
     assert not thread.is_alive()
+
+
+def test_a_long_wait_is_announced(monkeypatch):
+    monkeypatch.setattr(waiting, "QUIET_SECONDS", 0)
+    notices = SimpleQueue()
+
+    def probe(number):
+        return 3 * number
+
+    compiled = jit.kernel(probe)
+    compiled._cache = NullCache()
+    with on_notice(notices.put):
+        assert compiled(2) == 6
+        assert notices.get(timeout=processes.TIMEOUT).startswith("Compiling probe")

@@ -79,7 +79,7 @@ def test_from_a_zip_file_and_with_a_talkative_start_up(install):
     assert [install.run(**zipped) for _ in range(2)] == ["hello 111 compiled", "hello 111 cached"]
 
 
-@pytest.mark.parametrize("setup", ["sys.frozen = True", "sys.executable = ''"])
+@pytest.mark.parametrize("setup", ["sys.frozen = True", "sys.executable = ''", "sys.executable = '/no/python'"])
 def test_where_python_cannot_be_started_it_compiles_in_the_process(install, setup):
     assert install.run("answer[CHESS](1), 'numba' in sys.modules", f"import sys; {setup}") == "111 True compiled"
 
