@@ -5,7 +5,6 @@ drifts. It imports no fastgen itself, as a child's peak memory starts at its par
 """
 
 import argparse
-import compileall
 import os
 import shlex
 import statistics
@@ -16,7 +15,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-ROOT, RELEASE_1 = Path(__file__).parent.parent, "45f0554"
+from benchmarks.release_1 import old_and_new
+
 WARM_REPEATS = 15
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 _GAME = '[Event "?"]\n\n1. e4 e5 2. Nf3 Nc6 3. Bb5 a6 4. O-O 1-0\n\n'
@@ -86,12 +86,7 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        sources = [folder / "release-1", ROOT]
-        archive = subprocess.run(["git", "archive", RELEASE_1], cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout
-        sources[0].mkdir()
-        subprocess.run(["tar", "-x"], cwd=sources[0], input=archive, check=True)
-        for source in sources:
-            compileall.compile_dir(source / "fastgen", quiet=1)  # as pip does
+        sources = old_and_new(folder)
         (folder / "games.pgn").write_text(_GAME * 100)
 
         print("| Job | Cache | Release 1, s | Now, s | Times as fast | Release 1, CPU s | Now, CPU s ", end="")
