@@ -10,6 +10,8 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
 
+from fastgen.spec.arrays import CACHE_LINE
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without the runtime there are no reference counts, which cost up to 20 times in a tree walk,
@@ -41,6 +43,12 @@ class Widening(CPUDispatcher):
 
 class _InlineLibrary(JITCodeLibrary):
     """Holds LLVM code for callers to link. They optimise it and make the machine code, once."""
+
+    def add_ir_module(self, ir_module: Any) -> None:
+        for table in ir_module.global_values:
+            if getattr(table, "global_constant", False) and table.align:  # a frozen array
+                table.align = CACHE_LINE  # vectors are loaded from some, and those that straddle two lines are slow
+        super().add_ir_module(ir_module)
 
     def _optimize_functions(self, ll_module: Any) -> None:
         ll_module.data_layout = self._codegen._data_layout

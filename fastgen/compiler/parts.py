@@ -22,10 +22,10 @@ from fastgen.compiler.native import OwnerType
 from fastgen.compiler.target import LANES, TARGET
 from fastgen.compiler.wrappers import add_function, add_method, numba_type
 from fastgen.runtime.entries import BUILTIN_PREFIX, EntryPoint, Part
+from fastgen.spec.arrays import CACHE_LINE
 from fastgen.spec.errors import ToolchainError
 from fastgen.spec.game import GameSpec
 
-_CACHE_LINE = 64
 # Machine code may call these though its LLVM code does not name them.
 _C_LIBRARY = ["memcpy", "memmove", "memset"]
 
@@ -57,7 +57,7 @@ def _compile_kernel(entry: EntryPoint[Any], game: GameSpec | None) -> Any:
 def _table_module(symbol: str, like: Any) -> Any:
     table = link_table(symbol).tobytes()
     escaped = "\\" + table.hex("\\")
-    module = llvm.parse_assembly(f'@"{symbol}" = constant [{len(table)} x i8] c"{escaped}", align {_CACHE_LINE}')
+    module = llvm.parse_assembly(f'@"{symbol}" = constant [{len(table)} x i8] c"{escaped}", align {CACHE_LINE}')
     module.triple, module.data_layout = like.triple, like.data_layout
     return module
 

@@ -11,7 +11,7 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-_CACHE_LINE = 64
+CACHE_LINE = 64
 
 
 class OfGame(NamedTuple):
@@ -48,6 +48,6 @@ OneRecord: TypeAlias = Annotated[NDArray[Any], Array(GAME_RECORD, least_length=1
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     """An array that starts a cache line and shares none: vectors that straddle two lines are slow."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    room = np.zeros(size + 2 * _CACHE_LINE, np.uint8)
-    start = -room.ctypes.data % _CACHE_LINE
+    room = np.zeros(size + 2 * CACHE_LINE, np.uint8)
+    start = -room.ctypes.data % CACHE_LINE
     return room[start : start + size].view(dtype).reshape(shape)

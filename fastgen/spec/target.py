@@ -1,6 +1,7 @@
 """What machine code is made for: a CPU, the instructions that it may use, and the vector width that follows."""
 
 import os
+from functools import cache
 from typing import NamedTuple
 
 from fastgen.spec.errors import ArgumentError, quote
@@ -9,6 +10,11 @@ from fastgen.spec.errors import ArgumentError, quote
 _SLOW_PEXT_CPUS = ("bdver4", "znver1", "znver2")
 # One register's worth. Wider spills: eight lanes are slower than four on AVX2.
 _LANES = {"avx512": 8, "avx2": 4, "generic": 2}
+
+
+@cache
+def _switched_on(features: str) -> frozenset[str]:
+    return frozenset(name[1:] for name in features.split(",") if name.startswith("+"))
 
 
 class Target(NamedTuple):
@@ -21,7 +27,7 @@ class Target(NamedTuple):
     @property
     def needs(self) -> frozenset[str]:
         """The features that a CPU must have to run the code."""
-        return frozenset(name[1:] for name in self.features.split(",") if name.startswith("+"))
+        return _switched_on(self.features)
 
     @property
     def instruction_set(self) -> str:
