@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from fastgen.compiler.bitboard import WORD, Bitboard
 from fastgen.compiler.primitive import I32, I64, Definition, call_llvm, primitive
 from fastgen.spec.arrays import Words
+from fastgen.spec.records import QUAD_BYTES
 
 _COUNTER = types.int64[::1]
 LINKED_PREFIX = "table."  # of a symbol, before the name of the function that makes the table
@@ -29,6 +30,8 @@ def _local_array(like: Any, size: Any) -> Definition:
         stride = I64(context.get_abi_sizeof(item))
         array = context.make_array(kind)(context, builder)
         data = cgutils.alloca_once(builder, item, size=size.literal_value)
+        if isinstance(kind.dtype, types.Record):
+            data.align = QUAD_BYTES
         shape = [I64(size.literal_value)]
         context.populate_array(array, data=data, shape=shape, strides=[stride], itemsize=stride, meminfo=None)
         return array._getvalue()

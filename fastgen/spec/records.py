@@ -27,7 +27,7 @@ MAX_MOVES = 512 + CODES_AT_ONCE  # the room that a list of moves needs, in eithe
 MAX_FEN_BYTES = 136
 # Clocks have 32 bits. This leaves room to play on for longer than any game could last.
 MAX_CLOCK = 999_999_999
-_QUAD_BYTES = 32  # records are padded to this, so that four layers never straddle two cache lines
+QUAD_BYTES = 32  # records are padded to this, so that four layers never straddle two cache lines
 
 
 class Record(Protocol):
@@ -45,4 +45,4 @@ def record_dtype(layer_words: int, *own_fields: tuple[str, type]) -> np.dtype[An
     fields = [("layers", np.uint64, layer_words), *shared, *own_fields]
     # The padding is a field, since np.stack and np.concatenate would drop it otherwise.
     layout: Any = np.dtype([*fields, ("spare", np.uint8)], align=True).fields
-    return np.dtype([*fields, ("spare", np.uint8, -layout["spare"][1] % _QUAD_BYTES)], align=True)
+    return np.dtype([*fields, ("spare", np.uint8, -layout["spare"][1] % QUAD_BYTES)], align=True)
