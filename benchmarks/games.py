@@ -20,8 +20,8 @@ from typing import Any
 
 import fastgen
 from benchmarks.peers import SEARCH_PATH
-from fastgen.gamefiles.compression import zstd
 from fastgen.gamefiles.reader import Reader
+from fastgen.gamefiles.sources import zstd
 from fastgen.runtime.target import cpu_description
 
 ROUNDS = 5

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from fastgen.gamefiles.compression import COMPRESSIONS, compressing
+from fastgen.gamefiles.sources import COMPRESSIONS, compressing
 from fastgen.runtime.files import replacing
 from fastgen.spec.errors import ArgumentError, quote
 

@@ -14,9 +14,8 @@ from fastgen.analysis.inputs import Input
 from fastgen.analysis.options import Options
 from fastgen.analysis.tables import Layout, naming
 from fastgen.gamefiles import formats
-from fastgen.gamefiles.compression import COMPRESSIONS
 from fastgen.gamefiles.reader import GAME_SUFFIXES
-from fastgen.gamefiles.sources import Member, file_members
+from fastgen.gamefiles.sources import COMPRESSIONS, Member, file_members
 from fastgen.gamefiles.stream import HEAD_BYTES, Stream
 from fastgen.positions.making import game_of_column
 from fastgen.positions.texts import text_column

@@ -85,7 +85,7 @@ def verify(
     if command is not None and device != "cpu":
         raise ArgumentError("with --engine your engine counts, so --device cannot be used")
     from fastgen.checking.engine import Engine
-    from fastgen.checking.verify import engines_count, mismatches, own_count
+    from fastgen.checking.suite import engines_count, mismatches, own_count
     from fastgen.counting.local import check_device
     from fastgen.counting.method import Method
 

@@ -1,17 +1,190 @@
-"""The cache entries of users' functions."""
+"""The cache entries of users' functions.
 
+An entry is named by a fingerprint of all that numba would freeze into the function: its code, and all that it names.
+"""
+
+import builtins
+import dis
 import io
 import pickle
+import secrets
 import sys
 import warnings
+from collections.abc import Iterator
 from contextlib import suppress
+from enum import Enum
+from functools import lru_cache
+from hashlib import sha256
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
+from weakref import WeakKeyDictionary
 
-from numba.core import serialize
+import numpy as np
+from numba.core import event, serialize, types
 from numba.core.compiler import CompileResult
+from numba.core.dispatcher import Dispatcher
+from numba.core.typing.templates import builtin_registry
 
+from fastgen.compiler.bitboard import BitboardType
 from fastgen.compiler.cache import KernelCache
-from fastgen.compiler.fingerprint import Fingerprint, UnknownValueError, note_compiled
+
+# The name of the cache's directory covers the versions of these, and of Python.
+_VERSIONED = {"fastgen", "numba", "numpy"}
+_STANDARD_LIBRARY = sys.base_prefix
+_PLAIN = type(None), bool, int, float, complex, str, bytes, type(...)
+_PLAIN_TYPES = types.Number, types.Boolean, types.NoneType, types.UnicodeType, types.CharSeq, types.UnicodeCharSeq
+
+
+# A function keeps the globals that it was compiled with, and passes that code on to later callers.
+_FROZEN: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
+
+
+class UnknownValueError(Exception):
+    """Its effect on the compiled code could change unseen."""
+
+
+def _loads(code: CodeType) -> Iterator[list[str]]:
+    """Each global name that the code loads, with the attributes that it then takes: ["np", "random", "seed"]."""
+    chain: list[str] = []
+    for step in dis.get_instructions(code):
+        if chain and step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
+            chain.append(step.argval)
+        elif step.opname != "EXTENDED_ARG":
+            yield from [chain] * bool(chain)
+            chain = [step.argval] if step.opname in ("LOAD_GLOBAL", "LOAD_DEREF") else []
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _loads(inner)
+
+
+def _is_versioned(module: str | None) -> bool:
+    top = (module or "").partition(".")[0]
+    path = getattr(sys.modules.get(top), "__file__", None) or _STANDARD_LIBRARY  # a user's select.py is not Python's
+    return (
+        top in _VERSIONED or top in sys.stdlib_module_names and top != "__main__" and path.startswith(_STANDARD_LIBRARY)
+    )
+
+
+def is_users(dispatcher: Any) -> bool:
+    return isinstance(dispatcher, Dispatcher) and not _is_versioned(dispatcher.py_func.__module__)
+
+
+@lru_cache(maxsize=1)
+def _extensions(*_: int) -> set[object]:
+    """What users have overloaded: the names of attributes, and the ids of functions. The arguments key the cache."""
+    return {
+        getattr(template, "_attr", None) or id(template.key)
+        for template in (*builtin_registry.functions, *builtin_registry.attributes)
+        if hasattr(template, "_overload_func") and not _is_versioned(template._overload_func.__module__ or "numba")
+    }
+
+
+class Fingerprint:
+    def __init__(self) -> None:
+        self._known: dict[Any, str] = {}
+
+    def of_function(self, function: Any) -> str:
+        if function not in self._known:
+            self._known[function] = function.__qualname__  # what a recursive call sees
+            code, names = function.__code__, {**vars(builtins), **function.__globals__}
+            for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+                with suppress(ValueError):  # numba reports a name that has no value yet
+                    names[name] = cell.cell_contents
+            parts = [function.__module__, function.__qualname__, self.of_value((code, function.__defaults__))]
+            extended = _extensions(len(builtin_registry.functions), len(builtin_registry.attributes))
+            if overloaded := extended.intersection(code.co_names):
+                raise UnknownValueError(f"the overload of {overloaded.pop()}")
+            for name, *attributes in _loads(code):
+                value = names.get(name)
+                while isinstance(value, ModuleType) and attributes:
+                    value = getattr(value, attributes.pop(0), None)
+                if id(value) in extended:
+                    raise UnknownValueError(f"the overload of {name}")
+                parts.append(self.of_value(value))
+            self._known[function] = sha256(repr(parts).encode()).hexdigest()
+        return self._known[function]
+
+    def of_value(self, value: Any) -> object:
+        if isinstance(value, Enum):
+            return self.of_value(type(value)), value.name
+        if isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
+            return type(value).__name__, value.dtype, value.shape, value.strides, sha256(value.tobytes()).digest()
+        if isinstance(value, _PLAIN):
+            return type(value).__name__, repr(value)
+        if isinstance(value, tuple | frozenset):
+            parts = [self.of_value(part) for part in value]
+            return self.of_value(type(value)), parts if isinstance(value, tuple) else sorted(map(repr, parts))
+        if isinstance(value, CodeType):
+            shape = value.co_argcount, value.co_kwonlyargcount, value.co_flags, value.co_varnames
+            return shape, value.co_code, value.co_exceptiontable, value.co_names, self.of_value(value.co_consts)
+        if isinstance(value, np.dtype):
+            return value
+        if isinstance(value, types.Type):
+            return self.of_type(value)
+        return self._of_definition(value)
+
+    def _of_definition(self, value: Any) -> object:
+        if is_users(value):
+            fixed = [] if value._can_compile else value.nopython_signatures
+            is_recursion = self._known.get(value.py_func) == value.py_func.__qualname__
+            versions = {self.of_function(value.py_func), *(() if is_recursion else _FROZEN.get(value, ()))}
+            return sorted(value.targetoptions.items()), value.locals, fixed, sorted(versions)
+        name = getattr(value, "__qualname__", None) or getattr(value, "__name__", None)
+        home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
+        if isinstance(getattr(value, "__self__", None), np.random.RandomState) or np.__dict__.get(name or "") is value:
+            home = "numpy"
+        if name and _is_versioned(home) and not self._wraps_code(value):
+            return home, name
+        if isinstance(value, type) and issubclass(value, Enum):
+            return home, name, [(key, self.of_value(member.value)) for key, member in value.__members__.items()]
+        if isinstance(value, type) and issubclass(value, tuple) and hasattr(value, "_fields"):
+            return home, name, value._fields, self.of_value(tuple(getattr(value, "_field_defaults", {}).items()))
+        if isinstance(value, type) and issubclass(value, BaseException):
+            return home, name
+        raise UnknownValueError(name or type(value).__name__)
+
+    @staticmethod
+    def _wraps_code(value: Any) -> bool:
+        """numba's own objects, such as a jitclass or a vectorized function, can hold a user's code."""
+        is_definition = isinstance(value, ModuleType | FunctionType | Dispatcher | type)
+        return (
+            hasattr(value, "class_type") or not is_definition and type(value).__module__.startswith(("numba", "ctypes"))
+        )
+
+    def of_type(self, kind: Any) -> object:
+        """An argument's type. Its name alone does not tell two named tuples apart."""
+        if isinstance(kind, types.BaseTuple):
+            return self.of_value(getattr(kind, "instance_class", None)), [self.of_type(part) for part in kind]
+        if isinstance(kind, types.EnumMember):
+            return self.of_value(kind.instance_class)
+        if isinstance(kind, types.Omitted):
+            return self.of_value(kind.value)
+        if isinstance(kind, types.DictType | types.ListType):
+            return kind.name, self.of_type(getattr(kind, "keyvalue_type", None) or kind.item_type)
+        if isinstance(kind, (*_PLAIN_TYPES, types.Array, types.Record, types.NumPyRandomGeneratorType, BitboardType)):
+            return kind.name
+        raise UnknownValueError(kind.name)
+
+
+def note_compiled(dispatcher: Any) -> None:
+    if is_users(dispatcher):
+        try:
+            version = Fingerprint().of_function(dispatcher.py_func)
+        except UnknownValueError:
+            version = secrets.token_hex()
+        _FROZEN.setdefault(dispatcher, set()).add(version)
+
+
+class _Compilations(event.Listener):
+    def on_start(self, started: Any) -> None:
+        note_compiled(started.data["dispatcher"])
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Compilations())
+
 
 _WARNED: dict[Any, Any] = {}
 

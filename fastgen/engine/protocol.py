@@ -12,8 +12,17 @@ from fastgen.counting.job import count
 from fastgen.counting.job import load_parts as load_counting_parts
 from fastgen.counting.method import Method
 from fastgen.engine.clock import Budget, Clock
-from fastgen.engine.commands import Go, number_of, read_go, read_option, read_position
-from fastgen.engine.dialects import DEFAULT_OVERHEAD_MS, MOST_OVERHEAD_MS, Ucci, Uci
+from fastgen.engine.commands import (
+    DEFAULT_OVERHEAD_MS,
+    MOST_OVERHEAD_MS,
+    Go,
+    Ucci,
+    Uci,
+    number_of,
+    read_go,
+    read_option,
+    read_position,
+)
 from fastgen.engine.search import Limits, Searcher, SearchResult, load_parts, root_moves
 from fastgen.runtime.notices import on_notice
 from fastgen.spec.errors import FastgenError, quote

@@ -12,10 +12,9 @@ from typing import Any
 from fastgen.board.base import Board
 from fastgen.board.chess_board import ChessBoard
 from fastgen.board.move import Move
-from fastgen.gamefiles.compression import COMPRESSIONS, compressing
 from fastgen.gamefiles.escapes import comment_text, tag_text
 from fastgen.gamefiles.game import Game
-from fastgen.gamefiles.sources import Source
+from fastgen.gamefiles.sources import COMPRESSIONS, Source, compressing
 from fastgen.runtime.files import checked_path, replacing
 from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, FastgenError, GameFileError, quote

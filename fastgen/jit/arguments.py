@@ -9,7 +9,7 @@ import numpy as np
 from fastgen.board.position import Position
 from fastgen.compiler import Bitboard, WideBitboard, kernel, signed
 from fastgen.compiler.decorators import Function
-from fastgen.compiler.offered import Offered
+from fastgen.compiler.users import Offered
 from fastgen.kernels import rules
 from fastgen.kernels.vocabulary import Key, Mask
 from fastgen.spec.chess import CHESS

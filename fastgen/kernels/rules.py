@@ -17,7 +17,7 @@ def facts(position: Record) -> Facts:
     """Numbers that describe the game. They are constants to the optimiser."""
 
 
-@by_game("validate")
+@by_game("fen")
 def position_faults(position: Record) -> tuple[int, int]:
     """The flags of `spec/faults.py`, and the square of a misplaced or surplus piece if that is one of them."""
 
@@ -57,7 +57,7 @@ def some_moves(position: Record, moves: Moves, captures: bool) -> int:
     """As `legal_moves`, for the captures alone or for the other moves."""
 
 
-@by_game("legality")
+@by_game("movegen")
 def is_legal(position: Record, move: int) -> bool:
     """Whether `legal_moves` would list it. Any number is safe."""
 

@@ -1,13 +1,18 @@
-"""Moving the games of an environment on."""
+"""Moving the games of an environment on, and their legal moves as a network's masks and indices."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from fastgen.compiler import Bitboard, inline, kernel, signed, unsigned
 from fastgen.kernels import rules
 from fastgen.kernels.common.placement import Line
 from fastgen.kernels.endings import ending, verdict
-from fastgen.spec.arrays import Flags, Moves, Words
+from fastgen.spec.arrays import Flags, Integers, Moves, Words
 from fastgen.spec.endings import GOES_ON, REPETITION, DrawRules
 from fastgen.spec.records import FIRST
-from fastgen.spec.selfplay import FILTER_WORDS, SHARE_STEP, GameArrays, Step
+from fastgen.spec.selfplay import FILTER_WORDS, NO_INDEX, SHARE_STEP, GameArrays, MoveLists, Step
 
 
 @inline
@@ -94,3 +99,31 @@ def advance(
             games.finals[row] = position
             _restart(games, row)
             _refresh_moves(games, row)
+
+
+@kernel
+def fill_mask(lists: MoveLists, first: int, stop: int, mask: NDArray[np.bool_]) -> None:
+    for row in range(first, stop):
+        line, flags = lists.table[lists.lines[row]], mask[row]
+        flags.fill(False)
+        for code in lists.codes[lists.starts[row] :][: lists.counts[row]]:
+            flags[line[code]] = True
+
+
+@kernel
+def fill_indices(lists: MoveLists, first: int, stop: int, offsets: Integers, indices: NDArray[Any]) -> None:
+    for row in range(first, stop):
+        line, codes, own = lists.table[lists.lines[row]], lists.codes[lists.starts[row] :], indices[offsets[row] :]
+        for number in range(lists.counts[row]):
+            own[number] = line[codes[number]]
+
+
+@kernel
+def find_codes(lists: MoveLists, first: int, stop: int, indices: Integers, found: Moves) -> None:
+    for row in range(first, stop):
+        line, codes = lists.table[lists.lines[row]], lists.codes[lists.starts[row] :]
+        found[row] = 0
+        for number in range(lists.counts[row]):
+            if signed(line[codes[number]]) == indices[row] != NO_INDEX:
+                found[row] = codes[number]
+                break

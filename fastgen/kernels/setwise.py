@@ -59,7 +59,7 @@ def foresee(view: View, forecast: Forecast[Mask], group: Group[Mask]) -> tuple[M
     """The targets for which the forecast holds, and the sum of those moves' origin weights."""
 
 
-@by_game("setwise.capture_forecast")
+@by_game("setwise.statistics")
 def capture_forecast(mover_view: View, forecast: Forecast[Mask]) -> Forecast[Mask]:
     """Of the captures among the replies, for the moves that leave the possible checks as they are."""
 

@@ -1,8 +1,10 @@
-"""The part of `Positions` that behaves like an array."""
+"""The part of `Positions` that behaves like an array, and its file: a header, then the rows."""
 
 import operator
 import os
+import struct
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any, Self, overload
 
 import numpy as np
@@ -11,16 +13,44 @@ from numpy.typing import NDArray
 from fastgen.board.base import Board
 from fastgen.board.boards import board_at
 from fastgen.board.position import Position
-from fastgen.positions import storage
-from fastgen.runtime.files import checked_path
+from fastgen.runtime.files import checked_path, replacing
 from fastgen.runtime.parts.positions import first_unsound, unpack_all
 from fastgen.runtime.threads import in_blocks
 from fastgen.spec.arrays import Records
-from fastgen.spec.errors import ArgumentError, PositionError, check_version, quote
+from fastgen.spec.errors import ArgumentError, FastgenError, PositionError, check_version, quote
 from fastgen.spec.game import GameSpec
-from fastgen.spec.games import game_named
+from fastgen.spec.games import GAMES, game_named
 from fastgen.spec.limits import checked_flag, is_iterable
 from fastgen.spec.positions import REASONS, VALID, Rows, row_dtype
+
+FORMAT_VERSION = 1
+_MARK = b"fastgen\x1a"
+_HEADER = struct.Struct("<8sI4x8sQ32x")  # the mark, the version, the game and the number of rows
+
+
+def _write_file(path: Path, game: GameSpec, rows: Rows) -> None:
+    with replacing(path) as file:
+        file.write(_HEADER.pack(_MARK, FORMAT_VERSION, game.name.encode(), len(rows)))
+        file.write(rows.view(np.uint8).data)
+
+
+def _read_file(path: Path, mmap: bool) -> tuple[GameSpec, Rows]:
+    """The rows have not been checked."""
+    try:
+        with path.open("rb") as file:
+            header, size = file.read(_HEADER.size), path.stat().st_size
+            if len(header) < _HEADER.size or not header.startswith(_MARK):
+                raise FastgenError(f"{path} is not a file from Positions.save")
+            _, version, name, count = _HEADER.unpack(header)
+            check_version(str(path), version, FORMAT_VERSION)
+            game = GAMES.get(name.rstrip(b"\0").decode("latin-1"))
+            if game is None or size != _HEADER.size + count * row_dtype(game).itemsize:
+                raise FastgenError(f"{path} is damaged or cut off: its header does not fit its {size:,} bytes")
+            if mmap and count:
+                return game, np.asarray(np.memmap(file, row_dtype(game), "r", _HEADER.size, (count,)))
+            return game, np.fromfile(file, row_dtype(game), count)
+    except OSError as error:
+        raise FastgenError(f"{path} cannot be read: {error.strerror}") from error
 
 
 class RowIndexError(ArgumentError, IndexError):
@@ -134,17 +164,17 @@ class PackedArray:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file for `load`. It gets its name only when it is complete."""
-        storage.save(checked_path("path", path), self._game, self._raw)
+        _write_file(checked_path("path", path), self._game, self._raw)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, mmap: bool = True) -> Self:
         """With `mmap` only the rows that are used are read, and the file must not be edited meanwhile."""
-        return cls._of(*storage.load(checked_path("path", path), checked_flag("mmap", mmap)), is_trusted=False)
+        return cls._of(*_read_file(checked_path("path", path), checked_flag("mmap", mmap)), is_trusted=False)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"version": storage.FORMAT_VERSION, "game": self.game, "rows": self._raw.tobytes()}
+        return {"version": FORMAT_VERSION, "game": self.game, "rows": self._raw.tobytes()}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
-        check_version("a pickle of positions", saved["version"], storage.FORMAT_VERSION)
+        check_version("a pickle of positions", saved["version"], FORMAT_VERSION)
         self._game, self._is_trusted = game_named(saved["game"]), False
         self._raw = np.frombuffer(saved["rows"], row_dtype(self._game))

@@ -16,9 +16,8 @@ from pathlib import Path
 
 from fastgen.runtime.cache import ObjectCode, cache_problem
 from fastgen.runtime.entries import ANY_GAME
-from fastgen.runtime.jobs import Job
+from fastgen.runtime.jobs import COMPILER, PACKAGE, Job
 from fastgen.runtime.notices import give_notice
-from fastgen.runtime.sources import COMPILER, PACKAGE
 from fastgen.runtime.threads import Workers, result_of
 from fastgen.runtime.worker import GREETING, Order
 from fastgen.spec.errors import ToolchainError
@@ -62,7 +61,7 @@ class _Compiler:
         with self._lock:
             if self._is_stopped:
                 raise EOFError
-            # In a session of its own it does not hear Ctrl-C. This process stops it then, without a traceback.
+            # In a process group of its own it does not hear Ctrl-C. This process stops it then, without a traceback.
             self._process = process = subprocess.Popen(
                 [sys.executable, "-W", "ignore", "-c", _PROGRAM, *paths],
                 stdin=subprocess.PIPE,

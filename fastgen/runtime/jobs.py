@@ -1,20 +1,96 @@
-"""A part to be compiled for one game and target, and the names under which its object file is kept."""
+"""A part to be compiled for one game and target: the files that it is built from, and the name of its object.
 
+Its sources are the modules that its kernels, its declarations and the compiler import, directly or not. The compiler is
+given these very bytes and can import no others, so the digest in the name cannot miss a file that shaped the code.
+"""
+
+import re
 import sys
+import time
+from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import llvmlite
 import llvmlite.binding as llvm
 
+from fastgen import spec
 from fastgen.runtime.cache import FORMAT_VERSION
 from fastgen.runtime.entries import PARTS, Part
-from fastgen.runtime.sources import Sources, digest_of, sources_of
+from fastgen.spec.errors import ToolchainError
 from fastgen.spec.game import GameSpec
 from fastgen.spec.target import Target
+
+PACKAGE = Path(__file__).parent.parent
+COMPILER = "fastgen.compiler.parts"
+# Imports at the top level of a file, and the modules that a rule of `kernels/rules.py` stands for.
+_USES = re.compile(rb'\n(?:from (fastgen\.[\w.]+) import (\([^)]*|.*)|@by_game\("([\w.]+)"\))')
+
+
+class Source(NamedTuple):
+    path: str
+    text: bytes
+
+
+Sources = dict[str, Source]  # by the name of the module
+
+
+@cache
+def _read(module: str) -> Source | None:
+    """Once a process, so that all its parts see the same text. The loader reads inside a zip file too."""
+    if not module.startswith("fastgen."):  # the package's own __init__ only lists public names
+        return None
+    loader: Any = __spec__.loader
+    stem = str(PACKAGE.parent.joinpath(*module.split(".")))
+    for path in (f"{stem}.py", str(Path(stem, "__init__.py"))):
+        with suppress(OSError):
+            source = Source(path, loader.get_data(path))
+            break
+    else:
+        return None
+    with suppress(OSError):
+        if module in sys.modules and spec.IMPORTED_AT < Path(path).stat().st_mtime <= time.time():
+            raise ToolchainError(f"{path} has changed since this process imported fastgen: start it again")
+    return source
+
+
+@cache
+def _uses(module: str, game: str | None) -> list[str]:
+    """Some of the names may be no modules."""
+    source, found = _read(module), [module.rpartition(".")[0]]
+    for imported, names, rules in _USES.findall(b"\n" + source.text) if source else ():
+        if rules:
+            found.append(f"fastgen.kernels.{game}.{rules.decode()}")
+            continue
+        found.append(imported := imported.decode())
+        if (package := _read(imported)) and package.path.endswith("__init__.py"):
+            found += [f"{imported}.{name.decode()}" for name in re.findall(rb"\b[a-z]\w*", names)]
+    return found
+
+
+def sources_of(part: Part, game: GameSpec | None) -> Sources | None:
+    """None if they cannot be read, as in a frozen program. Such a part is compiled in every process."""
+    name = game.name if game else None
+    roots = [COMPILER, part.module, part.declared_in, *[f"fastgen.spec.{name}"] * bool(game)]
+    sources, waiting = Sources(), list(roots)
+    while waiting:
+        module = waiting.pop()
+        if module not in sources and (source := _read(module)):
+            sources[module] = source
+            waiting += _uses(module, name)
+    return sources if sources.keys() >= set(roots) else None
+
+
+def digest_of(sources: Sources) -> str:
+    """It does not depend on where the package is installed."""
+    digest = sha256()
+    for module, source in sorted(sources.items()):
+        digest.update(f"{module} {len(source.text)} ".encode() + source.text)
+    return digest.hexdigest()
+
 
 _DECLARATIONS = "counting", "engine", "board", "gamefiles", "positions", "selfplay", "position"
 

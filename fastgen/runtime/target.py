@@ -10,7 +10,7 @@ from pathlib import Path
 import llvmlite.binding as llvm
 
 from fastgen.runtime.cache import read_checked
-from fastgen.runtime.sources import PACKAGE
+from fastgen.runtime.jobs import PACKAGE
 from fastgen.spec.errors import ArgumentError, quote
 from fastgen.spec.target import Target, chosen_lanes
 

@@ -11,7 +11,7 @@ import pytest
 from numba.core.caching import NullCache
 
 from fastgen import ArgumentError, jit
-from fastgen.compiler import waiting
+from fastgen.compiler import users
 from fastgen.runtime.notices import on_notice
 from tests.support import processes
 
@@ -214,7 +214,7 @@ def test_a_kernel_frees_the_gil_and_sees_a_flag():
 
 
 def test_a_long_wait_is_announced(monkeypatch):
-    monkeypatch.setattr(waiting, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(users, "QUIET_SECONDS", 0)
     notices = SimpleQueue()
 
     def probe(number):

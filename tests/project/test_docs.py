@@ -13,7 +13,7 @@ from fastgen import Encoding, Environment, Positions
 from fastgen.counting import perft
 from fastgen.engine import search
 from fastgen.gamefiles import reader, writing
-from fastgen.gamefiles.compression import zstd
+from fastgen.gamefiles.sources import zstd
 from tests.support import processes
 
 PAGES = [processes.ROOT / "README.md", *sorted((processes.ROOT / "docs").glob("*.md"))]

@@ -12,7 +12,9 @@ from fastgen.runtime.jobs import all_parts
 from fastgen.runtime.parts.gamefiles import last_row_end
 from fastgen.runtime.parts.position import legal_moves, read_fen
 from fastgen.spec.arrays import Array
-from fastgen.spec.games import CHESS, GAMES, XIANGQI
+from fastgen.spec.chess import CHESS
+from fastgen.spec.games import GAMES
+from fastgen.spec.xiangqi import XIANGQI
 from tests.support import processes
 
 ENTRIES = [entry for part in all_parts() for entry in part.entries if not entry.is_method]

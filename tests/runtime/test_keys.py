@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from fastgen.runtime import jobs, sources
+from fastgen.runtime import jobs
 from fastgen.runtime.target import chosen_target
 from fastgen.spec.games import GAMES
 from tests.support import installs, processes
@@ -101,7 +101,7 @@ def test_the_sources_hold_all_that_pythons_parser_finds_imported(name):
         for node in ast.parse(source.text).body:
             if isinstance(node, ast.ImportFrom) and node.module.startswith("fastgen"):
                 modules = node.module, *(f"{node.module}.{alias.name}" for alias in node.names)
-                assert [module for module in modules if sources._read(module) and module not in job.sources] == []
+                assert [module for module in modules if jobs._read(module) and module not in job.sources] == []
     other_games = GAMES.keys() - {job.game and job.game.name}
     assert [module for module in job.sources if other_games & set(module.split("."))] == []
     assert {module.split(".")[1] for module in job.sources} == {"spec", "runtime", "compiler", "kernels"}
@@ -122,7 +122,7 @@ def test_a_rule_belongs_to_the_parts_that_use_it(game):
 
 def test_every_file_of_kernels_is_in_some_part():
     used = {source.path for job in JOBS.values() for source in job.sources.values()}
-    files = (path for folder in ("kernels", "runtime/parts") for path in (sources.PACKAGE / folder).rglob("*.py"))
+    files = (path for folder in ("kernels", "runtime/parts") for path in (jobs.PACKAGE / folder).rglob("*.py"))
     assert [path.name for path in files if str(path) not in used] == ["gpu.py"]
 
 

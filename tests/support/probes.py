@@ -6,8 +6,8 @@ import numpy as np
 
 from fastgen.compiler import LANES, Bitboard, append, count, if_any, kernel, load, local_array, lowest_bit, total
 from fastgen.kernels import rules, setwise
+from fastgen.kernels.common.forecast import sum_over
 from fastgen.kernels.common.groups import MAX_GROUPS, PLAIN, Group
-from fastgen.kernels.common.tally import sum_over
 
 
 def records_of(positions):

@@ -3,12 +3,22 @@
 import numpy as np
 
 from fastgen.compiler import Bitboard, count, inline, lowest, lowest_bit, signed, unsigned
-from fastgen.kernels.chess.attacks import bit
+from fastgen.kernels.chess.attacks import attackers_of, bit
 from fastgen.kernels.chess.keys import legal_passant
 from fastgen.kernels.chess.play import offer_passant
-from fastgen.kernels.chess.position import FILE_A, FILE_E, FILE_H, RANK_3, RANK_6, back_rank, pawn_step, pieces_of
+from fastgen.kernels.chess.position import (
+    FILE_A,
+    FILE_E,
+    FILE_H,
+    RANK_1,
+    RANK_3,
+    RANK_6,
+    RANK_8,
+    back_rank,
+    pawn_step,
+    pieces_of,
+)
 from fastgen.kernels.chess.rights import castling_pieces, grant_rights
-from fastgen.kernels.chess.validate import position_faults
 from fastgen.kernels.common.fen import (
     DASH,
     LOWER_CASE,
@@ -17,6 +27,7 @@ from fastgen.kernels.common.fen import (
     byte_at,
     is_dash,
     is_left_out,
+    king_faults,
     next_field,
     piece_letters,
     placement_steps,
@@ -31,6 +42,24 @@ from fastgen.spec import faults
 from fastgen.spec.arrays import Text
 from fastgen.spec.chess import A1, E1, FILES, H1, KINDS, NO_PASSANT, RANKS, SQUARES, ChessRecord
 from fastgen.spec.records import FIRST, SECOND
+
+
+@inline
+def position_faults(position: ChessRecord) -> tuple[int, int]:
+    """The faults, and the square of a misplaced piece if that is one of them.
+
+    Unreachable placements are fine: any number of pieces, any number of checkers.
+    """
+    pieces, layers = pieces_of(position), position.layers
+    black, misplaced = Bitboard(layers[3]), pieces.pawns & (RANK_1 | RANK_8)
+    found = king_faults(count(pieces.kings & ~black), count(pieces.kings & black))
+    if found == faults.NO_FAULT:
+        checkers = attackers_of(position, signed(position.turn), lowest(pieces.kings & pieces.them))
+        found = faults.KINGS_MEET * bool(checkers & pieces.kings) | faults.OPPONENT_IN_CHECK * bool(
+            checkers & ~pieces.kings
+        )
+    return (found | faults.MISPLACED_PIECE, lowest(misplaced)) if misplaced else (found, 0)
+
 
 _STEPS, _LETTERS = placement_steps(KINDS, FILES), piece_letters(KINDS)
 _CORNERS = np.zeros(256, np.uint64)

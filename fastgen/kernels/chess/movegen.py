@@ -1,7 +1,7 @@
-"""The legal moves of one position, as a list of codes."""
+"""The legal moves of one position: as a list of codes, or whether any number is one of them."""
 
 from fastgen.compiler import Bitboard, append_codes, inline, kernel, lowest, rarely, rotate, signed, unsigned
-from fastgen.kernels.chess.attacks import attackers, bit, slider_attacks
+from fastgen.kernels.chess.attacks import attackers, attacks_from, bit, slider_attacks
 from fastgen.kernels.chess.position import (
     FILE_A,
     FILE_H,
@@ -10,6 +10,7 @@ from fastgen.kernels.chess.position import (
     RANK_6,
     RANK_8,
     Pieces,
+    decode,
     encode,
     pawn_step,
     pieces_of,
@@ -200,3 +201,37 @@ def legal_moves(position: ChessRecord, moves: Moves) -> int:
 def some_moves(position: ChessRecord, moves: Moves, captures: bool) -> int:
     """The same for the captures alone, or for the other moves."""
     return _generate(position, moves, CAPTURES if captures else QUIETS)
+
+
+@inline
+def _pawn_targets(pieces: Pieces, side: int, origin: int, flag: int) -> Bitboard:
+    empty = ~(pieces.us | pieces.them)
+    pushed = rotate(bit(origin), pawn_step(side)) & empty
+    if flag == DOUBLE_PUSH:
+        return rotate(pushed & (RANK_6 if side == SECOND else RANK_3), pawn_step(side)) & empty
+    targets = pushed | pieces.them & PAWN_ATTACKS[side, origin]
+    if flag - PROMOTION in (QUEEN, ROOK, BISHOP, KNIGHT):
+        return targets & (RANK_1 | RANK_8)
+    return targets & ~(RANK_1 | RANK_8) if flag == NORMAL else Bitboard(0)
+
+
+@kernel
+def is_legal(position: ChessRecord, move: int) -> bool:
+    origin, target, flag = decode(move)
+    pieces, side = pieces_of(position), signed(position.turn)
+    occupied, king = pieces.us | pieces.them, lowest(pieces.kings & pieces.us)
+    if flag == EN_PASSANT:
+        return target == position.passant and bool(passant_capturers(position, pieces) & bit(origin))
+    if flag == CASTLING:
+        rooks = castling_pieces(Bitboard(position.castling), side) & ~pieces.kings
+        if origin != king or not rooks & bit(target):
+            return False
+        return can_castle(pieces, danger_squares(pieces, side, occupied ^ bit(king)), king, target)
+    if bit(origin) & pieces.pawns:
+        targets = _pawn_targets(pieces, side, origin, flag)
+    else:
+        targets = attacks_from(position, origin) & ~pieces.us if flag == NORMAL else Bitboard(0)
+    if not (bit(origin) & pieces.us and bit(target) & targets):
+        return False
+    checkers = attackers(pieces, side, target if origin == king else king, occupied ^ bit(origin) | bit(target))
+    return not checkers & ~bit(target)

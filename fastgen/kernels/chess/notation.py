@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from fastgen.compiler import Bitboard, if_any, inline, kernel, local_array, lowest, rotate, signed, unsigned
 from fastgen.kernels.chess.attacks import bit, checkers, compact_attacks
-from fastgen.kernels.chess.legality import is_legal
-from fastgen.kernels.chess.movegen import castled_squares, legal_moves
+from fastgen.kernels.chess.movegen import castled_squares, is_legal, legal_moves
 from fastgen.kernels.chess.position import (
     EVERYWHERE,
     FILE_A,
@@ -189,6 +188,7 @@ def read_move(position: ChessRecord, text: Text, moves: Moves) -> int:
     return found
 
 
+# Everyday SAN is read without listing the moves. `read_move` defines the meaning, and reads all else.
 _PLUS, _HASH, _KNIGHT, _BISHOP, _ROOK, _QUEEN, _KING = b"+#NBRQK"
 
 

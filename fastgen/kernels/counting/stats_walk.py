@@ -2,6 +2,8 @@
 
 Of the last moves, only those that may give check are played. Two plies from the end, a second forecast covers the
 captures. After a move for which both hold, the replies that may give check are those that follow a pass.
+
+The moves that may give check are called suspects. Each waits in a queue, as a view and the square of arrival.
 """
 
 from fastgen.compiler import (
@@ -18,8 +20,8 @@ from fastgen.compiler import (
     total,
 )
 from fastgen.kernels import setwise
+from fastgen.kernels.common.forecast import add_masks, sum_of_products, tally_of
 from fastgen.kernels.common.groups import MAX_GROUPS, PLAIN, Group, add_group
-from fastgen.kernels.common.tally import add_masks, sum_of_products, tally_of
 from fastgen.kernels.counting.vector_walk import PLY_SLOTS, append_children, climb, is_ready, start_queues
 from fastgen.kernels.setwise import Groups, Mask, View
 from fastgen.spec.arrays import Integers, Words

@@ -20,8 +20,8 @@ from fastgen.compiler import (
     lowest_bit,
     total,
 )
+from fastgen.kernels.common.forecast import add_masks, sum_of_products, tally_of
 from fastgen.kernels.common.groups import MAX_GROUPS, PLAIN, Group
-from fastgen.kernels.common.tally import add_masks, sum_of_products, tally_of
 from fastgen.kernels.setwise import (
     Groups,
     View,

@@ -1,4 +1,7 @@
-"""Playing the main lines of scanned games into arrays."""
+"""Playing the main lines of scanned games into arrays, with the clocks and evaluations in their comments.
+
+Those are [%clk 0:02:59.9], [%clkc 17990] in centiseconds, [%eval -0.17] and [%eval #-4].
+"""
 
 import math
 from typing import Any
@@ -6,12 +9,96 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.compiler import inline, kernel, local_array, rarely, signed, unsigned
+from fastgen.compiler import BYTES_AT_ONCE, bytes_between, inline, kernel, local_array, lowest, rarely, signed, unsigned
 from fastgen.kernels import rules
-from fastgen.kernels.pgn.remarks import read_remarks
+from fastgen.kernels.common.fen import BRACKET, DASH, NINE, ZERO
+from fastgen.kernels.pgn.text import byte_of, equal, is_digit, is_letter, is_space, pack
 from fastgen.spec import pgn as layout
 from fastgen.spec.arrays import Records, Text
 from fastgen.spec.records import MAX_MOVES, NOT_A_MOVE, NULL_MOVE, SECOND, Record
+
+_PERCENT, _COLON, _DOT, _HASH, _PLUS, _COMMA, _END_BRACKET = b"%:.#+,]"
+_CLOCK, _CENTISECONDS, _EVAL = map(pack, ("clk", "clkc", "eval"))
+_USUAL = tuple(b"[%clk 0:00:00]")
+_PLACES = [index for index, byte in enumerate(_USUAL) if byte == ZERO]
+_WEIGHTS = tuple(zip(_PLACES, (3600, 600, 60, 10, 1), strict=True))
+_DIGITS, _WHOLE = sum(1 << index for index in _PLACES), (1 << len(_USUAL)) - 1
+_LONGEST_NAME, _LARGEST, _MOST_FIELDS = 4, 10**9, 3
+
+
+@inline
+def _digits(text: Text, at: int, number: int) -> tuple[int, int, int]:
+    """The number with the digits appended, ten to the power of their count, and where they stop."""
+    scale = 1
+    while is_digit(byte_of(text, at)) and scale < _LARGEST and number < _LARGEST * _LARGEST // 10:
+        number, scale, at = 10 * number + byte_of(text, at) - ZERO, 10 * scale, at + 1
+    return number, scale, at
+
+
+@inline
+def _number(text: Text, at: int, is_time: bool) -> float:
+    """NaN unless it is well formed up to the end of the command."""
+    sign = -1 if byte_of(text, at) == DASH else 1
+    number, scale, at = _digits(text, at + (byte_of(text, at) in (DASH, _PLUS)), 0)
+    is_sound = scale > 1
+    for _ in range(_MOST_FIELDS - 1 if is_time else 0):
+        if byte_of(text, at) == _COLON:
+            part, scale, at = _digits(text, at + 1, 0)
+            number, is_sound = 60 * number + part, is_sound and scale > 1
+    scale = 1
+    if byte_of(text, at) == _DOT:
+        number, scale, at = _digits(text, at + 1, number)
+        is_sound |= scale > 1
+        while is_digit(byte_of(text, at)):
+            at += 1
+    is_closed = byte_of(text, at) in (_END_BRACKET, _COMMA) or is_space(byte_of(text, at))  # a depth may follow
+    return sign * number / scale if is_sound and is_closed else math.nan
+
+
+@inline
+def _usual_clock(text: Text, at: int) -> int:
+    """The seconds of a command in the shape of _USUAL, or -1. Its places are fixed, so no loop is mispredicted."""
+    if bytes_between(text, at, ZERO, NINE) & _WHOLE != _DIGITS:
+        return -1
+    for index in range(len(_USUAL)):
+        if _USUAL[index] != ZERO and byte_of(text, at + index) != _USUAL[index]:
+            return -1
+    seconds = 0
+    for index, weight in _WEIGHTS:
+        seconds += weight * (byte_of(text, at + index) - ZERO)
+    return seconds
+
+
+@inline
+def read_remarks(text: Text, at: int, stop: int, row: Any, is_black_to_move: bool) -> None:
+    while True:
+        starts = equal(text, at, BRACKET) & equal(text, at + 1, _PERCENT)
+        at += lowest(starts) if starts else BYTES_AT_ONCE
+        if at >= stop:
+            return
+        if not starts:
+            continue
+        seconds = _usual_clock(text, at)
+        if seconds >= 0:
+            row.clock, at = seconds, at + len(_USUAL)
+            if at + 2 >= stop:
+                return
+            continue
+        name, start = 0, at + 2
+        at = start
+        while is_letter(byte_of(text, at)) and at - start <= _LONGEST_NAME:
+            name, at = name << 8 | byte_of(text, at), at + 1
+        while is_space(byte_of(text, at)) and at < stop:
+            at += 1
+        if name in (_CLOCK, _CENTISECONDS):
+            row.clock = _number(text, at, name == _CLOCK) / (1 if name == _CLOCK else 100)
+        elif name == _EVAL and byte_of(text, at) != _HASH:
+            row.eval, row.mate = _number(text, at, False), 0
+        elif name == _EVAL:
+            moves = _number(text, at + 1, False)
+            if abs(moves) < _LARGEST:  # in 0 moves, the side to move is mated
+                row.eval, row.mate = math.inf if moves > 0 or moves == 0 and is_black_to_move else -math.inf, int(moves)
+
 
 Array = NDArray[Any]
 

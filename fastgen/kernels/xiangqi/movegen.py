@@ -1,9 +1,9 @@
-"""The legal moves of one position, as a list of codes."""
+"""The legal moves of one position: as a list of codes, or whether any number is one of them."""
 
 from typing import NamedTuple
 
 from fastgen.compiler import Bitboard, WideBitboard, append_codes, count, inline, kernel, lowest, signed, unsigned
-from fastgen.kernels.common.placement import ALL_MOVES, CAPTURES, QUIETS, piece_of
+from fastgen.kernels.common.placement import ALL_MOVES, CAPTURES, QUIETS, piece_at, piece_of
 from fastgen.kernels.xiangqi.attacks import (
     attackers,
     bit,
@@ -15,6 +15,7 @@ from fastgen.kernels.xiangqi.attacks import (
     horse_window,
     line_attacks,
     lines,
+    piece_attacks,
     soldier_posts,
     step_window,
     window,
@@ -22,8 +23,8 @@ from fastgen.kernels.xiangqi.attacks import (
 from fastgen.kernels.xiangqi.position import BOARD, Pieces, decode, encode, pieces_for
 from fastgen.kernels.xiangqi.tables import AS_CHARIOT, CENTRE
 from fastgen.spec.arrays import Moves
-from fastgen.spec.records import Record
-from fastgen.spec.xiangqi import ADVISOR, GENERAL, SOLDIER, TARGET_STRIDE
+from fastgen.spec.records import KIND_MASK, Record
+from fastgen.spec.xiangqi import ADVISOR, CANNON, GENERAL, SOLDIER, SQUARES, TARGET_STRIDE
 
 
 @inline
@@ -122,3 +123,17 @@ def legal_moves(position: Record, moves: Moves) -> int:
 def some_moves(position: Record, moves: Moves, captures: bool) -> int:
     """The same for the captures alone, or for the other moves."""
     return _generate(position, moves, CAPTURES if captures else QUIETS)
+
+
+@kernel
+def is_legal(position: Record, move: int) -> bool:
+    (origin, target), side = decode(move), signed(position.turn)
+    pieces = pieces_for(position, side)
+    if move != encode(origin, target) or max(origin, target) >= SQUARES or not bit(origin) & pieces.us:
+        return False
+    piece, occupied = piece_at(position.layers, origin), pieces.us | pieces.them
+    reach = cannon_attacks(origin, occupied) if piece & KIND_MASK == CANNON else piece_attacks(piece, origin, occupied)
+    if not bit(target) & reach & ~pieces.us:
+        return False
+    general = target if bit(origin) & pieces.generals else lowest(pieces.generals & pieces.us)
+    return not attackers(pieces, side, general, occupied ^ bit(origin) | bit(target), pieces.them & ~bit(target))

@@ -19,7 +19,7 @@ from fastgen.kernels.common.symbols import (
     symbol_table,
 )
 from fastgen.kernels.xiangqi.attacks import bit, checkers, file_line
-from fastgen.kernels.xiangqi.legality import is_legal
+from fastgen.kernels.xiangqi.movegen import is_legal
 from fastgen.kernels.xiangqi.position import encode
 from fastgen.spec.arrays import Moves, Text
 from fastgen.spec.records import KIND_MASK, NO_PIECE, NOT_A_MOVE, NULL_MOVE, SECOND, Record

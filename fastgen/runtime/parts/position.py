@@ -8,7 +8,7 @@ from fastgen.runtime.entries import Part
 from fastgen.spec.arrays import Array, Bytes, Integers, MoveBuffer, OneRecord, Records, Text, WordTable
 from fastgen.spec.records import MAX_FEN_BYTES
 
-FENS = Part("fens", "fastgen.kernels.fens")
+FENS = Part("fens", "fastgen.kernels.position")
 
 
 @FENS.entry
@@ -21,7 +21,7 @@ def write_fen(records: OneRecord, text: Annotated[Bytes, Array(np.uint8, least_l
     """Returns the length."""
 
 
-MOVES = Part("moves", "fastgen.kernels.moves")
+MOVES = Part("moves", "fastgen.kernels.position")
 
 
 @MOVES.entry

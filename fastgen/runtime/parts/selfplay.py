@@ -26,7 +26,7 @@ def advance(
     """Play a legal move in each game, and restart those that it ends."""
 
 
-POLICY = Part("policy", "fastgen.kernels.policy", has_game=False)
+POLICY = Part("policy", "fastgen.kernels.selfplay", has_game=False)
 
 
 @POLICY.entry

@@ -1,4 +1,4 @@
-"""The weights and limits of `fastgen.common.forecast` in chess.
+"""The weights and limits of `common/forecast.py` in chess.
 
 They are worked out after a pass, so here `us` is the side that replies and `them` the mover.
 """
@@ -22,9 +22,18 @@ from fastgen.kernels.chess.setwise.fills import (
 from fastgen.kernels.chess.setwise.movegen import count_safe_moves
 from fastgen.kernels.chess.setwise.safety import safety_of
 from fastgen.kernels.chess.setwise.view import LONG_PUSH, PUSH, View, castling_paths, passed, pieces_in
-from fastgen.kernels.common.forecast import Forecast, foresee_piece
+from fastgen.kernels.common.forecast import (
+    Forecast,
+    Tally,
+    add,
+    add_masks,
+    add_run,
+    foresee_piece,
+    only,
+    sum_over,
+    tally_of,
+)
 from fastgen.kernels.common.groups import PLAIN, Group
-from fastgen.kernels.common.tally import Tally, add, add_masks, add_run, only, sum_over, tally_of
 from fastgen.spec.chess import FILES, PAWN
 
 

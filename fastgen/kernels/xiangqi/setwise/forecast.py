@@ -1,12 +1,11 @@
-"""The weights and limits of `fastgen.common.forecast` in xiangqi.
+"""The weights and limits of `common/forecast.py` in xiangqi.
 
 They are worked out after a pass, so here `us` is the side that replies and `them` the mover.
 """
 
 from fastgen.compiler import Bitboard, inline
-from fastgen.kernels.common.forecast import Forecast, foresee_piece
+from fastgen.kernels.common.forecast import Forecast, Tally, add, add_masks, add_run, foresee_piece, only, tally_of
 from fastgen.kernels.common.groups import Group
-from fastgen.kernels.common.tally import Tally, add, add_masks, add_run, only, tally_of
 from fastgen.kernels.xiangqi.position import Pieces
 from fastgen.kernels.xiangqi.setwise.fills import (
     ANTIDIAGONAL,

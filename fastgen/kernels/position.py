@@ -1,9 +1,19 @@
-"""Listing and playing the moves of position records."""
+"""One position from its FEN and back, and listing and playing the moves of position records."""
 
 from fastgen.compiler import kernel, unsigned
 from fastgen.kernels import rules, setwise
 from fastgen.kernels.counting.identity import canonical
-from fastgen.spec.arrays import Integers, Moves, Records, Words
+from fastgen.spec.arrays import Bytes, Integers, Moves, Records, Text, Words
+
+
+@kernel
+def read_fen(records: Records, text: Text, chess960: bool) -> tuple[int, int]:
+    return rules.read_fen(records[0], text, chess960)
+
+
+@kernel
+def write_fen(records: Records, text: Bytes) -> int:
+    return rules.write_fen(records[0], text)
 
 
 @kernel
