@@ -6,6 +6,7 @@ The names in `__all__` are public, and so is `fastgen.jit`. Every other submodul
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from fastgen.runtime import snapshot as _snapshot  # noqa: F401 (it must be taken first)
 from fastgen.spec.errors import (
     AmbiguousMoveError,
     ArgumentError,

@@ -35,7 +35,7 @@ def _back_rank(number: int) -> str:
 
 
 @public
-class ChessBoard(Board, game=CHESS):
+class ChessBoard(Board, _game=CHESS):
     """A game of chess or Chess960, from a FEN or from the start position.
 
     File letters among the castling rights switch Chess960 on. A bad FEN raises FenError or PositionError.

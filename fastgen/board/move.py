@@ -57,11 +57,14 @@ class Move:
     def __reduce__(self) -> tuple[Any, ...]:
         return Move._restore, (PICKLE_VERSION, self._game, self._chess960, self.code)
 
-    @classmethod
-    def _restore(cls, version: int, *state: Any) -> "Move | None":
+    @staticmethod
+    def _restore(version: int, *state: Any) -> "Move | None":
         check_version("a pickled move", version, PICKLE_VERSION)
         game, chess960, code = state
         return _NULL if game is None else move_table(GAMES[game], chess960)[code]
+
+
+Move._restore.__module__ = Move.__module__  # pickles name it, and must outlive this file
 
 
 def _new_move(*values: Any) -> Move:

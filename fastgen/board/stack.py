@@ -33,7 +33,7 @@ _COMPILED: dict[str, EntryPoint[Any]] = {
 
 
 class MoveStack(Native):
-    """The class of each game overrides the methods in _COMPILED when it is defined: `class Name(Board, game=...)`.
+    """The class of each game overrides the methods in _COMPILED when it is defined: `class Name(Board, _game=...)`.
 
     The overrides are machine code, and are only quicker. They do the usual case, and leave others to the methods here.
     """
@@ -42,17 +42,18 @@ class MoveStack(Native):
     __slots__ = ("__weakref__", "_moves")
     _game: ClassVar[GameSpec]
 
-    def __init_subclass__(cls, game: GameSpec | None = None, **options: Any) -> None:
+    def __init_subclass__(cls, _game: GameSpec | None = None, **options: Any) -> None:
         super().__init_subclass__(**options)
-        if game is not None:
-            cls._game = game
+        if _game is not None:
+            cls._game = _game
             for name, entry in _COMPILED.items():
                 general = vars(MoveStack)[name]
-                method = compiled_method(entry, game, cls, name, general.__doc__)
+                method = compiled_method(entry, _game, cls, name, general.__doc__)
                 setattr(cls, name, property(method, doc=general.__doc__) if isinstance(general, property) else method)
 
     def __new__(cls, *arguments: Any, **options: Any) -> Self:
-        board = super().__new__(cls)
+        new: Any = super().__new__  # that of a class which a user has mixed in gets the arguments
+        board: Self = new(cls) if new is object.__new__ else new(cls, *arguments, **options)
         load(cls._game, compiled.BOARD, FENS)
         return board
 

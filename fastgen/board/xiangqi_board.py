@@ -38,7 +38,7 @@ class _Description(NamedTuple):
 
 
 @public
-class XiangqiBoard(Board, game=XIANGQI):
+class XiangqiBoard(Board, _game=XIANGQI):
     """A game of xiangqi, from a FEN or from the start position. A bad FEN raises FenError or PositionError.
 
     The game is drawn after `no_capture_limit` plies without a capture; None means never.

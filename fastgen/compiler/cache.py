@@ -28,7 +28,7 @@ from numba.core.compiler import CompileResult
 from fastgen.compiler.memory import LINKED_PREFIX, link_table
 from fastgen.compiler.target import TARGET, TRIPLE
 from fastgen.runtime.cache import FORMAT_VERSION, open_folder, read_checked, remove_unused_folders, write_checked
-from fastgen.runtime.jobs import PACKAGE
+from fastgen.runtime.snapshot import PACKAGE
 
 _COMPILED_FOLDERS = "spec", "compiler", "kernels", "jit"  # all that such a kernel can use
 

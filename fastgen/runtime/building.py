@@ -14,10 +14,13 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
+import llvmlite
+
 from fastgen.runtime.cache import ObjectCode, cache_problem
 from fastgen.runtime.entries import ANY_GAME
-from fastgen.runtime.jobs import COMPILER, PACKAGE, Job
+from fastgen.runtime.jobs import COMPILER, Job
 from fastgen.runtime.notices import give_notice
+from fastgen.runtime.snapshot import PACKAGE
 from fastgen.runtime.threads import Workers, result_of
 from fastgen.runtime.worker import GREETING, Order
 from fastgen.spec.errors import ToolchainError
@@ -43,6 +46,13 @@ def _environment(target: Target) -> dict[str, str]:
     }
 
 
+def _search_path() -> list[str]:
+    """This process's, with this fastgen before any other. Relative entries may since have changed meaning."""
+    paths = [path for path in sys.path if isinstance(path, str) and Path(path).is_absolute()]
+    place = next((at for at, path in enumerate(paths) if Path(path, PACKAGE.name).exists()), len(paths))
+    return [*paths[:place], str(PACKAGE.parent), *paths[place:], str(Path(llvmlite.__file__).parent.parent)]
+
+
 def _compile_here(job: Job) -> ObjectCode:
     """The result is not kept, since nothing proves which text this process has imported."""
     return ObjectCode(*import_module(COMPILER).compile_part(job.part, job.game, job.target.lanes))
@@ -53,17 +63,16 @@ class _Compiler:
 
     def __init__(self, target: Target) -> None:
         self._target, self._lock, self._is_stopped = target, threading.Lock(), False
+        self._has_greeted = False
         self._process: subprocess.Popen[bytes] | None = None
 
     def _start(self) -> subprocess.Popen[bytes]:
-        paths = [path for path in sys.path if isinstance(path, str)]
-        paths = paths if str(PACKAGE.parent) in paths else [str(PACKAGE.parent), *paths]
         with self._lock:
             if self._is_stopped:
                 raise EOFError
             # In a process group of its own it does not hear Ctrl-C. This process stops it then, without a traceback.
             self._process = process = subprocess.Popen(
-                [sys.executable, "-W", "ignore", "-c", _PROGRAM, *paths],
+                [sys.executable, "-W", "ignore", "-c", _PROGRAM, *_search_path()],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 env=_environment(self._target),
@@ -72,6 +81,7 @@ class _Compiler:
         assert process.stdout is not None
         if GREETING not in process.stdout:  # Python's start-up may print other lines first
             raise EOFError
+        self._has_greeted = True
         return process
 
     def _ask(self, order: Order) -> ObjectCode | str:
@@ -92,9 +102,9 @@ class _Compiler:
                 answer = self._ask(order)
                 break
             except (EOFError, OSError, pickle.UnpicklingError):
-                if (status := self.close()) is None and not self._is_stopped:  # no process may be started
-                    return _compile_here(job)
-                answer = f"the compiler of {job} ended with status {status}"
+                answer = f"the compiler of {job} ended with status {self.close()}"
+        if not (self._has_greeted or self._is_stopped):  # no process can be started here
+            return _compile_here(job)
         if isinstance(answer, str):
             raise ToolchainError(answer)
         return answer
@@ -125,6 +135,7 @@ def announce(jobs: list[Job]) -> None:
     games = " and ".join(dict.fromkeys(job.game.name for job in jobs if job.game))
     problem = cache_problem()
     outlook = f"They cannot be kept: {problem}. Set FASTGEN_CACHE_DIR." if problem else "Later runs reuse them."
+    outlook = outlook if _can_start_python() else "They cannot be kept, since this program cannot start Python."
     give_notice(f"Compiling {games}{' ' * bool(games)}kernels for this CPU, which takes some seconds. {outlook}")
 
 

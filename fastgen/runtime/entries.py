@@ -63,7 +63,7 @@ class EntryPoint(dict[GameSpec | None, Function]):
         return {name: _kind(annotation, game) for name, annotation in annotations if name != "return"}
 
     def __missing__(self, game: GameSpec | None) -> Function:
-        from fastgen.runtime.loader import load  # late, so that the loader is no source of a part
+        from fastgen.runtime.loader import load  # late, so that it is no source of a part
 
         if (game is ANY_GAME) == self.part.has_game:
             raise TypeError(f"{self.name} is compiled for {'each game' if self.part.has_game else 'ANY_GAME'}")

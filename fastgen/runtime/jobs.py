@@ -6,7 +6,6 @@ given these very bytes and can import no others, so the digest in the name canno
 
 import re
 import sys
-import time
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
@@ -17,17 +16,19 @@ from typing import Any, NamedTuple
 import llvmlite
 import llvmlite.binding as llvm
 
-from fastgen import spec
 from fastgen.runtime.cache import FORMAT_VERSION
 from fastgen.runtime.entries import PARTS, Part
+from fastgen.runtime.snapshot import AT_IMPORT, PACKAGE
 from fastgen.spec.errors import ToolchainError
 from fastgen.spec.game import GameSpec
 from fastgen.spec.target import Target
 
-PACKAGE = Path(__file__).parent.parent
 COMPILER = "fastgen.compiler.parts"
-# Imports at the top level of a file, and the modules that a rule of `kernels/rules.py` stands for.
-_USES = re.compile(rb'\n(?:from (fastgen\.[\w.]+) import (\([^)]*|.*)|@by_game\("([\w.]+)"\))')
+# Imports, and the modules that a rule of `kernels/rules.py` stands for. A comment can exempt a late import.
+_USES = re.compile(
+    rb"\n *(?:(?:from|import) (fastgen\.[\w.]+)(?![^\n]*no source of a part)(?: import (\([^)]*|.*))?"
+    rb'|@by_game\("([\w.]+)"\))'
+)
 
 
 class Source(NamedTuple):
@@ -51,9 +52,8 @@ def _read(module: str) -> Source | None:
             break
     else:
         return None
-    with suppress(OSError):
-        if module in sys.modules and spec.IMPORTED_AT < Path(path).stat().st_mtime <= time.time():
-            raise ToolchainError(f"{path} has changed since this process imported fastgen: start it again")
+    if AT_IMPORT.get(path, source.text) != source.text:
+        raise ToolchainError(f"{path} has changed since this process imported fastgen: start it again")
     return source
 
 

@@ -5,7 +5,7 @@ import ctypes
 import os
 import threading
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,10 @@ _linking: threading.Lock
 _compiling: threading.Lock
 _new_locks()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_new_locks)  # their holder does not live on in the child
+    # A thread that holds a lock does not live on in the child. So a fork waits for llvmlite's, and renews these.
+    _release = partial(llvm.ffi.lib._lock.__exit__, None, None, None)
+    os.register_at_fork(before=llvm.ffi.lib._lock.__enter__, after_in_parent=_release, after_in_child=_release)
+    os.register_at_fork(after_in_child=_new_locks)
 
 
 class _Definition(ctypes.Structure):
@@ -68,7 +71,7 @@ def _definition(part: Part, symbol: str, game: GameSpec | None) -> _Definition:
 def compiled_method(
     entry: EntryPoint[Any], game: GameSpec | None, owner: type[Native], name: str, doc: str | None
 ) -> Callable[..., Any]:
-    """A method that CPython calls like that of a C extension: in about 20 ns, where numba's dispatcher takes 100 or more.
+    """A method that CPython calls like that of a C extension, five times as quickly as numba's dispatcher.
 
     The class gets the method when it is defined, and keeps it. Only the address of the code is filled in later, so
     `owner` must `load` the part before it makes an instance.
@@ -151,9 +154,10 @@ def load_all(wanted: Iterable[tuple[GameSpec | None, Part]]) -> None:
     if not (missing := [job for job in jobs if not _load_stored(job)]):
         return
     from fastgen.runtime.building import announce, build
+    from fastgen.runtime.threads import holding
 
     announce(missing)
-    with _compiling:
+    with holding(_compiling):
         missing = [job for job in missing if (job.part, job.game) not in _loaded]
         for job, compiled in zip(missing, build([(job, cache_path(job)) for job in missing]), strict=True):
             if symbol := _link(job, compiled):

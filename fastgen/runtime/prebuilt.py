@@ -1,5 +1,6 @@
 """Compiling every part into a folder, for a wheel: python -m fastgen.runtime.prebuilt native|all FOLDER"""
 
+import os
 import platform
 import sys
 from pathlib import Path
@@ -8,7 +9,7 @@ from fastgen.runtime.building import build
 from fastgen.runtime.cache import read_object, write_checked, write_object
 from fastgen.runtime.jobs import all_jobs
 from fastgen.runtime.loader import cache_path
-from fastgen.runtime.target import TARGET_FILE, native_target
+from fastgen.runtime.target import CPU_VARIABLES, TARGET_FILE, native_target
 from fastgen.spec.errors import ArgumentError, FastgenError, quote
 from fastgen.spec.games import GAMES
 from fastgen.spec.target import Target
@@ -29,6 +30,11 @@ def targets_for(choice: str, machine: str = platform.machine()) -> dict[str, Tar
     """By the name of their folder."""
     if choice == "native":
         native = native_target()
+        # The name of a CPU implies features, which a restricted list would hide from the check against a host.
+        if native.cpu != "generic" and (given := [name for name in CPU_VARIABLES if name in os.environ]):
+            raise ArgumentError(
+                f"FASTGEN_PREBUILD=native is for all that this CPU offers: unset {given[0]}, or use all"
+            )
         return {choice: Target(native.cpu, native.features)}
     if choice != "all":
         raise ArgumentError(f"FASTGEN_PREBUILD must be native or all, not {quote(choice)}")

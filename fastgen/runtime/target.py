@@ -10,12 +10,13 @@ from pathlib import Path
 import llvmlite.binding as llvm
 
 from fastgen.runtime.cache import read_checked
-from fastgen.runtime.jobs import PACKAGE
+from fastgen.runtime.snapshot import PACKAGE
 from fastgen.spec.errors import ArgumentError, quote
 from fastgen.spec.target import Target, chosen_lanes
 
 PREBUILT = PACKAGE / "prebuilt"  # a folder of objects for each target, which its TARGET_FILE describes
 TARGET_FILE = "target"
+CPU_VARIABLES = "NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES", "NUMBA_ENABLE_AVX"
 
 
 def _number(name: str, default: int) -> int:

@@ -128,13 +128,28 @@ class Workers:
 _employer: ContextVar[Workers | None] = ContextVar("employer", default=None)  # whose work this thread is doing
 
 
+def _go_on_waiting() -> None:
+    """Work that itself waits, such as for the compiler, gives up when its own block is left."""
+    if (employer := _employer.get()) and employer.is_left:
+        raise CancelledError
+
+
 def result_of(future: Future[Result]) -> Result:
-    """Work that itself waits here, such as for the compiler, gives up when its own block is left."""
     while not future.done():
-        if (employer := _employer.get()) and employer.is_left:
-            raise CancelledError
+        _go_on_waiting()
         wait([future], POLL_SECONDS)
     return future.result()
+
+
+@contextmanager
+def holding(lock: "threading.Lock") -> Iterator[None]:
+    """For a lock that others may hold for seconds."""
+    while not lock.acquire(timeout=POLL_SECONDS):
+        _go_on_waiting()
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def in_blocks(work: Callable[[slice], Result], rows: int, threads: int | None) -> list[Result]:

@@ -41,7 +41,9 @@ class _GivenSources(MetaPathFinder, SourceLoader):  # type: ignore[misc]
         if name in self.sources:
             return spec_from_loader(name, self)
         if name.startswith(f"{_PACKAGE}."):
-            raise ImportError(f"{name} is not among the part's sources: import it with `from`, at the top of a file")
+            raise ImportError(
+                f"{name} is not among the part's sources: import it by its full name, in an import statement"
+            )
         return None
 
     def get_filename(self, name: str) -> str:

@@ -301,3 +301,8 @@ def test_threads_that_share_a_board_leave_it_a_legal_game(game):
         sys.setswitchinterval(interval)
     assert board.move_stack
     assert state(board_after(game, board.move_stack)) == state(board)
+
+
+def test_a_move_travels_as_dask_sends_it(game):
+    cloudpickle, move = pytest.importorskip("cloudpickle"), BOARDS[game]().legal_moves[0]
+    assert (pickle.loads(cloudpickle.dumps(move)), b"fastgen.board" in pickle.dumps(move)) == (move, False)

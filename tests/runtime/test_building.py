@@ -57,6 +57,14 @@ def test_many_processes_and_threads_compile_a_part_once(install):
     assert (len(install.compilers()), len(install.objects())) == (1, 1)
 
 
+def test_the_working_directory_may_have_changed(install):
+    (install.folder / "other" / "fastgen").mkdir(parents=True)
+    for name in ("queue.py", "fastgen/__init__.py"):
+        (install.folder / "other" / name).write_text("raise ImportError")
+    setup = "import os, sys, fastgen.runtime.building; os.chdir('other')"
+    assert install.run("answer[CHESS](1), 'numba' in sys.modules", setup, PYTHONPATH="") == "111 False compiled"
+
+
 def test_a_script_without_a_guard_runs_once(install):
     (install.folder / "script.py").write_text(install.program(setup="print('begins')"))
     assert processes.python("script.py", env=install.env, cwd=install.folder).split() == ["begins", "111"]

@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from fastgen.runtime import jobs
+from fastgen.runtime.snapshot import PACKAGE
 from fastgen.runtime.target import chosen_target
 from fastgen.spec.games import GAMES
 from tests.support import installs, processes
@@ -61,19 +62,22 @@ def test_an_edit_while_compiling_is_not_stored_under_the_old_key(install):
     assert install.run() == "111 cached"
 
 
-def test_a_file_that_python_has_already_imported_may_not_change(install):
-    setup = "import fastgen.spec.toy, time; time.sleep(0.05); open('fastgen/spec/toy.py', 'a').write('0')"
-    result = processes.finish(install.start("answer[CHESS](1)", setup))
+def test_a_file_that_python_shares_with_kernels_may_not_change_under_it(install):
+    install.run()
+    rewrite = "import os; path = 'fastgen/spec/toy.py'; open(path, 'a').write({!r}); os.utime(path, {})"
+    assert install.run("answer[CHESS](1)", rewrite.format("", None)) == "111 cached"
+    result = processes.finish(install.start("answer[CHESS](1)", rewrite.format("0", (1, 1))))
     assert "toy.py has changed since this process imported fastgen" in result.stderr
-    assert install.objects() == []
 
 
-def test_a_module_that_the_key_would_miss_cannot_be_imported(install):
-    install.edit(
-        "kernels/toy_shared.py", "from fastgen.spec.toy import BONUS", "import fastgen.spec.toy as t; BONUS = 1"
-    )
-    result = processes.finish(install.start())
-    assert "fastgen.spec.toy is not among the part's sources" in result.stderr
+def test_any_import_statement_is_followed_and_other_ways_to_import_fail(install):
+    plain = "if True:\n    import fastgen.spec.toy as toy\nBONUS = toy.BONUS"
+    install.edit("kernels/toy_shared.py", "from fastgen.spec.toy import BONUS", plain)
+    assert install.run() == "111 compiled"
+    install.edit("spec/toy.py", "100", "2000")
+    assert install.run() == "2011 compiled"
+    install.edit("kernels/toy_shared.py", plain, "from ..spec.toy import BONUS")
+    assert "fastgen.spec.toy is not among the part's sources" in processes.finish(install.start()).stderr
 
 
 @pytest.mark.slow
@@ -122,7 +126,7 @@ def test_a_rule_belongs_to_the_parts_that_use_it(game):
 
 def test_every_file_of_kernels_is_in_some_part():
     used = {source.path for job in JOBS.values() for source in job.sources.values()}
-    files = (path for folder in ("kernels", "runtime/parts") for path in (jobs.PACKAGE / folder).rglob("*.py"))
+    files = (path for folder in ("kernels", "runtime/parts") for path in (PACKAGE / folder).rglob("*.py"))
     assert [path.name for path in files if str(path) not in used] == ["gpu.py"]
 
 

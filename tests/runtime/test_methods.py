@@ -132,3 +132,18 @@ def test_the_methods_in_python_do_what_the_compiled_ones_do(game):
         assert (fastgen.Board.pop(general), general.fen()) == (quick.pop(), quick.fen())
     with pytest.raises(fastgen.EmptyStackError):
         fastgen.Board.pop(general)
+
+
+def test_a_mixed_in_class_gets_its_arguments():
+    class Registry:
+        def __init_subclass__(cls, game=None):
+            cls.variant = game
+
+        def __new__(cls, *arguments):
+            cls.arguments = arguments
+            return super().__new__(cls)
+
+    class Mixed(fastgen.ChessBoard, Registry, game="crazy"):
+        pass
+
+    assert (len(Mixed("startpos").legal_moves), Mixed.variant, Mixed.arguments) == (20, "crazy", ("startpos",))

@@ -59,7 +59,10 @@ def test_each_cpu_gets_the_best_level_that_it_can_run(cpu, features, level):
     assert best_of(list(LEVELS.values()), Target(cpu, features, checks_bounds=True)) is None
 
 
-def test_other_architectures_and_choices():
+def test_other_architectures_and_choices(monkeypatch):
+    monkeypatch.setenv("NUMBA_CPU_FEATURES", "")
+    with pytest.raises(ArgumentError, match="unset NUMBA_CPU_FEATURES"):
+        targets_for("native")
     assert targets_for("all", "aarch64") == {"generic": Target("generic", "")}
     with pytest.raises(ArgumentError, match="FASTGEN_PREBUILD must be native or all, not 'yes'"):
         targets_for("yes")

@@ -6,7 +6,7 @@ from concurrent.futures import CancelledError, Future
 
 import pytest
 
-from fastgen.runtime.threads import Workers, in_shares, result_of
+from fastgen.runtime.threads import Workers, holding, in_shares, result_of
 from tests.support import processes
 
 
@@ -24,10 +24,11 @@ def test_leaving_stops_running_work_waits_for_it_and_drops_the_rest():
     assert log == [True]
 
 
-def test_work_that_waits_for_other_work_gives_up():
-    began = threading.Event()
-    with Workers(1) as workers:
-        future = workers.submit(lambda: began.set() or result_of(Future()))
+@pytest.mark.parametrize("wait", [lambda _: result_of(Future()), lambda lock: holding(lock).__enter__()])
+def test_work_that_waits_for_other_work_gives_up(wait):
+    began, lock = threading.Event(), threading.Lock()
+    with lock, Workers(1) as workers:
+        future = workers.submit(lambda: began.set() or wait(lock))
         began.wait()
     assert isinstance(future.exception(), CancelledError)
 
@@ -72,3 +73,23 @@ def test_a_forked_child_has_threads_of_its_own():
         else:
             print(fastgen.perft(None, 5, threads=2))"""
     assert processes.python("-c", program) == "4865609"
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_fork_while_another_thread_is_inside_llvm():
+    program = """if True:
+        import os, signal, threading, time, fastgen, llvmlite.binding as llvm
+        fastgen.ChessBoard
+        inside = threading.Event()
+        def linger():
+            with llvm.ffi.lib._lock:
+                inside.set()
+                time.sleep(0.3)
+        threading.Thread(target=linger).start()
+        inside.wait()
+        if os.fork():
+            os.wait()
+        else:
+            signal.alarm(300)
+            print(len(fastgen.ChessBoard().legal_moves))"""
+    assert processes.python("-c", program) == "20"
