@@ -3,6 +3,7 @@
 The names in `__all__` are public, and so is `fastgen.jit`. Every other submodule is internal.
 """
 
+import sys as _sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -76,6 +77,10 @@ _LAZY_NAMES = {
     "read_games": "gamefiles.reader",
     "write_games": "gamefiles.writing",
 }
+
+# A pickle names a function by its module. These are where release 1 had `read_games` and `write_games`.
+for _old in ("records", "records.reading", "records.writing"):
+    _sys.modules[f"{__name__}.{_old}"] = _sys.modules[__name__]
 
 if TYPE_CHECKING:
     from fastgen.analysis.analyze import analyze

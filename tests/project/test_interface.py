@@ -21,6 +21,19 @@ def test_classes_name_no_internal_module():
 def test_type_checkers_resolve_the_lazy_names():
     """They read the imports under TYPE_CHECKING, which never run."""
     source = inspect.getsource(fastgen).replace("if TYPE_CHECKING:", "if True:")
-    seen = {}
+    seen = {"__name__": "fastgen"}
     exec(source, seen)
     assert {name: seen[name] for name in fastgen.__all__} == {name: getattr(fastgen, name) for name in fastgen.__all__}
+
+
+def test_functions_pickled_by_release_1_open():
+    """In a new process, where the pickle makes the first import of fastgen."""
+    script = """
+import pickle, sys
+with open(sys.argv[1], "rb") as file:
+    functions = pickle.load(file)
+import fastgen
+print(sum(value is eval(name) for name, value in functions.items()), len(functions))
+"""
+    same, stored = processes.python("-c", script, str(processes.ROOT / "tests/data/functions_v1.pickle")).split()
+    assert same == stored == "46"
