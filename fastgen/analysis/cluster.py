@@ -19,6 +19,7 @@ from fastgen.analysis.summary import Totals
 from fastgen.analysis.survey import survey
 from fastgen.analysis.tables import Layout
 from fastgen.runtime.cluster import dask_client
+from fastgen.runtime.exits import unwinding_when_killed
 from fastgen.runtime.files import draft_beside
 from fastgen.spec.errors import ArgumentError, FastgenError
 
@@ -74,7 +75,11 @@ def run_on_cluster(
 ) -> Totals:
     if pipes := [source.name for source in inputs if source.path is None]:
         raise ArgumentError(f"workers cannot read {pipes[0]}: with a scheduler, inputs must be files")
-    with _data_set(output) if output else nullcontext() as folder, dask_client(address) as client:
+    with (
+        unwinding_when_killed(),
+        _data_set(output) if output else nullcontext() as folder,
+        dask_client(address) as client,
+    ):
         from distributed import as_completed
 
         surveys = client.gather([client.submit(survey, source, options, pure=False) for source in inputs])

@@ -23,8 +23,9 @@ _SVG_SIZES = 16, 16384
 
 
 def kernel_side(side: object) -> int:
-    if not isinstance(side, Side | bool | np.bool_):  # a bare 0 or 1 could mean either
-        raise ArgumentError(f"a side is Side.WHITE, Side.RED or Side.BLACK, not {quote(side)}")
+    is_number = type(side) is int or isinstance(side, np.integer)  # PieceType.PAWN is 1 too, but no side
+    if not (isinstance(side, Side | bool | np.bool_) or is_number and side in (0, 1)):
+        raise ArgumentError(f"a side is Side.WHITE or Side.RED (1), or Side.BLACK (0), not {quote(side)}")
     return FIRST if side else SECOND
 
 

@@ -26,15 +26,21 @@ from fastgen.spec.errors import (
 from fastgen.spec.game import GameSpec
 from fastgen.spec.games import game_meant, game_of_fen
 from fastgen.spec.limits import checked_flag
-from fastgen.spec.records import MAX_CLOCK, MAX_FEN_BYTES, NOT_A_MOVE
+from fastgen.spec.records import FEN_DASH, FEN_SPACE, MAX_CLOCK, MAX_FEN_BYTES, NOT_A_MOVE
+from fastgen.spec.rights import DroppedRights
 
-_XIANGQI_MOVE = re.compile(r"[平进進退]|^[A-Z]\d[-+=.]\d$")
+_CHESS_HINTS = {
+    r"[平进進退]|^[A-Z]\d[-+=.]\d$": "it looks like a xiangqi move",
+    r"^\s*[AC-JLMS-Z][a-h]?[1-8]?[x:]?[a-h][1-8]": "piece letters must be the English K, Q, R, B and N",
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Position:
     game: GameSpec
     records: Records  # one record, which is never changed
+    source: str | None = None  # the FEN that it was read from
+    dropped: DroppedRights = DroppedRights()  # noqa: RUF009 (it is frozen)
 
     @classmethod
     def from_fen(cls, fen: str | None = None, *, game: str | None = None, chess960: bool = False) -> Self:
@@ -49,7 +55,7 @@ class Position:
         found, where = compiled.read_fen[chosen](records, np.frombuffer(text, np.uint8), chess960)
         if found:
             raise fen_error(chosen, text, found, where)
-        return cls(chosen, records)
+        return cls(chosen, records, fen, DroppedRights(where, int(where > 0)))
 
     @property
     def chess960(self) -> bool:
@@ -64,6 +70,18 @@ class Position:
         fields = self.fen().split()
         if self.game is CHESS and (passant := int(self.records["passant"][0])):
             fields[3] = self.game.square_name(passant)
+        return " ".join(fields)
+
+    def written_fen(self) -> str:
+        """For an engine under test: the rights, en passant square and counters as the user wrote them.
+
+        Only the spelling is the standard one, and fields that were left out are filled in.
+        """
+        fields = self.exact_fen().split()
+        written = [re.sub(FEN_DASH, "-", field) for field in re.split(FEN_SPACE, self.source or "") if field][2:]
+        names, counters = [field for field in written if not field.isdigit()], list(filter(str.isdigit, written))
+        fields[2 : 2 + len(names)] = [*names[:1], *map(str.lower, names[1:])]
+        fields[4 : 4 + len(counters)] = counters
         return " ".join(fields)
 
     def legal_moves(self) -> dict[str, int]:
@@ -89,7 +107,8 @@ class Position:
             self.records, np.frombuffer(text.encode(errors="backslashreplace"), np.uint8), codes
         )
         if found == NOT_A_MOVE:
-            hint = "; it looks like a xiangqi move" * bool(self.game is CHESS and _XIANGQI_MOVE.search(text))
+            hints = [hint for shape, hint in _CHESS_HINTS.items() if self.game is CHESS and re.search(shape, text)]
+            hint = f"; {hints[0]}" if hints else ""
             raise InvalidMoveError(
                 f"{quote(text)} is not a {self.game.name} move such as {self.game.move_example}{hint}"
             )

@@ -14,6 +14,7 @@ from fastgen.runtime.parts import board as compiled
 from fastgen.runtime.parts.position import FENS
 from fastgen.spec import board as questions
 from fastgen.spec.arrays import Moves, Records, Words, aligned_zeros
+from fastgen.spec.attributes import added_attributes, adopt
 from fastgen.spec.board import Native, state_layout
 from fastgen.spec.errors import EmptyStackError, FastgenError, IllegalMoveError, InvalidMoveError, check_version, quote
 from fastgen.spec.game import GameSpec
@@ -190,7 +191,7 @@ class MoveStack(Native):
         self._ask(questions.PLY)  # refuses a board without a state
         board = object.__new__(type(self))
         board._moves = self._moves
-        board._adopt(self._attributes())
+        adopt(board, self._attributes())
         return board
 
     def copy(self, *, stack: bool = True) -> Self:
@@ -213,7 +214,7 @@ class MoveStack(Native):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         board = memo[id(self)] = self.copy()
-        board._adopt(deepcopy(self._attributes(), memo))
+        adopt(board, deepcopy(self._attributes(), memo))
         return board
 
     def __eq__(self, other: object) -> bool:
@@ -222,14 +223,7 @@ class MoveStack(Native):
 
     def _attributes(self) -> dict[str, Any]:
         """A game's options, and whatever a subclass has added."""
-        parts: Any = object.__getstate__(self)  # the __dict__ or None, and the slots
-        return {
-            name: value for part in parts if part for name, value in part.items() if name not in ("_state", "_moves")
-        }
-
-    def _adopt(self, attributes: dict[str, Any]) -> None:
-        for name, value in attributes.items():
-            object.__setattr__(self, name, value)
+        return added_attributes(self, ("_state", "_moves"))
 
     def __getstate__(self) -> dict[str, Any]:
         """Text alone, so that it outlives the layout of the records."""
@@ -239,7 +233,7 @@ class MoveStack(Native):
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         check_version("a pickled board", saved["version"], PICKLE_VERSION)
-        self._adopt(saved["attributes"])
+        adopt(self, saved["attributes"])
         self._start(Position.from_fen(saved["fen"], game=self._game.name, chess960=saved["chess960"]))
         for move in saved["moves"].split():
             self._push(move)

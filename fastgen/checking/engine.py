@@ -9,7 +9,8 @@ from typing import NamedTuple, Self
 
 from fastgen.board.position import Position
 from fastgen.checking import replies
-from fastgen.checking.process import Process, split_command, unwinding_when_killed
+from fastgen.checking.process import Process, split_command
+from fastgen.runtime.exits import unwinding_when_killed
 from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import EngineError, quote
 from fastgen.spec.game import GameSpec
@@ -28,11 +29,11 @@ class Reply(NamedTuple):
 
 
 def position_command(root: Position, path: Sequence[str]) -> str:
-    return f"position fen {root.fen()}{' moves ' * bool(path)}{' '.join(path)}"
+    return f"position fen {root.written_fen()}{' moves ' * bool(path)}{' '.join(path)}"
 
 
 def _script_arguments(root: Position, path: Sequence[str], depth: int) -> list[str]:
-    return [str(depth), root.fen(), *([" ".join(path)] if path else [])]
+    return [str(depth), root.written_fen(), *([" ".join(path)] if path else [])]
 
 
 def _setoption(name: str, value: str) -> str:
@@ -53,7 +54,7 @@ class Engine:
 
     def __enter__(self) -> Self:
         try:
-            self._cleanup.enter_context(unwinding_when_killed())
+            self._cleanup.enter_context(unwinding_when_killed())  # no signal to our group reaches a Process
             self._cleanup.callback(self._stop)
             self.protocol = self._greet("uci") or self._greet("ucci") or "perftree"
         except BaseException:

@@ -9,8 +9,8 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -19,26 +19,6 @@ from fastgen.spec.errors import ArgumentError, EngineError, quote
 
 _LONGEST_LINE, _LINES_AHEAD, _LINES_SHOWN = 1 << 12, 1 << 12, 3
 _POLL_SECONDS, _EXIT_SECONDS = 0.1, 0.3
-_KILLED_STATUS = 128  # plus the signal, as a shell reports it
-
-
-def _leave(number: int, _: object) -> None:
-    sys.exit(_KILLED_STATUS + number)
-
-
-@contextmanager
-def unwinding_when_killed() -> Iterator[None]:
-    """A Process has a group of its own, which no signal to ours reaches. So exit in a way that lets it be stopped."""
-    known = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    is_main = threading.current_thread() is threading.main_thread()
-    numbers = [number for number in known if is_main and signal.getsignal(number) == signal.SIG_DFL]
-    try:
-        for number in numbers:
-            signal.signal(number, _leave)
-        yield
-    finally:
-        for number in numbers:
-            signal.signal(number, signal.SIG_DFL)
 
 
 def split_command(command: str) -> list[str]:

@@ -7,7 +7,7 @@ import os
 import sys
 from contextlib import suppress
 from functools import cache
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -20,10 +20,11 @@ from fastgen.cli.show import show
 from fastgen.cli.terminal import say
 from fastgen.cli.verify import verify
 from fastgen.cli.warmup import warmup
+from fastgen.runtime.exits import KILLED_STATUS, Killed, unwinding_when_killed
 from fastgen.runtime.notices import on_notice
 from fastgen.spec.errors import FastgenError
 
-BAD_INPUT, INTERRUPTED = 2, 130
+BAD_INPUT, OWN_FAULT, INTERRUPTED, CLOSED_PIPE = 2, 70, 130, 141  # 1 is only for counts that disagree
 _OBJECTS_PER_COLLECTION = 200_000  # more than the imports make, so that a short run needs no collection
 
 # Plain help: formatting it with rich would double the start-up time.
@@ -61,29 +62,53 @@ def _overview(
     """A JIT-compiled move generator for chess and xiangqi."""
 
 
-def main() -> None:
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
-    logging.getLogger("distributed.client").disabled = True  # it logs, with tracebacks, what then arrives as an error
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a legacy encoding has no figurines or xiangqi pieces
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+def _leave(status: int, message: str = "") -> NoReturn:
+    """At once: a normal exit would first free every array, and try again to write what could not be written."""
+    with suppress(OSError, AttributeError):
+        sys.stdout.flush()
+    with suppress(OSError):
+        if message:
+            say(message)
+    os._exit(status)
+
+
+def _run() -> int:
+    """The exit status."""
     try:
         with on_notice(cache(say)):  # each once
             app(prog_name="fastgen")
     except FastgenError as error:
         say(f"fastgen: {error}")
-        sys.exit(BAD_INPUT)
     except MemoryError as error:
         say(f"fastgen: out of memory. {error}".strip())
-        sys.exit(BAD_INPUT)
-    except OSError as error:  # such as a full disk behind standard output
-        say(f"fastgen: {error}")
-        os._exit(BAD_INPUT)
     except SystemExit as stop:
-        if stop.code != INTERRUPTED:
-            raise
-        with suppress(OSError):
-            sys.stdout.flush()
-        say("fastgen: interrupted")
-        os._exit(INTERRUPTED)  # a normal exit would first free every array
-    finally:
-        gc.freeze()  # a collection on the way out would lengthen a short run
+        if isinstance(stop.__context__, BrokenPipeError | typer.Abort):  # typer gives these the status of a mismatch
+            raise stop.__context__ from None
+        return int(stop.code or 0)
+    return BAD_INPUT
+
+
+def main() -> None:
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    logging.getLogger("distributed.client").disabled = True  # it logs, with tracebacks, what then arrives as an error
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a legacy encoding has no figurines or xiangqi pieces
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    with unwinding_when_killed():
+        try:
+            if (status := _run()) == INTERRUPTED:
+                raise KeyboardInterrupt
+            print(end="", flush=True)  # here a failure can still set the status
+        except KeyboardInterrupt:
+            _leave(INTERRUPTED, "fastgen: interrupted")
+        except Killed as killed:
+            _leave(KILLED_STATUS + killed.args[0])
+        except BrokenPipeError:
+            _leave(CLOSED_PIPE)
+        except OSError as error:  # such as a full disk behind standard output
+            _leave(BAD_INPUT, f"fastgen: {error}")
+        except Exception:
+            from traceback import format_exc
+
+            _leave(OWN_FAULT, format_exc().rstrip())
+    gc.freeze()  # a collection on the way out would lengthen a short run
+    sys.exit(status)

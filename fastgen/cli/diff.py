@@ -15,7 +15,8 @@ from fastgen.cli.options import (
     ThreadsOption,
     TimeoutOption,
     checked_timeout,
-    position_after,
+    line_from,
+    start_position,
 )
 from fastgen.cli.terminal import say
 from fastgen.spec.limits import MAX_DEPTH, checked_threads, whole_number
@@ -32,7 +33,7 @@ def _explained(found: "Difference") -> tuple[dict[str, Any], str]:
     board = board_at(found.position)
     reasons = {move: why_missing(board, move) for move in found.missing}
     reasons |= {move: why_extra(board, move) for move in found.extra}
-    place = {"agrees": False, "fen": found.position.exact_fen(), "path": found.path, "depth": found.depth}
+    place = {"agrees": False, "fen": found.position.written_fen(), "path": found.path, "depth": found.depth}
     place |= {"chess960": True} if found.position.chess960 else {}
     moves = {"missing": found.missing, "extra": found.extra, "reasons": reasons}
     return place | moves | {"note": found.note, "command": found.command}, str(board)
@@ -77,7 +78,8 @@ def diff(
         if game is None and fen in (None, "startpos") and not chess960:
             game = engine.games()[0].name
         load_parts([game_meant(fen, game)], Method(), BOARD)
-        differ = Differ(engine, position_after(fen, game, chess960, moves), threads)
+        start = start_position(fen, game, chess960)
+        differ = Differ(engine, start, line_from(start, moves)[1], threads)
         found = differ.run(depth, lambda plies, nodes: say(f"depth {plies}: both count {nodes}"))
     if found is None:
         nothing: dict[str, Any] = {"agrees": True, "fen": None, "path": [], "missing": [], "extra": []}

@@ -7,6 +7,7 @@ from unicodedata import normalize
 
 import typer
 
+from fastgen.cli.terminal import say
 from fastgen.spec.errors import FastgenError
 from fastgen.spec.limits import whole_number
 
@@ -49,9 +50,22 @@ def play_moves(moves: str, play: Callable[[str], None]) -> None:
             raise FastgenError(f"move {number} of --moves: {error}") from error
 
 
-def position_after(fen: str | None, game: str | None, chess960: bool, moves: str) -> "Position":
+def start_position(fen: str | None, game: str | None, chess960: bool) -> "Position":
     from fastgen.board.position import Position
 
-    line = [Position.from_fen(fen, game=game, chess960=chess960)]
-    play_moves(moves, lambda move: line.append(line[-1].after(move)))
-    return line[-1]
+    position = Position.from_fen(fen, game=game, chess960=chess960)
+    if position.dropped:
+        say(f"fastgen: {position.dropped.message(position.chess960)}")
+    return position
+
+
+def line_from(start: "Position", moves: str) -> tuple["Position", list[str]]:
+    """The position after the moves, and their coordinates."""
+    line, played = [start], list[str]()
+
+    def play(move: str) -> None:
+        played.append(line[-1].parse_move(move).uci())
+        line.append(line[-1].after(move))
+
+    play_moves(moves, play)
+    return line[-1], played

@@ -18,7 +18,8 @@ from fastgen.cli.options import (
     JsonOption,
     MovesOption,
     ThreadsOption,
-    position_after,
+    line_from,
+    start_position,
 )
 from fastgen.cli.terminal import plural, progress_bar, say
 from fastgen.spec.errors import ArgumentError
@@ -147,7 +148,7 @@ def perft(
     # The board reads moves, and the size of a table is found by counting in bulk.
     needs = {BOARD: moves, DISTINCT: distinct, VECTOR_WALK.part: no_bulk and hash_mb}
     load_parts([game_meant(fen, game)], method, *(part for part, is_needed in needs.items() if is_needed))
-    root = position_after(fen, game, chess960, moves)
+    root, _ = line_from(start_position(fen, game, chess960), moves)
     report: Report = {"game": root.game.name, "fen": root.fen(), "depth": depth}
     report |= {"chess960": True} if root.chess960 else {}  # the FEN alone may not tell
     report |= _count(root, depth, method, hash_mb, divide, checkpoint, scheduler)

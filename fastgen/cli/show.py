@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fastgen.cli.options import Chess960Option, GameOption, MovesOption, play_moves
+from fastgen.cli.options import Chess960Option, GameOption, MovesOption, play_moves, start_position
 from fastgen.cli.terminal import plural
+from fastgen.runtime.files import replacing
 
 if TYPE_CHECKING:
     from fastgen import Board, Move
@@ -18,6 +19,7 @@ def _board(fen: str | None, game: str | None, chess960: bool, moves: str) -> "Bo
     from fastgen.board.boards import board_of
 
     board = board_of(fen, game=game, chess960=chess960)
+    start_position(fen, game, chess960)  # to tell of any castling rights that were dropped
     play_moves(moves, board.push)
     return board
 
@@ -77,4 +79,5 @@ def show(
     elif str(svg) == "-":
         print(board.svg())
     else:
-        svg.write_text(board.svg() + "\n", encoding="utf-8")
+        with replacing(svg) as file:
+            file.write(f"{board.svg()}\n".encode())

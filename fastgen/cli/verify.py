@@ -21,6 +21,7 @@ from fastgen.cli.options import (
 from fastgen.cli.terminal import plural, progress_bar, say
 from fastgen.spec.errors import ArgumentError
 from fastgen.spec.limits import checked_device, checked_threads, whole_number
+from fastgen.spec.rights import DroppedRights
 
 if TYPE_CHECKING:
     from fastgen.checking.engine import Engine
@@ -59,7 +60,7 @@ def _within(cases: list["Case"], max_nodes: int, method: "Method | None") -> lis
 
 
 def _diff_command(case: "Case", command: str, timeout: int | None) -> str:
-    words = ["fastgen", "diff", str(case.depth), "--engine", command, "--fen", case.position.fen()]
+    words = ["fastgen", "diff", str(case.depth), "--engine", command, "--fen", case.position.written_fen()]
     return shlex.join(words + ["--chess960"] * case.position.chess960 + ["--timeout", str(timeout)] * bool(timeout))
 
 
@@ -93,14 +94,15 @@ def verify(
     method, wrong = Method(threads, device=device), 0
     with nullcontext() if command is None else Engine(command, timeout) as engine:
         known = _cases(suites, game, chess960, engine)
+        if dropped := sum({case.source: case.position.dropped for case in known}.values(), DroppedRights()):
+            say(f"fastgen: {dropped.message(chess960)}")
         cases = _within(known, limit, None if engine else method)
         began, recount = time.perf_counter(), partial(engines_count, engine) if engine else partial(own_count, method)
         with progress_bar() as progress:
             for case, nodes in mismatches(cases, recount, progress):
                 wrong += 1
-                print(
-                    f"{case.source}: depth {case.depth} is {nodes}, the suite says {case.nodes}: {case.position.fen()}"
-                )
+                fen = case.position.written_fen()
+                print(f"{case.source}: depth {case.depth} is {nodes}, the suite says {case.nodes}: {fen}")
                 if command is not None:
                     print(f"    {_diff_command(case, command, timeout)}", flush=True)
     checked, skipped = (

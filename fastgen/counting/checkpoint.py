@@ -67,11 +67,11 @@ class Checkpoint:
 
 def _create(path: Path, job: Job) -> None:
     Path(f"{path}-journal").unlink(missing_ok=True)  # that of a deleted checkpoint would be played into this one
-    with closing(sqlite3.connect(":memory:")) as database, replacing(path) as file:
+    with replacing(path) as draft, closing(sqlite3.connect(draft.name)) as database:
+        database.execute("PRAGMA journal_mode = MEMORY")  # a draft needs no journal beside it
         database.executescript(_SCHEMA)
         database.execute("INSERT INTO job VALUES (?, ?, ?, ?, ?)", _sealed(*job))
         database.commit()
-        file.write(database.serialize())
 
 
 def _check_header(path: Path) -> None:

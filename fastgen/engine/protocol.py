@@ -98,6 +98,8 @@ class Protocol:
             raise FastgenError("UCCI is for xiangqi, but the engine was started with --game chess")
         self.dialect, self._only_game = dialect, "xiangqi" if is_ucci else self._given_game
         self._board, self._position_is_bad, self._banned = None, False, []
+        if is_ucci:  # its clients need not send isready, and the first `go` is on the clock
+            load_parts([GAMES["xiangqi"]])
         self._say(*dialect.greeting(self._only_game))
 
     def _ready(self, _: Words) -> None:

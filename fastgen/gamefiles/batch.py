@@ -17,6 +17,7 @@ from fastgen.spec import pgn as layout
 from fastgen.spec.arrays import Records
 from fastgen.spec.errors import FastgenError, GameFileError, quote
 from fastgen.spec.game import GameSpec
+from fastgen.spec.rights import DroppedRights
 
 Entry: Any = namedtuple("Entry", layout.GAME.names or ())  # type: ignore[misc]
 Problem = tuple[type[GameFileError], str]
@@ -80,6 +81,11 @@ class Batch:
         indices = has_error.nonzero()[0].tolist()
         return {at: self.errors(int(self.numbers[at]), Entry._make(self.games[at].tolist())) for at in indices}
 
+    def dropped_rights(self) -> DroppedRights:
+        return DroppedRights(
+            int(self.games["dropped_rights"].sum()), int(self.games["dropped_rights"].astype(bool).sum())
+        )
+
     def header_lines(self, entry: Any) -> bytes:
         return self.headers[entry.headers_start : entry.headers_stop].tobytes()
 
@@ -104,6 +110,9 @@ class Batch:
                 token = self.page.text[at:stop].decode(errors="replace")
                 Position(self.spec, self.positions[entry.rows_stop - 1 : entry.rows_stop]).parse_move(token)
         except FastgenError as error:
+            if entry.dropped_rights and token.upper().replace("0", "O").startswith("O-O"):
+                chess960 = bool(self.positions[entry.rows_start]["chess960"])
+                return at, token, f"{error}. In the FEN tag, {DroppedRights(entry.dropped_rights).message(chess960)}"
             return at, token, str(error)
         return at, token, f"{quote(token)} cannot be read"
 

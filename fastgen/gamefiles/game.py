@@ -14,6 +14,7 @@ from fastgen.board.position import Position
 from fastgen.gamefiles.batch import Batch
 from fastgen.gamefiles.escapes import read_comment, read_headers
 from fastgen.spec import pgn as layout
+from fastgen.spec.attributes import added_attributes, adopt
 from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, GameFileError, check_version, public, quote
 from fastgen.spec.games import GAMES
@@ -25,7 +26,7 @@ _PLAIN_VALUES = "file", "number", "headers", "errors", "comments", "nags", "cloc
 
 def decided(result: str) -> str | None:
     """A Result header in its usual spelling, if it is a win or a draw."""
-    return _DECIDED.get(result.strip())
+    return _DECIDED.get("".join(result.split()))
 
 
 @cache
@@ -176,6 +177,7 @@ class Game:
     def __getstate__(self) -> dict[str, Any]:
         line = self._root if isinstance(self._root, GameFileError) else self.final_board()
         values = {name: getattr(self, name) for name in _PLAIN_VALUES}
+        values["attributes"] = added_attributes(self, {*Game.__annotations__, *_PLAIN_VALUES, "moves"})
         return {"version": PICKLE_VERSION, "game": self.game, "line": line, "result": self._result, **values}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
@@ -184,3 +186,4 @@ class Game:
         self._root, self.moves = (line._position(0), line.move_stack) if isinstance(line, Board) else (line, [])
         self.game, self._result = saved["game"], saved["result"]
         vars(self).update({name: saved[name] for name in _PLAIN_VALUES})
+        adopt(self, saved.get("attributes", {}))

@@ -1,10 +1,8 @@
-"""The part of `Positions` that behaves like an array, and its file: a header, then the rows."""
+"""The part of `Positions` that behaves like an array."""
 
 import operator
 import os
-import struct
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any, Self, overload
 
 import numpy as np
@@ -13,44 +11,17 @@ from numpy.typing import NDArray
 from fastgen.board.base import Board
 from fastgen.board.boards import board_at
 from fastgen.board.position import Position
-from fastgen.runtime.files import checked_path, replacing
+from fastgen.positions.file import FORMAT_VERSION, MappedFile, read_file, write_file
+from fastgen.runtime.files import checked_path
 from fastgen.runtime.parts.positions import first_unsound, unpack_all
 from fastgen.runtime.threads import in_blocks
 from fastgen.spec.arrays import Records
-from fastgen.spec.errors import ArgumentError, FastgenError, PositionError, check_version, quote
+from fastgen.spec.attributes import added_attributes, adopt
+from fastgen.spec.errors import ArgumentError, PositionError, check_version, quote
 from fastgen.spec.game import GameSpec
-from fastgen.spec.games import GAMES, game_named
+from fastgen.spec.games import game_named
 from fastgen.spec.limits import checked_flag, is_iterable
 from fastgen.spec.positions import REASONS, VALID, Rows, row_dtype
-
-FORMAT_VERSION = 1
-_MARK = b"fastgen\x1a"
-_HEADER = struct.Struct("<8sI4x8sQ32x")  # the mark, the version, the game and the number of rows
-
-
-def _write_file(path: Path, game: GameSpec, rows: Rows) -> None:
-    with replacing(path) as file:
-        file.write(_HEADER.pack(_MARK, FORMAT_VERSION, game.name.encode(), len(rows)))
-        file.write(rows.view(np.uint8).data)
-
-
-def _read_file(path: Path, mmap: bool) -> tuple[GameSpec, Rows]:
-    """The rows have not been checked."""
-    try:
-        with path.open("rb") as file:
-            header, size = file.read(_HEADER.size), path.stat().st_size
-            if len(header) < _HEADER.size or not header.startswith(_MARK):
-                raise FastgenError(f"{path} is not a file from Positions.save")
-            _, version, name, count = _HEADER.unpack(header)
-            check_version(str(path), version, FORMAT_VERSION)
-            game = GAMES.get(name.rstrip(b"\0").decode("latin-1"))
-            if game is None or size != _HEADER.size + count * row_dtype(game).itemsize:
-                raise FastgenError(f"{path} is damaged or cut off: its header does not fit its {size:,} bytes")
-            if mmap and count:
-                return game, np.asarray(np.memmap(file, row_dtype(game), "r", _HEADER.size, (count,)))
-            return game, np.fromfile(file, row_dtype(game), count)
-    except OSError as error:
-        raise FastgenError(f"{path} cannot be read: {error.strerror}") from error
 
 
 class RowIndexError(ArgumentError, IndexError):
@@ -58,20 +29,28 @@ class RowIndexError(ArgumentError, IndexError):
 
 
 class PackedArray:
-    __slots__ = ("_game", "_is_trusted", "_raw")
+    __slots__ = ("_game", "_is_trusted", "_mapped", "_stored")
     _game: GameSpec
-    _raw: Rows  # contiguous and read-only
+    _stored: Rows  # contiguous and read-only
+    _mapped: MappedFile | None  # the file that they lie in
     _is_trusted: bool  # rows from outside are checked when they are first used
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         raise ArgumentError("use Positions.from_fens, from_boards, from_games or load")
 
     @classmethod
-    def _of(cls, game: GameSpec, rows: Rows, is_trusted: bool = True) -> Self:
+    def _of(cls, game: GameSpec, rows: Rows, is_trusted: bool = True, mapped: MappedFile | None = None) -> Self:
         made = object.__new__(cls)
-        made._game, made._raw, made._is_trusted = game, np.ascontiguousarray(rows).view(), is_trusted
-        made._raw.flags.writeable = False
+        made._game, made._stored, made._is_trusted = game, np.ascontiguousarray(rows).view(), is_trusted
+        made._stored.flags.writeable, made._mapped = False, mapped
         return made
+
+    @property
+    def _raw(self) -> Rows:
+        """They may be copied, but have perhaps not been checked for a kernel."""
+        if self._mapped:
+            self._mapped.check()
+        return self._stored
 
     @property
     def _rows(self) -> Rows:
@@ -107,7 +86,7 @@ class PackedArray:
         return np.array(REASONS, object)[self._rows["status"]]
 
     def __len__(self) -> int:
-        return len(self._raw)
+        return len(self._stored)
 
     def __repr__(self) -> str:
         return f"<Positions: {len(self):,} of {self.game}>"
@@ -118,7 +97,7 @@ class PackedArray:
     def __getitem__(self, index: slice | NDArray[Any] | list[Any]) -> Self: ...
     def __getitem__(self, index: Any) -> Any:
         """A number gives a board. A slice, a mask or a list of numbers gives positions."""
-        is_number = isinstance(index, int | np.integer) and not isinstance(index, bool)
+        is_number, raw = isinstance(index, int | np.integer) and not isinstance(index, bool), self._raw
         try:
             chosen: Any = (
                 [operator.index(index)]
@@ -127,12 +106,13 @@ class PackedArray:
                 if isinstance(index, slice | list)
                 else np.asarray(index)
             )
-            rows = self._raw[chosen]
-            if rows.ndim != 1 or rows.dtype != self._raw.dtype or isinstance(index, tuple):
+            rows = raw[chosen]
+            if rows.ndim != 1 or rows.dtype != raw.dtype or isinstance(index, tuple):
                 raise IndexError("it must be a number, a slice, a mask or a list of numbers")
         except (IndexError, KeyError, TypeError, ValueError, OverflowError) as error:
             raise RowIndexError(f"{quote(index)} is no index for {len(self):,} positions: {error}") from None
-        part = self._of(self._game, rows, self._is_trusted)
+        is_view = isinstance(index, slice) and rows.flags.c_contiguous
+        part = self._of(self._game, rows, self._is_trusted, self._mapped if is_view else None)
         if is_number and not part.valid[0]:
             raise PositionError(f"row {index} has no board: {part.errors[0]}")
         return board_at(Position(self._game, part._records())) if is_number else part
@@ -164,17 +144,20 @@ class PackedArray:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file for `load`. It gets its name only when it is complete."""
-        _write_file(checked_path("path", path), self._game, self._raw)
+        write_file(checked_path("path", path), self._game, self._raw)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, mmap: bool = True) -> Self:
-        """With `mmap` only the rows that are used are read, and the file must not be edited meanwhile."""
-        return cls._of(*_read_file(checked_path("path", path), checked_flag("mmap", mmap)), is_trusted=False)
+        """With `mmap` only the rows that are used are read, and a change to the file is an error at the next use."""
+        game, rows, mapped = read_file(checked_path("path", path), checked_flag("mmap", mmap))
+        return cls._of(game, rows, False, mapped)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"version": FORMAT_VERSION, "game": self.game, "rows": self._raw.tobytes()}
+        attributes = added_attributes(self, PackedArray.__slots__)
+        return {"version": FORMAT_VERSION, "game": self.game, "rows": self._raw.tobytes(), "attributes": attributes}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         check_version("a pickle of positions", saved["version"], FORMAT_VERSION)
-        self._game, self._is_trusted = game_named(saved["game"]), False
-        self._raw = np.frombuffer(saved["rows"], row_dtype(self._game))
+        self._game, self._is_trusted, self._mapped = game_named(saved["game"]), False, None
+        self._stored = np.frombuffer(saved["rows"], row_dtype(self._game))
+        adopt(self, saved.get("attributes", {}))

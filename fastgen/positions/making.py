@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from fastgen.board.base import Board
 from fastgen.board.position import Position
 from fastgen.gamefiles.batch import Batch
-from fastgen.positions.texts import Texts, chunks_of, text_at
+from fastgen.positions.texts import Texts, chunks_of, text_at, text_column
 from fastgen.runtime.parts.positions import pack_all, read_fens
 from fastgen.runtime.threads import BLOCK_ROWS, in_blocks
 from fastgen.spec.arrays import Records
@@ -20,8 +20,10 @@ from fastgen.spec.game import GameSpec
 from fastgen.spec.games import game_named, game_of_fen
 from fastgen.spec.limits import is_iterable
 from fastgen.spec.positions import BAD_GAME, REASONS, Rows, row_dtype
+from fastgen.spec.rights import DroppedRights
 
 _TELLING_ROWS = 101
+_LONGEST_STARTPOS = 16  # with any spaces; no FEN is as short
 
 
 def flags_errors(errors: object) -> bool:
@@ -42,15 +44,26 @@ def game_of_column(column: Any) -> GameSpec:
     return CHESS
 
 
-def rows_of_fens(column: Any, game: GameSpec, chess960: bool, threads: int | None) -> Rows:
-    rows = np.empty(len(column), row_dtype(game))
+def rows_of_fens(column: Any, game: GameSpec, chess960: bool, threads: int | None) -> tuple[Rows, DroppedRights]:
+    rows, dropped = np.empty(len(column), row_dtype(game)), DroppedRights()
 
-    def read(texts: Texts, part: Rows, block: slice) -> None:
-        read_fens[game](texts.data, texts.offsets[block.start :], texts.is_missing[block], chess960, part[block])
+    def read(texts: Texts, part: Rows, block: slice) -> DroppedRights:
+        offsets, is_missing = texts.offsets[block.start :], texts.is_missing[block]
+        found = DroppedRights(*read_fens[game](texts.data, offsets, is_missing, chess960, part[block]))
+        bad = part[block]["status"].astype(bool).nonzero()[0]
+        for row in bad[offsets[bad + 1] - offsets[bad] <= _LONGEST_STARTPOS].tolist():
+            if texts.data[offsets[row] : offsets[row + 1]].tobytes().strip() == b"startpos":
+                part[block.start + row] = _start_row(game, chess960)
+        return found
 
     for start, texts in chunks_of(column):
-        in_blocks(partial(read, texts, rows[start:]), len(texts.is_missing), threads)
-    return rows
+        dropped = sum(in_blocks(partial(read, texts, rows[start:]), len(texts.is_missing), threads), dropped)
+    return rows, dropped
+
+
+@cache
+def _start_row(game: GameSpec, chess960: bool) -> Any:
+    return rows_of_fens(text_column("fens", [game.start_fen]), game, chess960, 1)[0][0]
 
 
 def fen_error(column: Any, rows: Rows, row: int, game: GameSpec, chess960: bool) -> FastgenError:

@@ -35,6 +35,7 @@ from fastgen.spec.limits import checked_depth, checked_device, checked_flag, che
 from fastgen.spec.pieces import PIECE_VALUES, Side
 from fastgen.spec.positions import ROWS_AT_ONCE, VALID, row_dtype
 from fastgen.spec.records import BLACK_PIECE, MAX_FEN_BYTES, MOVE_CODES, PIECE_CODES
+from fastgen.spec.rights import DroppedRights
 
 Threads: TypeAlias = int | None
 AnySide: TypeAlias = Side | bool | None
@@ -91,9 +92,10 @@ class Positions(PackedArray):
         chosen = making.game_of_column(column) if game is None else game_named(game)
         if chess960 and chosen is not CHESS:
             raise ArgumentError(f"chess960 is a form of chess, but the game is {chosen.name}")
-        rows = making.rows_of_fens(column, chosen, chess960, threads)
+        rows, dropped = making.rows_of_fens(column, chosen, chess960, threads)
         if not flags and rows["status"].any():
             raise making.fen_error(column, rows, int(rows["status"].astype(bool).argmax()), chosen, chess960)
+        dropped.warn(chess960)
         return cls._of(chosen, rows)
 
     @classmethod
@@ -120,7 +122,11 @@ class Positions(PackedArray):
         reader = replace(checked_reader(game, chess960, where, encoding), later_parts=(compiled.ROWS,))
         flags, batches = making.flags_errors(errors), reader.batches(source)
         empty = game_named(game) if game else CHESS
-        parts = [cls._of(batch.spec, making.rows_of_batch(batch, flags)) for batch in batches]
+        parts, dropped = [], DroppedRights()
+        for batch in batches:
+            parts.append(cls._of(batch.spec, making.rows_of_batch(batch, flags)))
+            dropped += batch.dropped_rights()
+        dropped.warn(reader.chess960)
         return cls.concatenate([cls._of(empty, np.empty(0, row_dtype(empty))), *parts])
 
     def _numbers(self, question: int, dtype: Any, threads: Threads, side: AnySide = None) -> NDArray[Any]:

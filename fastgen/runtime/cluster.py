@@ -1,5 +1,6 @@
 """Reaching a Dask cluster."""
 
+import pkgutil
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
@@ -9,6 +10,16 @@ from typing import Any
 from fastgen.spec.errors import FastgenError
 
 _CONNECT_SECONDS = 10
+
+
+def _check_installed(client: Any, address: str) -> None:
+    """The scheduler unpickles each task too. The probe is from the standard library, so that anyone can run it."""
+    for who, run in (("the scheduler", client.run_on_scheduler), ("a worker of the scheduler", client.run)):
+        try:
+            run(pkgutil.resolve_name, "fastgen:__name__")
+        except ImportError as error:
+            cause = f"{who} at {address} cannot import fastgen ({error})"
+            raise FastgenError(f"{cause}: install it for the scheduler and every worker") from None
 
 
 @contextmanager
@@ -22,6 +33,7 @@ def dask_client(address: str) -> Iterator[Any]:
     except (OSError, ValueError) as error:
         raise FastgenError(f"no Dask scheduler answers at {address}: {error}") from error
     try:
+        _check_installed(client, address)
         if not client.nthreads():
             warnings.warn(f"the scheduler at {address} has no worker yet; waiting for one", stacklevel=2)
         yield client

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from fastgen.runtime.exits import unwinding_when_killed
 from fastgen.spec.errors import ArgumentError, quote
 
 
@@ -22,26 +23,30 @@ def draft_beside(path: Path) -> Path:
     return path.with_name(f".{secrets.token_hex(8)}.part")
 
 
+def _opened(path: Path, draft: Path, mode: str) -> IO[bytes]:
+    try:
+        return draft.open(mode)
+    except OSError as error:
+        raise ArgumentError(f"{path} cannot be written: {error.strerror}") from error
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """The file gets its name only when it is complete, and on disk. A pipe or device is written directly."""
-    is_special = path.exists() and not path.is_file()
-    path = path if is_special else path.resolve()
-    draft = path if is_special else draft_beside(path)
-    try:
-        file = draft.open("wb" if is_special else "xb")
-    except OSError as error:
-        raise ArgumentError(f"{path} cannot be written: {error.strerror}") from error
-    try:
-        with file:
+    if path.exists() and not path.is_file():
+        with _opened(path, path, "wb") as file:
             yield file
-            if not is_special:
+        return
+    draft = draft_beside(path := path.resolve())
+    with unwinding_when_killed():
+        try:
+            with _opened(path, draft, "xb") as file:
+                yield file
                 file.flush()
                 os.fsync(file.fileno())
-        if not is_special:
             if path.exists():
                 shutil.copymode(path, draft)
             draft.replace(path)
-    finally:
-        if not is_special:
-            draft.unlink(missing_ok=True)
+        finally:
+            with suppress(OSError):  # it has its name, or was never made
+                draft.unlink()

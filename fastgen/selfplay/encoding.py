@@ -16,6 +16,7 @@ from fastgen.positions.positions import Positions, Threads, move_texts
 from fastgen.selfplay.labels import SCHEMES, Labels, build_table, checked_labels, line_of
 from fastgen.selfplay.lists import as_indices, as_mask, codes_of, one_a_row
 from fastgen.spec.arrays import Integers
+from fastgen.spec.attributes import added_attributes, adopt
 from fastgen.spec.errors import ArgumentError, IllegalMoveError, check_version, public, quote
 from fastgen.spec.game import GameSpec
 from fastgen.spec.games import game_named
@@ -215,13 +216,15 @@ class Encoding:
         return target if out is None else out
 
     def __getstate__(self) -> dict[str, Any]:
+        common = {"version": PICKLE_VERSION, "attributes": added_attributes(self, Encoding.__slots__)}
         if self._name:
-            return {"version": PICKLE_VERSION, "name": self._name}
+            return {**common, "name": self._name}
         rule = {"game": self.game, "flip": self._flip, "king_takes_rook": self._king_takes_rook}
-        return {"version": PICKLE_VERSION, "labels": self._labels, **rule}
+        return {**common, "labels": self._labels, **rule}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         check_version("a pickled encoding", saved["version"], PICKLE_VERSION)
+        adopt(self, saved.get("attributes", {}))
         if "name" in saved:
             Encoding.__init__(self, saved["name"])
         else:

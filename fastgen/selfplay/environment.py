@@ -21,6 +21,7 @@ from fastgen.selfplay.encoding import Encoding
 from fastgen.selfplay.labels import first_unlabelled, line_of
 from fastgen.selfplay.lists import as_indices, as_mask, codes_of, one_a_row
 from fastgen.spec.arrays import Integers, Records, aligned_zeros
+from fastgen.spec.attributes import added_attributes, adopt
 from fastgen.spec.chess import CHESS
 from fastgen.spec.endings import (
     CLAIMED_CHESS_DRAWS,
@@ -97,6 +98,9 @@ def _new_games(game: GameSpec, size: int, starts: Records, keys: int) -> GameArr
         # With no common factor, every game comes round to every start.
         start_stride=next(stride for stride in count(size) if math.gcd(stride, len(starts)) == 1),
     )
+
+
+_OWN_ATTRIBUTES = "_encoding", "_game", "_threads", "_rules", "_draws", "_max_plies", "_games", "_ended", "_lock"
 
 
 @public
@@ -231,6 +235,7 @@ class Environment:
                 "options": {**self._rules, "threads": self._threads, "starts": self._packed(games.starts)},
                 "positions": self.positions,
                 "reached": self.reached,
+                "attributes": added_attributes(self, _OWN_ATTRIBUTES),
                 "plies": games.plies.astype("<i8").tobytes(),
                 "next_starts": games.next_starts.astype("<i8").tobytes(),
                 "history": games.history[self._is_history()].astype("<u8").tobytes(),
@@ -259,3 +264,4 @@ class Environment:
         games.history[is_history], games.finals[:] = np.frombuffer(saved["history"], "<u8"), reached._records()
         self._ended[:], games.filters[:] = True, ~np.uint64(0)
         restart[self._game](games, ~self._ended)
+        adopt(self, saved.get("attributes", {}))

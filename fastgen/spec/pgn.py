@@ -61,6 +61,7 @@ GAME = np.dtype(
             "rows_stop",
             "replay_fault",
             "bad_token",
+            "dropped_rights",  # of its FEN
         )
     ]
 )

@@ -46,3 +46,8 @@ def record_dtype(layer_words: int, *own_fields: tuple[str, type]) -> np.dtype[An
     # The padding is a field, since np.stack and np.concatenate would drop it otherwise.
     layout: Any = np.dtype([*fields, ("spare", np.uint8)], align=True).fields
     return np.dtype([*fields, ("spare", np.uint8, -layout["spare"][1] % QUAD_BYTES)], align=True)
+
+
+# What the FEN kernels take for a space and for a dash, as patterns for both Python and Arrow.
+FEN_SPACE = "[ _\t-\r\xa0\u2000-\u200b\u202f\u3000\ufeff]"
+FEN_DASH = "[-\u2010-\u2015\u2212]"

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from fastgen.board.position import Position
 from fastgen.checking import replies
 from tests.support import processes
 
@@ -182,3 +183,48 @@ def test_real_engines_come_out_clean(name, options):
 def test_real_engines_pass_the_bundled_suites(name):
     result = processes.fastgen("verify", "--engine", real(name), "--max-nodes", 20_000)
     assert (result.returncode, " 0 wrong" in result.stdout) == (0, True), result.stdout + result.stderr
+
+
+PINNED_PAWN = "8/8/8/8/k2Pp2Q/8/8/3K4 b - d3"
+
+
+@pytest.mark.parametrize("protocol", ["uci", "perftree"])
+def test_an_engine_gets_an_en_passant_square_whose_capture_is_illegal(protocol, tmp_path):
+    command = engine(f"--bug trusts-the-square --protocol {protocol}")
+    report = diff(2, command, "--fen", PINNED_PAWN)
+    assert (report["extra"], report["fen"]) == (["e4d3"], f"{PINNED_PAWN} 0 1")
+    (tmp_path / "suite.epd").write_text(f"{PINNED_PAWN} ;D1 6\n")
+    result = processes.fastgen("verify", tmp_path / "suite.epd", "--engine", command)
+    assert (result.returncode, result.stdout.count(f"{PINNED_PAWN} 0 1")) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("written", "sent"),
+    [
+        ("4k3/8/8/8/4P3/8/8/4K3 b - E3 7 0", "4k3/8/8/8/4P3/8/8/4K3 b - e3 7 0"),
+        ("4k3/8/8/8/8/8/8/4K2R_W_qKQ_\u2013", "4k3/8/8/8/8/8/8/4K2R w qKQ - 0 1"),
+        ("1r2k3/8/8/8/8/8/8/4K2R w Hb 3", "1r2k3/8/8/8/8/8/8/4K2R w Hb - 3 1"),
+        ("4k4/9/9/9/9/9/9/9/9/3K1H3 r 5 9", "4k4/9/9/9/9/9/9/9/9/3K1N3 w - - 5 9"),
+    ],
+)
+def test_only_the_spelling_of_a_fen_changes_on_its_way_to_an_engine(written, sent):
+    assert Position.from_fen(written).written_fen() == sent
+
+
+def test_the_engine_plays_the_given_moves_itself():
+    report = diff(1, engine("--bug stale-rights"), "--fen", CASTLING, "--moves", "Rg1 Kd8 Rh1 Ke8")
+    assert (report["extra"], report["path"]) == (["e1g1"], [])
+    assert report["command"] == f"position fen {CASTLING} moves h1g1 e8d8 g1h1 d8e8"
+    assert "how it plays the moves" in report["note"]
+
+
+@pytest.mark.parametrize(
+    ("options", "arguments"),
+    [
+        ("--castling square", ["--fen", "rk5r/8/8/8/8/8/8/RK5R w HAha -", "--moves", "O-O Kc8"]),
+        ("--game xiangqi --ranks 1", ["--game", "xiangqi", "--moves", "C2.5 h9g7"]),
+        ("", ["--game", "chess", "--moves", "e4 -- d4"]),
+    ],
+)
+def test_the_given_moves_are_in_the_engines_spelling(options, arguments):
+    assert diff(2, engine(options), *arguments)["agrees"]

@@ -8,14 +8,23 @@ from fastgen.kernels.chess.keys import legal_passant
 from fastgen.kernels.chess.play import offer_passant
 from fastgen.kernels.chess.position import (
     FILE_A,
+    FILE_B,
+    FILE_C,
+    FILE_D,
     FILE_E,
+    FILE_F,
+    FILE_G,
     FILE_H,
     RANK_1,
+    RANK_2,
     RANK_3,
     RANK_6,
+    RANK_7,
     RANK_8,
+    Pieces,
     back_rank,
     pawn_step,
+    pieces_for,
     pieces_of,
 )
 from fastgen.kernels.chess.rights import castling_pieces, grant_rights
@@ -96,33 +105,37 @@ def _outermost(rooks: Bitboard, is_short: bool) -> Bitboard:
 
 
 @inline
-def _read_castling(position: ChessRecord, text: Text, field: Field) -> int:
-    """Keep the rights whose king and rook are in place."""
+def _read_castling(position: ChessRecord, text: Text, field: Field) -> tuple[int, int]:
+    """Keep the rights whose king and rook are in place. Returns the fault, and the number of rights dropped."""
     corners, is_usual = Bitboard(0), not position.chess960
     for at in range(field.start, field.stop):
         corners, is_usual = corners | _CORNERS[text[unsigned(at)]], is_usual & bool(_CORNERS[text[unsigned(at)]])
     if is_usual:
-        grant_rights(position, corners & _rooks_at_home(position))
-        return faults.NO_FAULT
+        at_home = _rooks_at_home(position)
+        grant_rights(position, corners & at_home)
+        return faults.NO_FAULT, count(corners & ~at_home)
     for at in range(field.start, field.stop):
         letter = byte_at(text, at) | LOWER_CASE
         if _FIRST_FILE <= letter <= _LAST_FILE:
             position.chess960 = True
         elif letter != _SHORT and letter != _LONG:
-            return faults.BAD_CASTLING
-    rights = Bitboard(0)
+            return faults.BAD_CASTLING, 0
+    rights, dropped = Bitboard(0), Bitboard(0)
     for at in range(field.start, field.stop):
         letter, side = byte_at(text, at) | LOWER_CASE, SECOND if byte_at(text, at) & LOWER_CASE else FIRST
+        named = Bitboard(0)
         for is_short in (True, False):
             rooks = rooks_on_wing(position, side, is_short)
             if letter <= _LAST_FILE:
-                rights |= rooks & FILE_A << letter - _FIRST_FILE
+                named |= rooks & FILE_A << letter - _FIRST_FILE
             elif is_short == (letter == _SHORT):
-                rights |= _outermost(rooks, is_short) if position.chess960 else rooks & (FILE_A | FILE_H)
-            if count(rights & rooks) > 1:
-                return faults.DOUBLE_CASTLING
+                named |= _outermost(rooks, is_short) if position.chess960 else rooks & (FILE_A | FILE_H)
+            if count((rights | named) & rooks) > 1:
+                return faults.DOUBLE_CASTLING, 0
+        rights |= named
+        dropped |= Bitboard(0) if named else bit(byte_at(text, at) % SQUARES)  # a bit for each letter
     grant_rights(position, rights)
-    return faults.NO_FAULT
+    return faults.NO_FAULT, count(dropped)
 
 
 @inline
@@ -151,24 +164,61 @@ def _read_passant(position: ChessRecord, text: Text, field: Field) -> int:
 def read_fen_unkeyed(position: ChessRecord, text: Text, chess960: bool) -> tuple[int, int]:
     """Fill the record, less its key, from UTF-8 text of any length. Use it only if there is no fault.
 
-    Returns the faults, and where they lie: an offset if the text is malformed, else a square.
+    Returns the faults, and where they lie: an offset if the text is malformed, else a square. Without a fault, the
+    second number is that of the castling rights that were dropped.
     """
     position.castling, position.passant, position.chess960 = 0, NO_PASSANT, chess960
     fault, at = read_placement(position.layers, text, next_field(text, 0), _STEPS, FILES, RANKS)
     if not fault:
         fault, at = read_turn(position, text, at, _WHITE_LETTERS)
+    dropped = 0
     for is_castling in (True, False):
         field = next_field(text, at)
         if fault or is_left_out(text, field):
             break
         if not is_dash(text, field):
-            fault = _read_castling(position, text, field) if is_castling else _read_passant(position, text, field)
+            if is_castling:
+                fault, dropped = _read_castling(position, text, field)
+            else:
+                fault = _read_passant(position, text, field)
         at = field.start if fault else field.stop
     if not fault:
         fault, at = read_clocks(position, text, at)
     if fault:
         return fault, at
-    return position_faults(position)
+    fault, square = position_faults(position)
+    return fault, square if fault else dropped
+
+
+@inline
+def _is_opening_rank(pieces: Pieces, rank: Bitboard) -> bool:
+    """Whether it is full, as in one of the 960 arrays."""
+    rooks, bishops = pieces.straight & ~pieces.diagonal & rank, pieces.diagonal & ~pieces.straight & rank
+    return (
+        count(rooks) == count(bishops) == count(pieces.knights & rank) == 2
+        and count(pieces.diagonal & pieces.straight & rank) == count(pieces.kings & rank) == 1
+        and count(rooks & (pieces.kings & rank) - 1) == count(bishops & (FILE_A | FILE_C | FILE_E | FILE_G)) == 1
+    )
+
+
+@inline
+def starts_chess960(position: ChessRecord, dropped_rights: int) -> bool:
+    pieces = pieces_for(position, FIRST)
+    is_usual = (
+        pieces.knights & (FILE_B | FILE_G) == pieces.knights
+        and pieces.straight & (FILE_A | FILE_D | FILE_H) == pieces.straight
+        and pieces.diagonal & (FILE_C | FILE_D | FILE_F) == pieces.diagonal
+        and pieces.kings & FILE_E == pieces.kings
+    )
+    return (
+        bool(position.castling or dropped_rights)
+        and not is_usual
+        and pieces.us == RANK_1 | RANK_2
+        and pieces.them == RANK_7 | RANK_8
+        and pieces.pawns == RANK_2 | RANK_7
+        and _is_opening_rank(pieces, RANK_1)
+        and _is_opening_rank(pieces, RANK_8)
+    )
 
 
 @inline

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from fastgen.compiler import Bitboard, if_any, inline, kernel, local_array, lowest, rotate, signed, unsigned
+from fastgen.compiler import Bitboard, count, if_any, inline, kernel, local_array, lowest, rotate, signed, unsigned
 from fastgen.kernels.chess.attacks import bit, checkers, compact_attacks
 from fastgen.kernels.chess.movegen import castled_squares, is_legal, legal_moves
 from fastgen.kernels.chess.position import (
@@ -22,7 +22,7 @@ from fastgen.kernels.chess.position import (
 )
 from fastgen.kernels.chess.tables import AS_BISHOP, AS_ROOK, KING_ATTACKS, KNIGHT_ATTACKS, PAWN_ATTACKS
 from fastgen.kernels.common.fen import DASH, LOWER_CASE, ZERO, piece_codes
-from fastgen.kernels.common.placement import piece_at
+from fastgen.kernels.common.placement import piece_at, squares_with
 from fastgen.kernels.common.symbols import (
     MAX_SYMBOLS,
     PIECE_SIGN,
@@ -52,6 +52,7 @@ class _Pattern(NamedTuple):
     targets: Bitboard
     promotion: int
     or_b_pawn: bool  # BXC3 may be either
+    has_capital: bool  # in E2e4 it is a file, but in D1c4 it may be the piece letter of another language
 
 
 @inline
@@ -112,7 +113,7 @@ def _read_promotion(symbols: Symbols, size: int) -> tuple[int, int]:
 @inline
 def _read_pattern(symbols: Symbols, size: int) -> _Pattern:
     """From the right, where every form has its target."""
-    nothing = _Pattern(NO_PIECE, Bitboard(0), Bitboard(0), NO_PIECE, False)
+    nothing = _Pattern(NO_PIECE, Bitboard(0), Bitboard(0), NO_PIECE, False, False)
     promotion, size = _read_promotion(symbols, size)
     target_letter = _last(symbols, size - 1)
     target_file, target_rank = _file(target_letter), _rank(_last(symbols, size))
@@ -130,9 +131,10 @@ def _read_pattern(symbols: Symbols, size: int) -> _Pattern:
         in_capitals, suits_pawn = not target_letter & LOWER_CASE, target_letter | LOWER_CASE in (_A, _C)
         if letter == _UPPER_B and (rank == _NONE or not in_capitals) or rank == _NONE and not suits_pawn:
             file, or_b_pawn = _NONE, in_capitals and suits_pawn
+    has_capital = size == 1 and file != _NONE and not letter & LOWER_CASE and bool(target_letter & LOWER_CASE)
     size -= file != _NONE
     kind = _kind(_last(symbols, size))
-    if size > (kind != NO_PIECE):
+    if size > (kind != NO_PIECE) or has_capital and rank == _NONE:  # Dxc4 is a German queen, and no pawn
         return nothing
 
     origins = (EVERYWHERE if file == _NONE else FILE_A << file) & (
@@ -142,7 +144,7 @@ def _read_pattern(symbols: Symbols, size: int) -> _Pattern:
         kind = PAWN
     if kind == PAWN and file == _NONE:  # d5 is never a capture, and xd5 never a push
         origins &= ~(FILE_A << target_file) if captures else FILE_A << target_file
-    return _Pattern(kind, origins, bit(FILES * target_rank + target_file), promotion, or_b_pawn)
+    return _Pattern(kind, origins, bit(FILES * target_rank + target_file), promotion, or_b_pawn, has_capital)
 
 
 @inline
@@ -159,6 +161,20 @@ def _fits(position: ChessRecord, move: int, pattern: _Pattern) -> bool:
         and bool(bit(origin) & pattern.origins)
         and (pattern.kind in (NO_PIECE, kind) or pattern.or_b_pawn and kind == PAWN and bool(bit(origin) & FILE_B))
         and pattern.promotion in (NO_PIECE, flag - PROMOTION)
+    )
+
+
+@inline
+def _may_be_meant_instead(position: ChessRecord, move: int, pattern: _Pattern) -> bool:
+    """Whether the move is by another officer on the named rank, which needs that rank to tell it from its twin."""
+    origin, target, _ = decode(move)
+    piece = piece_at(position.layers, origin)
+    return (
+        bool(bit(target) & pattern.targets)
+        and origin != lowest(pattern.origins)
+        and origin // FILES == lowest(pattern.origins) // FILES
+        and piece & KIND_MASK != PAWN
+        and count(Bitboard(squares_with(position.layers, piece)) & FILE_A << origin % FILES) > 1
     )
 
 
@@ -182,6 +198,8 @@ def read_move(position: ChessRecord, text: Text, moves: Moves) -> int:
     found = 0
     for index in range(legal_moves(position, moves)):
         move = signed(moves[index])
+        if pattern.has_capital and _may_be_meant_instead(position, move, pattern):
+            return NOT_A_MOVE
         if _fits(position, move, pattern) if wing == _NONE else _castles(move, wing):
             moves[found] = move
             found += 1

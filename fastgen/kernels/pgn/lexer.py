@@ -9,6 +9,7 @@ from fastgen.kernels.pgn.text import (
     LOWER_A,
     MOST_PACKED,
     NON_ASCII,
+    after_blanks,
     byte_of,
     character,
     find_in_line,
@@ -123,8 +124,9 @@ def _half_points(text: Text, at: int) -> tuple[int, int]:
 @kernel
 def _result(text: Text, at: int) -> Token:
     first, at = _half_points(text, at)
-    dash, length = character(text, at)
-    second, stop = _half_points(text, at + length)
+    is_spaced = byte_of(text, at) == SPACE  # as in 1 - 0
+    dash, length = character(text, at + is_spaced)
+    second, stop = _half_points(text, after_blanks(text, at + is_spaced + length) if is_spaced else at + length)
     if first < 0 or dash not in _DASHES or first + second != 2 or is_digit(byte_of(text, stop)):
         return WORD, at, 0
     return RESULT, stop, _DRAWN if first == second else _WHITE_WINS if first > second else _BLACK_WINS

@@ -1,6 +1,7 @@
 """Playing the main lines of scanned games into arrays, with the clocks and evaluations in their comments.
 
-Those are [%clk 0:02:59.9], [%clkc 17990] in centiseconds, [%eval -0.17] and [%eval #-4].
+Those are [%clk 0:02:59.9], [%clkc 17990] in centiseconds, [%eval -0.17], [%eval #-4], and [%eval -17,20]: a whole
+number before a depth is centipawns.
 """
 
 import math
@@ -36,8 +37,8 @@ def _digits(text: Text, at: int, number: int) -> tuple[int, int, int]:
 
 
 @inline
-def _number(text: Text, at: int, is_time: bool) -> float:
-    """NaN unless it is well formed up to the end of the command."""
+def _number(text: Text, at: int, is_time: bool) -> tuple[float, bool]:
+    """NaN unless it is well formed up to the end of the command. And whether it is whole, and a comma follows."""
     sign = -1 if byte_of(text, at) == DASH else 1
     number, scale, at = _digits(text, at + (byte_of(text, at) in (DASH, _PLUS)), 0)
     is_sound = scale > 1
@@ -46,13 +47,15 @@ def _number(text: Text, at: int, is_time: bool) -> float:
             part, scale, at = _digits(text, at + 1, 0)
             number, is_sound = 60 * number + part, is_sound and scale > 1
     scale = 1
-    if byte_of(text, at) == _DOT:
+    has_point = byte_of(text, at) == _DOT or is_time and byte_of(text, at) == _COMMA
+    if has_point:
         number, scale, at = _digits(text, at + 1, number)
         is_sound |= scale > 1
         while is_digit(byte_of(text, at)):
             at += 1
     is_closed = byte_of(text, at) in (_END_BRACKET, _COMMA) or is_space(byte_of(text, at))  # a depth may follow
-    return sign * number / scale if is_sound and is_closed else math.nan
+    value = sign * number / scale if is_sound and is_closed else math.nan
+    return value, not has_point and byte_of(text, at) == _COMMA
 
 
 @inline
@@ -91,11 +94,12 @@ def read_remarks(text: Text, at: int, stop: int, row: Any, is_black_to_move: boo
         while is_space(byte_of(text, at)) and at < stop:
             at += 1
         if name in (_CLOCK, _CENTISECONDS):
-            row.clock = _number(text, at, name == _CLOCK) / (1 if name == _CLOCK else 100)
+            row.clock = _number(text, at, name == _CLOCK)[0] / (1 if name == _CLOCK else 100)
         elif name == _EVAL and byte_of(text, at) != _HASH:
-            row.eval, row.mate = _number(text, at, False), 0
+            value, is_centipawns = _number(text, at, False)
+            row.eval, row.mate = value / (100 if is_centipawns else 1), 0
         elif name == _EVAL:
-            moves = _number(text, at + 1, False)
+            moves = _number(text, at + 1, False)[0]
             if abs(moves) < _LARGEST:  # in 0 moves, the side to move is mated
                 row.eval, row.mate = math.inf if moves > 0 or moves == 0 and is_black_to_move else -math.inf, int(moves)
 
@@ -139,6 +143,21 @@ def _replay_line(text: Text, game: Any, tokens: Array, rows: Array, positions: R
 
 
 @kernel
+def _read_fen(position: Record, fen: Text, chess960: bool) -> tuple[int, int]:
+    return rules.read_fen(position, fen, chess960)
+
+
+@inline
+def _set_up(game: Any, position: Record, fen: Text, chess960: bool) -> bool:
+    """Whether the FEN is sound. A game from a Chess960 array is Chess960 even without a Variant tag."""
+    fault, dropped = _read_fen(position, fen, chess960)
+    if not fault and not chess960 and rules.starts_chess960(position, dropped):
+        fault, dropped = _read_fen(position, fen, True)
+    game.dropped_rights = 0 if fault else dropped
+    return not fault
+
+
+@kernel
 def replay(
     text: Text,
     headers: Text,
@@ -151,11 +170,11 @@ def replay(
 ) -> int:
     size = 0
     for game in games:
-        game.rows_start = game.rows_stop = size
+        game.rows_start, game.rows_stop, game.dropped_rights = size, size, 0
         fen = start_fen if game.fen_at == layout.NOWHERE else headers[game.fen_start : game.fen_stop]
         if game.variant == layout.OTHER_VARIANT:
             game.replay_fault = layout.BAD_VARIANT
-        elif rules.read_fen(positions[size], fen, chess960 or game.variant == layout.CHESS960)[0]:
+        elif not _set_up(game, positions[size], fen, chess960 or game.variant == layout.CHESS960):
             game.replay_fault = layout.BAD_FEN
         else:
             _replay_line(text, game, tokens, rows, positions)

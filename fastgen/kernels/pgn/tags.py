@@ -49,8 +49,8 @@ _VARIANTS = {
     (
         UNDECIDED,
         STANDARD,
-    ): "- standard normal classical classic fromposition setup odds thematic blitz lightning untimed",
-    (CHESS, STANDARD): "chess standardchess orthodox oddschess illegal",
+    ): "- standard normal regular classical classic fromposition setup odds thematic blitz lightning untimed",
+    (CHESS, STANDARD): "chess standardchess regularchess normalchess orthodox oddschess illegal",
     (CHESS, CHESS960): "chess960 960 960chess chess9lx fischerandom fischerrandom fischerandomchess fischerrandomchess "
     "fischer frc dfrc wildfr freestyle freestylechess doublefischerrandom doublechess960 schach960 ajedrez960 "
     "fischerrandom960 chess960fischerrandom",

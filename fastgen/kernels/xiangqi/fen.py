@@ -110,6 +110,11 @@ def read_fen_unkeyed(position: Record, text: Text, chess960: bool) -> tuple[int,
 
 
 @inline
+def starts_chess960(position: Record, dropped_rights: int) -> bool:
+    return False
+
+
+@inline
 def write_fen(position: Record, text: Text) -> int:
     """Fill `text`, which has room for MAX_FEN_BYTES, and return the length."""
     at = write_placement_and_turn(position, text, _LETTERS, FILES, RANKS)
