@@ -148,4 +148,5 @@ def analyze(
         if file:
             file.write(report_page([source.name for source in sources], totals, summary))
     _warn_of_nothing(totals, options)
+    totals.dropped.warn(options.chess960)
     return summary

@@ -10,20 +10,24 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fastgen.analysis.fields import any_lacks_fields, completed, field_cells
 from fastgen.analysis.lines import Rows
 from fastgen.analysis.options import GameFilter, Options
 from fastgen.analysis.sniffing import column_named
 from fastgen.analysis.tables import Layout
+from fastgen.analysis.values import python_rows
 from fastgen.gamefiles.batch import Batch
 from fastgen.gamefiles.escapes import read_headers
 from fastgen.gamefiles.game import decided
 from fastgen.gamefiles.reader import Reader
-from fastgen.positions.making import rows_of_records
+from fastgen.positions.making import rows_of_fens, rows_of_records
 from fastgen.positions.positions import Positions, move_texts
 from fastgen.positions.texts import text_column
 from fastgen.spec import pgn
+from fastgen.spec.games import game_named
 from fastgen.spec.pgn import CELL_PADDING
 from fastgen.spec.positions import BAD_GAME
+from fastgen.spec.rights import DroppedRights
 
 _CELLS_AT_ONCE = 1024
 
@@ -39,6 +43,7 @@ class Chunk:
     results: Counter[str] = field(default_factory=Counter)
     game_errors: list[str] = field(default_factory=list)  # also those whose rows were filtered out
     keys: Any = None  # a replay has kept them up to date
+    dropped: DroppedRights = field(default_factory=DroppedRights)
 
 
 def _as_text(name: str, column: Any) -> Any:
@@ -56,9 +61,12 @@ def error_chunk(file: str, error: Exception) -> Chunk:
 def chunk_of_rows(layout: Layout, rows: Rows, options: Options) -> Chunk:
     table, errors = rows
     texts, is_chess = _as_text(layout.source, table[layout.source]), layout.game == "chess"
-    positions = Positions.from_fens(
-        texts, game=layout.game, chess960=options.chess960 and is_chess, errors="flag", threads=1
-    )
+    if layout.fields and any_lacks_fields(texts):
+        cells = {name: field_cells(name, each, _as_text(each, table[each])) for name, each in layout.fields.items()}
+        texts = completed(texts, cells)
+    game = game_named(layout.game)
+    found, dropped = rows_of_fens(texts, game, options.chess960 and is_chess, 1)
+    positions = Positions._of(game, found)
     if options.play:
         name = column_named(options.play, table.column_names, layout.name)
         lines = table[name]
@@ -66,9 +74,8 @@ def chunk_of_rows(layout: Layout, rows: Rows, options: Options) -> Chunk:
             lines = pa.chunked_array([[line[0] if line else None for line in lines.to_pylist()]])
         first = pc.extract_regex(_as_text(name, lines), r"^\s*(?:\d+\.+\s*)?(?P<move>\S+)")
         positions = positions.play(pc.struct_field(first, "move"), errors="flag", threads=1)
-    return Chunk(
-        layout.name, positions, {column.name: table[column.name] for column in layout.passed_on}, {}, texts, errors
-    )
+    given = {column.name: table[column.name] for column in layout.passed_on}
+    return Chunk(layout.name, positions, given, {}, texts, errors, dropped=dropped)
 
 
 def chunk_of_batch(batch: Batch, options: Options, table: Any = None, first_number: int = 0) -> Chunk:
@@ -99,7 +106,7 @@ def chunk_of_batch(batch: Batch, options: Options, table: Any = None, first_numb
         "ply": pa.array(plies.astype(np.int32)),
         "move": move_texts(batch.spec, remarks["move"], rows["chess960"], is_last),
         "clock": pa.array(clocks, mask=np.isnan(clocks)),
-        "eval": pa.array(evals, mask=~np.isfinite(evals)),
+        "eval": pa.array(evals, mask=np.isnan(evals)),
         "mate": pa.array(np.ascontiguousarray(remarks["mate"]), mask=~np.isinf(evals)),
     }
     given, results = {}, [pgn.RESULTS[result] or "*" for result in games["result"].tolist()]
@@ -125,6 +132,7 @@ def chunk_of_batch(batch: Batch, options: Options, table: Any = None, first_numb
         Counter(results),
         game_errors,
         keys,
+        batch.dropped_rights(),
     )
 
 
@@ -156,7 +164,7 @@ def chunks_of_movetext(layout: Layout, rows: Rows, options: Options, reader: Rea
         cells = pc.binary_join_element_wise(*parts, "").combine_chunks()
         bounds = np.frombuffer(cells.buffers()[1], np.int32, len(cells) + 1).astype(np.int64)
         if options.keeps_game:
-            reader.where = partial(_keeps_row, options.keeps_game, iter(others.to_pylist() or [{}] * len(table)))
+            reader.where = partial(_keeps_row, options.keeps_game, iter(python_rows(others) or [{}] * len(table)))
         first_number = reader.count + 1
         for batch in reader.cells(layout.name, cells.buffers()[2].to_pybytes()[: bounds[-1]], bounds):
             yield chunk_of_batch(batch, options, others if others.num_columns else None, first_number)

@@ -18,6 +18,7 @@ from fastgen.analysis.splitting import split
 from fastgen.analysis.summary import Totals
 from fastgen.analysis.survey import survey
 from fastgen.analysis.tables import Layout
+from fastgen.analysis.values import with_whole_keys
 from fastgen.runtime.cluster import dask_client
 from fastgen.runtime.exits import unwinding_when_killed
 from fastgen.runtime.files import draft_beside
@@ -32,7 +33,7 @@ def _run_task(
 ) -> Totals:
     """It may run twice, if its worker is lost. Both runs write the same file, and whole."""
     totals, works = Totals(), InputReader(plan.options, games).work(source, layouts, span)
-    with table_writer(path, plan.schema) if path else nullcontext() as write:
+    with table_writer(path, with_whole_keys(plan.schema)) if path else nullcontext() as write:
         for table, more in finished(plan, works, 1, write is not None):
             totals.add(more)
             if write:

@@ -2,32 +2,37 @@
 
 import csv
 import io
-import json
+import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-import pyarrow.json
 
+from fastgen.analysis.fields import split_epd
 from fastgen.gamefiles.stream import Stream
-from fastgen.runtime.entries import ANY_GAME
-from fastgen.runtime.parts.gamefiles import last_row_end
 from fastgen.spec.errors import FastgenError
 
 BLOCK_BYTES, MAX_ROW_BYTES = 1 << 21, 32 << 20
 Rows = tuple[Any, dict[int, str]]  # a table, and the errors of its rows
 FEN, OPERATIONS = "\0fen", "operations"  # the columns of a list of positions; the first is not passed on
 _LINE_FEED, _RETURN = b"\n\r"
-_RIGHTS = r"(?:\s+(?:[KQkqA-Ha-h]+|-)\s+(?:[a-h][36]|-))?"
-_EPD = rf"^(?P<fen>[^\s;]+(?:\s+[wbr]\b{_RIGHTS}(?:\s+\d+\s+\d+\b)?)?)[\s;]*(?P<rest>.*)$"
+
+
+@cache
+def _whole_rows(delimiter: str) -> re.Pattern[bytes]:
+    """Of CSV, in which only a quote at the start of a cell opens it."""
+    in_cell, plain = rf"[^{re.escape(delimiter)}\n]", r'[^"\n]*+'
+    quoted, stray_quote = rf'(?<!{in_cell})(?:"[^"]*+")+(?!")', f'(?<={in_cell})"'
+    return re.compile(rf"(?>{plain}(?:(?:{quoted}|{stray_quote}){plain})*\n++)*".encode())
 
 
 def _block_end(data: bytes, delimiter: str | None) -> int:
     if delimiter and b'"' in data:
-        return last_row_end[ANY_GAME](np.frombuffer(data, np.uint8), ord(delimiter))
+        return _whole_rows(delimiter).match(data.replace(b"\r", b"\n")).end()  # type: ignore[union-attr]
     return max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
 
 
@@ -63,8 +68,8 @@ def read_positions(block: bytes, has_operations: bool) -> Rows:
     lines = lines.filter(pc.and_(pc.not_equal(lines, ""), pc.invert(pc.starts_with(lines, "#"))))
     if not has_operations:
         return pa.table({FEN: lines}), {}
-    fens, operations = pc.extract_regex(lines, _EPD).flatten()
-    return pa.table({FEN: pc.coalesce(fens, lines), OPERATIONS: operations}), {}
+    fens, operations = split_epd(lines)
+    return pa.table({FEN: fens, OPERATIONS: operations}), {}
 
 
 def _ragged_csv(block: bytes, schema: Any, delimiter: str) -> Rows:
@@ -95,25 +100,3 @@ def read_csv(block: bytes, schema: Any, delimiter: str) -> Rows:
         if not is_filled.all():
             is_filled |= pc.match_substring_regex(column, r"\S").to_numpy()
     return table if is_filled.all() else table.filter(is_filled), {}
-
-
-def _is_object(line: bytes) -> bool:
-    try:
-        return isinstance(json.loads(line), dict)
-    except (ValueError, RecursionError):
-        return False
-
-
-def read_json(block: bytes, schema: Any = None) -> Rows:
-    """A line that is no JSON object becomes an empty row with an error."""
-
-    def parse(data: bytes) -> Any:
-        options = pa.json.ReadOptions(use_threads=False, block_size=len(data) + 1)
-        return pa.json.read_json(pa.BufferReader(data), options, pa.json.ParseOptions(explicit_schema=schema))
-
-    try:
-        return parse(block), {}
-    except pa.ArrowInvalid:
-        lines = [line for line in block.splitlines() if line.strip()]
-        errors = {row: "the line is not a JSON object" for row, line in enumerate(lines) if not _is_object(line)}
-        return parse(b"\n".join(b"{}" if row in errors else line for row, line in enumerate(lines)) + b"\n"), errors

@@ -1,5 +1,6 @@
 """Writing tables as Parquet, Arrow, CSV or JSON Lines."""
 
+import base64
 import json
 import math
 import sys
@@ -14,6 +15,14 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
+from fastgen.analysis.values import (
+    EXACT_IN_FLOAT,
+    NULLABLE_IN_PANDAS,
+    python_rows,
+    python_values,
+    whole_in_pandas,
+    with_whole_keys,
+)
 from fastgen.gamefiles.sources import COMPRESSIONS, compressing
 from fastgen.runtime.files import replacing
 from fastgen.spec.errors import ArgumentError, quote
@@ -24,28 +33,47 @@ _GROUP_ROWS, _GROUP_BYTES, _BATCH_ROWS = 1 << 18, 32 << 20, 1 << 13
 _FORMULA, _NUMBER = r"^(?:\s*[=+\-@]|[\t\r])", r"^\s*[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?\s*$"
 
 
+def _would_be_rounded(column: Any) -> bool:
+    """By pandas, if it had a null."""
+    bounds = pc.min_max(column).as_py().values()
+    return any(abs(bound or 0) > EXACT_IN_FLOAT for bound in bounds)
+
+
 @contextmanager
 def parquet_writer(file: IO[bytes], schema: Any) -> Iterator[Write]:
     as_dictionary = [name for name in schema.names if name not in ("fen", "key", "game_number", "ply")]
-    held: list[Any] = []
+    integers = [column.name for column in schema if column.type in NULLABLE_IN_PANDAS]
+    held, rows, size, with_nulls, large = list[Any](), 0, 0, set[str](), set[str]()
 
-    def write(table: Any = None) -> None:
-        held.extend([] if table is None else [table])
-        size = sum(each.get_total_buffer_size() for each in held)
-        if held and (table is None or sum(map(len, held)) >= _GROUP_ROWS or size >= _GROUP_BYTES):
-            writer.write_table(pa.concat_tables(held), 2 * _GROUP_ROWS)
-            held.clear()
+    def flush() -> None:
+        nonlocal rows, size
+        writer.write_table(group := pa.concat_tables(held), 2 * _GROUP_ROWS)
+        with_nulls.update(name for name in integers if group[name].null_count)
+        large.update(name for name in integers if name not in large and _would_be_rounded(group[name]))
+        held.clear()
+        rows = size = 0
+
+    def write(table: Any) -> None:
+        nonlocal rows, size
+        held.append(table)
+        rows, size = rows + len(table), size + table.get_total_buffer_size()
+        if rows >= _GROUP_ROWS or size >= _GROUP_BYTES:
+            flush()
 
     numbers = [column.name for column in schema if pa.types.is_primitive(column.type) and column.name != "key"]
     options = {"use_dictionary": as_dictionary, "write_statistics": numbers, "write_batch_size": _BATCH_ROWS}
     with pq.ParquetWriter(file, schema, **options) as writer:
         yield write
-        write()
+        if held:
+            flush()
+        if not schema.metadata and (at_risk := sorted(with_nulls & large)):
+            noted = whole_in_pandas(schema, at_risk)
+            writer.add_key_value_metadata(noted.metadata | {b"ARROW:schema": base64.b64encode(noted.serialize())})
 
 
 @contextmanager
 def _arrow_writer(file: IO[bytes], schema: Any) -> Iterator[Write]:
-    with pa.ipc.new_file(file, schema) as writer:
+    with pa.ipc.new_file(file, with_whole_keys(schema)) as writer:
         yield writer.write_table
 
 
@@ -73,7 +101,7 @@ def _json(value: Any) -> str:
 def _json_writer(file: IO[bytes], schema: Any) -> Iterator[Write]:
     def write(table: Any) -> None:
         for batch in table.to_batches(1 << 12):
-            file.write("".join(f"{_json(row)}\n" for row in batch.to_pylist()).encode())
+            file.write("".join(f"{_json(row)}\n" for row in python_rows(batch)).encode())
 
     yield write
 
@@ -93,7 +121,7 @@ def _for_csv(column: Any) -> Any:
         return _harmless(column.cast(pa.string()))
     if pa.types.is_primitive(kind) or pa.types.is_decimal(kind):
         return column
-    return _harmless(pa.array([None if cell is None else _json(cell) for cell in column.to_pylist()], pa.string()))
+    return _harmless(pa.array([None if cell is None else _json(cell) for cell in python_values(column)], pa.string()))
 
 
 @contextmanager

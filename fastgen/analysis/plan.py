@@ -14,7 +14,8 @@ from fastgen.analysis.options import Options
 from fastgen.analysis.sniffing import column_named
 from fastgen.analysis.summary import Totals
 from fastgen.analysis.tables import Layout, naming
-from fastgen.spec.errors import ArgumentError, FastgenError, quote
+from fastgen.analysis.values import common_type
+from fastgen.spec.errors import ArgumentError, FastgenError
 from fastgen.spec.positions import REASONS
 
 CLASH_PREFIX = "input_"
@@ -22,26 +23,15 @@ _PLACE = {"game_number": pa.int64(), "ply": pa.int32(), "move": pa.string()}
 _REMARKS = {"clock": pa.float64(), "eval": pa.float64(), "mate": pa.int32()}
 
 
-def _common_type(name: str, first: Any, second: Any) -> Any:
-    """Text, where files disagree."""
-    try:
-        return pa.unify_schemas([pa.schema([(name, kind)]) for kind in (first, second)], promote_options="permissive")[
-            0
-        ].type
-    except pa.ArrowException:
-        if first.num_fields or second.num_fields:
-            raise FastgenError(f"the column {quote(name)} is {first} in one file and {second} in another") from None
-        return pa.string()
-
-
 def _check_options(layouts: list[Layout], options: Options) -> None:
+    has_games = any(layout.has_games for layout in layouts)
     for layout in layouts:
         if options.play and layout.has_games:
             raise ArgumentError(f"--play is for a table of FENs, but {layout.name} holds games")
         if options.play:
             column_named(options.play, [column.name for column in layout.passed_on], layout.name)
         is_filtered = options.keeps_game or options.min_ply or options.max_ply is not None
-        if not layout.has_games and (is_filtered or options.headers and not any(each.has_games for each in layouts)):
+        if not layout.has_games and (is_filtered or options.headers and not has_games):
             raise ArgumentError(f"headers and filters are for games, but {layout.name} holds positions")
         if options.chess960 and layout.game == "xiangqi":
             raise ArgumentError(f"chess960 is a form of chess, but {layout.name} holds xiangqi positions")
@@ -66,7 +56,7 @@ class Plan:
         own |= (_REMARKS if has_games else {}) | {"error": pa.string()}
         given: dict[str, Any] = {}
         for column in (column for layout in layouts for column in layout.passed_on):
-            given[column.name] = _common_type(column.name, given.get(column.name, column.type), column.type)
+            given[column.name] = common_type(column.name, given.get(column.name, column.type), column.type)
         given = {name: given.get(name, pa.string()) for name in options.headers} | given
         origins: dict[str, str] = {}
         for origin in given:

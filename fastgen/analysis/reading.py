@@ -84,7 +84,7 @@ class InputReader:
                 yield partial(_given, (table, {}))
 
     def _of_member(self, layout: Layout, member: Member, span: Span | None) -> Iterator[Work]:
-        if layout.kind in (tables.PARQUET, tables.ARROW):
+        if layout.kind in tables.BINARY.values():
             return self._of_parts(layout, self._binary_parts(layout, member, span))
         if span:
             stream = Stream(layout.name, _range_of(member.file, span.part))

@@ -9,21 +9,21 @@ from contextlib import suppress
 from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
+import pyarrow as pa
+
+from fastgen.analysis.fields import FEN_START, WHOLE_FEN
 from fastgen.analysis.options import Options
-from fastgen.positions.texts import text_at, text_column
+from fastgen.gamefiles.formats import FIRST_MOVE
+from fastgen.positions.texts import text_column
 from fastgen.spec.errors import ArgumentError, quote
 
-_PLACEMENT = r"\s*(?:[0-9A-Za-z]{1,9}/){7,9}[0-9A-Za-z]{1,9}(?:\[\])?"
-FEN_START, WHOLE_FEN = (
-    re.compile(_PLACEMENT),
-    re.compile(
-        _PLACEMENT + r"(?:[\s_]+[wbr](?:[\s_]+(?:[KQkqA-Ha-h]+|-)(?:[\s_]+(?:[a-h][36]|-))?)?(?:[\s_]+\d+){0,2})?\s*"
-    ),
-)
 _DELIMITERS = ",;\t|"
 # In the order of preference, and whether it holds games.
 _KNOWN_COLUMNS = {"movetext": True, "fen": False, "epd": False, "pgn": True}
-_TELLING_ROWS = 200
+_SIDE_CELL = re.compile(r'/\w+"?;"?[wbr]"?(?:[;\r\n]|$)')
+_MOVE_COLUMNS = "moves", "san", "an", "uci"  # these hold games only where no column holds FENs
+TELLING_ROWS = 200
+_NUMBER, _SLASHES = re.compile(r"[-+]?\d*[.,]?\d+(?:[eE][-+]?\d+)?"), 3
 
 
 class Dialect(NamedTuple):
@@ -43,22 +43,55 @@ def distinct_names(names: Sequence[str]) -> list[str]:
     return list(found)
 
 
+def _is_fen(cell: str) -> bool:
+    return "/" in cell and bool(WHOLE_FEN.fullmatch(cell))
+
+
+def _names_moves(cells: list[str]) -> bool:
+    return any(cell.strip().lower() in _MOVE_COLUMNS for cell in cells)
+
+
+def _shape(cell: str) -> str:
+    return _NUMBER.sub("0", cell.strip())
+
+
+def _is_bad_row(cells: list[str], good_rows: list[list[str]]) -> bool:
+    """Whether a row above the first FEN is one like those, and so neither a title nor the header."""
+    place = next(place for place, cell in enumerate(good_rows[0]) if _is_fen(cell))
+    fen = "".join(cells[place : place + 1])
+    if any(word.count("/") >= _SLASHES and "//" not in word for word in fen.split()[:1]) or fen.strip() == "startpos":
+        return True
+    if [cell for cell in cells if cell] == list(map(str, range(len(cells) - (cells[0] == "")))):  # as pandas numbers
+        return False
+    columns = [set(map(_shape, column)) for column in zip(*good_rows, strict=False)]
+    others = [each for at, each in enumerate(zip(map(_shape, cells), columns, strict=False)) if at != place and each[0]]
+    return any(shape in column for shape, column in others) and all(
+        shape == "0" for shape, column in others if column == {"0"}
+    )
+
+
 def _dialect(head: str, delimiter: str, known: set[str]) -> Dialect | None:
+    def is_named(cells: list[str]) -> bool:
+        return bool(known & {cell.strip().lower() for cell in cells})
+
     text, rows = io.StringIO(head, newline=""), []
     with suppress(csv.Error):
         start = 0
-        for cells in islice(csv.reader(iter(text.readline, ""), delimiter=delimiter), _TELLING_ROWS):
+        for cells in islice(csv.reader(iter(text.readline, ""), delimiter=delimiter), TELLING_ROWS):
             if filled := sum(bool(cell.strip()) for cell in cells):
                 rows.append((cells, filled, start, text.tell()))
             start = text.tell()
-    first_fen = next((index for index, row in enumerate(rows) if any(map(WHOLE_FEN.fullmatch, row[0]))), None)
+    first_fen = next((index for index, row in enumerate(rows) if any(map(_is_fen, row[0]))), None)
+    good_rows = [row[0] for row in rows if any(map(_is_fen, row[0]))]
+    while first_fen and not is_named(rows[first_fen - 1][0]) and _is_bad_row(rows[first_fen - 1][0], good_rows):
+        first_fen -= 1
     width = Counter(len(row[0]) for row in rows[first_fen or 0 :]).most_common(1)[0][0] if rows else 0
     above = [
         row
         for row in takewhile(lambda row: not FEN_START.match(row[0][0]), rows[:first_fen])
         if 2 * row[1] > width or row[1] > 1 or len(row[0]) == width and row is rows[(first_fen or 1) - 1]
     ]
-    named = [row for row in above if known & {cell.strip().lower() for cell in row[0]}]
+    named = [row for row in above if is_named(row[0]) or first_fen is None and row[1] > 1 and _names_moves(row[0])]
     # A title has fewer cells than the header. In a single column, the header is the nearest row.
     unnamed = [row for row in above if len(row[0]) >= width and not row[0][0].startswith("# ")] if first_fen else []
     header = named[0] if named else max(unnamed[:: -1 if width == 1 else 1], key=lambda row: row[1], default=None)
@@ -76,7 +109,8 @@ def dialect_of(head: str, suffix: str, options: Options) -> Dialect | None:
     best = max(dialects, key=lambda dialect: len(dialect.names), default=None)
     if best is None or suffix in (".csv", ".tsv") or known & {name.strip().lower() for name in best.names}:
         return best
-    is_list = len(best.names) == 1 or best.delimiter == ";" and not best.has_header  # EPD has semicolons too
+    is_epd = best.delimiter == ";" and not best.has_header and not _SIDE_CELL.search(head)  # it has semicolons too
+    is_list = len(best.names) == 1 or is_epd
     return None if is_list else best
 
 
@@ -88,11 +122,12 @@ def column_named(name: str, names: Sequence[str], file: str) -> str:
     return found[0]
 
 
-def _holds_fens(column: Any) -> bool:
+def first_texts(column: Any) -> list[str]:
+    """Empty, unless it is a column of text."""
     if not any(word in str(column.type) for word in ("string", "binary")) or column.type.num_fields:
-        return False
-    sample = text_column("a column", column.drop_null().slice(0, _TELLING_ROWS))
-    return any(WHOLE_FEN.fullmatch(text_at(sample, row) or "") for row in range(len(sample)))
+        return []
+    sample = text_column("a column", column.drop_null().slice(0, TELLING_ROWS))
+    return [cell.decode(errors="replace") for cell in sample.cast(pa.large_binary()).to_pylist()]
 
 
 def source_column(sample: Any, file: str, options: Options) -> tuple[str, bool] | None:
@@ -102,7 +137,10 @@ def source_column(sample: Any, file: str, options: Options) -> tuple[str, bool] 
     for name, has_games in _KNOWN_COLUMNS.items():
         with suppress(ArgumentError):
             return column_named(name, sample.column_names, file), has_games
-    found = [name for name in sample.column_names if _holds_fens(sample[name])]
+    found = [name for name in sample.column_names if any(map(_is_fen, first_texts(sample[name])))]
     if len(found) > 1:
         raise ArgumentError(f"{file} has FENs in the columns {quote(found)}: choose one with --fen-column")
-    return (found[0], False) if found else None
+    if found:
+        return found[0], False
+    found = [name for name in sample.column_names if name.strip().lower() in _MOVE_COLUMNS]
+    return next(((name, True) for name in found if any(map(FIRST_MOVE.match, first_texts(sample[name])))), None)

@@ -14,6 +14,7 @@ from fastgen.gamefiles.decoding import wide_encoding
 from fastgen.gamefiles.sources import Member, file_members
 from fastgen.spec.errors import CutOffError
 
+_DIVISIBLE = tables.GAMES, tables.POSITIONS, tables.CSV, tables.JSON_LINES
 Spans = list[Span | None]  # None is the whole input
 
 
@@ -55,7 +56,7 @@ def split(source: Input, layouts: list[Layout | None], options: Options, size: i
     with source.opened() as file, suppress(CutOffError, StopIteration):
         member = next(file_members(source.name, file, True))
         layout = layouts[0] if member.file else None
-        is_plain = layout is not None and layout.kind != tables.ARROW and not wide_encoding(member.stream.peek(8))
+        is_plain = layout is not None and layout.kind in _DIVISIBLE and not wide_encoding(member.stream.peek(8))
         if layout and layout.kind == tables.PARQUET:
             return _row_groups(layout, member, size)
         if layout and is_plain and not layout.has_games and source.size > size:

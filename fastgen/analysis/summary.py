@@ -11,6 +11,7 @@ from fastgen.analysis.columns import Features
 from fastgen.spec.errors import public
 from fastgen.spec.pieces import Side
 from fastgen.spec.positions import REASONS
+from fastgen.spec.rights import DroppedRights
 
 CHARTED_PLIES, MOST_EXAMPLES = 300, 20
 _IN_GAME = "a game has an error"
@@ -42,6 +43,7 @@ class Totals:
     headers: Counter[str] = field(default_factory=Counter)  # the rows that have each one that is to be copied
     examples: list[str] = field(default_factory=list)
     arrays: dict[tuple[str, str], Any] = field(default_factory=dict)  # for the report, by game and name
+    dropped: DroppedRights = field(default_factory=DroppedRights)
 
     @classmethod
     def of(cls, chunk: Chunk, features: Features, has_report: bool) -> Self:
@@ -71,12 +73,13 @@ class Totals:
         arrays = _arrays(chunk, features, valid) if has_report and valid.any() else {}
         whole = Counter({name: int(count) for name, count in counts.items()})
         examples = (chunk.game_errors + examples)[:MOST_EXAMPLES]
-        return cls(whole, chunk.results, reasons, examples=examples, arrays=arrays)
+        return cls(whole, chunk.results, reasons, examples=examples, arrays=arrays, dropped=chunk.dropped)
 
     def add(self, other: Self) -> None:
         for name in ("counts", "results", "reasons", "headers"):
             getattr(self, name).update(getattr(other, name))
         self.examples = (self.examples + other.examples)[:MOST_EXAMPLES]
+        self.dropped += other.dropped
         self.arrays |= {key: self.arrays.get(key, 0) + array for key, array in other.arrays.items()}
 
     def summary(self, seconds: float) -> Summary:

@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from fastgen.analysis import lines, sniffing, tables
+from fastgen.analysis import fields, jsonlines, lines, sniffing, tables
 from fastgen.analysis.inputs import Input
 from fastgen.analysis.options import Options
 from fastgen.analysis.tables import Layout, naming
@@ -21,12 +21,14 @@ from fastgen.positions.making import game_of_column
 from fastgen.positions.texts import text_column
 from fastgen.spec.errors import CutOffError, FastgenError, quote
 
-_BINARY = {b"PAR1": tables.PARQUET, b"ARROW1": tables.ARROW}
 _LISTS = ".fen", ".epd"
-_SUFFIXES = *GAME_SUFFIXES, *_LISTS, ".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".arrow", ".feather"
+_SUFFIXES = *GAME_SUFFIXES, *_LISTS, ".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".arrow", ".arrows", ".feather"
 _JSON_OBJECT, _TAGS = re.compile(r'\s*\{\s*"[^"\n]*"\s*:'), re.compile(r"(?m)\A\s*\[|^[ \t]*\[DhtmlXQ|^\[\w+ \"[^\"]")
+# An array of objects or FENs, or an object that spans lines.
+_JSON_ITEMS = re.compile(r'\s*(?:\[\s*(?:\{\s*"|"(?:\w+/){7})|\{\s*[\r\n]\s*"[^"\n]*"\s*:)')
 _FIRST_LINES = 10
 _TWO_LINES, _LONGEST_HEAD = re.compile(rb"[^\r\n]*+[\r\n]++[^\r\n]++[\r\n]"), 1 << 20
+_ADVICE = {formats.TABLE: "; if a column holds them, name it with --fen-column or --movetext-column"}
 _JSON_BLOCK_BYTES = 1 << 17  # small, since each of its rows may bring a new key, which all others then lack
 
 
@@ -46,15 +48,6 @@ def _with_source(layout: Layout, sample: Any, options: Options) -> Layout:
     return replace(layout, source=source[0], has_games=source[1])
 
 
-def _without_times(kind: Any) -> Any:
-    """Arrow takes JSON strings that look like dates for times."""
-    if pa.types.is_struct(kind):
-        return pa.struct([(part.name, _without_times(part.type)) for part in kind])
-    if pa.types.is_list(kind):
-        return pa.list_(_without_times(kind.value_type))
-    return pa.string() if pa.types.is_timestamp(kind) else kind
-
-
 def _not_too_wide(name: str, schema: Any) -> Any:
     if tables.width_of(schema) > tables.MAX_COLUMNS:
         raise FastgenError(f"{name} has more than the limit of {tables.MAX_COLUMNS:,} columns or keys")
@@ -65,9 +58,8 @@ def _json_schema(stream: Stream) -> Any:
     """From all of it, since a key may first turn up in the last line."""
     schema = pa.schema([])
     with suppress(CutOffError), naming(stream.name):
-        for block in filter(bytes.strip, lines.blocks(stream, None, _JSON_BLOCK_BYTES)):
-            own = pa.schema((column.name, _without_times(column.type)) for column in lines.read_json(block)[0].schema)
-            schema = _not_too_wide(stream.name, pa.unify_schemas([schema, own], promote_options="permissive"))
+        for schema in jsonlines.growing_schemas(filter(bytes.strip, lines.blocks(stream, None, _JSON_BLOCK_BYTES))):
+            _not_too_wide(stream.name, schema)
     return schema
 
 
@@ -84,6 +76,10 @@ def _text_layout(stream: Stream, mark: int, options: Options, is_one_of_many: bo
     name, suffix, data = stream.name, _suffix(stream.name), _head(stream)
     stream.read(mark)
     head = data[mark:].decode(errors="ignore")
+    if _JSON_ITEMS.match(head):
+        with naming(name):
+            data = _head(stream := Stream(name, jsonlines.as_lines(stream)))
+        return Layout(name, tables.JSON, _json_schema(stream), skip=mark), data
     if _JSON_OBJECT.match(head):
         return Layout(name, tables.JSON_LINES, _json_schema(stream), skip=mark), data[mark:]
     dialect = None if suffix in _LISTS or head.lstrip().startswith("[") else sniffing.dialect_of(head, suffix, options)
@@ -92,10 +88,10 @@ def _text_layout(stream: Stream, mark: int, options: Options, is_one_of_many: bo
         skip = mark + dialect.skip
         return Layout(name, tables.CSV, schema, delimiter=dialect.delimiter, skip=skip), data[skip:]
     rows = [line.strip(" \t\0\x1a") for line in head.splitlines() if line.strip() and not line.lstrip().startswith("#")]
-    has_fens = any(map(sniffing.FEN_START.match, rows[:_FIRST_LINES])) and not _TAGS.search(head)
+    has_fens = any(map(fields.FEN_START.match, rows[:_FIRST_LINES])) and not _TAGS.search(head)
     if has_fens or suffix in _LISTS or not rows and suffix not in GAME_SUFFIXES:
         is_epd = suffix == ".epd" or any(
-            sniffing.FEN_START.match(row) and not sniffing.WHOLE_FEN.fullmatch(row) for row in rows
+            fields.FEN_START.match(row) and not fields.WHOLE_FEN.fullmatch(row) for row in rows
         )
         schema = pa.schema((column, pa.string()) for column in (lines.FEN, lines.OPERATIONS)[: 1 + is_epd])
         return Layout(name, tables.POSITIONS, schema, lines.FEN, skip=mark), data[mark:]
@@ -107,7 +103,7 @@ def _text_layout(stream: Stream, mark: int, options: Options, is_one_of_many: bo
 
 def _layout(member: Member, options: Options, is_one_of_many: bool) -> Layout:
     name = member.stream.name
-    if kind := next((kind for mark, kind in _BINARY.items() if member.stream.peek(len(mark)) == mark), None):
+    if kind := next((kind for mark, kind in tables.BINARY.items() if member.stream.peek(len(mark)) == mark), None):
         with tables.opened_binary(member, kind) as reader:
             layout = Layout(name, kind, tables.binary_schema(reader))
             sample = next(tables.binary_tables(name, reader), layout.schema.empty_table())
@@ -123,7 +119,11 @@ def _layout(member: Member, options: Options, is_one_of_many: bool) -> Layout:
     layout = layout if layout.source else _with_source(layout, sample, options)
     if layout.has_games:
         return layout
-    return replace(layout, game=options.game or game_of_column(text_column(layout.source, sample[layout.source])).name)
+    fens = text_column(layout.source, sample[layout.source])
+    if layout.kind != tables.POSITIONS:
+        first = sample.slice(0, sniffing.TELLING_ROWS)
+        layout = replace(layout, fields=fields.field_columns(first, layout.source, sniffing.first_texts(fens), name))
+    return replace(layout, game=options.game or game_of_column(fens).name)
 
 
 def survey(source: Input, options: Options) -> list[Layout | None]:
@@ -142,7 +142,7 @@ def survey(source: Input, options: Options) -> list[Layout | None]:
                         else str(error)
                     )
                     if not (source.is_in_folder or member.is_in_archive) or _suffix(member.stream.name) in _SUFFIXES:
-                        raise FastgenError(cause + "; save it as JSON Lines" * (kind == "JSON")) from error
+                        raise FastgenError(cause + _ADVICE.get(kind or "", "")) from error
                     warnings.warn(f"{cause}; it is passed over", stacklevel=2)
                     layouts.append(None)
         except CutOffError:

@@ -13,7 +13,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from fastgen.analysis import lines
+from fastgen.analysis import jsonlines, lines
 from fastgen.analysis.lines import Rows
 from fastgen.analysis.sniffing import distinct_names
 from fastgen.gamefiles.decoding import as_utf8
@@ -21,7 +21,9 @@ from fastgen.gamefiles.sources import Member
 from fastgen.gamefiles.stream import Stream
 from fastgen.spec.errors import FastgenError
 
-GAMES, POSITIONS, CSV, JSON_LINES, PARQUET, ARROW = "games", "positions", "CSV", "JSON Lines", "Parquet", "Arrow"
+GAMES, POSITIONS, CSV, JSON_LINES, JSON = "games", "positions", "CSV", "JSON Lines", "JSON"
+PARQUET, ARROW, ARROW_STREAM = "Parquet", "Arrow", "Arrow stream"
+BINARY = {b"PAR1": PARQUET, b"ARROW1": ARROW, b"\xff\xff\xff\xff": ARROW_STREAM}  # by their first bytes
 MAX_COLUMNS = 10_000  # of a text table
 _ROWS_AT_ONCE, _BYTES_AT_ONCE, _CELLS_AT_ONCE = 1 << 15, 4 << 20, 1 << 22
 _FEW_COLUMNS = 64
@@ -39,6 +41,7 @@ class Layout:
     game: str | None = None
     delimiter: str | None = None
     skip: int = 0  # bytes of UTF-8 before the first row
+    fields: dict[str, str] = field(default_factory=dict)  # the columns that hold fields of the FEN, by field
 
     @property
     def passed_on(self) -> list[Any]:
@@ -68,7 +71,7 @@ def parse(layout: Layout, block: bytes) -> Rows:
             return lines.read_positions(block, lines.OPERATIONS in layout.schema.names)
         if layout.kind == CSV:
             return lines.read_csv(block, layout.schema, layout.delimiter or ",")
-        return lines.read_json(block, layout.schema)
+        return jsonlines.read_json(block, layout.schema)
 
 
 def width_of(columns: Iterable[Any]) -> int:
@@ -85,6 +88,8 @@ def _smaller_blocks(block: bytes, width: int, delimiter: str | None) -> Iterable
 def text_parts(layout: Layout, stream: Stream) -> Iterator[Callable[[], Rows]]:
     """The stream is at a row. Any thread may then parse each part."""
     width = width_of(layout.schema)
+    if layout.kind == JSON:
+        stream = Stream(stream.name, jsonlines.as_lines(stream))
     for block in lines.blocks(stream, layout.delimiter):
         for part in filter(bytes.strip, _smaller_blocks(block, width, layout.delimiter)):
             yield partial(parse, layout, part)
@@ -99,17 +104,18 @@ def opened_binary(member: Member, kind: str) -> Iterator[Any]:
             file = cleanup.enter_context(tempfile.TemporaryFile())
             shutil.copyfileobj(member.stream, file)
         with naming(member.stream.name):
-            reader = (
-                pq.ParquetFile(file, pre_buffer=False, buffer_size=1 << 20)
-                if kind == PARQUET
-                else pa.ipc.open_file(file)
-            )
+            file.seek(0)
+            if kind == PARQUET:
+                reader = pq.ParquetFile(file, pre_buffer=False, buffer_size=1 << 20)
+            else:
+                reader = pa.ipc.open_file(file) if kind == ARROW else pa.ipc.open_stream(file)
         yield reader
 
 
 def _batches(reader: Any, groups: range | None) -> Iterator[Any]:
     if not isinstance(reader, pq.ParquetFile):
-        for batch in map(reader.get_batch, range(reader.num_record_batches)):
+        is_stream = isinstance(reader, pa.RecordBatchReader)
+        for batch in reader if is_stream else map(reader.get_batch, range(reader.num_record_batches)):
             size = max(min(_ROWS_AT_ONCE, _BYTES_AT_ONCE * len(batch) // max(batch.nbytes, 1)), 1)
             yield from (batch.slice(start, size) for start in range(0, len(batch), size))
         return

@@ -88,7 +88,7 @@ class Board(MoveStack, ABC):
         """The piece on each occupied square."""
         return {square: piece for square in self.occupied if (piece := self.piece_at(square))}
 
-    def pieces(self, piece_type: PieceType, color: Side | bool) -> SquareSet:
+    def pieces(self, piece_type: PieceType, color: Side | int) -> SquareSet:
         kind = self._game.kinds.get(piece_type) if isinstance(piece_type, int | np.integer) else None
         if kind is None:
             raise ArgumentError(f"{quote(piece_type)} is not a PieceType of {self.game}")
@@ -105,7 +105,7 @@ class Board(MoveStack, ABC):
         black, white = self.occupied_co
         return black | white
 
-    def king(self, color: Side | bool) -> int:
+    def king(self, color: Side | int) -> int:
         """The square of that side's king or general."""
         return self.pieces(PieceType.KING, color).bit_length() - 1
 
@@ -113,21 +113,21 @@ class Board(MoveStack, ABC):
         """Where the piece on the square could capture if an enemy stood there. Pins are ignored."""
         return SquareSet(self._ask(questions.ATTACKS_FROM | self.parse_square(square)))
 
-    def attackers(self, color: Side | bool, square: Square) -> SquareSet:
+    def attackers(self, color: Side | int, square: Square) -> SquareSet:
         """That side's pieces whose `attacks` hold the square."""
         return SquareSet(self._ask(questions.ATTACKERS_OF | self.parse_square(square) << 1 | kernel_side(color)))
 
-    def is_attacked_by(self, color: Side | bool, square: Square) -> bool:
+    def is_attacked_by(self, color: Side | int, square: Square) -> bool:
         return bool(self.attackers(color, square))
 
     def checkers(self) -> SquareSet:
         return SquareSet(self._ask(questions.CHECKERS))
 
-    def pinned(self, color: Side | bool) -> SquareSet:
+    def pinned(self, color: Side | int) -> SquareSet:
         """That side's pieces whose leaving the board would uncover an attack on their king."""
         return SquareSet(self._ask(questions.PINNED | kernel_side(color)))
 
-    def is_pinned(self, color: Side | bool, square: Square) -> bool:
+    def is_pinned(self, color: Side | int, square: Square) -> bool:
         return self.parse_square(square) in self.pinned(color)
 
     def legal_moves_from(self, square: Square) -> list[Move]:

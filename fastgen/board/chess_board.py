@@ -62,14 +62,14 @@ class ChessBoard(Board, _game=CHESS):
         """The rooks that have not lost their right to castle."""
         return SquareSet(self._ask(questions.CASTLING_ROOKS))
 
-    def _wings(self, color: Side | bool) -> set[bool]:
+    def _wings(self, color: Side | int) -> set[bool]:
         king = self.king(color)
         return {rook > king for rook in self.castling_rights & self.pieces(PieceType.ROOK, color)}
 
-    def has_kingside_castling_rights(self, color: Side | bool) -> bool:
+    def has_kingside_castling_rights(self, color: Side | int) -> bool:
         return True in self._wings(color)
 
-    def has_queenside_castling_rights(self, color: Side | bool) -> bool:
+    def has_queenside_castling_rights(self, color: Side | int) -> bool:
         return False in self._wings(color)
 
     @property

@@ -1,6 +1,7 @@
 """Undeclared text to UTF-8."""
 
 import codecs
+import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -8,21 +9,14 @@ from itertools import chain
 from fastgen.gamefiles.stream import CHUNK_BYTES, HEAD_BYTES, Stream
 from fastgen.spec.errors import ArgumentError, GameFileError, quote
 
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-_BARE_UTF16 = re.compile(rb"(?P<be>\0?)(?:[\t\n\r -~]\0){3}")
 _NON_ASCII = re.compile(rb"[\x80-\xff]")
 SIGNS_OF_XIANGQI = re.compile(rb"\[Red|(?i:chinese chess|xiangqi)|DhtmlXQ|START ?\{|(?:/[0-9a-zA-Z]{1,9}){9} [wrb]\b")
 _MOVE_END = re.compile(r"[平进進退\N{FULLWIDTH EQUALS SIGN}\N{FULLWIDTH PLUS SIGN}][\d一二三四五六七八九]")
-# Each encoding, and the two bytes of its everyday characters, less those that spell the start of Åke or Álvaro.
-_CHINESE = {
-    "gb18030": rb"[\xa3\xb0-\xd7][\xa1-\xfe]",
-    "cp950": rb"(?![\xc0-\xc6][A-Za-z])[\xa2\xa4-\xc6][\x40-\x7e\xa1-\xfe]",
-}
+_CHINESE = ["gb18030", "cp950"]
+# A Western accent stands among ASCII letters. Big5 read as GB18030 gives Greek, Cyrillic, kana and rare signs.
+_CHINESE_WORD = re.compile(rb"(?<![A-Za-z\x80-\xff])(?:[\x81-\xfe][\x40-\x7e\x80-\xfe])++(?![A-Za-z])")
+_NO_NAME = re.compile("[\u0370-\u04ff\u3040-\u312f\ufe30-\ufe6f]")
+_TELLING_WORDS = 200
 _WESTERN = [bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256)]  # Latin-1 as Windows has it
 _OR_WESTERN = "fastgen-western"
 
@@ -45,27 +39,28 @@ def checked_encoding(encoding: object) -> str | None:
 
 
 def wide_encoding(head: bytes) -> str | None:
-    """UTF-16 or UTF-32."""
-    if bare := _BARE_UTF16.match(head):
-        return "utf-16-be" if bare["be"] else "utf-16-le"
-    return next((name for mark, name in _BYTE_ORDER_MARKS.items() if head.startswith(mark)), None)
+    """UTF-16 or UTF-32. Without a byte order mark, only if that gives text."""
+    name = json.detect_encoding(head)
+    is_text = name in ("utf-16", "utf-32") or "".join(head[:8].decode(name, "ignore").split()).isprintable()
+    return name if is_text and not name.startswith("utf-8") else None
 
 
 def _chinese_encoding(sample: bytes, is_xiangqi: bool) -> str | None:
-    """Big5 decodes as GB18030 without an error, so judge by the text: by its moves, else by its everyday characters."""
+    """Xiangqi's moves tell it best: charset-normalizer alone misreads full-width WXF, and files with a damaged byte."""
     as_utf8 = codecs.utf_8_decode(sample, "replace", False)[0]
-    broken = as_utf8.count("\N{REPLACEMENT CHARACTER}")
-    if broken == 0:
+    if not (broken := as_utf8.count("\N{REPLACEMENT CHARACTER}")):
         return None
     moves = {name: len(_MOVE_END.findall(sample.decode(name, "ignore"))) for name in ("utf-8", *_CHINESE)}
     best = max(moves, key=moves.__getitem__)
     if moves[best] > 0 if is_xiangqi else moves[best] > broken / 16:
         return None if best == "utf-8" else best
-    pairs = re.findall(rb"[\x81-\xfe].", sample, re.DOTALL)
-    everyday = {name: sum(bool(re.fullmatch(shape, pair)) for pair in pairs) for name, shape in _CHINESE.items()}
-    best = max(everyday, key=everyday.__getitem__)
-    is_mostly_utf8 = len(re.findall("[\u4e00-\u9fff]", as_utf8)) > broken
-    return best if is_xiangqi and 3 * everyday[best] >= len(pairs) and not is_mostly_utf8 else None
+    words = _CHINESE_WORD.findall(sample)
+    if not is_xiangqi or sum(map(len, words)) < broken or len(re.findall("[\u4e00-\u9fff]", as_utf8)) > broken:
+        return None
+    from charset_normalizer import from_bytes
+
+    matches = from_bytes(b"".join(words[:_TELLING_WORDS]), cp_isolation=_CHINESE, threshold=1.0, enable_fallback=False)
+    return min(matches, key=lambda match: len(_NO_NAME.findall(str(match)))).encoding if matches else None
 
 
 def _recoded(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:

@@ -7,24 +7,22 @@ from fastgen.gamefiles.stream import HEAD_BYTES, Stream, located
 from fastgen.spec.errors import GameFileError
 
 PGN, WXF, DHTMLXQ, XQF = "PGN", "WXF", "DhtmlXQ", "XQF"
+TABLE = "a table, such as CSV"
 
-_BINARY = {
-    rb"%PDF-": "a PDF document",
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF": "a picture",
-    rb"PAR1": "a Parquet table",
-    rb"ARROW1": "an Arrow table",
-    rb"SQLite format": "an SQLite database",
-    rb"7z\xbc\xaf": "a 7-Zip archive (unpack it first)",
-    rb"Rar!\x1a": "a RAR archive (unpack it first)",
-    rb"(?s:.{257})ustar": "a tar archive (unpack it first)",
-    rb"\xd0\xcf\x11\xe0": "an Office document",
-    rb"\{\\rtf": "an RTF document (save it as plain text)",
-    rb"Scid\.": "a Scid database (export it as PGN)",
-    rb"CCBridge": "a CCBridge file (export it as PGN or XQF)",
-    rb"version \S+git-lfs": "a Git LFS pointer (run git lfs pull)",
+# Those that `filetype` does not know.
+_SIGNATURES = {
+    b"PAR1": "a Parquet table",
+    b"ARROW1": "an Arrow table",
+    b"\xff\xff\xff\xff": "an Arrow table",
+    b"Scid.": "a Scid database (export it as PGN)",
+    b"CCBridge": "a CCBridge file (export it as PGN or XQF)",
+    b"version https://git-lfs": "a Git LFS pointer (run git lfs pull)",
 }
+_ARCHIVES = {"7z": "a 7-Zip", "rar": "a RAR", "tar": "a tar"}
+_PLAIN_START = re.compile(rb'[\s\xef\xbb\xbf]*(?:\[\w+ "|1\. |\{"|(?:\w+/){7})')
 _CONTROLS = re.compile(rb"[\0-\x08\x0e-\x19\x1b-\x1f]")
 _MOVE = r"(?:[NBRQK♔-♟]?[a-h][1-8]|[a-iA-I]\d-?[a-iA-I]\d|\S\S[-+=.平进進退＋－＝]\S)[!?+#]*(?:\s|$)"  # noqa: RUF001
+FIRST_MOVE = re.compile(rf"\s*(?:1\s*\.\s*)?{_MOVE}")
 _UNTAGGED = "text without tags"
 _TAG = r'[ \t\xa0\ufeff]*\[[ \t]*\w[\w+#=:.-]*+\s*+"'
 _BARE_MOVES = r"(?:\A|[\r\n}])[ \t\u3000]*\d{1,4} ?[.\uff0e、]+(?!\d{2})|\A\s*(?:[{;%]|\Z|(?:\d{1,4} +)?" + _MOVE + ")"
@@ -35,12 +33,12 @@ _TEXT = [
     (r"(?i)\A\s*<(?:!doctype html|html|head|body)", DHTMLXQ),  # its games may come much later
     (r"\A\s*<", "an XML or HTML document"),
     (r'\A\s*+(?:\[\s*+)?\{\s*+"[^"\n]*"\s*:', "JSON"),
-    (r'[,;\t]"\[\w+ ""[^]]', "a table, such as CSV"),
+    (r'[,;\t]"\[\w+ ""[^]]', TABLE),
     (rf"[\r\n]{_TAG}", PGN),
     (r"(?i)(?:\A|[\r\n])[ \t]*(?:FORMAT\s+WXF|START[ \t]*\{)", WXF),
     (r"\A\s*+(?:#[^\r\n]*+\s*+)*+(?:\w{1,9}/){7,9}\w", "a list of positions (FEN or EPD)"),
     (rf"\A\s*\[\w+\s|{_BARE_MOVES}", _UNTAGGED),
-    (r"\A[^\r\n,;\t]*+[,;\t][^\r\n]*+[\r\n]++[^\r\n,;\t]*+[,;\t]", "a table, such as CSV"),
+    (r"\A[^\r\n,;\t]*+[,;\t][^\r\n]*+[\r\n]++[^\r\n,;\t]*+[,;\t]", TABLE),
 ]
 _GAME_FORMATS = PGN, WXF, DHTMLXQ
 
@@ -55,18 +53,34 @@ def wrong_kind(file: str, kind: str) -> WrongKindError:
     return error
 
 
+def _foreign_kind(name: str, head: bytes) -> str | None:
+    """What a file that is no plain text is instead."""
+    if own := next((kind for mark, kind in _SIGNATURES.items() if head.startswith(mark)), None):
+        return own
+    body = head.rstrip(b"\0")  # a download that reserved its room ends in zeros
+    is_binary = 32 * len(_CONTROLS.findall(body)) > len(body) + 32
+    if wide_encoding(head) or _PLAIN_START.match(head) and not is_binary:
+        return None
+    import filetype
+
+    found = filetype.guess(head)
+    if found and found.extension in _ARCHIVES:
+        return f"{_ARCHIVES[found.extension]} archive (unpack it first)"
+    # Some signatures are two letters, with which a title may begin as well.
+    if found and (is_binary or found.extension in ("pdf", "rtf", "png", "jpg")):
+        is_picture = found.mime.startswith("image/")
+        return "a picture" if is_picture else f"a {found.extension.upper()} file"
+    is_chessbase = name.lower().endswith((".cbh", ".cbv", ".cbg", ".2cbh", ".2cbg"))
+    return ("a ChessBase database (export it as PGN)" if is_chessbase else "a binary file") if is_binary else None
+
+
 def is_xqf(stream: Stream) -> bool:
     """Raises if it is another binary file."""
     head = stream.peek(HEAD_BYTES)
     if re.match(rb"XQ[\0-\x1f]", head) and (b"\0" in head or len(head) < 1024):
         return True
-    for pattern, kind in _BINARY.items():
-        if re.match(pattern, head):
-            raise wrong_kind(stream.name, kind)
-    body = head.rstrip(b"\0")  # a download that reserved its room ends in zeros
-    if not wide_encoding(head) and 32 * len(_CONTROLS.findall(body)) > len(body) + 32:
-        is_chessbase = stream.name.lower().endswith((".cbh", ".cbv", ".cbg", ".2cbh", ".2cbg"))
-        raise wrong_kind(stream.name, "a ChessBase database (export it as PGN)" if is_chessbase else "a binary file")
+    if kind := _foreign_kind(stream.name, head):
+        raise wrong_kind(stream.name, kind)
     return False
 
 

@@ -6,13 +6,12 @@ import io
 import lzma
 import os
 import shutil
-import struct
 import sys
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
 from types import SimpleNamespace
@@ -60,10 +59,17 @@ def _parts(decompressor: Callable[[], Any], stream: Stream) -> Iterator[bytes]:
         data = part.unused_data
 
 
+def _open_zstd(file: Any, mode: str = "rb") -> Any:
+    """It reads what `zstd --long=31` makes, and writes a checksum."""
+    window = zstd.DecompressionParameter.window_log_max
+    options: Any = {window: window.bounds()[1]} if mode == "rb" else {zstd.CompressionParameter.checksum_flag: 1}
+    return zstd.open(file, mode, options=options)  # type: ignore[call-overload]
+
+
 # Zstandard may begin with a frame to skip, as Lichess's dumps do.
 _ZSTD_STARTS = b"\x28\xb5\x2f\xfd", *(bytes([0x50 + number, 0x2A, 0x4D, 0x18]) for number in range(16))
 COMPRESSIONS = {
-    ".zst": Compression(_ZSTD_STARTS, zstd.open),
+    ".zst": Compression(_ZSTD_STARTS, _open_zstd),
     ".gz": Compression((b"\x1f\x8b",), gzip.open),
     ".bz2": Compression(tuple(b"BZh%d" % level for level in range(1, 10)), bz2.open, bz2.BZ2Decompressor),
     ".xz": Compression((b"\xfd7zXZ\0",), lzma.open, partial(lzma.LZMADecompressor, lzma.FORMAT_XZ)),
@@ -78,7 +84,7 @@ def compressing(file: IO[bytes], suffix: str) -> Any:
 Source: TypeAlias = str | os.PathLike[str] | IO[Any]
 
 _ZIP_ENTRY, _EMPTY_ZIP = b"PK\3\4", b"PK\5\6"
-_ZIP_HEADER, _LONGEST_DESCRIPTOR, _ENCRYPTED, _HAS_DESCRIPTOR = struct.Struct("<4s2xHH8xI4xHH"), 24, 1, 8
+_ENCRYPTED = 1
 _MAGIC_BYTES, _MOST_LAYERS = 8, 3
 _DAMAGE = *DAMAGE, zipfile.BadZipFile
 
@@ -107,41 +113,25 @@ def _unpacked(name: str, chunks: Iterator[bytes]) -> Iterator[bytes]:
         raise located(GameFileError, name, f"the file is damaged or unreadable: {error}") from error
 
 
-def _inflated(file: IO[bytes]) -> Iterator[bytes]:
-    inflater = zlib.decompressobj(-zlib.MAX_WBITS)
-    while not inflater.eof:
-        data = inflater.unconsumed_tail or file.read(CHUNK_BYTES)
-        if chunk := inflater.decompress(data, CHUNK_BYTES):
-            yield chunk
-        elif not data:
-            raise EOFError
-    file.seek(-len(inflater.unused_data), os.SEEK_CUR)
-
-
-def _stored(file: IO[bytes], size: int) -> Iterator[bytes]:
-    while size:
-        if not (chunk := file.read(min(size, CHUNK_BYTES))):
-            raise EOFError
-        size -= len(chunk)
-        yield chunk
-
-
 def _salvaged(name: str, file: IO[bytes]) -> Iterator[Stream]:
     """A zip file's index is at its end, so zipfile cannot open one that is cut off. Each entry has a header too."""
+    from stream_unzip import TruncatedDataError, UnzipError, stream_unzip
+
+    def checked(path: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        try:
+            yield from chunks
+        except TruncatedDataError:
+            raise cut_off(path) from None
+        except UnzipError as error:
+            raise located(GameFileError, path, f"the file is damaged: {type(error).__name__}") from error
+
     file.seek(0)
-    while len(header := file.read(_ZIP_HEADER.size)) == _ZIP_HEADER.size:
-        mark, flags, method, size, name_size, extra_size = _ZIP_HEADER.unpack(header)
-        if mark != _ZIP_ENTRY or flags & _ENCRYPTED or method not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            break
-        path = f"{name}/{file.read(name_size + extra_size)[:name_size].decode(errors='replace')}"
-        chunks = _stored(file, size) if method == zipfile.ZIP_STORED else _inflated(file)
-        stream = Stream(path, _unpacked(path, chunks))
-        yield stream
-        for _ in stream.chunks():
-            pass
-        if flags & _HAS_DESCRIPTOR:
-            following = file.read(_LONGEST_DESCRIPTOR + len(_ZIP_ENTRY))
-            file.seek(max(following.find(_ZIP_ENTRY), 0) - len(following), os.SEEK_CUR)
+    with suppress(UnzipError):
+        for entry, _, chunks in stream_unzip(_chunks(file.read)):
+            path = f"{name}/{entry.decode(errors='replace')}"
+            yield (stream := Stream(path, checked(path, chunks)))
+            for _ in stream.chunks():
+                pass
     raise cut_off(name)
 
 

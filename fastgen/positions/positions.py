@@ -38,7 +38,7 @@ from fastgen.spec.records import BLACK_PIECE, MAX_FEN_BYTES, MOVE_CODES, PIECE_C
 from fastgen.spec.rights import DroppedRights
 
 Threads: TypeAlias = int | None
-AnySide: TypeAlias = Side | bool | None
+AnySide: TypeAlias = Side | int | None
 _GPU_BLOCK_ROWS = 1 << 20
 
 

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import math
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -133,7 +134,7 @@ def test_games(tmp_path):
         (1, 0, "f2f3", 20, None, None, None, "=a"),
         (1, 1, "e7e5", 20, 180, -0.5, None, "=a"),
         (1, 2, "g2g4", 19, None, None, None, "=a"),
-        (1, 3, "d8h4", 30, None, None, -1, "=a"),
+        (1, 3, "d8h4", 30, None, -math.inf, -1, "=a"),
         (1, 4, None, 0, None, None, None, "=a"),
         (2, 0, "e2e4", 20, None, None, None, None),
         (2, 1, None, 20, None, None, None, None),

@@ -195,7 +195,8 @@ def test_a_bad_square(game, square):
 
 def test_a_bad_side_or_piece_type(game):
     board = BOARDS[game]()
-    for side in (0, "white", None):
+    assert (board.king(1), board.king(np.int8(0))) == (board.king(Side.WHITE), board.king(Side.BLACK))
+    for side in (2, -1, 1.0, PieceType.PAWN, "white", None):
         with pytest.raises(FastgenError, match="a side is"):
             board.pinned(side)
     for kind in (PieceType.CANNON if game == "chess" else PieceType.QUEEN, "n", [], 0):

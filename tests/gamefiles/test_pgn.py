@@ -45,7 +45,10 @@ def test_comments_and_nags_are_by_ply_and_variations_are_skipped():
     [
         ("[%clk 1:02:03]", 3723, None, None),
         (" [%eval -0.17] [%clk 0:00:30] ", 30, -0.17, None),
-        ("[%clk 0:00:30] " + "long " * 20 + "[%eval +3,25]", 30, 3, None),
+        ("[%clk 0:00:30] " + "long " * 20 + "[%eval +3.5,25]", 30, 3.5, None),
+        ("[%eval 23,14] [%clk 0:00:01,5]", 1.5, 0.23, None),
+        ("[%eval -150,9]", None, -1.5, None),
+        ("[%eval 2]", None, 2, None),
         ("[%clk\n0:02:59.9][%eval #-4]", 179.9, -math.inf, -4),
         ("[%clkc 17990] [%eval #12]", 179.9, math.inf, 12),
         ("[%clk 10:05] [%eval .5]", 605, 0.5, None),

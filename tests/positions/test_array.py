@@ -116,7 +116,7 @@ def test_bad_arguments():
         lambda: Positions.from_fens([], errors="ignore"),
         lambda: Positions.from_fens([], game="xiangqi", chess960=True),
         lambda: Positions.from_fens([]).count_moves(threads=0),
-        lambda: Positions.from_fens([]).material(1),
+        lambda: Positions.from_fens([]).material(2),
         lambda: Positions.from_boards([ChessBoard(), XiangqiBoard()]),
         lambda: Positions.from_boards([START]),
         lambda: Positions.from_fens([START]).play(["e4", "e4"]),

@@ -9,7 +9,7 @@ import pytest
 from fastgen.board.position import Position
 from fastgen.runtime.entries import ANY_GAME, Fields
 from fastgen.runtime.jobs import all_parts
-from fastgen.runtime.parts.gamefiles import last_row_end
+from fastgen.runtime.parts.gamefiles import count_lines
 from fastgen.runtime.parts.position import legal_moves, read_fen
 from fastgen.spec.arrays import Array
 from fastgen.spec.chess import CHESS
@@ -74,7 +74,7 @@ def test_every_parameter_of_every_entry_point_is_checked(entry, game):
 def test_one_games_records_never_reach_the_others_code():
     with pytest.raises(TypeError, match="records must be"):
         legal_moves[XIANGQI](Position.from_fen().records, np.zeros(1000, np.uint16))
-    for entry, game in ((legal_moves, ANY_GAME), (last_row_end, CHESS)):
+    for entry, game in ((legal_moves, ANY_GAME), (count_lines, CHESS)):
         with pytest.raises(TypeError, match="is compiled for"):
             entry[game]
 
@@ -83,7 +83,7 @@ def test_what_is_equivalent_passes_and_nothing_leaks():
     records = np.ma.zeros(1, copy.deepcopy(CHESS.dtype))  # a subclass, and another object for the same dtype
     text = np.frombuffer(CHESS.start_fen.encode(), np.uint8)
     assert read_fen[CHESS](records, text, False) == (0, 0)
-    assert last_row_end[ANY_GAME](np.frombuffer(b"a\nb", np.uint8), np.int8(-1)) == 2
+    assert count_lines[ANY_GAME](np.frombuffer(b"a\nb\nc\n", np.uint8), np.int8(5)) == 2
     watched = records, text, CHESS.dtype
     counts, blocks = list(map(sys.getrefcount, watched)), sys.getallocatedblocks()
     for _ in range(20_000):
@@ -96,9 +96,9 @@ def test_the_error_is_the_same_with_and_without_numba(first):
     """numba gives some of CPython's symbols another meaning."""
     program = f"""if True:
         {first}
-        from fastgen.runtime.parts.gamefiles import last_row_end
+        from fastgen.runtime.parts.gamefiles import count_lines
         try:
-            last_row_end[None]("a", 1)
+            count_lines[None]("a", 1)
         except TypeError as error:
             print(error)"""
-    assert processes.python("-c", program) == "last_row_end: text must be a contiguous 1-dimensional array of uint8"
+    assert processes.python("-c", program) == "count_lines: text must be a contiguous 1-dimensional array of uint8"

@@ -36,7 +36,7 @@ def moves_of(board):
     """The text of each move, and the move or None if it is illegal."""
     moves = [(spelled(board, move), move) for move in board.legal_moves]
     if options.bug == "trusts-the-square" and not board.move_stack and (square := given_fen.split()[3]) != "-":
-        return moves + [(f"e4{square}", None)] * (not board.has_legal_en_passant())
+        return moves + [(f"e4{square}", None)] * (not any(map(board.is_en_passant, board.legal_moves)))
     if options.bug == "no-en-passant":
         return [each for each in moves if not board.is_en_passant(each[1])]
     if options.bug == "stale-rights" and board.move_stack and board.move_stack[0].uci() == "h1g1" and board.turn:

@@ -1,4 +1,4 @@
-"""Game files and tables as text. PGN text is followed by `spec.pgn.PADDING`."""
+"""Game files as text. PGN text is followed by `spec.pgn.PADDING`."""
 
 from fastgen.runtime.entries import Part
 from fastgen.spec.arrays import Bytes, Integers, Records, Text
@@ -43,11 +43,3 @@ def replay(
 
     There must be room for all words. A game that cannot be set up gets no row.
     """
-
-
-CSV = Part("csv", "fastgen.kernels.csv", has_game=False)
-
-
-@CSV.entry
-def last_row_end(text: Text, delimiter: int) -> int:
-    """Where the last whole row of CSV ends."""
