@@ -247,7 +247,7 @@ def test_no_rows(tmp_path, files):
 @pytest.mark.parametrize(
     ("content", "options", "cause"),
     [
-        ("id,name\n1,a\n", {}, "table.* no FENs"),
+        ("id,name\n1,a\n", {}, "table.* no FENs.*--movetext-column"),
         (parquet({"id": [1]}), {}, "none of its columns"),
         (parquet({"fen": [START]})[:-20], {}, "cannot be read"),
         (f"a,b\n{START},{KINGS}\n", {}, "choose one"),
@@ -255,7 +255,8 @@ def test_no_rows(tmp_path, files):
         (CSV, {"play": "Moves"}, "no column 'Moves'"),
         (CSV, {"min_rating": 5}, "are for games"),
         (CSV + '3,"open\n', {}, "never closed"),
-        (json.dumps([{"fen": START}]), {}, "JSON Lines"),
+        (json.dumps([{"fen": START}] * 2)[:-9], {}, "item 2 is not valid JSON"),
+        (json.dumps([{"fen": START}])[:-1], {}, "never closed"),
         (f'{{"fen": "{START}", "id": 1}}\n{{"id": "a"}}', {}, "id"),
         (b"%PDF-1", {}, "PDF"),
         (GAMES, {"play": "x"}, "holds games"),

@@ -26,7 +26,8 @@ def test_all_formats_hold_the_same_rows(tmp_path):
     for name in ("b.arrow", "b.jsonl", "b.csv.gz"):
         analyze(tmp_path / "a.pgn", tmp_path / name, columns="all,perft2")
     assert pa.ipc.open_file(tmp_path / "b.arrow").read_all().equals(expected)
-    assert list(map(json.loads, (tmp_path / "b.jsonl").read_text("utf-8").splitlines())) == expected.to_pylist()
+    in_json = [row | {"eval": None} if row["mate"] else row for row in expected.to_pylist()]  # it has no infinity
+    assert list(map(json.loads, (tmp_path / "b.jsonl").read_text("utf-8").splitlines())) == in_json
     with gzip.open(tmp_path / "b.csv.gz", "rt", encoding="utf-8") as file:
         assert [row["key"] for row in csv.DictReader(file)] == [str(key or "") for key in expected["key"].to_pylist()]
     assert expected["perft2"][0].as_py() == 400
@@ -111,7 +112,7 @@ def test_standard_input_and_output(data):
 
 
 @posix_only
-@pytest.mark.parametrize("ending", ["SIGKILL", "SIGINT"])
+@pytest.mark.parametrize("ending", ["SIGKILL", "SIGINT", "SIGTERM", "SIGHUP"])
 def test_an_interrupted_run_leaves_the_old_file(tmp_path, ending):
     (output := tmp_path / "b.csv").write_text("old")
     process = processes.start(
@@ -131,12 +132,16 @@ def test_an_interrupted_run_leaves_the_old_file(tmp_path, ending):
         assert process.poll() is None
         time.sleep(0.01)
     process.send_signal(getattr(signal, ending))
-    assert (process.wait(processes.TIMEOUT), output.read_text()) == (-9 if ending == "SIGKILL" else 130, "old")
+    assert (process.wait(processes.TIMEOUT), output.read_text()) == (
+        -9 if ending == "SIGKILL" else 128 + getattr(signal, ending),
+        "old",
+    )
     assert ending == "SIGKILL" or list(tmp_path.iterdir()) == [output]
     processes.finish(process)
 
 
 @posix_only
+@pytest.mark.filterwarnings("ignore:.*castling right")
 @pytest.mark.parametrize("name", ["b.parquet", "b.arrow", "b.csv", "b.jsonl"])
 def test_a_full_disk_leaves_the_old_file(tmp_path, name):
     import resource

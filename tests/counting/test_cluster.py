@@ -69,3 +69,20 @@ def test_a_lost_scheduler_is_one_line():
 def test_a_table_too_large_for_a_worker(client):
     result = processes.finish(processes.start(*command(client, 5, "--hash", 4000)))
     assert (result.returncode, "a worker has room" in result.stderr) == (2, True)
+
+
+def test_a_scheduler_without_fastgen_is_one_line(tmp_path):
+    program = """if True:
+        import sys, distributed
+        sys.modules["fastgen"] = None
+        cluster = distributed.LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None)
+        print(cluster.scheduler_address, flush=True)
+        sys.stdin.read()
+        cluster.close()"""
+    scheduler = processes.start("-c", program, stdin=subprocess.PIPE, cwd=tmp_path)
+    try:
+        result = processes.fastgen("perft", 5, "--scheduler", scheduler.stdout.readline().strip())
+    finally:
+        processes.finish(scheduler)
+    assert (result.returncode, len(result.stderr.splitlines())) == (2, 1)
+    assert "cannot import fastgen" in result.stderr

@@ -13,6 +13,7 @@ import fastgen
 from benchmarks.peers import default_engine
 from fastgen.engine.commands import read_go
 from fastgen.engine.loop import EngineLoop
+from fastgen.engine.protocol import Protocol
 from tests.support import installs, processes
 from tests.support.boards import BOARDS, board_after
 
@@ -277,3 +278,10 @@ def test_a_whole_game_against_another_engine(game):
             board.push((own if board.turn else other).choose(board, {True: 3600, False: 3600}, 0))
     assert board.ply() > 10
     assert not (board.result() == "0-1" and board.outcome().reason.startswith("perpetual"))
+
+
+def test_ucci_loads_its_kernels_before_the_clock_can_run(monkeypatch):
+    events = []
+    monkeypatch.setattr("fastgen.engine.protocol.load_parts", lambda games: events.extend(game.name for game in games))
+    Protocol(None, lambda *lines: events.extend(lines)).handle("ucci", [])
+    assert events.index("xiangqi") < events.index("ucciok")

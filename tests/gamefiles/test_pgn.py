@@ -68,6 +68,10 @@ def test_clocks_and_evaluations(comment, clock, evaluation, mate):
         ("1. e4 0-1", "0-1"),
         ("1. e4 1\u20130", "1-0"),
         ("1. e4 1/2", "1/2-1/2"),
+        ("1. e4 1 - 0", "1-0"),
+        ("1. e4 0 - 1", "0-1"),
+        ("1. e4 1/2 - 1/2", "1/2-1/2"),
+        ('[Result "1 - 0"] [Variant "Regular"] e4 *', "1-0"),
         ("1.e41-0", "1-0"),
         ('[Result "1-0"] e4 *', "1-0"),
         ("e4", "*"),
@@ -302,3 +306,21 @@ def test_a_comment_below_the_result_is_its_games():
 def test_moves_are_no_advertisement():
     with pytest.warns(UserWarning, match="第二局"):
         read("1. 炮二平五 *\n第二局 1. 兵七进一 0-1")
+
+
+def test_a_chess960_array_with_rights_needs_no_variant_tag():
+    (game,) = read('[FEN "nrbbqkrn/pppppppp/8/8/8/8/PPPPPPPP/NRBBQKRN w KQkq - 0 1"] 1. O-O O-O *')
+    assert (game.errors, game.board().chess960) == ([], True)
+    assert game.final_board().fen() == "nrbbqrkn/pppppppp/8/8/8/8/PPPPPPPP/NRBBQRKN w - - 2 2"
+
+
+def test_castling_that_a_dropped_right_forbids_names_the_option():
+    text = '[FEN "1r3kr1/8/8/8/8/8/8/1R3KR1 w KQkq - 0 1"] 1. O-O-O *'
+    assert "--chess960" in str(read(text)[0].errors[0])
+    assert read(text, chess960=True)[0].errors == []
+
+
+@pytest.mark.parametrize("text", ["Dxc4", "Dc4", "Cxc4", "Fxc4", "Axc4", "Txc4", "Lxc4"])
+def test_a_foreign_piece_letter_is_no_pawn(text):
+    (game,) = read(f'[FEN "4k3/8/8/8/2r5/3P4/8/2Q1K3 w - - 0 1"] 1. {text} *')
+    assert (game.moves, [error.token for error in game.errors]) == ([], [text])

@@ -283,3 +283,32 @@ def test_bad_arguments_fail_at_the_call(tmp_path):
     for source in (None, 5, b"1. e4", ["a.pgn"]):
         with pytest.raises(ArgumentError, match="source"):
             read_games(source)
+
+
+def test_zstd_with_a_long_window():
+    packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 30})
+    data = packer.compress(SMALL.encode()) + packer.flush()
+    with pytest.raises(zstd.ZstdError, match="memory"):
+        zstd.decompress(data)
+    assert len(read(data)[0].moves) == 2
+
+
+def test_the_zstd_that_is_written_has_a_checksum(tmp_path):
+    fastgen.write_games(path := tmp_path / "a.pgn.zst", read(SMALL))
+    data = path.read_bytes()
+    assert data[4] & 4
+    with pytest.raises(GameFileError, match="damaged"):
+        read(data[:-1] + bytes([data[-1] ^ 1]))
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "big5"])
+@pytest.mark.parametrize("names", [("羅天揚", "楊官璘"), ("胡榮華", "楊官麟"), ("陳松順", "a")])
+def test_names_alone_tell_the_encoding(encoding, names):
+    (game,) = read('[Red "{}"] [Black "{}"] 1. h2e2 *'.format(*names).encode(encoding))
+    assert tuple(game.headers.values()) == names
+
+
+@pytest.mark.parametrize("title", ["BM games", "MZ collection", "ID3 Open", "FWS 2020"])
+def test_a_title_is_not_taken_for_a_files_signature(title):
+    with pytest.warns(UserWarning, match="text"):
+        assert len(read(f"{title}\n\n{SMALL}")) == 1

@@ -107,3 +107,13 @@ def test_a_cut_text_gives_its_whole_games(text):
     assert next(games).moves
     with pytest.raises(CutOffError):
         next(games)
+
+
+@pytest.mark.parametrize("remark", ["/*Ten minutes.*/", "/* Ten\nminutes. */", "Ten minutes."])
+def test_remarks_in_wxf(remark):
+    text = WXF.replace("RESULT", f"{remark}\nRESULT").replace("c2.5", "/* {a} }END */ c2.5")
+    games = read(text * 2)
+    assert [(game.headers["Black"], game.result, len(game.moves), game.errors) for game in games] == [
+        ("c", "1-0", 3, [])
+    ] * 2
+    assert games[1].comments == {0: "Ten minutes.", 1: "{a} }END"}

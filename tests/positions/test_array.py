@@ -1,8 +1,10 @@
 """Making, indexing and storing Positions."""
 
 import io
+import os
 import pickle
 import random
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -65,6 +67,7 @@ def test_numpy_text_with_a_stride(dtype):
     assert Positions.from_fens(np.array([START, "x", KINGS], dtype)[::2]).fens().tolist() == [START, KINGS]
 
 
+@pytest.mark.filterwarnings("ignore:.*castling right")
 def test_each_fen_is_read_as_a_board_reads_it(game):
     rng, fens = (
         random.Random(0),
@@ -248,3 +251,24 @@ def test_a_damaged_row_is_refused_or_is_a_position(game):
             board = BOARDS[game](" ".join(fen.split()[:4]), **({"chess960": True} if game == "chess" else {}))
             assert (count, len(positions.children()[0])) == (len(board.legal_moves),) * 2
     assert 100 < refused < 2900
+
+
+@pytest.mark.parametrize("change", ["cut", "rewritten", "replaced", "deleted"])
+def test_a_mapped_file_that_changes(tmp_path, change):
+    Positions.from_fens([START] * 40_000).save(path := tmp_path / "a")
+    loaded = Positions.load(path)
+    part = loaded[20_000:]
+    assert part.count_moves()[-1] == 20
+    if change == "cut":
+        os.truncate(path, 100)
+    elif change == "rewritten":
+        with path.open("r+b") as file:
+            file.write(b"\xff" * path.stat().st_size)
+        os.utime(path, ns=(0, 0))  # the clock may not have ticked
+    elif change == "replaced":
+        Positions.from_fens([]).save(path)
+    else:
+        path.unlink()
+    for use in (part.count_moves, loaded.fens, lambda: loaded[-1], lambda: pickle.dumps(part), lambda: part.valid):
+        with pytest.raises(FastgenError, match="has changed") if change in ("cut", "rewritten") else nullcontext():
+            use()

@@ -1,15 +1,18 @@
-"""Seeded damage to every input but game files, which `records/` has. `test_targets.py` adds bounds checks."""
+"""Seeded damage to every input but game files, which `gamefiles/` has. `test_targets.py` adds bounds checks."""
 
 import random
 from contextlib import suppress
 
-from fastgen import FastgenError, Positions
+import pytest
+
+from fastgen import FastgenError, Positions, analyze
 from fastgen.board.boards import board_at
 from fastgen.checking import replies
 from fastgen.checking.reasons import why_extra
 from fastgen.checking.spelling import plain
 from fastgen.checking.suite import read_suite
 from fastgen.engine.protocol import Protocol
+from tests.support.tables import KINGS, START
 from tests.support.boards import BOARDS
 from tests.support.fuzzing import ROUNDS, damaged
 from tests.support.random_positions import random_positions
@@ -22,6 +25,7 @@ def damaged_text(text, rng, pieces=PIECES):
     return damaged(text.encode(), rng, pieces).decode(errors="surrogateescape")
 
 
+@pytest.mark.filterwarnings("ignore:.*castling right")
 def test_fens(game):
     rng, fens, accepted = random.Random(0), [each.exact_fen() for each in random_positions(game, 200)], 0
     for _ in range(ROUNDS // BATCH):
@@ -115,3 +119,24 @@ def test_saved_positions(game, tmp_path):
             loaded = Positions.load(path, mmap=False)
             accepted += len(loaded.legal_moves(threads=1)[0])
     assert accepted
+
+
+TABLES = {
+    "a.epd": f'{START[:-4]} bm e4; hmvc 3; c0 "a;b";\n{KINGS}\nstartpos\n',
+    "a.csv": f'board,turn,castling,ep,note\n{START.split()[0]},b,KQ,-,"a ""b""\nc"\n{KINGS},,,,1\n',
+    "b.csv": f"1;{START};0.5\n2;{KINGS};1\n",
+    "a.jsonl": f'{{"fen": "{START}", "a": [{{"b": 1}}, {{"b": NaN}}]}}\n{{"fen": "{KINGS}", "n": {2**64 - 1}}}\n',
+    "a.json": f'[\n{{"fen": "{START}", "a": [1.5]}},\n"{KINGS}"]',
+}
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("name", TABLES)
+def test_tables(tmp_path, name):
+    rng, rows = random.Random(name), 0
+    pieces = PIECES + [word.encode() for word in r"[ ] { } : null NaN 1e999 \ud800 \ hmvc | \r".split()] + [b"\r"]
+    for _ in range(ROUNDS // 5):
+        (tmp_path / name).write_bytes(damaged(TABLES[name].encode(), rng, pieces))
+        with suppress(FastgenError):
+            rows += analyze(tmp_path / name, tmp_path / rng.choice(("o.jsonl", "o.parquet", "o.csv")), threads=1).rows
+    assert rows
