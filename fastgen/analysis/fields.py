@@ -29,7 +29,7 @@ _COMPLETE = (
 )
 _EPD = rf"^(?P<fen>{_COMPLETE})(?P<rest>(?:{FEN_SPACE}|{_MARK}).*|)$"
 # What follows a shorter one must be no field that is misspelt.
-_OPCODE = r"(?:ac[dns]|[abdps]m|[cv][0-9]|ce|eco|fmvn|hmvc|id|moves|nic|noop|pv|D[0-9]+)(?:[\s;].*|)"
+_OPCODE = f"(?:ac[dns]|[abdps]m|[cv][0-9]|ce|eco|fmvn|hmvc|id|moves|nic|noop|pv|D[0-9]+)(?:(?:;|{_GAP}).*|)"
 _SHORT_EPD = (
     f"^(?P<fen>{_BOARD}(?:{_GAP}{_SIDE}(?:{_GAP}{_CASTLING})??)??)"
     rf"(?P<rest>{_GAP}{_OPCODE}|{FEN_SPACE}*{_MARK}.*|{_GAP}(?:1-0|0-1|1/2-1/2|-?[0-9]+\.[0-9]+).*|)$"
@@ -62,8 +62,9 @@ _UNREADABLE = "?"  # the kernel then names the field
 
 
 def any_lacks_fields(fens: Any) -> bool:
-    spaces = pc.count_substring_regex(pc.utf8_trim_whitespace(fens), " +")
-    return bool(pc.any(pc.less(spaces, len(_FIELDS))).as_py())
+    """It may err towards yes."""
+    spaces = pc.count_substring(pc.ascii_trim_whitespace(fens), " ")
+    return bool(pc.any(pc.or_(pc.less(spaces, len(_FIELDS)), pc.match_substring(fens, "  "))).as_py())
 
 
 def completed(fens: Any, fields: Mapping[str, Any]) -> Any:
@@ -88,7 +89,7 @@ def split_epd(lines: Any) -> tuple[Any, Any]:
     if pc.any(pc.match_substring_regex(operations, "hmvc|fmvn")).as_py():
         unquoted = pc.replace_substring_regex(operations, '"[^"]*"', "?")
         clocks = {
-            name: pc.struct_field(pc.extract_regex(unquoted, rf"(?:^|[;\s]){opcode}\s+(?P<n>[^;\s]+)"), "n")
+            name: pc.struct_field(pc.extract_regex(unquoted, f"(?:^|[;\\s\xa0]){opcode}{_GAP}(?P<n>{_BOARD})"), "n")
             for name, opcode in (("halfmove", "hmvc"), ("fullmove", "fmvn"))
         }
         fens = completed(fens, clocks)

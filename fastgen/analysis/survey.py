@@ -26,6 +26,7 @@ _SUFFIXES = *GAME_SUFFIXES, *_LISTS, ".csv", ".tsv", ".jsonl", ".ndjson", ".parq
 _JSON_OBJECT, _TAGS = re.compile(r'\s*\{\s*"[^"\n]*"\s*:'), re.compile(r"(?m)\A\s*\[|^[ \t]*\[DhtmlXQ|^\[\w+ \"[^\"]")
 # An array of objects or FENs, or an object that spans lines.
 _JSON_ITEMS = re.compile(r'\s*(?:\[\s*(?:\{\s*"|"(?:\w+/){7})|\{\s*[\r\n]\s*"[^"\n]*"\s*:)')
+_REMARKS_BEFORE_JSON = re.compile(rb'(?:\s*+(?:#|//)[^\r\n]*+)+(?=[\s[]*+\{\s*+"[^"\n]*"\s*:)')
 _FIRST_LINES = 10
 _TWO_LINES, _LONGEST_HEAD = re.compile(rb"[^\r\n]*+[\r\n]++[^\r\n]++[\r\n]"), 1 << 20
 _ADVICE = {formats.TABLE: "; if a column holds them, name it with --fen-column or --movetext-column"}
@@ -74,6 +75,8 @@ def _head(stream: Stream) -> bytes:
 def _text_layout(stream: Stream, mark: int, options: Options, is_one_of_many: bool) -> tuple[Layout, bytes]:
     """And the first rows."""
     name, suffix, data = stream.name, _suffix(stream.name), _head(stream)
+    if remarks := _REMARKS_BEFORE_JSON.match(data, mark):
+        mark = remarks.end()
     stream.read(mark)
     head = data[mark:].decode(errors="ignore")
     if _JSON_ITEMS.match(head):

@@ -1,7 +1,7 @@
 """Perft suites, with lines of the form `FEN ;D1 20 ;D2 400`: reading them, and recounting them."""
 
-import codecs
 import io
+import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -46,18 +46,16 @@ def bundled_suites(game: str | None = None) -> list[Path]:
 
 def _lines(path: Path) -> Iterator[str]:
     try:
-        with path.open("rb") as file:
-            is_utf16 = file.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            # Bytes that are no UTF-8 do no harm in a comment, and are reported anywhere else.
-            with io.TextIOWrapper(file, "utf-16" if is_utf16 else "utf-8", errors="replace") as text:
-                yield from iter(lambda: text.readline(LONGEST_LINE + 2), "")
+        # Bytes that are no UTF-8 do no harm in a comment, and are reported anywhere else.
+        with path.open("rb") as file, io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), "replace") as text:
+            yield from iter(lambda: text.readline(LONGEST_LINE + 2), "")
     except OSError as error:
         raise SuiteError(f"cannot read {path}: {error.strerror}") from error
 
 
 def _cases(source: str, line: str, game: str | None, chess960: bool) -> Iterator[Case]:
     if "\0" in line:
-        raise SuiteError("this is not a text file in UTF-8, or in UTF-16 with a byte order mark")
+        raise SuiteError("this is not a text file in UTF-8 or UTF-16")
     if len(line.rstrip("\n")) > LONGEST_LINE:
         raise SuiteError(f"the line is longer than {LONGEST_LINE} characters")
     line = _REMARK.sub("", line).partition("#")[0].replace("\N{BYTE ORDER MARK}", "").strip()

@@ -32,6 +32,7 @@ CHESS960 = "bbqnnrkr/pppppppp/8/8/8/8/PPPPPPPP/BBQNNRKR w KQkq - 0 1"
         ("w KQkq - 1-0", "w KQkq - 0 1", "1-0"),
         ("w KQkq - 0 9|23|0.5", "w KQkq - 0 9", "|23|0.5"),
         ("w KQkq - hmvc 17; fmvn 54;", "w KQkq - 17 54", "hmvc 17; fmvn 54;"),
+        ("w\xa0fmvn\xa03;\xa0hmvc\xa02;", "w - - 2 3", "fmvn\xa03;\xa0hmvc\xa02;"),
         ('b - - c0 "a; hmvc 9"; fmvn 3', "b - - 0 3", 'c0 "a; hmvc 9"; fmvn 3'),
     ],
 )
@@ -132,10 +133,10 @@ def test_chess960_keeps_its_rights(tmp_path):
     assert analyzed(tmp_path, {"a.epd": CHESS960}, chess960=True)["fen"].to_pylist() == [CHESS960]
 
 
-@pytest.mark.parametrize("command", [("perft", 1, "--fen"), ("show", "--fen"), ("verify",), ("analyze",)])
+@pytest.mark.parametrize("command", [("perft", 1, "--fen"), ("show",), ("verify",), ("analyze",)])
 def test_each_command_tells_of_dropped_rights(tmp_path, command):
     (path := tmp_path / "a.epd").write_text(f"{CHESS960} ;D1 20")
-    result = processes.fastgen(*command, CHESS960 if "--fen" in command else path)
+    result = processes.fastgen(*command, CHESS960 if command[0] in ("perft", "show") else path)
     assert (result.returncode, result.stderr.count("4 castling rights"), "--chess960" in result.stderr) == (0, 1, True)
 
 

@@ -62,7 +62,12 @@ def test_a_json_array(tmp_path, indent, encoding):
 
 
 @pytest.mark.parametrize(
-    "text", [json.dumps([START, KINGS]), "".join(json.dumps({"fen": fen}, indent=2) for fen in (START, KINGS))]
+    "text",
+    [
+        json.dumps([START, KINGS]),
+        f'// Made today\n{{"fen": "{START}"}}\n{{"fen": "{KINGS}"}}',
+        "".join(json.dumps({"fen": fen}, indent=2) for fen in (START, KINGS)),
+    ],
 )
 def test_other_json(tmp_path, text):
     assert analyzed(tmp_path, {"a": text})["fen"].to_pylist() == [START, KINGS]
@@ -103,7 +108,8 @@ def test_times_that_python_cannot_hold(tmp_path, suffix):
         "far": pa.array([[3_000_000]], pa.list_(pa.date32())),
     }
     (tmp_path / "a").write_bytes(parquet(columns))
-    program = "import sys; sys.modules['pandas'] = None; import fastgen; fastgen.analyze(*sys.argv[1:])"
-    processes.python("-c", program, tmp_path / "a", output := tmp_path / f"b.{suffix}")
+    (tmp_path / "pandas.py").write_text("raise ImportError")
+    program = "import sys, fastgen; fastgen.analyze(*sys.argv[1:])"
+    processes.python("-c", program, tmp_path / "a", output := tmp_path / f"b.{suffix}", cwd=tmp_path)
     for text in ("1970-01-01 00:00:00.000000001", "1970-01-01 00:00:01", "00:00:00.000000002", "10183-09-21"):
         assert text in output.read_text()

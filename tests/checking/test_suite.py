@@ -27,7 +27,7 @@ def test_spellings_of_a_line(tmp_path, counts):
     assert read(tmp_path, KINGS + counts) == [(KINGS, 1, 5), (KINGS, 5, 7922)]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "latin-1"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_encodings_and_line_ends(tmp_path, encoding, line_end):
     text = line_end.join(["# caf\xe9", f"{KINGS} ;D1 5", "", "  ", f"{GENERALS} ;D1 2"])

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-import fastgen
 from fastgen import FastgenError
 from fastgen.board.position import Position
 from fastgen.counting.checkpoint import Job, open_checkpoint
@@ -113,5 +112,5 @@ def test_a_file_in_use_and_a_place_that_cannot_hold_one(tmp_path):
 def test_sqlite_need_not_have_serialize(tmp_path, monkeypatch):
     plain = type("Plain", (sqlite3.Connection,), {"serialize": None, "deserialize": None})
     monkeypatch.setattr(sqlite3, "connect", partial(sqlite3.connect, factory=plain))
-    assert [fastgen.perft(None, 4, checkpoint=tmp_path / "a") for _ in range(2)] == [197_281] * 2
+    assert [run(tmp_path / "a", 4).nodes for _ in range(2)] == [197_281] * 2
     assert [path.name for path in tmp_path.iterdir()] == ["a"]

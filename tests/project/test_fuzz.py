@@ -12,10 +12,10 @@ from fastgen.checking.reasons import why_extra
 from fastgen.checking.spelling import plain
 from fastgen.checking.suite import read_suite
 from fastgen.engine.protocol import Protocol
-from tests.support.tables import KINGS, START
 from tests.support.boards import BOARDS
 from tests.support.fuzzing import ROUNDS, damaged
 from tests.support.random_positions import random_positions
+from tests.support.tables import KINGS, START
 
 PIECES = [each.encode() for each in '/ -0189wbKkQqRrPpCcAaHhxO+#=.;,D\0\n"平前九２٣²'] + [b"9" * 30, b"\xff"]
 BATCH = 500
@@ -134,7 +134,7 @@ TABLES = {
 @pytest.mark.parametrize("name", TABLES)
 def test_tables(tmp_path, name):
     rng, rows = random.Random(name), 0
-    pieces = PIECES + [word.encode() for word in r"[ ] { } : null NaN 1e999 \ud800 \ hmvc | \r".split()] + [b"\r"]
+    pieces = [*PIECES, b"[", b"]", b"{", b"}", b":", b"null", b"NaN", b"1e999", b"\\ud800", b"\\", b"hmvc", b"|", b"\r"]
     for _ in range(ROUNDS // 5):
         (tmp_path / name).write_bytes(damaged(TABLES[name].encode(), rng, pieces))
         with suppress(FastgenError):
