@@ -32,7 +32,8 @@ def main() -> None:
     options = parser.parse_args()
 
     chooser = random.Random(options.seed)
-    found = fastgen.read_games(options.pgn, game=options.game, where=lambda headers: "FEN" not in headers)
+    start = Position.from_fen(game=options.game).fen()
+    found = (game for game in fastgen.read_games(options.pgn) if not game.errors and game.board().fen() == start)
     # The last plies are left out: a tree that soon ends in mate is too small to time.
     games = [game.moves[:-4] for game in found if len(game.moves) > OPENING_PLIES + 4]
     for moves in chooser.sample(games, min(options.count, len(games))):
