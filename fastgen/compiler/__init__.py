@@ -7,6 +7,7 @@ from fastgen.compiler.decorators import inline, kernel
 from fastgen.compiler.lanes import append, lane_flags, load, load_one, load_quad, store_quad, total
 from fastgen.compiler.listing import BYTES_AT_ONCE, append_codes, bytes_between, copy_bytes
 from fastgen.compiler.memory import atomic_add, atomic_load, keep_stores, linked_table, local_array, prefetch
+from fastgen.compiler.slicing import Eight, add_bits, get, get_eight, put, transpose_bits, transpose_bytes
 from fastgen.compiler.switch import by_cpu, by_game, by_type
 from fastgen.compiler.target import LANES, TARGET
 
@@ -16,8 +17,10 @@ __all__ = [
     "TARGET",
     "AnyMask",
     "Bitboard",
+    "Eight",
     "Mask",
     "WideBitboard",
+    "add_bits",
     "append",
     "append_codes",
     "atomic_add",
@@ -29,6 +32,8 @@ __all__ = [
     "copy_bytes",
     "count",
     "flip",
+    "get",
+    "get_eight",
     "if_any",
     "inline",
     "keep_stores",
@@ -43,11 +48,14 @@ __all__ = [
     "lowest_bit",
     "pext",
     "prefetch",
+    "put",
     "rarely",
     "rotate",
     "signed",
     "store_quad",
     "total",
+    "transpose_bits",
+    "transpose_bytes",
     "unsigned",
     "wordwise",
 ]

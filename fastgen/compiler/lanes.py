@@ -21,11 +21,11 @@ VECTOR = BitboardType(WORD_BITS, LANES)
 QUAD = BitboardType(WORD_BITS, 4)
 
 
-def _is_words(kind: Any, dimensions: int) -> bool:
+def is_words(kind: Any, dimensions: int) -> bool:
     return isinstance(kind, types.Array) and (kind.dtype, kind.ndim, kind.layout) == (types.uint64, dimensions, "C")
 
 
-def _pointer(context: Any, builder: Any, kind: Any, array: Any, indices: list[Any], target: BitboardType) -> Any:
+def pointer_to(context: Any, builder: Any, kind: Any, array: Any, indices: list[Any], target: BitboardType) -> Any:
     """The address of `target.lanes` neighbouring words, checked if numba checks bounds."""
     view = context.make_array(kind)(context, builder, array)
     if context.enable_boundscheck:
@@ -92,13 +92,13 @@ def _pack(builder: Any, value: Any, keep: Any, kind: BitboardType) -> Any:
 
 
 def _append(rows: Any, size: Any, item: Any, keep: Any) -> Definition:
-    if not (_is_words(rows, 2) and size == types.int64 and keep in (WORD, VECTOR)):
+    if not (is_words(rows, 2) and size == types.int64 and keep in (WORD, VECTOR)):
         return None
 
     def emit(context: Any, builder: Any, array: Any, column: Any, value: Any, kept: Any) -> Any:
         for row, (leaf, kind) in enumerate(_leaves(builder, value, item)):
             packed = _pack(builder, convert(builder, leaf, kind, keep), kept, keep)
-            builder.store(packed, _pointer(context, builder, rows, array, [I64(row), column], keep), align=8)
+            builder.store(packed, pointer_to(context, builder, rows, array, [I64(row), column], keep), align=8)
         return builder.add(column, call_llvm(builder, "llvm.ctpop.i64", I64, _nonzero_lanes(builder, kept)))
 
     return types.int64, emit
@@ -113,14 +113,14 @@ def append(rows: Words, size: int, item: Any, keep: Bitboard) -> int:
 
 
 def _load(rows: Any, column: Any, size: Any, like: Any) -> Definition:
-    if not (_is_words(rows, 2) and column == size == types.int64):
+    if not (is_words(rows, 2) and column == size == types.int64):
         return None
     result = _across_lanes(like)
 
     def emit(context: Any, builder: Any, array: Any, start: Any, filled: Any, _: Any) -> Any:
         numbers = VECTOR.llvm(list(range(LANES)) if LANES > 1 else 0)
         in_use = builder.icmp_signed("<", numbers, convert(builder, filled, size, VECTOR))
-        pointers = (_pointer(context, builder, rows, array, [I64(row), start], VECTOR) for row in itertools.count())
+        pointers = (pointer_to(context, builder, rows, array, [I64(row), start], VECTOR) for row in itertools.count())
         vectors = (builder.select(in_use, builder.load(pointer, align=8), VECTOR.llvm(None)) for pointer in pointers)
         return _assemble(context, builder, result, vectors)
 
@@ -136,11 +136,11 @@ def load(rows: Words, column: int, size: int, like: Value) -> Value:
 
 
 def _load_one(rows: Any, column: Any, like: Any) -> Definition:
-    if not (_is_words(rows, 2) and column == types.int64):
+    if not (is_words(rows, 2) and column == types.int64):
         return None
 
     def emit(context: Any, builder: Any, array: Any, start: Any, _: Any) -> Any:
-        pointers = (_pointer(context, builder, rows, array, [I64(row), start], WORD) for row in itertools.count())
+        pointers = (pointer_to(context, builder, rows, array, [I64(row), start], WORD) for row in itertools.count())
         return _assemble(context, builder, like, map(builder.load, pointers))
 
     return like, emit
@@ -180,11 +180,11 @@ def lane_flags(mask: Bitboard) -> int:
 
 
 def _load_quad(words: Any, start: Any) -> Definition:
-    if not (_is_words(words, 1) and start == types.int64):
+    if not (is_words(words, 1) and start == types.int64):
         return None
 
     def emit(context: Any, builder: Any, array: Any, index: Any) -> Any:
-        return builder.load(_pointer(context, builder, words, array, [index], QUAD), align=8)
+        return builder.load(pointer_to(context, builder, words, array, [index], QUAD), align=8)
 
     return QUAD, emit
 
@@ -195,11 +195,11 @@ def load_quad(words: Words, start: int) -> Bitboard:
 
 
 def _store_quad(words: Any, start: Any, quad: Any) -> Definition:
-    if not (_is_words(words, 1) and start == types.int64 and quad == QUAD):
+    if not (is_words(words, 1) and start == types.int64 and quad == QUAD):
         return None
 
     def emit(context: Any, builder: Any, array: Any, index: Any, value: Any) -> Any:
-        builder.store(value, _pointer(context, builder, words, array, [index], QUAD), align=8)
+        builder.store(value, pointer_to(context, builder, words, array, [index], QUAD), align=8)
         return context.get_dummy_value()
 
     return types.none, emit

@@ -17,6 +17,8 @@ from fastgen.spec.counting import (
     LEAF_DEPTH,
     LIMB_BITS,
     LINE_WORDS,
+    SHEET,
+    SHEETS,
     SUSPECTS_AT_ONCE,
     WAYS,
     Claims,
@@ -41,7 +43,11 @@ def new_queues(game: GameSpec, depth: int) -> Words:
 
 
 def vector_space(game: GameSpec, depth: int) -> VectorSpace:
-    return VectorSpace(new_queues(game, depth))
+    lanes = chosen_target().lanes
+    queues = aligned_zeros((depth + 1, game.view_words + 1, queue_length(game) + 65 * lanes), np.uint64)
+    return VectorSpace(
+        queues, aligned_zeros((SHEETS * SHEET * lanes,), np.uint64), aligned_zeros((queues.shape[2],), np.int64)
+    )
 
 
 def scalar_space(game: GameSpec, depth: int) -> ScalarSpace:

@@ -41,7 +41,13 @@ _MoveLists: TypeAlias = Annotated[Moves, Array(np.uint16, 2)]
 class VectorSpace(NamedTuple):
     """One thread's memory for counting in bulk."""
 
-    queues: _Queues
+    queues: _Queues  # a view, and then the number of the root that it stems from
+    cells: Words  # for bit-slicing: SHEETS times SHEET vectors, which are zero at first
+    nodes: Integers  # by root
+
+
+# A sheet is a board with a margin. An odd size spreads the same square of all sheets over the CPU's cache.
+SHEET, SHEETS = 159, 22
 
 
 class ScalarSpace(NamedTuple):

@@ -20,6 +20,8 @@ WXF_KINDS = {"h": HORSE, "e": ELEPHANT}
 Point = tuple[int, int]  # file and rank
 POINTS = [(square % FILES, square // FILES) for square in range(SQUARES)]
 PALACE_POINTS = [(file, rank) for file in (3, 4, 5) for rank in (0, 1, 2)]
+ADVISOR_POINTS = [(3, 0), (5, 0), (4, 1), (3, 2), (5, 2)]
+ELEPHANT_POINTS = [(2, 0), (6, 0), (0, 2), (4, 2), (8, 2), (2, 4), (6, 4)]
 
 
 # The parser allows no more than a full set of pieces. Chariots and cannons then have at most 17

@@ -12,7 +12,7 @@ Each game works out the weights, and the squares on which the formula cannot be 
 touch those are played and counted one by one, so marking too many squares only costs time.
 """
 
-from typing import Generic, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 from fastgen.compiler import AnyMask, count, if_any, inline
 from fastgen.kernels.common.groups import Group
@@ -102,12 +102,12 @@ class Forecast(NamedTuple, Generic[AnyMask]):
     watched: tuple[AnyMask, ...]  # or, for each kind of piece, leaves or lands on these,
     in_line: AnyMask  # or moves from one of these
     along_line: AnyMask  # to one of these.
+    own: Any  # what else the game needs in `foresee_most`
 
 
 @inline
-def foresee_piece(forecast: Forecast[AnyMask], group: Group[AnyMask]) -> tuple[AnyMask, int]:
+def foresee_piece(forecast: Forecast[AnyMask], group: Group[AnyMask], watched: AnyMask) -> tuple[AnyMask, int]:
     """For one piece: the targets for which the formula holds, and its origin's weight for each."""
-    watched = forecast.watched[group.kind]
     unsure = forecast.no_landing | watched | forecast.along_line & if_any(group.origins & forecast.in_line)
     foreseen = group.targets & ~unsure & ~if_any(group.origins & (forecast.no_leaving | watched))
     return foreseen, count(foreseen) * number_at(forecast.weights, group.origins)
@@ -126,4 +126,5 @@ def narrowed(
         forecast.watched,
         forecast.in_line,
         forecast.along_line,
+        forecast.own,
     )

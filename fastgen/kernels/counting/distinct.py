@@ -37,7 +37,10 @@ def expand(like: Records, parents: Words, start: int, stop: int, children: Words
     groups = local_array(Group(0, PLAIN, views.us, views.us), MAX_GROUPS)
     while start < stop and size < CHUNK:
         views = load(parents, start, stop - start, model)
-        size, start = append_children(children, size, views, groups, setwise.list_groups(views, groups)), start + LANES
+        size, start = (
+            append_children(children, size, views, groups, setwise.list_groups(views, groups), ()),
+            start + LANES,
+        )
     for column in range(0, size, LANES):
         append(children, column, setwise.settled(load(children, column, size - column, model)), if_any(views.us) | 1)
     return start, size

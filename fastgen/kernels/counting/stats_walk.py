@@ -99,7 +99,7 @@ def walk_with_stats(space: StatsSpace, root: Record, depth: int, stop: Integers,
             break
         kept, moves, change = _foresee(parents, groups, listed, quiet) if plies == 2 else (0, zero, sums)
         plies -= 1
-        waiting[plies] = append_children(queues[plies], waiting[plies], parents, groups, listed)
+        waiting[plies] = append_children(queues[plies], waiting[plies], parents, groups, listed, ())
         if not kept:
             continue
         passed = setwise.passed(parents)

@@ -6,6 +6,7 @@ more than the children of one vector.
 """
 
 from collections.abc import MutableSequence
+from typing import Any
 
 from fastgen.compiler import (
     LANES,
@@ -13,31 +14,41 @@ from fastgen.compiler import (
     append,
     atomic_load,
     count,
+    get,
     if_any,
     inline,
+    kernel,
     load,
+    load_one,
     local_array,
     lowest_bit,
+    put,
+    signed,
     total,
+    unsigned,
 )
 from fastgen.kernels.common.forecast import add_masks, sum_of_products, tally_of
 from fastgen.kernels.common.groups import MAX_GROUPS, PLAIN, Group
+from fastgen.kernels.common.slices import BATCH, SPARE
 from fastgen.kernels.setwise import (
     Groups,
     View,
     child_view,
+    count_batch,
     count_moves,
     forecast_of,
-    foresee,
+    foresee_most,
+    is_worth_slicing,
     list_groups,
     view_of,
 )
-from fastgen.spec.arrays import Integers, Words
+from fastgen.spec.arrays import Counter, Integers, Words
 from fastgen.spec.counting import VectorSpace
 from fastgen.spec.limits import MAX_DEPTH
 from fastgen.spec.records import Record
 
 PLY_SLOTS = MAX_DEPTH + 1
+_LEAST_BATCH = BATCH // 4  # fewer are counted sooner set-wise
 Sizes = MutableSequence[int]
 
 
@@ -62,14 +73,15 @@ def climb(plies: int, top: int) -> tuple[int, int]:
 
 
 @inline
-def append_children(queue: Words, waiting: int, parents: View, groups: Groups, size: int) -> int:
+def append_children(queue: Words, waiting: int, parents: View, groups: Groups, size: int, more: Any) -> int:
+    """`more` follows each child: a tuple of its parent's, which may be empty."""
     for index in range(size):
         group = groups[index]
         targets = group.targets
         while targets:
             target = lowest_bit(targets)
             targets ^= target
-            waiting = append(queue, waiting, child_view(parents, group, target), if_any(target))
+            waiting = append(queue, waiting, (child_view(parents, group, target), more), if_any(target))
     return waiting
 
 
@@ -81,7 +93,7 @@ def count_foreseen(parents: View, groups: Groups, size: int) -> int:
     arrivals, moves, gained = tally_of(nowhere), count(nowhere), count(nowhere)
     for index in range(size):
         group = groups[index]
-        foreseen, origin_weights = foresee(parents, forecast, group)
+        foreseen, origin_weights = foresee_most(parents, forecast, group)
         groups[index] = Group(group.kind, group.manner, group.origins, group.targets ^ foreseen)
         arrivals = add_masks(arrivals, foreseen, nowhere)
         moves, gained = moves + count(foreseen), gained + origin_weights
@@ -89,28 +101,85 @@ def count_foreseen(parents: View, groups: Groups, size: int) -> int:
 
 
 @inline
-def walk_in_lanes(space: VectorSpace, root: Record, depth: int, stop: Integers, counts: Integers) -> None:
-    queues, model, waiting = space.queues, view_of(root), local_array(0, PLY_SLOTS)
+def _credit(space: VectorSpace, roots: Bitboard, nodes: int) -> None:
+    """Add each lane's nodes to its root."""
+    put(space.cells, SPARE, roots)
+    put(space.cells, SPARE + 1, nodes)
+    for lane in range(SPARE * LANES, (SPARE + 1) * LANES):
+        space.nodes[space.cells[lane]] += signed(space.cells[lane + LANES])
+
+
+@inline
+def _count_setwise(space: VectorSpace, model: View, queue: Words, start: int, stop: int, has_one_root: bool) -> None:
+    nodes = count(get(space.cells, SPARE) & 0)
+    for column in range(start, stop, LANES):
+        views, owners = load(queue, column, stop - column, (model, Bitboard(0)))
+        moves = count_moves(views)
+        if has_one_root:
+            nodes += moves
+        else:
+            _credit(space, owners, moves)
+    space.nodes[0] += total(nodes)
+
+
+@inline
+def _count_sliced(space: VectorSpace, model: View, start: int, size: int, hard_size: int, has_one_root: bool) -> int:
+    """Count up to a BATCH of the last queue. Hard views go to queue 0, whose new size is returned."""
+    queue, cells = space.queues[1], space.cells
+    counts = count_batch(model, queue, start, cells)
+    for lane in range(LANES):
+        used = (size + LANES - 1 - lane) // LANES
+        cells[SPARE * LANES + lane] = unsigned(~Bitboard(0) >> 64 - used if used else Bitboard(0))
+    is_used = get(cells, SPARE)
+    put(cells, SPARE, is_used & counts.hard)
+    for lane in range(LANES):
+        for place in Bitboard(cells[SPARE * LANES + lane]):
+            hard = load_one(queue, start + place * LANES + lane, (model, Bitboard(0)))
+            hard_size = append(space.queues[0], hard_size, hard, Bitboard(1))
+    is_used &= ~counts.hard
+    if has_one_root:
+        nodes = count(is_used & 0)
+        for digit in range(len(counts) - 1):
+            nodes += count(counts[digit] & is_used) << digit
+        space.nodes[0] += total(nodes)
+    return hard_size
+
+
+@kernel
+def walk_roots(space: VectorSpace, like: Record, roots: int, depth: int, stop: Counter) -> None:
+    """Count the views that wait in the queue for `depth`. Each one's nodes go to the root that it names."""
+    queues, model, waiting = space.queues, view_of(like), local_array(0, PLY_SLOTS)
     parents = load(queues[0], 0, 0, model)
     groups = local_array(Group(0, PLAIN, parents.us, parents.us), MAX_GROUPS)
-    start_queues(queues, waiting, model, depth)
-    nodes = count(parents.us)
-    plies = top = depth
-    while top > 0:
+    for plies in range(depth):
+        waiting[plies] = 0
+    waiting[depth], plies, top = roots, depth, depth
+    while top >= 0:
         size = waiting[plies]
-        if not is_ready(size, plies, top):
+        if size < (1 if plies == top else (BATCH if is_worth_slicing(model) else 16 * LANES) if plies == 1 else LANES):
             plies, top = climb(plies, top)
             continue
-        waiting[plies] = start = max(size - LANES, 0)
-        parents = load(queues[plies], start, size - start, model)
-        if plies == 1:
-            nodes += count_moves(parents)
+        if plies == 1 and size >= _LEAST_BATCH and is_worth_slicing(model):
+            waiting[plies] = start = max(size - BATCH, 0)
+            plies, waiting[0] = 0, _count_sliced(space, model, start, size - start, waiting[0], roots == 1)
             continue
+        if plies <= 1:
+            waiting[plies] = start = 0 if plies == top else size % LANES
+            _count_setwise(space, model, queues[plies], start, size, roots == 1)
+            continue
+        waiting[plies] = start = max(size - LANES, 0)
+        parents, owners = load(queues[plies], start, size - start, (model, Bitboard(0)))
         listed = list_groups(parents, groups)
         if plies == 2:
-            nodes += count_foreseen(parents, groups, listed)
+            _credit(space, owners, count_foreseen(parents, groups, listed))
         elif atomic_load(stop):
             break
         plies -= 1
-        waiting[plies] = append_children(queues[plies], waiting[plies], parents, groups, listed)
-    counts[0] = total(nodes)
+        waiting[plies] = append_children(queues[plies], waiting[plies], parents, groups, listed, owners)
+
+
+@inline
+def walk_in_lanes(space: VectorSpace, root: Record, depth: int, stop: Integers, counts: Integers) -> None:
+    space.nodes[0] = 0
+    walk_roots(space, root, append(space.queues[depth], 0, (view_of(root), Bitboard(0)), Bitboard(1)), depth, stop)
+    counts[0] = space.nodes[0]

@@ -28,8 +28,10 @@ from fastgen.spec.arrays import Text
 from fastgen.spec.records import BLACK_PIECE, FIRST, KIND_MASK, PIECE_CODES, SECOND, Record
 from fastgen.spec.xiangqi import (
     ADVISOR,
+    ADVISOR_POINTS,
     BANK_RANKS,
     ELEPHANT,
+    ELEPHANT_POINTS,
     FILES,
     GENERAL,
     KINDS,
@@ -42,8 +44,8 @@ from fastgen.spec.xiangqi import (
 
 _RED_POINTS = {
     GENERAL: PALACE_POINTS,
-    ADVISOR: [(3, 0), (5, 0), (4, 1), (3, 2), (5, 2)],
-    ELEPHANT: [(2, 0), (6, 0), (0, 2), (4, 2), (8, 2), (2, 4), (6, 4)],
+    ADVISOR: ADVISOR_POINTS,
+    ELEPHANT: ELEPHANT_POINTS,
     SOLDIER: [(file, rank) for file, rank in POINTS if rank >= BANK_RANKS or (rank >= 3 and file % 2 == 0)],
 }
 _REACHABLE = mask_table(

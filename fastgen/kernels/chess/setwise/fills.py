@@ -16,6 +16,8 @@ NORTH = Direction(8, EVERYWHERE, EVERYWHERE)
 EAST = Direction(1, ~FILE_H, ~FILE_A)
 NORTH_EAST = Direction(9, ~FILE_H, ~FILE_A)
 NORTH_WEST = Direction(7, ~FILE_A, ~FILE_H)
+Axes = tuple[Direction, Direction]
+STRAIGHT, DIAGONAL = (NORTH, EAST), (NORTH_EAST, NORTH_WEST)
 
 
 @inline

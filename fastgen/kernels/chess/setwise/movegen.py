@@ -72,8 +72,7 @@ def count_safe_moves(pieces: Pieces, safety: Safety, rights: Bitboard) -> int:
     )
     pushes, double_pushes, west, east = _pawn_targets(pieces, safety)
     moves += count(pushes | double_pushes | west) + count(east)
-    if (pushes | west | east) & RANK_8:
-        moves += 3 * count((pushes | west) & RANK_8 | (east & RANK_8) >> PUSH)
+    moves += 3 * count((pushes | west) & RANK_8 | (east & RANK_8) >> PUSH)
     if pieces.straight & pieces.us:
         moves += _count_axis(pieces.straight & safety.on_file, empty, allowed, NORTH)
         moves += _count_axis(pieces.straight & safety.on_rank, empty, allowed, EAST)

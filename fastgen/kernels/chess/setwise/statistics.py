@@ -101,7 +101,7 @@ def checkers_and_mates(view: View) -> tuple[Bitboard, Bitboard]:
     safety = safety_of(pieces)
     mates = if_any(safety.checkers) & ~if_any(king_targets(pieces, safety))
     if mates:
-        mates &= ~if_any(count_safe_moves(pieces, safety, view.rights & RANK_6))
+        mates &= ~if_any(mates & count_safe_moves(pieces, safety, view.rights & RANK_6))
     return safety.checkers, mates
 
 

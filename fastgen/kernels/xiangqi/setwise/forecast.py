@@ -84,7 +84,7 @@ def _watch_ray(pieces: Pieces[Banks], zone: Banks, direction: int) -> tuple[Bank
     far = near | second & chariots | third & cannons
     back = reverse(direction)
     return (
-        far | slide(far, ~far & (second | third), back) & (second | third),
+        near | slide(far, ~far & (second | third), back) & (second | third),
         slide(near, ~near & second, back) & second,
         first,
         second,
@@ -159,10 +159,14 @@ def forecast_of(mover_view: View) -> Forecast[Banks]:
         ),
         swap(in_line),
         swap(along_line),
+        (),
     )
 
 
 @inline
 def foresee(view: View, forecast: Forecast[Banks], group: Group[Banks]) -> tuple[Banks, int]:
     """The targets for which the forecast holds, and the sum of those moves' origin weights."""
-    return foresee_piece(forecast, group)
+    return foresee_piece(forecast, group, forecast.watched[group.kind])
+
+
+foresee_most = foresee

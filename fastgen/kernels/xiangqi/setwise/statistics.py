@@ -119,7 +119,7 @@ def checkers_and_mates(view: View) -> tuple[Banks, Bitboard]:
     if mates:
         mates &= ~if_any(general_targets(pieces, empty_points(pieces)))
     if mates:
-        mates &= ~if_any(count_moves(view))
+        mates &= ~if_any(mates & count_moves(view))
     return checkers, mates
 
 
