@@ -9,14 +9,18 @@ import numpy as np
 from fastgen.counting.method import Method
 from fastgen.counting.units import Finished, WorkUnits
 from fastgen.runtime.loader import load
+from fastgen.runtime.parts.counting import VECTOR_WALK
 from fastgen.runtime.target import chosen_target
 from fastgen.runtime.threads import POLL_SECONDS, Workers
 from fastgen.spec.arrays import Integers, Words, aligned_zeros
 from fastgen.spec.counting import (
+    BATCH_VECTORS,
     KEY_WORDS,
     LEAF_DEPTH,
     LIMB_BITS,
     LINE_WORDS,
+    MOST_ROOTS,
+    NOTE_WORDS,
     SHEET,
     SHEETS,
     SUSPECTS_AT_ONCE,
@@ -42,11 +46,14 @@ def new_queues(game: GameSpec, depth: int) -> Words:
     return aligned_zeros((depth + 1, game.view_words, queue_length(game)), np.uint64)
 
 
-def vector_space(game: GameSpec, depth: int) -> VectorSpace:
+def vector_space(game: GameSpec, depth: int, pairs: Words | None = None) -> VectorSpace:
     lanes = chosen_target().lanes
-    queues = aligned_zeros((depth + 1, game.view_words + 1, queue_length(game) + 65 * lanes), np.uint64)
     return VectorSpace(
-        queues, aligned_zeros((SHEETS * SHEET * lanes,), np.uint64), aligned_zeros((queues.shape[2],), np.int64)
+        aligned_zeros((depth + 1, game.view_words + 1, queue_length(game) + (BATCH_VECTORS + 1) * lanes), np.uint64),
+        aligned_zeros((SHEETS * SHEET * lanes,), np.uint64),
+        aligned_zeros((MOST_ROOTS + lanes,), np.int64),
+        aligned_zeros((NOTE_WORDS, 0 if pairs is None else MOST_ROOTS + lanes), np.uint64),
+        np.zeros(0, np.uint64) if pairs is None else pairs,
     )
 
 
@@ -75,7 +82,17 @@ def table_space(game: GameSpec, depth: int, method: Method, table: Words) -> Tab
         aligned_zeros((depth + 1, game.max_moves), np.uint16),
         aligned_zeros((depth + 1, game.max_moves, KEY_WORDS), np.uint64),
         aligned_zeros((depth + 1, limbs_for(depth), method.columns), np.int64),
+        aligned_zeros((game.max_moves,), game.dtype),
+        aligned_zeros((game.max_moves, 1, method.columns), np.int64),
     )
+
+
+def _spaces_with_table(game: GameSpec, depth: int, method: Method, table: Words) -> tuple[Space, TableSpace]:
+    """A plain count in bulk gives half of the table to two-ply counts."""
+    if method.walk is not VECTOR_WALK:
+        return new_space(game, LEAF_DEPTH, method), table_space(game, depth, method, table)
+    pairs, rest = np.split(table, [len(table) // 2])
+    return vector_space(game, LEAF_DEPTH, pairs.ravel()), table_space(game, depth, method, rest)
 
 
 def _bucket_words(columns: int) -> int:
@@ -105,7 +122,7 @@ def count_on_threads(units: WorkUnits, method: Method, table: Words | None) -> G
         if table is None:
             method.walk.count_units[game](new_space(game, depth, method), units.positions, depth, counts, claims)
         else:
-            spaces = new_space(game, LEAF_DEPTH, method), table_space(game, depth, method, table)
+            spaces = _spaces_with_table(game, depth, method, table)
             method.walk.count_units_with_table[game](*spaces, units.positions, depth, counts, claims)
 
     with Workers(method.threads, lambda: claims.stop.fill(1)) as workers:

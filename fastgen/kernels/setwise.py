@@ -92,8 +92,8 @@ def settled(view: View) -> View:
 
 
 @by_game("setwise.identity")
-def mirrored(view: View) -> View:
-    """With the files reversed, where that leaves the counts as they are."""
+def mirrored(view: View, chosen: Bitboard) -> View:
+    """With the files reversed in the lanes where `chosen` is all ones, if that leaves the counts as they are."""
 
 
 @by_game("setwise.statistics")

@@ -43,9 +43,13 @@ class VectorSpace(NamedTuple):
 
     queues: _Queues  # a view, and then the number of the root that it stems from
     cells: Words  # for bit-slicing: SHEETS times SHEET vectors, which are zero at first
-    nodes: Integers  # by root
+    nodes: Integers  # by root; there is room for MOST_ROOTS and a vector
+    notes: WordTable  # NOTE_WORDS for each root that `pairs` lacked
+    pairs: Words  # the shared table of two-ply counts. It may be empty
 
 
+BATCH_VECTORS = 64  # a batch has a position for each bit of a vector
+MOST_ROOTS, NOTE_WORDS = 1 << 13, 4
 # A sheet is a board with a margin. An odd size spreads the same square of all sheets over the CPU's cache.
 SHEET, SHEETS = 159, 22
 
@@ -80,7 +84,7 @@ class Claims(NamedTuple):
 
 WAYS = 5  # entries in a bucket of the table; those of a plain perft fill two cache lines
 KEY_WORDS, LINE_WORDS = 2, 8
-LEAF_DEPTH = 3  # the table's last ply: the least depth at which a single position's tree fills the lanes
+LEAF_DEPTH = 3  # the table's last ply. Two-ply counts have a table of their own
 
 
 class TableSpace(NamedTuple):
@@ -91,6 +95,8 @@ class TableSpace(NamedTuple):
     moves: _MoveLists
     keys: Annotated[Words, Array(np.uint64, 3)]
     counts: UnitCounts
+    leaves: Records  # by move: the children of LEAF_DEPTH that the table lacked,
+    leaf_counts: UnitCounts  # and their counts, in one limb
 
 
 # For counting distinct positions.

@@ -28,9 +28,9 @@ from fastgen.compiler import (
     transpose_bytes,
 )
 from fastgen.spec.arrays import Words
-from fastgen.spec.counting import SHEET, SHEETS
+from fastgen.spec.counting import BATCH_VECTORS, SHEET, SHEETS
 
-BATCH = 64 * LANES  # bit j of lane l is the position in column j * LANES + l
+BATCH = BATCH_VECTORS * LANES  # bit j of lane l is the position in column j * LANES + l
 # The first sheets hold a view. The last is for passing things between steps.
 US, LOW, MIDDLE, HIGH, FIRST_OWN_SHEET = range(0, 5 * SHEET, SHEET)
 SPARE = (SHEETS - 1) * SHEET

@@ -5,9 +5,7 @@ checksum of the limbs. An entry that is torn between two writers, or damaged, th
 """
 
 from fastgen.compiler import Bitboard, WideBitboard, inline, keep_stores, prefetch, signed, unsigned
-from fastgen.kernels import setwise
-from fastgen.kernels.counting.identity import canonical, stir
-from fastgen.kernels.setwise import View
+from fastgen.kernels.counting.identity import Key, absorb, stir
 from fastgen.spec.arrays import Integers, Words
 from fastgen.spec.counting import (
     KEY_WORDS,
@@ -19,34 +17,15 @@ from fastgen.spec.counting import (
 
 # Above the first limb of an entry: whether the count has a further limb, and the depth.
 _CONTINUES, _DEPTH_SHIFT = 1 << LIMB_BITS, LIMB_BITS + 1
-# The fractions of the golden ratio and of the root of two, made odd.
-_FIRST_FACTOR = WideBitboard(0x9E3779B97F4A7C15_F39CC0605CEDC835)
-_SECOND_FACTOR = WideBitboard(0x6A09E667F3BCC908_B2FB1366EA957D3F)
 
 
 @inline
-def _absorb(key: WideBitboard, word: int) -> WideBitboard:
-    """For a given word this permutes the keys, and every bit reaches every other."""
-    key = (key ^ WideBitboard(Bitboard(word))) * _FIRST_FACTOR
-    key = (key ^ key >> 67) * _SECOND_FACTOR
-    return key ^ key >> 61
+def _bucket(table: Words, key: Key) -> int:
+    return signed(WideBitboard(key.high) * len(table) >> 64)
 
 
 @inline
-def key_of(view: View, depth: int) -> WideBitboard:
-    key = _absorb(_FIRST_FACTOR, depth)
-    for word in setwise.words_in(canonical(view)):
-        key = _absorb(key, word)
-    return key
-
-
-@inline
-def _bucket(table: Words, key: WideBitboard) -> int:
-    return signed((key >> 64) * len(table) >> 64)
-
-
-@inline
-def expect(table: Words, key: WideBitboard) -> None:
+def expect(table: Words, key: Key) -> None:
     """Start to fetch the key's bucket."""
     bucket = table[_bucket(table, key)]
     for word in range(0, len(bucket), LINE_WORDS):
@@ -62,12 +41,12 @@ def _checksum(limbs: Integers) -> Bitboard:
 
 
 @inline
-def _read(table: Words, key: WideBitboard, limbs: Integers) -> bool:
+def _read(table: Words, key: Key, limbs: Integers) -> bool:
     bucket, width = table[_bucket(table, key)], KEY_WORDS + len(limbs)
     for way in range(WAYS):
         start = way * width
-        checksum = Bitboard(key) ^ bucket[start]
-        if checksum == Bitboard(key >> 64) ^ bucket[start + 1]:
+        checksum = key.low ^ bucket[start]
+        if checksum == key.high ^ bucket[start + 1]:
             for column in range(len(limbs)):
                 limbs[column] = signed(bucket[start + KEY_WORDS + column])
             keep_stores()  # what is checked must be this copy, not a second reading
@@ -76,29 +55,29 @@ def _read(table: Words, key: WideBitboard, limbs: Integers) -> bool:
 
 
 @inline
-def _write(table: Words, key: WideBitboard, limbs: Integers) -> None:
+def _write(table: Words, key: Key, limbs: Integers) -> None:
     """In place of the shallowest entry; the key decides among equals."""
     bucket, width = table[_bucket(table, key)], KEY_WORDS + len(limbs)
-    first = signed(Bitboard(key) >> 1) % WAYS
+    first = signed(key.low >> 1) % WAYS
     start = first * width
     for way in range(WAYS):
         if signed(bucket[way * width + KEY_WORDS]) >> _DEPTH_SHIFT < signed(bucket[start + KEY_WORDS]) >> _DEPTH_SHIFT:
             start = way * width
     checksum = _checksum(limbs)
-    bucket[start], bucket[start + 1] = unsigned(Bitboard(key) ^ checksum), unsigned(Bitboard(key >> 64) ^ checksum)
+    bucket[start], bucket[start + 1] = unsigned(key.low ^ checksum), unsigned(key.high ^ checksum)
     for column in range(len(limbs)):
         bucket[start + KEY_WORDS + column] = unsigned(limbs[column])
 
 
 @inline
-def recall(table: Words, key: WideBitboard, count: Integers) -> bool:
+def recall(table: Words, key: Key, count: Integers) -> bool:
     """Whether the table has every limb of the count. Each further limb has an entry and a key of its own."""
     continues = True
     for limb in range(len(count)):
         if not continues:
             count[limb].fill(0)
         elif _read(table, key, count[limb]):
-            continues, key = count[limb, 0] & _CONTINUES != 0, _absorb(key, limb)
+            continues, key = count[limb, 0] & _CONTINUES != 0, absorb(key, limb)
             count[limb, 0] &= LIMB_MASK
         else:
             return False
@@ -106,7 +85,7 @@ def recall(table: Words, key: WideBitboard, count: Integers) -> bool:
 
 
 @inline
-def remember(table: Words, key: WideBitboard, depth: int, count: Integers) -> None:
+def remember(table: Words, key: Key, depth: int, count: Integers) -> None:
     """The count's first column, the nodes, is its largest."""
     last = len(count) - 1
     while last and count[last, 0] == 0:
@@ -115,7 +94,7 @@ def remember(table: Words, key: WideBitboard, depth: int, count: Integers) -> No
         count[limb, 0] |= depth << _DEPTH_SHIFT | _CONTINUES * (limb < last)
         _write(table, key, count[limb])
         count[limb, 0] &= LIMB_MASK
-        key = _absorb(key, limb)
+        key = absorb(key, limb)
 
 
 @inline

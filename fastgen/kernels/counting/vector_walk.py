@@ -25,11 +25,13 @@ from fastgen.compiler import (
     put,
     signed,
     total,
+    transpose_bits,
     unsigned,
 )
 from fastgen.kernels.common.forecast import add_masks, sum_of_products, tally_of
 from fastgen.kernels.common.groups import MAX_GROUPS, PLAIN, Group
 from fastgen.kernels.common.slices import BATCH, SPARE
+from fastgen.kernels.counting.pairs import look_up, remember_all
 from fastgen.kernels.setwise import (
     Groups,
     View,
@@ -42,13 +44,14 @@ from fastgen.kernels.setwise import (
     list_groups,
     view_of,
 )
-from fastgen.spec.arrays import Counter, Integers, Words
-from fastgen.spec.counting import VectorSpace
+from fastgen.spec.arrays import Counter, Integers, Records, Words
+from fastgen.spec.counting import LEAF_DEPTH, MOST_ROOTS, VectorSpace
 from fastgen.spec.limits import MAX_DEPTH
 from fastgen.spec.records import Record
 
 PLY_SLOTS = MAX_DEPTH + 1
 _LEAST_BATCH = BATCH // 4  # fewer are counted sooner set-wise
+_LAST_DIGITS = 127  # of a byte whose top bit tells that they count
 Sizes = MutableSequence[int]
 
 
@@ -142,6 +145,15 @@ def _count_sliced(space: VectorSpace, model: View, start: int, size: int, hard_s
         for digit in range(len(counts) - 1):
             nodes += count(counts[digit] & is_used) << digit
         space.nodes[0] += total(nodes)
+        return hard_size
+    ones, twos, fours, eights, sixteens, thirty_twos, sixty_fours, _ = counts
+    by_byte = transpose_bits((ones, twos, fours, eights, sixteens, thirty_twos, sixty_fours, is_used))
+    for index in range(len(by_byte)):
+        put(cells, SPARE + 2 + index, by_byte[index])
+    for vector in range((size + LANES - 1) // LANES):
+        byte = get(cells, SPARE + 2 + (vector & 7)) >> (vector & ~7)
+        owners = load(queue[len(queue) - 1 :], start + vector * LANES, size - vector * LANES, Bitboard(0))
+        _credit(space, owners, byte & _LAST_DIGITS & if_any(byte & _LAST_DIGITS + 1))
     return hard_size
 
 
@@ -153,7 +165,8 @@ def walk_roots(space: VectorSpace, like: Record, roots: int, depth: int, stop: C
     groups = local_array(Group(0, PLAIN, parents.us, parents.us), MAX_GROUPS)
     for plies in range(depth):
         waiting[plies] = 0
-    waiting[depth], plies, top = roots, depth, depth
+    waiting[depth], plies, top, given = roots, depth, depth, roots
+    has_one_root = roots == 1 and not len(space.pairs)
     while top >= 0:
         size = waiting[plies]
         if size < (1 if plies == top else (BATCH if is_worth_slicing(model) else 16 * LANES) if plies == 1 else LANES):
@@ -161,11 +174,11 @@ def walk_roots(space: VectorSpace, like: Record, roots: int, depth: int, stop: C
             continue
         if plies == 1 and size >= _LEAST_BATCH and is_worth_slicing(model):
             waiting[plies] = start = max(size - BATCH, 0)
-            plies, waiting[0] = 0, _count_sliced(space, model, start, size - start, waiting[0], roots == 1)
+            plies, waiting[0] = 0, _count_sliced(space, model, start, size - start, waiting[0], has_one_root)
             continue
         if plies <= 1:
             waiting[plies] = start = 0 if plies == top else size % LANES
-            _count_setwise(space, model, queues[plies], start, size, roots == 1)
+            _count_setwise(space, model, queues[plies], start, size, has_one_root)
             continue
         waiting[plies] = start = max(size - LANES, 0)
         parents, owners = load(queues[plies], start, size - start, (model, Bitboard(0)))
@@ -175,7 +188,12 @@ def walk_roots(space: VectorSpace, like: Record, roots: int, depth: int, stop: C
         elif atomic_load(stop):
             break
         plies -= 1
-        waiting[plies] = append_children(queues[plies], waiting[plies], parents, groups, listed, owners)
+        start = waiting[plies]
+        waiting[plies] = size = append_children(queues[plies], start, parents, groups, listed, owners)
+        if plies == 2 and len(space.pairs) and roots + size - start <= MOST_ROOTS:
+            waiting[plies], roots = look_up(space, model, start, size, roots)
+    if top < 0:  # else the work was stopped
+        remember_all(space, given, roots)
 
 
 @inline
@@ -183,3 +201,14 @@ def walk_in_lanes(space: VectorSpace, root: Record, depth: int, stop: Integers, 
     space.nodes[0] = 0
     walk_roots(space, root, append(space.queues[depth], 0, (view_of(root), Bitboard(0)), Bitboard(1)), depth, stop)
     counts[0] = space.nodes[0]
+
+
+@inline
+def walk_leaves_together(space: VectorSpace, leaves: Records, stop: Integers, counts: Integers) -> None:
+    """In one walk, which keeps the lanes and batches full."""
+    for index in range(len(leaves)):
+        space.nodes[index] = 0
+        append(space.queues[LEAF_DEPTH], index, (view_of(leaves[index]), Bitboard(index)), Bitboard(1))
+    walk_roots(space, leaves[0], len(leaves), LEAF_DEPTH, stop)
+    for index in range(len(leaves)):
+        counts[index, 0, 0] = space.nodes[index]

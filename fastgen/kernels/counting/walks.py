@@ -2,7 +2,6 @@
 
 from fastgen.compiler import (
     Bitboard,
-    WideBitboard,
     atomic_add,
     atomic_load,
     by_type,
@@ -13,9 +12,10 @@ from fastgen.compiler import (
     unsigned,
 )
 from fastgen.kernels import rules, setwise
+from fastgen.kernels.counting.identity import Key, key_of
 from fastgen.kernels.counting.stats_walk import walk_with_stats
-from fastgen.kernels.counting.table import carry, expect, key_of, recall, remember
-from fastgen.kernels.counting.vector_walk import walk_in_lanes
+from fastgen.kernels.counting.table import carry, expect, recall, remember
+from fastgen.kernels.counting.vector_walk import walk_in_lanes, walk_leaves_together
 from fastgen.kernels.rules import legal_moves, play
 from fastgen.spec.arrays import Counter, Integers, Moves, Records
 from fastgen.spec.counting import (
@@ -78,6 +78,17 @@ def walk(space: Space, root: Record, depth: int, stop: Counter, counts: Integers
 
 
 @inline
+def _walk_leaves_in_turn(space: Space, leaves: Records, stop: Integers, counts: Integers) -> None:
+    for index in range(len(leaves)):
+        walk(space, leaves[index], LEAF_DEPTH, stop, counts[index, 0])
+
+
+_walk_leaves = by_type(
+    {VectorSpace: walk_leaves_together, ScalarSpace: _walk_leaves_in_turn, StatsSpace: _walk_leaves_in_turn}
+)
+
+
+@inline
 def _finish(claims: Claims, unit: int) -> bool:
     """Report a unit's count. False if the work was stopped, so that the count is not whole."""
     if atomic_load(claims.stop):
@@ -98,7 +109,7 @@ def count_units(space: Space, units: Records, depth: int, counts: UnitCounts, cl
 
 @inline
 def _add(count: Integers, more: Integers) -> None:
-    for limb in range(len(count)):
+    for limb in range(len(more)):
         for column in range(count.shape[1]):
             count[limb, column] += more[limb, column]
 
@@ -112,20 +123,32 @@ def _count_with_table(leaves: Space, space: TableSpace, depth: int, stop: Counte
         walk(leaves, position, depth, stop, count[0])
         return
     child, below, size = space.positions[depth - 1], space.counts[depth - 1], rules.legal_moves(position, moves)
-    for index in range(size):  # all keys first, so that the waits for memory overlap
+    for index in range(size):
         rules.play(position, moves[index], child)
         key = key_of(setwise.view_of(child), depth - 1)
-        keys[index, 0], keys[index, 1] = unsigned(key), unsigned(key >> 64)
-        expect(space.table, key)
+        keys[index, 0], keys[index, 1] = unsigned(key.low), unsigned(key.high)
+    for index in range(size):  # in a tight loop, so that the waits for memory overlap
+        expect(space.table, Key(Bitboard(keys[index, 0]), Bitboard(keys[index, 1])))
+    waiting = 0
     for index in range(size):
-        key = WideBitboard(keys[index, 1]) << 64 | keys[index, 0]
+        key = Key(Bitboard(keys[index, 0]), Bitboard(keys[index, 1]))
         if not recall(space.table, key, below):
             rules.play(position, moves[index], child)
+            if depth - 1 == LEAF_DEPTH:
+                space.leaves[waiting], keys[waiting, 0], keys[waiting, 1] = child, keys[index, 0], keys[index, 1]
+                waiting += 1
+                continue
             _count_with_table(leaves, space, depth - 1, stop)
             if atomic_load(stop):  # an unfinished count must not enter the table
                 return
             remember(space.table, key, depth - 1, below)
         _add(count, below)
+    if waiting:
+        _walk_leaves(leaves, space.leaves[:waiting], stop, space.leaf_counts)
+    for index in range(0 if atomic_load(stop) else waiting):
+        key = Key(Bitboard(keys[index, 0]), Bitboard(keys[index, 1]))
+        remember(space.table, key, LEAF_DEPTH, space.leaf_counts[index])
+        _add(count, space.leaf_counts[index])
     carry(count)
 
 

@@ -21,15 +21,18 @@ def settled(view: View) -> View:
 
 
 @inline
-def _mirror(mask: Bitboard) -> Bitboard:
+def _mirror(mask: Bitboard, chosen: Bitboard) -> Bitboard:
+    image = mask
     for distance, files in _FILE_SWAPS:
-        mask = (mask & files) << distance | mask >> distance & files
-    return mask
+        image = (image & files) << distance | image >> distance & files
+    return mask ^ (mask ^ image) & chosen
 
 
 @inline
-def mirrored(view: View) -> View:
-    """With the files reversed. Castling is not symmetric, so a view with such rights stays as it is."""
-    if view.rights & (RANK_1 | RANK_8):
-        return view
-    return View(_mirror(view.us), _mirror(view.low), _mirror(view.middle), _mirror(view.high), _mirror(view.rights))
+def mirrored(view: View, chosen: Bitboard) -> View:
+    """Castling is not symmetric, so a view with such rights stays as it is."""
+    where = chosen & ~if_any(view.rights & (RANK_1 | RANK_8))
+    us, low, middle, high, rights = view
+    return View(
+        _mirror(us, where), _mirror(low, where), _mirror(middle, where), _mirror(high, where), _mirror(rights, where)
+    )

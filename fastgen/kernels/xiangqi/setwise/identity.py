@@ -22,14 +22,15 @@ def settled(view: View) -> View:
 
 
 @inline
-def _mirror(mask: Banks) -> Banks:
+def _mirror(mask: Banks, chosen: Bitboard) -> Banks:
+    image = mask
     for distance, files in _FILE_SWAPS:
-        differing = (mask ^ mask >> distance) & files
-        mask ^= differing | differing << distance
-    return mask
+        differing = (image ^ image >> distance) & files
+        image ^= differing | differing << distance
+    return mask ^ (mask ^ image) & chosen
 
 
 @inline
-def mirrored(view: View) -> View:
-    """With the files reversed."""
-    return View(_mirror(view.us), _mirror(view.low), _mirror(view.middle), _mirror(view.high))
+def mirrored(view: View, chosen: Bitboard) -> View:
+    us, low, middle, high = view
+    return View(_mirror(us, chosen), _mirror(low, chosen), _mirror(middle, chosen), _mirror(high, chosen))
