@@ -22,6 +22,7 @@ from fastgen.spec.limits import most_megabytes
 Progress = Callable[[float], None]
 _FIRST_TRANSPOSITION = 3  # in plies
 _DEEP_PATHS = 50_000  # to the table's last ply: about a billion nodes
+_NARROW_BRANCHING = 20  # a wider tree needs more room for the two-ply counts
 _LARGEST_DEFAULT_MB = 1024
 _BARE_KINGS = {"chess": "7k/8/8/8/8/8/8/K7 w", "xiangqi": "3k5/9/9/9/9/9/9/9/9/4K4 w"}
 
@@ -93,12 +94,14 @@ def count(
 
 def _useful_megabytes(root: Position, depth: int, method: Method, most: int) -> int:
     """Room for an entry on every path, up to `most`. Touching more memory would only cost time."""
-    paths = 0  # with --stats they are counted by that walk too, so that no other has to be compiled
+    paths, branching = 0, 1.0  # with --stats they are counted by that walk too, so that no other has to be compiled
     for ply in range(1, depth - LEAF_DEPTH + 1):
-        paths += count(root, ply, Method(method.threads, stats=method.stats)).nodes
+        more = count(root, ply, Method(method.threads, stats=method.stats)).nodes
+        paths, branching = paths + more, more / max(paths, 1)
         if megabytes_for(paths, method.columns) >= most:
             return most
-    return megabytes_for(paths, method.columns)
+    room = max(branching / _NARROW_BRANCHING, 1) if method.bulk and not method.stats and paths > _DEEP_PATHS else 1
+    return min(megabytes_for(int(room * paths), method.columns), most)
 
 
 def with_hash(method: Method, root: Position, depth: int, hash_mb: int | None) -> Method:

@@ -7,7 +7,7 @@ from contextlib import closing
 import numpy as np
 
 from fastgen.counting.method import Method
-from fastgen.counting.units import Finished, WorkUnits
+from fastgen.counting.units import DEEPEST, Finished, WorkUnits
 from fastgen.runtime.loader import load
 from fastgen.runtime.parts.counting import VECTOR_WALK
 from fastgen.runtime.target import chosen_target
@@ -35,6 +35,8 @@ from fastgen.spec.counting import (
 )
 from fastgen.spec.game import GameSpec
 from fastgen.spec.limits import MEGABYTE, table_must_fit
+
+_PAIRS_SHARE, _DEEP_PAIRS_SHARE = 3 / 4, 1 / 8
 
 
 def queue_length(game: GameSpec) -> int:
@@ -88,10 +90,10 @@ def table_space(game: GameSpec, depth: int, method: Method, table: Words) -> Tab
 
 
 def _spaces_with_table(game: GameSpec, depth: int, method: Method, table: Words) -> tuple[Space, TableSpace]:
-    """A plain count in bulk gives half of the table to two-ply counts."""
+    """A plain count in bulk gives much of the table to two-ply counts, unless the plies above them need it more."""
     if method.walk is not VECTOR_WALK:
         return new_space(game, LEAF_DEPTH, method), table_space(game, depth, method, table)
-    pairs, rest = np.split(table, [len(table) // 2])
+    pairs, rest = np.split(table, [int(len(table) * (_PAIRS_SHARE if depth <= DEEPEST else _DEEP_PAIRS_SHARE))])
     return vector_space(game, LEAF_DEPTH, pairs.ravel()), table_space(game, depth, method, rest)
 
 
