@@ -61,7 +61,9 @@ def _nonzero_lanes(builder: Any, value: Any) -> Any:
     """One bit a lane, as an int64."""
     flags = builder.icmp_unsigned("!=", value, value.type(None))
     if isinstance(value.type, ir.VectorType):
-        flags = builder.bitcast(flags, ir.IntType(value.type.count))
+        if value.type.count == QUAD.lanes and TARGET.instruction_set == "avx512":  # or LLVM would mask a whole byte
+            flags = builder.shuffle_vector(flags, flags.type(None), ir.VectorType(I32, 8)(list(range(8))))
+        flags = builder.bitcast(flags, ir.IntType(flags.type.count))
     return builder.zext(flags, I64)
 
 

@@ -18,6 +18,7 @@ _PIECE_KEYS = np.zeros((PIECE_CODES, SQUARES), np.uint64)  # zero for NO_PIECE
 _PIECE_KEYS[[KINDS[letter] | side for letter in "pnbrqk" for side in (BLACK_PIECE, 0)]] = _PIECE_NUMBERS.reshape(
     -1, SQUARES
 )
+_KEYS_BY_SQUARE = _PIECE_KEYS.T.copy()
 _CASTLING_KEYS = np.zeros(1, np.uint64)
 for _number in _CASTLING_NUMBERS:
     _CASTLING_KEYS = np.concatenate((_CASTLING_KEYS, _CASTLING_KEYS ^ _number))
@@ -28,7 +29,7 @@ TURN_KEY = Bitboard(_TURN_NUMBER)
 
 @inline
 def piece_key(piece: int, square: int) -> Bitboard:
-    return Bitboard(_PIECE_KEYS[piece, square])
+    return Bitboard(_KEYS_BY_SQUARE[square, piece])
 
 
 @inline

@@ -85,8 +85,8 @@ def _moved_key(position: ChessRecord, origin: int, target: int, moved: int, capt
 
 
 @inline
-def _is_special(position: ChessRecord, move: int) -> bool:
-    return Bitboard(position.layers[2]) & _SPECIAL_IF_ON[signed(move) >> TARGET_SHIFT] != 0
+def _is_special(position: ChessRecord, move: int) -> Bitboard:
+    return Bitboard(position.layers[2]) & _SPECIAL_IF_ON[signed(move) >> TARGET_SHIFT]
 
 
 @inline
@@ -95,24 +95,24 @@ def play(position: ChessRecord, move: int, child: ChessRecord) -> None:
     origin, target, _ = decode(signed(move))
     side, rights = signed(position.turn), Bitboard(position.castling)
     moved, captured = piece_at(position.layers, origin), piece_at(position.layers, target)
-    key, is_special = _moved_key(position, origin, target, moved, captured), _is_special(position, move)
+    key, special = _moved_key(position, origin, target, moved, captured), _is_special(position, move)
 
-    move_piece(position.layers, child.layers, origin, target, moved)
+    move_piece(position.layers, child.layers, origin, target)
     child.halfmove_clock = (position.halfmove_clock + 1) * _CLOCK_RUNS[moved, captured]
     child.fullmove_number = position.fullmove_number + side
     child.key, child.castling, child.passant = unsigned(key), unsigned(rights), NO_PASSANT
     child.turn, child.chess960 = side ^ 1, position.chess960
     lost = rights & (touched_by(origin) | touched_by(target))
-    if rarely(lost != 0):
+    if rarely(lost | special != 0):
         child.key, child.castling = unsigned(key ^ castling_key(lost)), unsigned(without(rights, lost))
-    if rarely(is_special):
-        _finish_special(child, signed(move))
+        if special:
+            _finish_special(child, signed(move))
 
 
 @inline
 def key_after(position: ChessRecord, move: int) -> Bitboard:
     origin, target, _ = decode(signed(move))
-    if rarely(_is_special(position, move) or (touched_by(origin) | touched_by(target)) & position.castling != 0):
+    if rarely(_is_special(position, move) | (touched_by(origin) | touched_by(target)) & position.castling != 0):
         child = local_array(position, 1)
         play(position, move, child[0])
         return Bitboard(child[0].key)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastgen.compiler import Bitboard, WideBitboard, inline, lane_flags, load_quad, store_quad
+from fastgen.compiler import TARGET, Bitboard, WideBitboard, if_any, inline, lane_flags, load_quad, store_quad
 from fastgen.spec.arrays import Records, Words
 from fastgen.spec.game import GameSpec
 from fastgen.spec.pieces import PieceType
@@ -21,9 +21,15 @@ from fastgen.spec.records import (
     Record,
 )
 
+_MOST_SQUARES = 90
 # Each square's bit in the first word and in the second. Loading a bit into all four lanes is quicker
 # than making it and copying it there.
 _BITS = np.array([[(1 << square >> 64 * word) % (1 << 64) for square in range(128)] for word in (0, 1)], np.uint64)
+# The same for whole layers. A square's row is as long as its row of keys, so that one shift finds both.
+_BITS_IN_LAYERS = np.pad(
+    _BITS.T[:_MOST_SQUARES].repeat(LAYERS, axis=1), ((0, 0), (0, PIECE_CODES - 2 * LAYERS))
+).ravel()
+_INVERSION = 0 if TARGET.instruction_set == "avx512" else -1  # other x86 CPUs can only test lanes for zero
 # For each piece, a word of ones in each layer that it belongs to.
 _MEMBERSHIP = np.array([-(piece >> layer & 1) for piece in range(PIECE_CODES) for layer in range(LAYERS)]).view(
     np.uint64
@@ -41,31 +47,41 @@ def square_bit(word: int, square: int) -> Bitboard:
 
 
 @inline
-def _locate(square: int) -> tuple[int, Bitboard]:
-    """The first of the square's four words, and its bit in each."""
-    return (square >> 6) * LAYERS, square_bit(0, square & 63)
+def _bit_in_layers(word: int, square: int) -> Bitboard:
+    return load_quad(_BITS_IN_LAYERS, square * PIECE_CODES + word * LAYERS)
+
+
+@inline
+def _tested(layers: Words, square: int) -> Bitboard:
+    """For each layer, the square's bit if its piece belongs to the layer; with _INVERSION, if it does not."""
+    found = (load_quad(layers, 0) ^ _INVERSION) & _bit_in_layers(0, square)
+    if len(layers) > LAYERS:
+        found |= (load_quad(layers, LAYERS) ^ _INVERSION) & _bit_in_layers(1, square)
+    return found
 
 
 @inline
 def piece_at(layers: Words, square: int) -> int:
-    start, bit = _locate(square)
-    return lane_flags(~load_quad(layers, start) & bit) ^ PIECE_CODES - 1  # x86 can only test lanes for zero
+    return lane_flags(_tested(layers, square)) ^ _INVERSION & PIECE_CODES - 1
 
 
 @inline
 def set_piece(layers: Words, square: int, piece: int) -> None:
     """Replace whatever is on the square; NO_PIECE clears it."""
-    start, bit = _locate(square)
-    store_quad(layers, start, load_quad(layers, start) & ~bit | load_quad(_MEMBERSHIP, piece * LAYERS) & bit)
+    for word in range(len(layers) // LAYERS):
+        bit = _bit_in_layers(word, square)
+        kept = load_quad(layers, word * LAYERS) & ~bit
+        store_quad(layers, word * LAYERS, kept | load_quad(_MEMBERSHIP, piece * LAYERS) & bit)
 
 
 @inline
-def move_piece(before: Words, after: Words, origin: int, target: int, piece: int) -> None:
-    """Copy the layers, with the origin cleared and the piece on the target."""
+def move_piece(before: Words, after: Words, origin: int, target: int) -> None:
+    """Copy the layers, with the origin's piece on the target."""
+    membership = if_any(_tested(before, origin)) ^ _INVERSION
     for word in range(len(before) // LAYERS):
-        leaving, arriving = square_bit(word, origin), square_bit(word, target)
+        leaving, arriving = _bit_in_layers(word, origin), _bit_in_layers(word, target)
         kept = load_quad(before, word * LAYERS) & ~leaving & ~arriving
-        store_quad(after, word * LAYERS, kept | load_quad(_MEMBERSHIP, piece * LAYERS) & arriving)
+        store_quad(after, word * LAYERS, kept | membership & arriving)
 
 
 @inline

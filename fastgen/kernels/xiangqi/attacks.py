@@ -129,8 +129,9 @@ def horse_window(square: int, occupied: WideBitboard) -> Bitboard:
 
 
 @inline
-def elephant_window(square: int, occupied: WideBitboard) -> Bitboard:
-    empty, jumps = ~window(occupied, square), Bitboard(0)
+def elephant_jumps(square: int, empty: Bitboard) -> Bitboard:
+    """`empty` is a window, like the result."""
+    jumps = Bitboard(0)
     for offset in (_NORTH_EAST, _NORTH_WEST):
         jumps |= (empty & _HERE << offset) << offset | (empty & _HERE >> offset) >> offset
     return jumps & step_window(ELEPHANT, square)
@@ -195,7 +196,7 @@ def piece_attacks(piece: int, square: int, occupied: WideBitboard) -> WideBitboa
     if kind == HORSE:
         near = horse_window(square, occupied)
     elif kind == ELEPHANT:
-        near = elephant_window(square, occupied)
+        near = elephant_jumps(square, ~window(occupied, square))
     else:
         near = step_window(piece if kind == SOLDIER else kind, square)
     return WideBitboard(near) << square >> CENTRE

@@ -20,16 +20,16 @@ def _number(name: str) -> int:
     return int.from_bytes(sha256(f"xiangqi {name}".encode()).digest()[:8])
 
 
-_PIECE_KEYS = np.zeros((PIECE_CODES, SQUARES), np.uint64)  # zero for NO_PIECE
+_PIECE_KEYS = np.zeros((SQUARES, PIECE_CODES), np.uint64)  # zero for NO_PIECE
 for _letter, _kind in KINDS.items():
     for _piece, _name in ((_kind, _letter.upper()), (_kind | BLACK_PIECE, _letter)):
-        _PIECE_KEYS[_piece] = np.array([_number(_name + square_name(square)) for square in range(SQUARES)], np.uint64)
+        _PIECE_KEYS[:, _piece] = [_number(_name + square_name(square)) for square in range(SQUARES)]
 TURN_KEY = Bitboard(_number("black"))
 
 
 @inline
 def piece_key(piece: int, square: int) -> Bitboard:
-    return Bitboard(_PIECE_KEYS[piece, square])
+    return Bitboard(_PIECE_KEYS[square, piece])
 
 
 @inline

@@ -2,13 +2,24 @@
 
 from typing import NamedTuple
 
-from fastgen.compiler import Bitboard, WideBitboard, append_codes, count, inline, kernel, lowest, signed, unsigned
+from fastgen.compiler import (
+    Bitboard,
+    WideBitboard,
+    append_codes,
+    count,
+    inline,
+    kernel,
+    lowest,
+    rotate,
+    signed,
+    unsigned,
+)
 from fastgen.kernels.common.placement import ALL_MOVES, CAPTURES, QUIETS, piece_at, piece_of
 from fastgen.kernels.xiangqi.attacks import (
     attackers,
     bit,
     cannon_attacks,
-    elephant_window,
+    elephant_jumps,
     file_line,
     horse_leg,
     horse_posts,
@@ -23,8 +34,11 @@ from fastgen.kernels.xiangqi.attacks import (
 from fastgen.kernels.xiangqi.position import BOARD, Pieces, decode, encode, pieces_for
 from fastgen.kernels.xiangqi.tables import AS_CHARIOT, CENTRE
 from fastgen.spec.arrays import Moves
-from fastgen.spec.records import KIND_MASK, Record
-from fastgen.spec.xiangqi import ADVISOR, CANNON, GENERAL, SOLDIER, SQUARES, TARGET_STRIDE
+from fastgen.spec.records import FIRST, KIND_MASK, Record
+from fastgen.spec.xiangqi import ADVISOR, BANK_RANKS, CANNON, FILES, GENERAL, SOLDIER, SQUARES, TARGET_STRIDE
+
+_BANK = BANK_RANKS * FILES
+_OWN_BANK = Bitboard((1 << _BANK) - 1)
 
 
 @inline
@@ -40,6 +54,12 @@ def _add_near(moves: Moves, size: int, origin: int, targets: Bitboard, allowed: 
 
 
 @inline
+def _bank(mask: WideBitboard, side: int) -> Bitboard:
+    """That side's half of the board."""
+    return Bitboard(mask) & _OWN_BANK if side == FIRST else Bitboard(mask >> _BANK) & _OWN_BANK
+
+
+@inline
 def _add_pieces(
     moves: Moves, size: int, pieces: Pieces[WideBitboard], side: int, movers: WideBitboard, allowed: WideBitboard
 ) -> int:
@@ -51,12 +71,27 @@ def _add_pieces(
         size = _add_far(moves, size, origin, cannon_attacks(origin, occupied) & allowed)
     for origin in pieces.horses & movers:
         size = _add_near(moves, size, origin, horse_window(origin, occupied), allowed)
-    for origin in pieces.soldiers & movers:
+    # The soldiers that have not crossed go in one step. They and their targets lie in the first word.
+    soldiers, step = pieces.soldiers & movers, FILES - 2 * FILES * side
+    at_home = Bitboard(soldiers) & (_OWN_BANK ^ -side)
+    ahead = rotate(at_home, step) & Bitboard(allowed)
+    if side == FIRST:
+        size = append_codes(moves, size, ahead, encode(-step, 0), TARGET_STRIDE + 1)
+    for origin in soldiers ^ WideBitboard(at_home):
         size = _add_near(moves, size, origin, step_window(piece_of(SOLDIER, side), origin), allowed)
-    for origin in pieces.advisors & movers:
-        size = _add_near(moves, size, origin, step_window(ADVISOR, origin), allowed)
-    for origin in pieces.elephants & movers:
-        size = _add_near(moves, size, origin, elephant_window(origin, occupied), allowed)
+    if side != FIRST:  # so that the origins ascend for both sides
+        size = append_codes(moves, size, ahead, encode(-step, 0), TARGET_STRIDE + 1)
+
+    # Advisors and elephants stay on their bank, which fits one word.
+    start, near, empty = _BANK * side, _bank(allowed, side), ~_bank(occupied, side)
+    for place in _bank(pieces.advisors & movers, side):
+        targets = rotate(step_window(ADVISOR, start + place), place - CENTRE) & near
+        size = append_codes(moves, size, targets, encode(start + place, start), TARGET_STRIDE)
+    for place in _bank(pieces.elephants & movers, side):
+        jumps = elephant_jumps(start + place, rotate(empty, CENTRE - place))
+        size = append_codes(
+            moves, size, rotate(jumps, place - CENTRE) & near, encode(start + place, start), TARGET_STRIDE
+        )
     return size
 
 

@@ -1,14 +1,10 @@
 """Making a move on a position record."""
 
-import numpy as np
-
 from fastgen.compiler import Bitboard, inline, signed, unsigned
 from fastgen.kernels.common.placement import Effect, hand_over, move_piece, piece_at
 from fastgen.kernels.xiangqi.keys import TURN_KEY, piece_key
 from fastgen.kernels.xiangqi.position import decode
-from fastgen.spec.records import KIND_MASK, NO_PIECE, PIECE_CODES, Record
-
-_CLOCK_RUNS = (np.arange(PIECE_CODES) == NO_PIECE).astype(np.uint8)  # by victim; a branch would be hard to predict
+from fastgen.spec.records import KIND_MASK, NO_PIECE, Record
 
 
 @inline
@@ -22,12 +18,12 @@ def key_after(position: Record, move: int) -> Bitboard:
 def play(position: Record, move: int, child: Record) -> None:
     """Write the position after a legal move to `child`, which may be the same record."""
     origin, target = decode(signed(move))
-    moved, captured = piece_at(position.layers, origin), piece_at(position.layers, target)
+    captured = piece_at(position.layers, target)
     child.key = unsigned(key_after(position, move))
-    child.halfmove_clock = (position.halfmove_clock + 1) * _CLOCK_RUNS[captured]
+    child.halfmove_clock = position.halfmove_clock + 1 & captured - 1 >> 63  # 0 after a capture, without a branch
     child.fullmove_number = position.fullmove_number + position.turn
     child.turn = position.turn ^ 1
-    move_piece(position.layers, child.layers, origin, target, moved)
+    move_piece(position.layers, child.layers, origin, target)
 
 
 @inline
