@@ -79,14 +79,16 @@ def _pointer(context: Any, builder: Any, kind: Any, array: Any, at: Any) -> Any:
     return builder.bitcast(builder.gep(view.data, [at]), _BYTES.as_pointer())
 
 
+def _spread(builder: Any, number: Any) -> Any:
+    vector = builder.insert_element(_BYTES(ir.Undefined), builder.trunc(number, _BYTES.element), I32(0))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(I32, BYTES_AT_ONCE)(None))
+
+
 def _bytes_between(text: Any, *numbers: Any) -> Definition:
     def emit(context: Any, builder: Any, array: Any, at: Any, low: Any, high: Any) -> Any:
-        def spread(number: Any) -> Any:
-            vector = builder.insert_element(_BYTES(ir.Undefined), builder.trunc(number, _BYTES.element), I32(0))
-            return builder.shuffle_vector(vector, vector, ir.VectorType(I32, BYTES_AT_ONCE)(None))
-
         loaded = builder.load(_pointer(context, builder, text, array, at), align=1)
-        inside = builder.icmp_unsigned("<=", builder.sub(loaded, spread(low)), spread(builder.sub(high, low)))
+        above, width = builder.sub(loaded, _spread(builder, low)), _spread(builder, builder.sub(high, low))
+        inside = builder.icmp_unsigned("<=", above, width)
         return builder.zext(builder.bitcast(inside, ir.IntType(BYTES_AT_ONCE)), I64)
 
     return (WORD, emit) if _is_text(text) and numbers == (types.int64,) * 3 else None
@@ -95,6 +97,20 @@ def _bytes_between(text: Any, *numbers: Any) -> Definition:
 @primitive(_bytes_between)
 def bytes_between(text: NDArray[np.uint8], at: int, low: int, high: int) -> Bitboard:
     """Bit i is set if `low <= text[at + i] <= high`. The text must have BYTES_AT_ONCE from `at` on."""
+
+
+def _bytes_with(text: Any, at: Any, bits: Any) -> Definition:
+    def emit(context: Any, builder: Any, array: Any, start: Any, wanted: Any) -> Any:
+        loaded = builder.load(_pointer(context, builder, text, array, start), align=1)
+        found = builder.icmp_unsigned("!=", builder.and_(loaded, _spread(builder, wanted)), _BYTES(None))
+        return builder.zext(builder.bitcast(found, ir.IntType(BYTES_AT_ONCE)), I64)
+
+    return (WORD, emit) if _is_text(text) and at == bits == types.int64 else None
+
+
+@primitive(_bytes_with)
+def bytes_with(text: NDArray[np.uint8], at: int, bits: int) -> Bitboard:
+    """As `bytes_between`, for the bytes that have any of these bits."""
 
 
 def _copy_bytes(source: Any, start: Any, target: Any, place: Any) -> Definition:

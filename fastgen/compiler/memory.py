@@ -109,12 +109,12 @@ def _prefetch(words: Any, index: Any) -> Definition:
         call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, keep_close, is_data)
         return context.get_dummy_value()
 
-    return (types.none, emit) if (words, index) == (types.uint64[::1], types.int64) else None
+    return (types.none, emit) if isinstance(words, types.Array) and index == types.int64 else None
 
 
 @primitive(_prefetch)
-def prefetch(words: Words, index: int) -> None:
-    """Start to bring a word into the CPU's cache."""
+def prefetch(words: NDArray[Any], index: int) -> None:
+    """Start to bring an item into the CPU's cache. The index need not be in bounds."""
 
 
 def _keep_stores() -> Definition:

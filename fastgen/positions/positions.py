@@ -39,6 +39,7 @@ from fastgen.spec.rights import DroppedRights
 
 Threads: TypeAlias = int | None
 AnySide: TypeAlias = Side | int | None
+_FULLEST, _FASTEST_GROWTH = 0.6, 16  # of the hash set of `distinct`
 _GPU_BLOCK_ROWS = 1 << 20
 
 
@@ -312,9 +313,18 @@ class Positions(PackedArray):
 
         Positions are compared whole, as for a repetition: clocks and an illegal en passant capture do not count.
         """
-        game, rows, keys = self._game, self._rows, self._numbers(questions.IDENTITY, np.uint64, threads)
-        table, counts = np.zeros(1 << (3 * len(self) // 2).bit_length(), np.int64), np.zeros(len(self), np.int64)
-        in_blocks(
-            lambda block: compiled.count_repeats[game](rows, keys, block.start, block.stop, table, counts), len(self), 1
-        )
-        return self[counts > 0], counts[counts > 0]
+        checked_threads(threads)  # one is enough: the time goes to waiting for memory
+        game, rows, size, slots = self._game, self._rows, 0, np.zeros(0, np.uint64)
+        # Only the part that gets filled takes memory.
+        distinct, counts = np.empty(len(rows), rows.dtype), np.zeros(len(rows), np.int64)
+        for start in range(0, len(rows), BLOCK_ROWS):
+            block = rows[start : start + BLOCK_ROWS]
+            if _FULLEST * len(slots) < size + len(block):
+                # Sized for the share of new rows so far, but in case that falls, for no more than a multiple of them.
+                expected = min(size * len(rows) // max(start, 1), _FASTEST_GROWTH * size)
+                slots = np.zeros(2 * (expected + len(block)), np.uint64)
+                compiled.enter_distinct[game](distinct[:size], slots)
+            size = compiled.collect_distinct[game](block, slots, size, distinct, counts)
+        for array in (distinct, counts):
+            array.resize(size, refcheck=False)
+        return self._of(game, distinct), counts

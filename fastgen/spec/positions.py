@@ -69,7 +69,7 @@ MISSING_MOVE, MALFORMED_MOVE, ILLEGAL_MOVE, AMBIGUOUS_MOVE, BAD_GAME = range(23,
 
 
 TO_MOVE = -1  # in place of a side
-KEY, IDENTITY, IS_CHECK, LACKS_MATERIAL, MOBILITY, MATES_IN_ONE = range(6)  # the answer is a number
+KEY, IS_CHECK, LACKS_MATERIAL, MOBILITY, MATES_IN_ONE = range(5)  # the answer is a number
 PIECES, CHECKERS, PINNED, ATTACKS, KIND_COUNTS = range(5)  # the answer is a line of bytes
 KIND_SLOTS = KIND_MASK + 1
 

@@ -13,14 +13,14 @@ from fastgen.compiler import (
     Bitboard,
     WideBitboard,
     bytes_between,
+    bytes_with,
     inline,
-    load_quad,
+    local_array,
     lowest,
     signed,
-    store_quad,
     unsigned,
 )
-from fastgen.kernels.common.placement import piece_at, square_bit, squares_with
+from fastgen.kernels.common.placement import piece_at, squares_with
 from fastgen.spec import faults
 from fastgen.spec.arrays import Text, Words
 from fastgen.spec.records import (
@@ -39,7 +39,8 @@ LOWER_CASE = ord("a") - ord("A")
 _LOWER_Z = ord("z")
 _TAB, _RETURN = b"\t\r"  # the line ends and form feed lie between these
 _FIRST_MULTIBYTE = 0x80
-_STEP, _MUST_BE_ZERO, _PIECE, _STEP_WORDS, _SQUARE_BITS = 4, 5, 6, 8, 32
+_STEP, _MUST_BE_ZERO, _PIECE = range(3)
+_SQUARE_BITS, _PIECE_BYTES, _MOST_SQUARES = 32, 256, 3 * BYTES_AT_ONCE
 
 
 def _packed(character: str) -> int:
@@ -69,18 +70,16 @@ def piece_codes(kinds: dict[str, int]) -> Text:
 
 
 def placement_steps(kinds: dict[str, int], files: int) -> Words:
-    """Eight words for each byte of a placement: its piece's layers, its step, the bits that must be zero, its piece.
+    """Three rows, with a word for each byte of a placement: its step, the bits that must be zero before it, its piece.
 
     One counter holds the square in its low half, and above that the squares that the rank still lacks.
     """
     codes, lacking = piece_codes(kinds).astype(np.int64), 1 << _SQUARE_BITS
     widths = np.where(codes, 1, files + 1)  # what is unknown overflows its rank
     widths[ZERO + 1 : NINE + 1] = range(1, 10)
-    steps = np.zeros((256, _STEP_WORDS), np.int64)
-    steps[:, :LAYERS] = -(codes[:, None] >> np.arange(LAYERS) & 1)
-    steps[:, _STEP], steps[:, _PIECE] = widths - lacking * widths, codes
-    steps[SLASH, [_STEP, _MUST_BE_ZERO]] = lacking * files - 2 * files, -lacking
-    return steps.view(np.uint64).ravel()
+    steps = np.array([widths - lacking * widths, np.zeros_like(codes), codes])
+    steps[[_STEP, _MUST_BE_ZERO], SLASH] = lacking * files - 2 * files, -lacking
+    return steps.view(np.uint64)
 
 
 @inline
@@ -149,16 +148,21 @@ def is_left_out(text: Text, field: Field) -> bool:
 def _read_sound_placement(layers: Words, text: Text, field: Field, steps: Words, files: int, ranks: int) -> bool:
     """Whether it is sound. No branch depends on a character, since it would be mispredicted."""
     counter, mistakes = Bitboard((files << _SQUARE_BITS) + files * (ranks - 1)), Bitboard(0)
-    low = high = load_quad(steps, 0) & 0
+    pieces = local_array(np.uint8(0), _PIECE_BYTES)  # from index 1; the counter's low byte cannot lead outside
+    for square in range(1 + _MOST_SQUARES):
+        pieces[square] = NO_PIECE
     for at in range(unsigned(field.start), unsigned(field.stop)):
-        entry, square = _STEP_WORDS * signed(text[at]), signed(counter & 127)
-        piece = load_quad(steps, entry)
-        low, high = low | piece & square_bit(0, square), high | piece & square_bit(1, square)
-        mistakes |= counter & steps[entry + _MUST_BE_ZERO]
-        counter += steps[entry + _STEP]
-    store_quad(layers, 0, low)
-    if len(layers) > LAYERS:
-        store_quad(layers, LAYERS, high)
+        byte = text[at]
+        mistakes |= counter & steps[_MUST_BE_ZERO, byte]
+        counter += steps[_STEP, byte]
+        pieces[unsigned(counter & _PIECE_BYTES - 1)] = steps[
+            _PIECE, byte
+        ]  # a slash clears a square that is yet to come
+    for layer in range(LAYERS):
+        first, second = bytes_with(pieces, 1, 1 << layer), bytes_with(pieces, 1 + BYTES_AT_ONCE, 1 << layer)
+        layers[layer] = unsigned(first | second << BYTES_AT_ONCE)
+        if len(layers) > LAYERS:
+            layers[LAYERS + layer] = unsigned(bytes_with(pieces, 1 + 2 * BYTES_AT_ONCE, 1 << layer))
     return not mistakes and counter == files
 
 
@@ -178,7 +182,7 @@ def read_placement(layers: Words, text: Text, field: Field, steps: Words, files:
                 return faults.RANK_COUNT, at
             rank, file, rank_start = rank - 1, 0, at + 1
             continue
-        piece = signed(steps[_STEP_WORDS * byte + _PIECE])
+        piece = signed(steps[_PIECE, byte])
         if piece == NO_PIECE and not ZERO < byte <= NINE:
             return faults.PIECES_IN_HAND if byte == BRACKET else faults.UNKNOWN_PIECE, at
         file += byte - ZERO if piece == NO_PIECE else 1

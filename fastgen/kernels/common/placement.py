@@ -21,14 +21,11 @@ from fastgen.spec.records import (
     Record,
 )
 
+# Each square's bit in every layer of the first word, and of the second: loading that is quicker than making it. A
+# square's row is as long as its row of keys, so that one shift finds both.
 _MOST_SQUARES = 90
-# Each square's bit in the first word and in the second. Loading a bit into all four lanes is quicker
-# than making it and copying it there.
-_BITS = np.array([[(1 << square >> 64 * word) % (1 << 64) for square in range(128)] for word in (0, 1)], np.uint64)
-# The same for whole layers. A square's row is as long as its row of keys, so that one shift finds both.
-_BITS_IN_LAYERS = np.pad(
-    _BITS.T[:_MOST_SQUARES].repeat(LAYERS, axis=1), ((0, 0), (0, PIECE_CODES - 2 * LAYERS))
-).ravel()
+_BITS = np.array([divmod(1 << square, 1 << 64)[::-1] for square in range(_MOST_SQUARES)], np.uint64)
+_BITS_IN_LAYERS = np.pad(_BITS.repeat(LAYERS, axis=1), ((0, 0), (0, PIECE_CODES - 2 * LAYERS))).ravel()
 _INVERSION = 0 if TARGET.instruction_set == "avx512" else -1  # other x86 CPUs can only test lanes for zero
 # For each piece, a word of ones in each layer that it belongs to.
 _MEMBERSHIP = np.array([-(piece >> layer & 1) for piece in range(PIECE_CODES) for layer in range(LAYERS)]).view(
@@ -39,11 +36,6 @@ _MEMBERSHIP = np.array([-(piece >> layer & 1) for piece in range(PIECE_CODES) fo
 @inline
 def piece_of(kind: int, side: int) -> int:
     return kind | side << KIND_BITS
-
-
-@inline
-def square_bit(word: int, square: int) -> Bitboard:
-    return Bitboard(_BITS[word, square])
 
 
 @inline

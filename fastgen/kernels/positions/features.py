@@ -13,7 +13,6 @@ from fastgen.spec.arrays import Records, Words
 from fastgen.spec.positions import (
     ATTACKS,
     CHECKERS,
-    IDENTITY,
     IS_CHECK,
     KEY,
     KIND_COUNTS,
@@ -60,9 +59,8 @@ def one_number(like: Records, rows: Rows, question: int, side: int, answers: Wor
         unpack(rows[index], position)
         if question == IS_CHECK:
             answer = Bitboard(signed(bool(rules.checkers(position))))
-        elif question in (KEY, IDENTITY):
-            position.key = unsigned(rules.full_key(position))
-            answer = Bitboard(position.key) if question == KEY else rules.identity_key(position)
+        elif question == KEY:
+            answer = rules.full_key(position)
         elif question == MOBILITY:
             answer = Bitboard(_mobility(position, signed(position.turn) if side == TO_MOVE else side))
         else:
@@ -98,26 +96,6 @@ def one_line(like: Records, rows: Rows, question: int, side: int, lines: NDArray
         if rows[index].status == VALID:
             unpack(rows[index], position)
             _fill(position, question, signed(position.turn) if side == TO_MOVE else side, lines[index])
-
-
-@kernel
-def count_repeats(
-    like: Records, rows: Rows, keys: Words, start: int, stop: int, table: NDArray[np.int64], counts: NDArray[np.int64]
-) -> None:
-    """Add each row to the count of the first one like it. `table` holds 1 + a row, and its size is a power of two."""
-    pair, last = local_array(like[0], 2), len(table) - 1
-    for index in range(start, stop):
-        slot = signed(Bitboard(keys[index]) & last)
-        while table[slot]:
-            other = table[slot] - 1
-            if keys[other] == keys[index] and rows[other].status == rows[index].status:
-                unpack(rows[index], pair[0])
-                unpack(rows[other], pair[1])
-                if rows[index].status != VALID or rules.same_position(pair[0], pair[1]):
-                    break
-            slot = slot + 1 & last
-        table[slot] = table[slot] or index + 1
-        counts[table[slot] - 1] += 1
 
 
 @kernel

@@ -1,6 +1,6 @@
 """FEN in and out. The WXF letters h and e, and r for Red, are read but never written."""
 
-from fastgen.compiler import count, inline, local_array, signed
+from fastgen.compiler import WideBitboard, count, inline, local_array, signed
 from fastgen.kernels.common.fen import (
     DASH,
     SPACE,
@@ -21,7 +21,7 @@ from fastgen.kernels.common.fen import (
 )
 from fastgen.kernels.common.placement import piece_at
 from fastgen.kernels.xiangqi.attacks import bit, checkers_of, mask_at
-from fastgen.kernels.xiangqi.position import pieces_for
+from fastgen.kernels.xiangqi.position import Pieces, pieces_for
 from fastgen.kernels.xiangqi.tables import for_side, mask_table
 from fastgen.spec import faults
 from fastgen.spec.arrays import Text
@@ -56,6 +56,34 @@ MOST_SOLDIERS, MOST_OTHERS = 5, 2
 
 
 @inline
+def _is_a_set(pieces: Pieces[WideBitboard], side: int) -> bool:
+    """Whether that side's pieces are few enough, and in their places. It takes no loop, and so little time."""
+    us, black = pieces.us, side * BLACK_PIECE
+    strays = pieces.soldiers & ~mask_at(_REACHABLE, SOLDIER | black)
+    strays |= pieces.generals & ~mask_at(_REACHABLE, GENERAL | black)
+    strays |= pieces.advisors & ~mask_at(_REACHABLE, ADVISOR | black)
+    strays |= pieces.elephants & ~mask_at(_REACHABLE, ELEPHANT | black)
+    most = max(count(pieces.chariots & us), count(pieces.cannons & us), count(pieces.horses & us))
+    most = max(most, count(pieces.generals & us), count(pieces.advisors & us), count(pieces.elephants & us))
+    return (most <= MOST_OTHERS) & (count(pieces.soldiers & us) <= MOST_SOLDIERS) & (not strays & us)
+
+
+@inline
+def _first_stray(position: Record, occupied: WideBitboard) -> tuple[int, int]:
+    seen = local_array(0, PIECE_CODES)
+    for piece in range(PIECE_CODES):
+        seen[piece] = 0
+    for square in occupied:
+        piece = piece_at(position.layers, square)
+        seen[piece] += 1
+        if not bit(square) & mask_at(_REACHABLE, piece):
+            return faults.MISPLACED_PIECE, square
+        if seen[piece] > (MOST_SOLDIERS if piece & KIND_MASK == SOLDIER else MOST_OTHERS):
+            return faults.TOO_MANY_PIECES, square
+    return faults.NO_FAULT, 0
+
+
+@inline
 def position_faults(position: Record) -> tuple[int, int]:
     """The faults, and the square of a misplaced or surplus piece if that is one of them.
 
@@ -64,16 +92,9 @@ def position_faults(position: Record) -> tuple[int, int]:
     """
     red = pieces_for(position, FIRST)
     found = king_faults(count(red.generals & red.us), count(red.generals & red.them))
-    seen = local_array(0, PIECE_CODES)
-    for piece in range(PIECE_CODES):
-        seen[piece] = 0
-    for square in red.us | red.them:
-        piece = piece_at(position.layers, square)
-        seen[piece] += 1
-        if not bit(square) & mask_at(_REACHABLE, piece):
-            return found | faults.MISPLACED_PIECE, square
-        if seen[piece] > (MOST_SOLDIERS if piece & KIND_MASK == SOLDIER else MOST_OTHERS):
-            return found | faults.TOO_MANY_PIECES, square
+    if not (_is_a_set(red, FIRST) and _is_a_set(pieces_for(position, SECOND), SECOND)):
+        fault, square = _first_stray(position, red.us | red.them)
+        return found | fault, square
     if found == faults.NO_FAULT:
         checkers = checkers_of(position, signed(position.turn ^ 1))
         found = faults.KINGS_MEET * bool(checkers & red.generals) | faults.OPPONENT_IN_CHECK * bool(

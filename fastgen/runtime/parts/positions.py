@@ -59,9 +59,20 @@ def one_line(rows: Rows, question: int, side: int, lines: ByteTable) -> None:
     """`lines` is zeroed. It has a column for each square, or for KIND_COUNTS one for each of the KIND_SLOTS."""
 
 
-@FEATURES.entry
-def count_repeats(rows: Rows, keys: Words, start: int, stop: int, table: Integers, counts: Integers) -> None:
-    """Add each row to the count of the first one like it. `table` holds 1 + a row, and its size is a power of two."""
+REPEATS = Part("repeats", "fastgen.kernels.positions.repeats")
+
+
+@REPEATS.entry
+def collect_distinct(rows: Rows, slots: Words, size: int, distinct: NewRows, counts: Integers) -> int:
+    """Count the rows into the first `size` of `distinct`, adding those that are new, and return the new size.
+
+    `slots` is the hash set of `distinct`. It must have more room than they would fill if all were new.
+    """
+
+
+@REPEATS.entry
+def enter_distinct(distinct: Rows, slots: Words) -> None:
+    """Fill an empty hash set, which is longer."""
 
 
 CHILDREN = Part("children", "fastgen.kernels.positions.moves")

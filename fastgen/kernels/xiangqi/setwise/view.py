@@ -2,12 +2,15 @@
 
 from typing import NamedTuple
 
-from fastgen.compiler import Bitboard, WideBitboard, inline, signed
+import numpy as np
+
+from fastgen.compiler import Bitboard, inline, load_quad, local_array, signed, store_quad
 from fastgen.kernels.common.groups import Group
 from fastgen.kernels.common.placement import layer_bit
-from fastgen.kernels.xiangqi.position import Pieces, layer, pieces_for, split_layers
+from fastgen.kernels.xiangqi.position import Pieces, split_layers
 from fastgen.kernels.xiangqi.setwise.fills import BACK_RANK, BANK, ROW, Banks, swap
-from fastgen.spec.records import SECOND, Record
+from fastgen.spec.arrays import Words
+from fastgen.spec.records import LAYERS, Record
 from fastgen.spec.xiangqi import BANK_RANKS, FILES, RANKS, XIANGQI
 
 
@@ -20,27 +23,37 @@ class View(NamedTuple):
     high: Banks
 
 
-assert len(View._fields) * len(Banks._fields) == XIANGQI.view_words
+_WORDS = len(View._fields) * len(Banks._fields)
+assert XIANGQI.view_words == _WORDS
 
 
 @inline
-def _banks_of(mask: WideBitboard, side: int) -> Banks:
-    red = black = Bitboard(0)
-    for rank in range(BANK_RANKS):
-        red |= (Bitboard(mask >> FILES * rank) & BACK_RANK) << ROW * rank
-        black |= (Bitboard(mask >> FILES * (RANKS - 1 - rank)) & BACK_RANK) << ROW * rank
-    return Banks(black, red) if side == SECOND else Banks(red, black)
+def _rank(first: Bitboard, second: Bitboard, rank: int) -> Bitboard:
+    """From the two words of a mask."""
+    start = FILES * rank
+    if start >= 64:
+        return second >> start - 64 & BACK_RANK
+    return (first >> start | second << 64 - start if start + FILES > 64 else first >> start) & BACK_RANK
+
+
+@inline
+def _layer(words: Words, number: int) -> Banks:
+    return Banks(Bitboard(words[number]), Bitboard(words[LAYERS + number]))
 
 
 @inline
 def view_of(position: Record) -> View:
-    layers, side = position.layers, signed(position.turn)
-    low, middle, high = (
-        _banks_of(layer(layers, 0), side),
-        _banks_of(layer(layers, 1), side),
-        _banks_of(layer(layers, 2), side),
-    )
-    return View(_banks_of(pieces_for(position, side).us, side), low, middle, high)
+    """The four layers are converted at once, as the lanes of one vector."""
+    first, second = load_quad(position.layers, 0), load_quad(position.layers, LAYERS)
+    red = black = first & 0
+    for rank in range(BANK_RANKS):
+        red |= _rank(first, second, rank) << ROW * rank
+        black |= _rank(first, second, RANKS - 1 - rank) << ROW * rank
+    words, is_black = local_array(np.uint64(0), _WORDS), -signed(position.turn)
+    store_quad(words, 0, red ^ (red ^ black) & is_black)
+    store_quad(words, LAYERS, black ^ (red ^ black) & is_black)
+    low, middle, high, blacks = _layer(words, 0), _layer(words, 1), _layer(words, 2), _layer(words, 3)
+    return View(blacks ^ (low | middle | high) & ~is_black, low, middle, high)
 
 
 @inline
