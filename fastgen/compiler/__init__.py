@@ -5,7 +5,7 @@ from fastgen.compiler.bitboard import AnyMask, Bitboard, Mask, WideBitboard, wor
 from fastgen.compiler.bits import count, flip, if_any, lowest, lowest_bit, pext, rarely, rotate, signed, unsigned
 from fastgen.compiler.decorators import inline, kernel
 from fastgen.compiler.lanes import append, lane_flags, load, load_one, load_quad, store_quad, total
-from fastgen.compiler.listing import BYTES_AT_ONCE, append_codes, bytes_between, bytes_with, copy_bytes
+from fastgen.compiler.listing import BYTES_AT_ONCE, append_codes, bytes_between, copy_bytes, low_bits
 from fastgen.compiler.memory import atomic_add, atomic_load, keep_stores, linked_table, local_array, prefetch
 from fastgen.compiler.slicing import Eight, add_bits, get, get_eight, put, transpose_bits, transpose_bytes
 from fastgen.compiler.switch import by_cpu, by_game, by_type
@@ -29,7 +29,6 @@ __all__ = [
     "by_game",
     "by_type",
     "bytes_between",
-    "bytes_with",
     "copy_bytes",
     "count",
     "flip",
@@ -45,6 +44,7 @@ __all__ = [
     "load_one",
     "load_quad",
     "local_array",
+    "low_bits",
     "lowest",
     "lowest_bit",
     "pext",

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fastgen.compiler.bitboard import WORD, WORD_BITS, Bitboard
 from fastgen.compiler.bits import count, unsigned
 from fastgen.compiler.decorators import inline
+from fastgen.compiler.lanes import QUAD
 from fastgen.compiler.primitive import I1, I32, I64, Definition, call_llvm, primitive
 from fastgen.compiler.switch import by_cpu
 from fastgen.compiler.target import TARGET
@@ -99,18 +100,23 @@ def bytes_between(text: NDArray[np.uint8], at: int, low: int, high: int) -> Bitb
     """Bit i is set if `low <= text[at + i] <= high`. The text must have BYTES_AT_ONCE from `at` on."""
 
 
-def _bytes_with(text: Any, at: Any, bits: Any) -> Definition:
-    def emit(context: Any, builder: Any, array: Any, start: Any, wanted: Any) -> Any:
-        loaded = builder.load(_pointer(context, builder, text, array, start), align=1)
-        found = builder.icmp_unsigned("!=", builder.and_(loaded, _spread(builder, wanted)), _BYTES(None))
-        return builder.zext(builder.bitcast(found, ir.IntType(BYTES_AT_ONCE)), I64)
+def _low_bits(text: Any, at: Any) -> Definition:
+    def emit(context: Any, builder: Any, array: Any, start: Any) -> Any:
+        halves = ir.VectorType(I32, 2 * QUAD.lanes)(None)
+        for half in (0, 1):
+            place = builder.add(start, I64(half * BYTES_AT_ONCE))
+            loaded = builder.load(_pointer(context, builder, text, array, place), align=1)
+            for bit in range(QUAD.lanes):
+                found = builder.icmp_unsigned("!=", builder.and_(loaded, _spread(builder, I64(1 << bit))), _BYTES(None))
+                halves = builder.insert_element(halves, builder.bitcast(found, I32), I32(2 * bit + half))
+        return builder.bitcast(halves, QUAD.llvm)
 
-    return (WORD, emit) if _is_text(text) and at == bits == types.int64 else None
+    return (QUAD, emit) if _is_text(text) and at == types.int64 else None
 
 
-@primitive(_bytes_with)
-def bytes_with(text: NDArray[np.uint8], at: int, bits: int) -> Bitboard:
-    """As `bytes_between`, for the bytes that have any of these bits."""
+@primitive(_low_bits)
+def low_bits(text: NDArray[np.uint8], at: int) -> Bitboard:
+    """Four lanes, as from `load_quad`. Lane i has bit i of each of 64 bytes."""
 
 
 def _copy_bytes(source: Any, start: Any, target: Any, place: Any) -> Definition:

@@ -37,7 +37,7 @@ def _add_bits(*kinds: Any) -> Definition:
 
 @primitive(_add_bits)
 def add_bits(first: Bitboard, second: Bitboard, third: Bitboard) -> tuple[Bitboard, Bitboard]:
-    """At each bit, the digit and the carry of the sum of three. `first` is needed last, so let it be the running sum."""
+    """At each bit, the digit and the carry of the sum of three. Let `first` be the running sum: it is used last."""
 
 
 def _cell(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:

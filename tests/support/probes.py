@@ -4,10 +4,28 @@ from collections import Counter
 
 import numpy as np
 
-from fastgen.compiler import LANES, Bitboard, append, count, if_any, kernel, load, local_array, lowest_bit, total
+from fastgen.compiler import (
+    LANES,
+    Bitboard,
+    append,
+    count,
+    if_any,
+    inline,
+    kernel,
+    load,
+    local_array,
+    lowest_bit,
+    put,
+    signed,
+    total,
+)
 from fastgen.kernels import rules, setwise
 from fastgen.kernels.common.forecast import sum_over
 from fastgen.kernels.common.groups import MAX_GROUPS, PLAIN, Group
+from fastgen.kernels.common.slices import BATCH
+from fastgen.kernels.counting.identity import key_of
+from fastgen.kernels.counting.vector_walk import append_children
+from fastgen.spec.counting import SHEET, SHEETS
 
 
 def records_of(positions):
@@ -47,32 +65,124 @@ def count_at_width_one(record):
 
 @kernel
 def _expand_in_lanes(records, rows, children):
-    size = foreseen_moves = wrong_forecasts = 0
+    size = 0
+    for start in range(0, len(records), LANES):
+        views, numbers = load(rows, start, len(records) - start, (setwise.view_of(records[0]), Bitboard(0)))
+        groups = local_array(Group(0, PLAIN, views.us, views.us), MAX_GROUPS)
+        size = append_children(children, size, views, groups, setwise.list_groups(views, groups), numbers)
+    return size
+
+
+def expand_in_lanes(positions):
+    """The children's views with their parents' numbers."""
+    game, records = positions[0].game, records_of(positions)
+    children = np.zeros((game.view_words + 1, len(positions) * game.max_moves + LANES), np.uint64)
+    size = _expand_in_lanes(records, view_rows(game, records), children)
+    return Counter(map(tuple, children[:, :size].T.tolist()))
+
+
+@kernel
+def _foresee_each(records, rows, found):
+    """A column for each move that is foreseen: its parent, and the replies as foreseen and as counted."""
+    size = 0
     for start in range(0, len(records), LANES):
         views, numbers = load(rows, start, len(records) - start, (setwise.view_of(records[0]), Bitboard(0)))
         groups, forecast = local_array(Group(0, PLAIN, views.us, views.us), MAX_GROUPS), setwise.forecast_of(views)
         for index in range(setwise.list_groups(views, groups)):
             group, targets = groups[index], groups[index].targets
             while targets:
-                target = lowest_bit(targets)
-                targets ^= target
-                child = setwise.child_view(views, group, target)
-                size = append(children, size, (child, numbers), if_any(target))
-                foreseen, gain = setwise.foresee(
-                    views, forecast, Group(group.kind, group.manner, group.origins, target)
-                )
-                error = if_any(foreseen) & forecast.replies + gain - sum_over(forecast.weights, foreseen)
-                foreseen_moves += total(count(foreseen))
-                wrong_forecasts += total(if_any(error ^ if_any(foreseen) & setwise.count_moves(child)) & 1)
-    return size, foreseen_moves, wrong_forecasts
+                move = Group(group.kind, group.manner, group.origins, lowest_bit(targets))
+                targets ^= move.targets
+                foreseen, gain = setwise.foresee_most(views, forecast, move)
+                said = (numbers & 0) + forecast.replies + gain - sum_over(forecast.weights, foreseen)
+                counted = (numbers & 0) + setwise.count_moves(setwise.child_view(views, group, move.targets))
+                size = append(found, size, (numbers, said, counted), if_any(foreseen))
+    return size
 
 
-def expand_in_lanes(positions):
-    """The children's views with their parents' numbers, how many moves were foreseen, and how many of those wrongly."""
+def foreseen_replies(positions):
     game, records = positions[0].game, records_of(positions)
-    children = np.zeros((game.view_words + 1, len(positions) * game.max_moves + LANES), np.uint64)
-    size, foreseen, wrong = _expand_in_lanes(records, view_rows(game, records), children)
-    return Counter(map(tuple, children[:, :size].T.tolist())), foreseen, wrong
+    found = np.zeros((3, len(positions) * game.max_moves + LANES), np.uint64)
+    return found[:, : _foresee_each(records, view_rows(game, records), found)].T.view(np.int64)
+
+
+@inline
+def _replies_by_kind(view, after, only_suspects, line):
+    """The view's moves by kind, and a checksum of the checks that they give when they are played on `after`."""
+    groups, posts = local_array(Group(0, PLAIN, view.us, view.us), MAX_GROUPS), setwise.check_posts(view)
+    for index in range(setwise.list_groups(view, groups)):
+        kinds = setwise.count_kinds(view, groups[index])
+        for kind in range(len(kinds)):
+            line[kind] += kinds[kind]
+        targets = setwise.suspects(view, posts, groups[index]) if only_suspects else groups[index].targets
+        while targets:
+            child = setwise.child_view(after, groups[index], lowest_bit(targets))
+            targets ^= lowest_bit(targets)
+            if setwise.checkers_and_mates(child)[0]:
+                line[-1] += signed(key_of(child, 0).low >> 16)
+
+
+@kernel
+def _foresee_each_kind(records, found):
+    size = 0
+    for number in range(len(records)):
+        view = setwise.view_of(records[number])
+        groups, of_replies = local_array(Group(0, PLAIN, view.us, view.us), MAX_GROUPS), setwise.forecast_of(view)
+        of_captures = setwise.capture_forecast(view, of_replies)
+        for index in range(setwise.list_groups(view, groups)):
+            group, targets = groups[index], setwise.foresee(view, of_captures, groups[index])[0]
+            while targets:
+                move = Group(group.kind, group.manner, group.origins, lowest_bit(targets))
+                targets ^= move.targets
+                child = setwise.child_view(view, group, move.targets)
+                for is_foreseen in range(2):
+                    source = setwise.passed(view) if is_foreseen else child
+                    _replies_by_kind(source, child, is_foreseen, found[size, is_foreseen])
+                for kind, forecast in enumerate((of_replies, of_captures)):
+                    gain = setwise.foresee(view, forecast, move)[1]
+                    found[size, 1, kind] += gain - sum_over(forecast.weights, move.targets)
+                size += 1
+    return size
+
+
+def foreseen_statistics(positions):
+    """For each move that `--stats` foresees: its replies by kind and their checks, as counted and as foreseen."""
+    found = np.zeros((len(positions) * positions[0].game.max_moves, 2, 6), np.int64)
+    return found[: _foresee_each_kind(records_of(positions), found)]
+
+
+@kernel
+def greatest_weight(record):
+    """On a square that a piece of the mover could leave or land on."""
+    view, greatest = setwise.view_of(record), 0
+    groups, weights = local_array(Group(0, PLAIN, view.us, view.us), MAX_GROUPS), setwise.forecast_of(view).weights
+    for index in range(setwise.list_groups(view, groups)):
+        squares = groups[index].origins | groups[index].targets
+        while squares:
+            greatest, squares = max(greatest, sum_over(weights, lowest_bit(squares))), squares ^ lowest_bit(squares)
+    return greatest
+
+
+@kernel
+def _count_in_batches(records, rows, cells, digits):
+    like = setwise.view_of(records[0])
+    for batch in range(len(digits)):
+        counts = setwise.count_batch(like, rows, batch * BATCH, cells)
+        for digit in range(len(counts)):
+            put(digits[batch, digit], 0, counts[digit])
+    return setwise.is_worth_slicing(like)
+
+
+def counts_in_batches(positions):
+    """With -1 for those that are hard. None where this game is not sliced."""
+    records, batches = records_of(positions), -(-len(positions) // BATCH)
+    rows = np.pad(view_rows(positions[0].game, records), ((0, 0), (0, BATCH)))
+    digits = np.zeros((batches, 8, LANES), np.uint64)
+    if not _count_in_batches(records, rows, np.zeros(SHEETS * SHEET * LANES, np.uint64), digits):
+        return None
+    bits = np.unpackbits(digits[..., None].view(np.uint8), axis=-1, bitorder="little")
+    counts = np.packbits(bits.transpose(0, 3, 2, 1), axis=-1, bitorder="little").ravel().astype(int)
+    return np.where(counts < 128, counts, -1)[: len(positions)]
 
 
 @kernel

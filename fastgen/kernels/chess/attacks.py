@@ -75,6 +75,20 @@ def attackers(pieces: Pieces, side: int, square: int, occupied: Bitboard) -> Bit
 
 
 @inline
+def checkers_of_opponent(position: ChessRecord) -> Bitboard:
+    """For checking positions that have nothing in common, for which the large table would seldom be in the cache."""
+    pieces = pieces_of(position)
+    king, occupied = lowest(pieces.kings & pieces.them), pieces.us | pieces.them
+    return pieces.us & (
+        pieces.pawns & PAWN_ATTACKS[position.turn ^ 1, king]
+        | pieces.knights & KNIGHT_ATTACKS[king]
+        | pieces.kings & KING_ATTACKS[king]
+        | pieces.diagonal & compact_attacks(AS_BISHOP, king, occupied)
+        | pieces.straight & compact_attacks(AS_ROOK, king, occupied)
+    )
+
+
+@inline
 def checkers(position: ChessRecord) -> Bitboard:
     pieces = pieces_of(position)
     return attackers(pieces, signed(position.turn), lowest(pieces.kings & pieces.us), pieces.us | pieces.them)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastgen.compiler import Bitboard, count, inline, lowest, lowest_bit, signed, unsigned
-from fastgen.kernels.chess.attacks import attackers_of, bit
+from fastgen.kernels.chess.attacks import bit, checkers_of_opponent
 from fastgen.kernels.chess.keys import legal_passant
 from fastgen.kernels.chess.play import offer_passant
 from fastgen.kernels.chess.position import (
@@ -63,7 +63,7 @@ def position_faults(position: ChessRecord) -> tuple[int, int]:
     black, misplaced = Bitboard(layers[3]), pieces.pawns & (RANK_1 | RANK_8)
     found = king_faults(count(pieces.kings & ~black), count(pieces.kings & black))
     if found == faults.NO_FAULT:
-        checkers = attackers_of(position, signed(position.turn), lowest(pieces.kings & pieces.them))
+        checkers = checkers_of_opponent(position)
         found = faults.KINGS_MEET * bool(checkers & pieces.kings) | faults.OPPONENT_IN_CHECK * bool(
             checkers & ~pieces.kings
         )

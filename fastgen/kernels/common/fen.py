@@ -13,11 +13,12 @@ from fastgen.compiler import (
     Bitboard,
     WideBitboard,
     bytes_between,
-    bytes_with,
     inline,
     local_array,
+    low_bits,
     lowest,
     signed,
+    store_quad,
     unsigned,
 )
 from fastgen.kernels.common.placement import piece_at, squares_with
@@ -40,7 +41,7 @@ _LOWER_Z = ord("z")
 _TAB, _RETURN = b"\t\r"  # the line ends and form feed lie between these
 _FIRST_MULTIBYTE = 0x80
 _STEP, _MUST_BE_ZERO, _PIECE = range(3)
-_SQUARE_BITS, _PIECE_BYTES, _MOST_SQUARES = 32, 256, 3 * BYTES_AT_ONCE
+_SQUARE_BITS, _PIECE_BYTES = 32, 256
 
 
 def _packed(character: str) -> int:
@@ -149,29 +150,24 @@ def _read_sound_placement(layers: Words, text: Text, field: Field, steps: Words,
     """Whether it is sound. No branch depends on a character, since it would be mispredicted."""
     counter, mistakes = Bitboard((files << _SQUARE_BITS) + files * (ranks - 1)), Bitboard(0)
     pieces = local_array(np.uint8(0), _PIECE_BYTES)  # from index 1; the counter's low byte cannot lead outside
-    for square in range(1 + _MOST_SQUARES):
+    for square in range(1 + len(layers) // LAYERS * 64):
         pieces[square] = NO_PIECE
     for at in range(unsigned(field.start), unsigned(field.stop)):
         byte = text[at]
         mistakes |= counter & steps[_MUST_BE_ZERO, byte]
         counter += steps[_STEP, byte]
-        pieces[unsigned(counter & _PIECE_BYTES - 1)] = steps[
-            _PIECE, byte
-        ]  # a slash clears a square that is yet to come
-    for layer in range(LAYERS):
-        first, second = bytes_with(pieces, 1, 1 << layer), bytes_with(pieces, 1 + BYTES_AT_ONCE, 1 << layer)
-        layers[layer] = unsigned(first | second << BYTES_AT_ONCE)
-        if len(layers) > LAYERS:
-            layers[LAYERS + layer] = unsigned(bytes_with(pieces, 1 + 2 * BYTES_AT_ONCE, 1 << layer))
+        pieces[unsigned(counter & _PIECE_BYTES - 1)] = steps[_PIECE, byte]  # a slash clears a square yet to come
+    for word in range(len(layers) // LAYERS):
+        store_quad(layers, word * LAYERS, low_bits(pieces, 1 + 64 * word))
     return not mistakes and counter == files
 
 
 @inline
 def read_placement(layers: Words, text: Text, field: Field, steps: Words, files: int, ranks: int) -> tuple[int, int]:
-    if _read_sound_placement(layers, text, field, steps, files, ranks):
-        return faults.NO_FAULT, field.stop
     if field.start == field.stop:
         return faults.EMPTY_TEXT, field.start
+    if _read_sound_placement(layers, text, field, steps, files, ranks):
+        return faults.NO_FAULT, field.stop
     rank, file, rank_start = ranks - 1, 0, field.start
     for at in range(field.start, field.stop):
         byte = byte_at(text, at)

@@ -10,6 +10,7 @@ if one of the mover's pieces stands on it. Then
 unless origin and target lie on one line of an opposing piece, where the two changes interact.
 Each game works out the weights, and the squares on which the formula cannot be trusted. Moves that
 touch those are played and counted one by one, so marking too many squares only costs time.
+`docs/forecast.md` gives each condition and its reason.
 """
 
 from typing import Any, Generic, NamedTuple
@@ -19,7 +20,11 @@ from fastgen.kernels.common.groups import Group
 
 
 class Tally(NamedTuple, Generic[AnyMask]):
-    """A number from 0 to 31 for every square at once, held as one mask for each binary digit."""
+    """A number from 0 to 31 for every square at once, held as one mask for each binary digit.
+
+    Each game's MOST_WEIGHT shows that its weights fit. At most 16 quiet moves end on one square, and the gains of
+    `narrowed` are sums of at most 27 masks.
+    """
 
     ones: AnyMask
     twos: AnyMask

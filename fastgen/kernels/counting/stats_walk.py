@@ -6,6 +6,8 @@ captures. After a move for which both hold, the replies that may give check are 
 The moves that may give check are called suspects. Each waits in a queue, as a view and the square of arrival.
 """
 
+from typing import NamedTuple
+
 from fastgen.compiler import (
     LANES,
     append,
@@ -28,20 +30,34 @@ from fastgen.spec.arrays import Integers, Words
 from fastgen.spec.counting import COLUMNS, FIRST_CHECK, SUSPECTS_AT_ONCE, StatsSpace
 from fastgen.spec.records import Record
 
-Kinds = tuple[int, int, int, int, int]  # the statistics before `checks`
+
+class Kinds(NamedTuple):
+    """The statistics before `checks`."""
+
+    moves: int
+    captures: int
+    en_passant: int
+    castles: int
+    promotions: int
 
 
 @inline
-def _plus(sums: Kinds, more: Kinds, times: int) -> Kinds:
-    a, b, c, d, e = more
-    return sums[0] + a * times, sums[1] + b * times, sums[2] + c * times, sums[3] + d * times, sums[4] + e * times
+def _plus(sums: Kinds, more: tuple[int, int, int, int, int], times: int) -> Kinds:
+    moves, captures, en_passant, castles, promotions = more
+    return Kinds(
+        sums.moves + moves * times,
+        sums.captures + captures * times,
+        sums.en_passant + en_passant * times,
+        sums.castles + castles * times,
+        sums.promotions + promotions * times,
+    )
 
 
 @inline
 def _sift(parents: View, groups: Groups, size: int) -> tuple[Kinds, int]:
     """Count the moves by kind, and keep those that may give check. Also returns the new size."""
     posts, kept, zero = setwise.check_posts(parents), 0, count(parents.us & 0)
-    sums = zero, zero, zero, zero, zero
+    sums = Kinds(zero, zero, zero, zero, zero)
     for index in range(size):
         group = groups[index]
         sums = _plus(sums, setwise.count_kinds(parents, group), 1)
@@ -69,7 +85,7 @@ def _foresee(parents: View, groups: Groups, size: int, quiet: Groups) -> tuple[i
         replies += setwise.foresee(parents, of_replies, group)[1]
     replies -= sum_of_products(of_replies.weights, arrivals)
     captures -= sum_of_products(of_captures.weights, arrivals)
-    return kept, moves, (replies, captures, zero, zero, zero)
+    return kept, moves, Kinds(replies, captures, zero, zero, zero)
 
 
 @inline
@@ -77,7 +93,11 @@ def walk_with_stats(space: StatsSpace, root: Record, depth: int, stop: Integers,
     queues, model, waiting = space.queues, setwise.view_of(root), local_array(0, PLY_SLOTS)
     parents = load(queues[0], 0, 0, model)
     like, zero, suspects = Group(0, PLAIN, parents.us, parents.us), count(parents.us), 0
-    groups, quiet, sums = local_array(like, MAX_GROUPS), local_array(like, MAX_GROUPS), (zero, zero, zero, zero, zero)
+    groups, quiet, sums = (
+        local_array(like, MAX_GROUPS),
+        local_array(like, MAX_GROUPS),
+        Kinds(zero, zero, zero, zero, zero),
+    )
     for column in range(COLUMNS):
         counts[column] = 0
     start_queues(queues, waiting, model, depth)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.compiler import LANES, Bitboard, append, inline, kernel, load, local_array, signed, unsigned
+from fastgen.compiler import LANES, Bitboard, append, inline, kernel, load, local_array, prefetch, signed, unsigned
 from fastgen.kernels import rules, setwise
 from fastgen.kernels.common.placement import piece_at
 from fastgen.kernels.positions.rows import unpack
@@ -25,6 +25,8 @@ from fastgen.spec.positions import (
     Rows,
 )
 from fastgen.spec.records import KIND_MASK, MAX_MOVES, Record
+
+_ROWS_AHEAD = 32
 
 
 @inline
@@ -105,6 +107,7 @@ def count_moves(like: Records, rows: Rows, views: Words, totals: Words, counts: 
     for first in range(0, len(rows), ROWS_AT_ONCE):
         size = min(ROWS_AT_ONCE, len(rows) - first)
         for index in range(size):
+            prefetch(rows, first + index + _ROWS_AHEAD)
             unpack(rows[first + index], position)  # a bad row is empty, and has no move
             append(views, index, setwise.view_of(position), Bitboard(1))
         model = setwise.view_of(position)

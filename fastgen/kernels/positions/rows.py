@@ -3,7 +3,18 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.compiler import Bitboard, inline, kernel, load_quad, local_array, lowest, signed, store_quad, unsigned
+from fastgen.compiler import (
+    Bitboard,
+    inline,
+    kernel,
+    load_quad,
+    local_array,
+    lowest,
+    prefetch,
+    signed,
+    store_quad,
+    unsigned,
+)
 from fastgen.kernels import rules
 from fastgen.spec import faults
 from fastgen.spec.arrays import Bytes, Records, Text
@@ -20,6 +31,7 @@ from fastgen.spec.positions import (
 from fastgen.spec.records import KIND_BITS, LAYERS, Record
 
 _STATUSES = len(REASONS)
+_BYTES_AHEAD = 1024
 _LARGEST_CLOCK = 1 << 31
 
 
@@ -113,6 +125,7 @@ def read_fens(
     position = local_array(like[0], 1)[0]
     position.key = rights = positions = 0
     for index in range(len(rows)):
+        prefetch(data, offsets[index] + _BYTES_AHEAD)
         found, dropped = rules.read_fen_unkeyed(position, data[offsets[index] : offsets[index + 1]], chess960)
         if found or is_missing[index]:
             flag(rows[index], MISSING_FEN if is_missing[index] else status_of(found))

@@ -64,7 +64,7 @@ def _places(is_away: bool) -> list[int]:
 _PLACES = np.array([_places(False), _places(True)], np.uint8)
 _PALACE = np.array(sorted(map(_cell, PALACE_POINTS)), np.uint8)
 _SIDE = 3  # of the palace
-# For each direction: its step, where the first of three lines enters the palace, the step to the next, and their length.
+# For each direction: its step, where the first of three lines enters the palace, the step to the next, their length.
 _LINES = np.array(
     [
         (ROW, _cell((3, 0)), 1, RANKS),

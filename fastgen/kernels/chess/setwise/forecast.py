@@ -42,6 +42,10 @@ from fastgen.kernels.common.forecast import (
 from fastgen.kernels.common.groups import PLAIN, Group
 from fastgen.spec.chess import FILES, PAWN
 
+# No weight is above this, so five digits hold it. Pawns give at most 2 for pushes and 2 for captures. On each of the
+# four axes a line has at most 6 squares besides this one and a slider's.
+MOST_WEIGHT = 2 + 2 + 4 * 6
+
 
 @inline
 def _moves_beyond(pieces: Pieces, ray: Bitboard, direction: Direction) -> Tally[Bitboard]:

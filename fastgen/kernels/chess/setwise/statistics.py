@@ -4,13 +4,18 @@ That forecast is for the moves that leave the possible checks as they are. As in
 that replies after a pass, and `them` the mover.
 """
 
+from typing import NamedTuple
+
 from fastgen.compiler import Bitboard, count, flip, if_any, inline
 from fastgen.kernels.chess.position import RANK_1, RANK_3, RANK_6, RANK_7, Pieces
 from fastgen.kernels.chess.setwise.fills import (
+    DIAGONAL,
     EAST,
     NORTH,
     NORTH_EAST,
     NORTH_WEST,
+    STRAIGHT,
+    Axes,
     Direction,
     beside,
     knight_attacks,
@@ -29,22 +34,30 @@ from fastgen.spec.chess import BISHOP, D1, F1, PAWN, QUEEN, ROOK
 CASTLED_ROOKS = Bitboard(1 << D1 | 1 << F1)
 
 
+class _Rays(NamedTuple):
+    """From their king."""
+
+    squares: Bitboard
+    shields: Bitboard  # our pieces at their ends that hide one of our sliders
+
+
 @inline
-def _ray(pieces: Pieces, sliders: Bitboard, direction: Direction) -> tuple[Bitboard, Bitboard]:
-    """From their king, and our piece at its end if that hides one of `sliders`."""
+def _add_ray(rays: _Rays, pieces: Pieces, sliders: Bitboard, direction: Direction) -> _Rays:
     empty = ~(pieces.us | pieces.them)
     ray = slide(pieces.kings & pieces.them, empty, direction)
     shield = ray & pieces.us
-    return ray, shield & if_any(slide(shield, empty, direction) & sliders) if shield else shield
+    if shield:
+        shield &= if_any(slide(shield, empty, direction) & sliders)
+    return _Rays(rays.squares | ray, rays.shields | shield)
 
 
 @inline
-def _rays(pieces: Pieces, sliders: Bitboard, first: Direction, second: Direction) -> tuple[Bitboard, Bitboard]:
-    if not sliders | pieces.pawns & pieces.us & RANK_7:
-        return sliders, sliders
-    a, b = _ray(pieces, sliders, first), _ray(pieces, sliders, reverse(first))
-    c, d = _ray(pieces, sliders, second), _ray(pieces, sliders, reverse(second))
-    return a[0] | b[0] | c[0] | d[0], a[1] | b[1] | c[1] | d[1]
+def _rays(pieces: Pieces, sliders: Bitboard, first: Direction, second: Direction) -> _Rays:
+    rays = _Rays(sliders & 0, sliders & 0)
+    if sliders | pieces.pawns & pieces.us & RANK_7:
+        rays = _add_ray(_add_ray(rays, pieces, sliders, first), pieces, sliders, reverse(first))
+        rays = _add_ray(_add_ray(rays, pieces, sliders, second), pieces, sliders, reverse(second))
+    return rays
 
 
 @inline
@@ -135,21 +148,22 @@ def _gains(pieces: Pieces, safety: Safety) -> Tally[Bitboard]:
     return _weigh_axis(gains, pieces, pieces.diagonal & safety.on_antidiagonal, NORTH_WEST)
 
 
+class _Approaches(NamedTuple):
+    attacks: Bitboard  # of some sliders
+    ways: Bitboard  # of those, the squares on their way to a post
+
+
 @inline
-def _approaches(pieces: Pieces, sliders: Bitboard, posts: Bitboard, axis: Direction) -> tuple[Bitboard, Bitboard]:
-    """What sliders attack along one axis, and of that, the squares on their way to a post."""
+def _add_axis(found: _Approaches, pieces: Pieces, sliders: Bitboard, posts: Bitboard, axis: Direction) -> _Approaches:
     empty, back, posts = ~(pieces.us | pieces.them), reverse(axis), posts & ~pieces.us
     forward, backward = slide(sliders, empty, axis), slide(sliders, empty, back)
     ways = forward & slide(posts, empty & ~posts, back) | backward & slide(posts, empty & ~posts, axis)
-    return forward | backward, ways
+    return _Approaches(found.attacks | forward | backward, found.ways | ways)
 
 
 @inline
-def _approaches_on(
-    pieces: Pieces, sliders: Bitboard, posts: Bitboard, first: Direction, second: Direction
-) -> tuple[Bitboard, Bitboard]:
-    a, b = _approaches(pieces, sliders, posts, first), _approaches(pieces, sliders, posts, second)
-    return a[0] | b[0], a[1] | b[1]
+def _add_axes(found: _Approaches, pieces: Pieces, sliders: Bitboard, posts: Bitboard, axes: Axes) -> _Approaches:
+    return _add_axis(_add_axis(found, pieces, sliders, posts, axes[0]), pieces, sliders, posts, axes[1])
 
 
 @inline
@@ -170,20 +184,22 @@ def _guards_on(pieces: Pieces, sliders: Bitboard, reach: Bitboard, first: Direct
 def _bearing_on_checks(pieces: Pieces, posts: Posts[Bitboard], rights: Bitboard) -> tuple[Bitboard, Bitboard]:
     """The squares whose being left, and those whose being filled, may add a check or bar a move that may be one."""
     us, straight, diagonal = pieces.us, pieces.straight & pieces.us, pieces.diagonal & pieces.us
-    rooks = _approaches_on(pieces, straight & ~diagonal, posts.landing[ROOK], NORTH, EAST)
-    bishops = _approaches_on(pieces, diagonal & ~straight, posts.landing[BISHOP], NORTH_EAST, NORTH_WEST)
-    a = _approaches_on(pieces, straight & diagonal, posts.landing[QUEEN], NORTH, EAST)
-    b = _approaches_on(pieces, straight & diagonal, posts.landing[QUEEN], NORTH_EAST, NORTH_WEST)
+    nothing = _Approaches(us & 0, us & 0)
+    rooks = _add_axes(nothing, pieces, straight & ~diagonal, posts.landing[ROOK], STRAIGHT)
+    bishops = _add_axes(nothing, pieces, diagonal & ~straight, posts.landing[BISHOP], DIAGONAL)
+    queens = _add_axes(nothing, pieces, straight & diagonal, posts.landing[QUEEN], STRAIGHT)
+    queens = _add_axes(queens, pieces, straight & diagonal, posts.landing[QUEEN], DIAGONAL)
 
     ahead = (pieces.pawns & us) << PUSH
     doubled = (ahead & RANK_3) << PUSH & posts.landing[PAWN]
     ways = (ahead | beside(ahead)) & posts.landing[PAWN] | doubled | doubled >> PUSH
-    ways |= rooks[1] | bishops[1] | a[1] | b[1]
+    ways |= rooks.ways | bishops.ways | queens.ways
 
     promoting = pieces.pawns & us & RANK_7
-    reach = (a[0] | b[0]) & ~us | promoting | (promoting | beside(promoting)) << PUSH
-    guards = _guards_on(pieces, straight, reach | rooks[0] & ~us | if_any(rights & RANK_1) & CASTLED_ROOKS, NORTH, EAST)
-    guards |= _guards_on(pieces, diagonal, reach | bishops[0] & ~us, NORTH_EAST, NORTH_WEST)
+    reach = queens.attacks & ~us | promoting | (promoting | beside(promoting)) << PUSH
+    castled = if_any(rights & RANK_1) & CASTLED_ROOKS
+    guards = _guards_on(pieces, straight, reach | rooks.attacks & ~us | castled, NORTH, EAST)
+    guards |= _guards_on(pieces, diagonal, reach | bishops.attacks & ~us, NORTH_EAST, NORTH_WEST)
     return ways | guards | pieces.kings | if_any(posts.leaving), ways
 
 

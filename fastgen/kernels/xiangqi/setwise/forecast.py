@@ -3,6 +3,8 @@
 They are worked out after a pass, so here `us` is the side that replies and `them` the mover.
 """
 
+from typing import NamedTuple
+
 from fastgen.compiler import Bitboard, inline
 from fastgen.kernels.common.forecast import Forecast, Tally, add, add_masks, add_run, foresee_piece, only, tally_of
 from fastgen.kernels.common.groups import Group
@@ -32,6 +34,10 @@ from fastgen.kernels.xiangqi.setwise.movegen import count_safe_moves
 from fastgen.kernels.xiangqi.setwise.safety import safety_of
 from fastgen.kernels.xiangqi.setwise.view import View, empty_points, passed, pieces_in
 from fastgen.spec.xiangqi import FILES, RANKS
+
+# No weight is above this, so five digits hold it. Elephants' eyes give at most 2, and the legs of two horses 4. Beyond a
+# point lie 8 empty ones on its file and 7 on its rank. Victims give 2 for each direction, and 1 more for each cannon.
+MOST_WEIGHT = 2 + 4 + 8 + 7 + 4 * 2 + 2
 
 
 @inline
@@ -68,26 +74,32 @@ def _open_eyes(elephants: Bitboard, allowed: Bitboard, axis: int) -> Banks:
     return at_home(elephants << axis & allowed >> axis | elephants >> axis & allowed << axis)
 
 
+class _Watch(NamedTuple):
+    """What the rays from the zone hold."""
+
+    no_leaving: Banks
+    no_landing: Banks
+    chariot_posts: Banks  # from where one would attack the zone or tie a piece
+    cannon_posts: Banks
+
+
 @inline
-def _watch_ray(pieces: Pieces[Banks], zone: Banks, direction: int) -> tuple[Banks, Banks, Banks, Banks]:
-    """On rays from the zone: where no piece may leave or land, and the posts of chariots and cannons."""
-    empty = empty_points(pieces)
+def _watch_ray(watch: _Watch, pieces: Pieces[Banks], zone: Banks, direction: int) -> _Watch:
+    empty, back = empty_points(pieces), reverse(direction)
     chariots, cannons = (pieces.chariots | pieces.generals) & pieces.them, pieces.cannons & pieces.them
     # Looking on from the general's first shield finds the pieces that tie it.
-    shield = slide(at_home(pieces.generals.home), empty, direction) & ~empty
-    first = slide(zone | shield, empty & ~zone, direction) | slide(at_home(pieces.generals.home), empty, direction)
-    second = first | slide(first & ~empty, empty, direction)
-    third = slide(second & ~empty, empty, direction)
-    # An attack depends on all points before a piece that makes it, or would with one screen more.
-    # If it would with one screen less, it depends only on the pieces there.
-    near = first & chariots | second & cannons
-    far = near | second & chariots | third & cannons
-    back = reverse(direction)
-    return (
-        near | slide(far, ~far & (second | third), back) & (second | third),
-        slide(near, ~near & second, back) & second,
-        first,
-        second,
+    to_shield = slide(at_home(pieces.generals.home), empty, direction)
+    to_first = slide(zone | to_shield & ~empty, empty & ~zone, direction) | to_shield
+    to_second = to_first | slide(to_first & ~empty, empty, direction)
+    to_third = to_second | slide(to_second & ~empty, empty, direction)
+    # An attack depends on its piece and all points before that. With a screen too many, it depends on the screens.
+    attackers = to_first & chariots | to_second & cannons
+    lurkers = attackers | to_second & chariots | to_third & cannons
+    return _Watch(
+        watch.no_leaving | attackers | slide(lurkers, ~lurkers & to_third, back) & to_third,
+        watch.no_landing | slide(attackers, ~attackers & to_second, back) & to_second,
+        watch.chariot_posts | to_first,
+        watch.cannon_posts | to_second,
     )
 
 
@@ -133,9 +145,10 @@ def forecast_of(mover_view: View) -> Forecast[Banks]:
     # The zone holds the points whose being attacked matters to our general.
     general = pieces.generals.home
     zone = general | neighbours(general) & PALACE & ~us.home
-    a, b = _watch_ray(pieces, at_home(zone), NORTH), _watch_ray(pieces, at_home(zone), SOUTH)
-    c, d = _watch_ray(pieces, at_home(zone), EAST), _watch_ray(pieces, at_home(zone), WEST)
-    chariot_posts, cannon_posts = swap(a[2] | b[2] | c[2] | d[2]), swap(a[3] | b[3] | c[3] | d[3])
+    watch = _Watch(nowhere, nowhere, nowhere, nowhere)
+    watch = _watch_ray(_watch_ray(watch, pieces, at_home(zone), NORTH), pieces, at_home(zone), SOUTH)
+    watch = _watch_ray(_watch_ray(watch, pieces, at_home(zone), EAST), pieces, at_home(zone), WEST)
+    chariot_posts, cannon_posts = swap(watch.chariot_posts), swap(watch.cannon_posts)
     legs = diagonal_neighbours(zone)
     horse_posts = _horse_posts(zone)
     delicate |= at_home(legs & neighbours(horse_posts & pieces.horses.home & them.home))
@@ -145,16 +158,16 @@ def forecast_of(mover_view: View) -> Forecast[Banks]:
         Tally(
             swap(weights.ones), swap(weights.twos), swap(weights.fours), swap(weights.eights), swap(weights.sixteens)
         ),
-        swap(delicate | a[0] | b[0] | c[0] | d[0]),
-        swap(delicate | a[1] | b[1] | c[1] | d[1] | us),
+        swap(delicate | watch.no_leaving),
+        swap(delicate | watch.no_landing | us),
         (
             nowhere,
             chariot_posts,
             cannon_posts,
             swap(at_home(horse_posts)),
-            swap(at_home(neighbours(zone))),
-            chariot_posts,
-            nowhere,
+            swap(at_home(neighbours(zone))),  # for soldiers
+            chariot_posts,  # for the general, which faces ours as a chariot would
+            nowhere,  # advisors and elephants never come near
             nowhere,
         ),
         swap(in_line),

@@ -4,6 +4,8 @@ That forecast is for the moves that leave the possible checks as they are. As in
 that replies after a pass, and `them` the mover.
 """
 
+from typing import NamedTuple
+
 from fastgen.compiler import Bitboard, count, if_any, inline
 from fastgen.kernels.common.forecast import Forecast, Tally, add_masks, narrowed, tally_of
 from fastgen.kernels.common.groups import Group, Posts, suspects_of_piece
@@ -43,29 +45,43 @@ def _horse_posts(general: Bitboard, open_legs: Bitboard) -> Bitboard:
     return along | (north_east | south_east) << 1 | (north_west | south_west) >> 1
 
 
+class _LinePosts(NamedTuple):
+    """On the rays from our general: where their arrival may give check, and where any piece's leaving may."""
+
+    chariots: Banks
+    cannons: Banks
+    screens: Banks
+    leaving: Banks
+
+
 @inline
-def _line_posts(pieces: Pieces[Banks], empty: Banks, direction: int) -> tuple[Banks, Banks, Banks, Banks]:
-    """On a ray from our general: the posts for their chariots, cannons and screens, and whose leaving matters."""
-    cannons, first = pieces.cannons & pieces.them, slide(at_home(pieces.generals.home), empty, direction)
+def _add_ray(posts: _LinePosts, pieces: Pieces[Banks], direction: int) -> _LinePosts:
+    empty, cannons = empty_points(pieces), pieces.cannons & pieces.them
+    first = slide(at_home(pieces.generals.home), empty, direction)
     second = slide(first & ~empty, empty, direction)
     third = slide(second & ~empty, empty, direction)
     leaving = first & if_any(second & pieces.chariots & pieces.them) | (first | second) & if_any(third & cannons)
     unscreened = if_any(first & cannons)  # that cannon may also capture backwards, and so get a screen
-    return first, second | third & ~empty & unscreened, first & unscreened, leaving
+    return _LinePosts(
+        posts.chariots | first,
+        posts.cannons | second | third & ~empty & unscreened,
+        posts.screens | first & unscreened,
+        posts.leaving | leaving,
+    )
 
 
 @inline
 def check_posts(view: View) -> Posts[Banks]:
     pieces = pieces_in(passed(view))  # so that the general in question is at home
-    empty, general = empty_points(pieces), pieces.generals.home
-    a, b = _line_posts(pieces, empty, NORTH), _line_posts(pieces, empty, SOUTH)
-    c, d = _line_posts(pieces, empty, EAST), _line_posts(pieces, empty, WEST)
-    horse_posts, screens = _horse_posts(general, ~Bitboard(0)), swap(a[2] | b[2] | c[2] | d[2])
+    general, nowhere = pieces.generals.home, pieces.us & 0
+    lines = _add_ray(_add_ray(_LinePosts(nowhere, nowhere, nowhere, nowhere), pieces, NORTH), pieces, SOUTH)
+    lines = _add_ray(_add_ray(lines, pieces, EAST), pieces, WEST)
+    horse_posts, screens = _horse_posts(general, ~Bitboard(0)), swap(lines.screens)
     legs = diagonal_neighbours(general) & neighbours(horse_posts & pieces.horses.home & pieces.them.home)
-    chariot, cannon = screens | swap(a[0] | b[0] | c[0] | d[0]), screens | swap(a[1] | b[1] | c[1] | d[1])
+    chariot, cannon = screens | swap(lines.chariots), screens | swap(lines.cannons)
     horse, soldier = screens | swap(at_home(horse_posts)), screens | swap(at_home(neighbours(general)))
     landing = (screens, chariot, cannon, horse, soldier, screens, screens, screens)
-    return Posts(landing, swap(a[3] | b[3] | c[3] | d[3] | at_home(legs)))
+    return Posts(landing, swap(lines.leaving | at_home(legs)))
 
 
 @inline

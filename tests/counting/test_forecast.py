@@ -1,0 +1,84 @@
+"""Move by move, what is foreseen is what playing the move gives. `test_targets.py` repeats this at other widths."""
+
+import random
+import re
+from contextlib import suppress
+from functools import cache
+from importlib import import_module
+
+import pytest
+
+from fastgen import PositionError
+from fastgen.board.position import Position
+from fastgen.checking.suite import bundled_suites, read_suite
+from tests.support import probes
+from tests.support.random_positions import placement, random_positions
+
+# Sliders at the ends of long, empty lines give the greatest weights.
+HEAVY = {
+    "chess": "4K3/8/8/8/8/q6k/q3R3/qqq5 w",
+    "xiangqi": "1r1k5/cn7/1n7/9/9/9/9/9/1R7/5K3 w",
+}
+CROWDED = {
+    "chess": ["qqqqkqqq/q2qqq1q/q6q/q2N3q/q6q/PP5q/RB5q/KBqqqqqq w", "QQQQQQbk/Q5pp/Q6Q/Q6Q/Q6Q/Q6Q/Q6Q/KQQQQQQQ b"],
+    "xiangqi": ["1rbakabr1/4n4/1c2n1c2/p1p1p1p1p/9/9/P1P1P1P1P/1C2N1C2/4N4/1RBAKABR1 w"],
+}
+
+
+@cache
+def samples(game):
+    known = {case.position.fen(): case.position for path in bundled_suites(game) for case in read_suite(path)}
+    roots = [*known.values(), *map(Position.from_fen, CROWDED[game])]
+    return [*random_positions(game, 3000), *roots, *(root.after(move) for root in roots for move in root.legal_moves())]
+
+
+def assert_replies_are_foreseen(positions):
+    found = probes.foreseen_replies(positions)
+    assert [(positions[number].fen(), said, counted) for number, said, counted in found if said != counted] == []
+    return len(found)
+
+
+def test_replies(game):
+    assert assert_replies_are_foreseen(samples(game)) > 30_000
+
+
+def test_captures_and_the_other_statistics(game):
+    found = probes.foreseen_statistics(samples(game))
+    assert (found[:, 0] != found[:, 1]).sum() == 0
+    has_kind = found[:, 0].any(axis=0).tolist()
+    assert (len(found) > 10_000, has_kind) == (True, [True, True, False, *[game == "chess"] * 2, True])
+
+
+def changed(position, rng):
+    """With one piece added, moved or taken away."""
+    game, rows = position.game, re.sub(r"\d", lambda gap: "." * int(gap[0]), position.fen().split()[0]).split("/")
+    board = {(file, rank): piece for rank, row in enumerate(rows[::-1]) for file, piece in enumerate(row)}
+    origin, target = rng.sample(list(board), 2)
+    moved = board[origin] != "."
+    board[origin], board[target] = (
+        ".",
+        board[origin] if moved else rng.choice("qqrbpRP" if game.ranks == 8 else "rcnbRPC"),
+    )
+    return Position.from_fen(f"{placement(board, game.files, game.ranks)} w", game=game.name)
+
+
+def test_a_search_for_the_greatest_weight_stays_within_the_bound(game):
+    most = import_module(f"fastgen.kernels.{game}.setwise.forecast").MOST_WEIGHT
+    rng, seen, weights = random.Random(0), [], []
+    for fen in (HEAVY[game], *CROWDED[game]):
+        best, weight = Position.from_fen(fen), 0
+        for _ in range(4000):
+            with suppress(PositionError):
+                seen.append(changed(best, rng))
+                weights.append(probes.greatest_weight(seen[-1].records[0]))
+                best, weight = (seen[-1], weights[-1]) if weights[-1] >= weight else (best, weight)
+    assert 20 <= max(weights) <= most < 32
+    assert assert_replies_are_foreseen(seen) > 10_000
+
+
+def test_sliced_counts(game):
+    if (counts := probes.counts_in_batches(positions := samples(game))) is None:
+        pytest.skip("this game is not sliced at this width")
+    pairs = zip(positions, counts, probes.counts_in_lanes(positions), strict=True)
+    assert [position.fen() for position, sliced, right in pairs if sliced not in (right, -1)] == []
+    assert 0 < (counts == -1).mean() < 0.3
