@@ -17,7 +17,11 @@ def target(cpu, features):
     return {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": features}
 
 
-VECTOR_TESTS = "compiler/test_lanes.py", "counting/test_counts.py"
+VECTOR_TESTS = (
+    "compiler/test_lanes.py",
+    "counting/test_counts.py",
+    "counting/test_table.py::test_the_suites_with_a_table_that_is_too_small",
+)
 RULE_TESTS = (
     "rules/test_attacks.py",
     "rules/test_moves.py",
@@ -34,7 +38,7 @@ TARGETS = {
     "bounds-checked": (processes.BOUNDS_CHECKED, VECTOR_TESTS + RULE_TESTS),
     "avx2": (target("x86-64-v3", AVX2), VECTOR_TESTS),
     "avx512": (target("x86-64-v4", AVX512), VECTOR_TESTS),
-    "one-lane": ({"FASTGEN_LANES": 1, "NUMBA_OPT": 1}, VECTOR_TESTS),
+    "one-lane": ({**processes.BOUNDS_CHECKED, "FASTGEN_LANES": 1}, VECTOR_TESTS),
 }
 x86_only = pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="needs LLVM's x86 back end")
 
@@ -51,7 +55,9 @@ loader.load_all((game, part) for game in games for part in jobs.all_parts() if p
 
 def run_again(tests, env, left_out="marcel"):
     parts = ["perft", "every-move", "fens", "moves"]
-    parts += ["board", "repetition", "scanner", "replay", "rows", "features", "children"] * (RULE_TESTS[-1] in tests)
+    parts += ["board", "repetition", "scanner", "replay", "rows", "features", "children", "repeats"] * (
+        RULE_TESTS[-1] in tests
+    )
     games = [game for game in ("chess", "xiangqi") if game not in left_out]
     processes.python("-c", PRELOAD, *games, *parts, env=env)  # in one go they share their callees
     arguments = "-m", "pytest", "-qx", "-p", "no:cacheprovider", "-m", "", "-k", f"not ({left_out})"

@@ -1,4 +1,4 @@
-"""Move by move, what is foreseen is what playing the move gives. `test_targets.py` repeats this at other widths."""
+"""Move by move, what is foreseen is what playing the move gives. So is what bit-slicing counts."""
 
 import random
 import re
@@ -29,7 +29,11 @@ CROWDED = {
 def samples(game):
     known = {case.position.fen(): case.position for path in bundled_suites(game) for case in read_suite(path)}
     roots = [*known.values(), *map(Position.from_fen, CROWDED[game])]
-    return [*random_positions(game, 3000), *roots, *(root.after(move) for root in roots for move in root.legal_moves())]
+    return [
+        *random_positions(game, 10_001),
+        *roots,
+        *(root.after(move) for root in roots for move in root.legal_moves()),
+    ]
 
 
 def assert_replies_are_foreseen(positions):
@@ -42,8 +46,13 @@ def test_replies(game):
     assert assert_replies_are_foreseen(samples(game)) > 30_000
 
 
+def test_most_moves_of_the_start_position_are_foreseen(game):
+    start = Position.from_fen(game=game)
+    assert assert_replies_are_foreseen([start]) > 0.6 * len(start.legal_moves())
+
+
 def test_captures_and_the_other_statistics(game):
-    found = probes.foreseen_statistics(samples(game))
+    found = probes.foreseen_statistics(samples(game)[-8000:])
     assert (found[:, 0] != found[:, 1]).sum() == 0
     has_kind = found[:, 0].any(axis=0).tolist()
     assert (len(found) > 10_000, has_kind) == (True, [True, True, False, *[game == "chess"] * 2, True])
@@ -54,11 +63,8 @@ def changed(position, rng):
     game, rows = position.game, re.sub(r"\d", lambda gap: "." * int(gap[0]), position.fen().split()[0]).split("/")
     board = {(file, rank): piece for rank, row in enumerate(rows[::-1]) for file, piece in enumerate(row)}
     origin, target = rng.sample(list(board), 2)
-    moved = board[origin] != "."
-    board[origin], board[target] = (
-        ".",
-        board[origin] if moved else rng.choice("qqrbpRP" if game.ranks == 8 else "rcnbRPC"),
-    )
+    new = rng.choice("qqrbpRP" if game.name == "chess" else "rcnbRPC")
+    board[origin], board[target] = ".", new if board[origin] == "." else board[origin]
     return Position.from_fen(f"{placement(board, game.files, game.ranks)} w", game=game.name)
 
 

@@ -102,3 +102,9 @@ def test_an_interrupted_count_leaves_nothing_wrong_in_the_table():
 def test_a_table_that_does_not_fit_is_refused():
     result = processes.fastgen("perft", 1, "--hash", 10**8)
     assert (result.returncode, "does not fit" in result.stderr) == (2, True)
+
+
+def test_more_two_ply_counts_than_one_walk_has_notes_for():
+    root = Position.from_fen("6bk/q1q1q1pp/1q1q1q2/8/8/2Q1Q1Q1/PP1Q1Q1Q/KB6 w")
+    assert count(root, 2, Method()).nodes > 4000
+    assert with_table(root, 5, new_table(4, 1)) == [count(root, 5, Method(2)).nodes]

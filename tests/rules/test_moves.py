@@ -14,8 +14,7 @@ def test_known_move_lists(name, case):
     assert position.game.name == name
     assert sorted(position.legal_moves()) == sorted(case["moves"])
     assert probes.counts_in_lanes([position]) == [len(case["moves"])]
-    children, _, wrong_forecasts = probes.expand_in_lanes([position])
-    assert (children, wrong_forecasts) == (probes.expand_one_by_one([position]), 0)
+    assert probes.expand_in_lanes([position]) == probes.expand_one_by_one([position])
 
 
 def test_scalar_generator_equals_the_naive_one(game):
@@ -30,18 +29,11 @@ def test_counter_equals_the_generator_for_unrelated_positions_in_its_lanes(game)
     assert [probes.count_at_width_one(position.records[0]) for position in positions] == expected
 
 
-def test_setwise_children_equal_scalar_ones_and_every_forecast_holds(game):
+def test_setwise_children_equal_scalar_ones(game):
     positions = random_positions(game, 10_001)
     for start in range(0, len(positions), 1000):
         chunk = positions[start : start + 1000]
-        children, _, wrong_forecasts = probes.expand_in_lanes(chunk)
-        assert children == probes.expand_one_by_one(chunk)
-        assert wrong_forecasts == 0
-
-
-def test_most_moves_of_the_start_position_are_foreseen(game):
-    children, foreseen, _ = probes.expand_in_lanes([Position.from_fen(game=game)])
-    assert foreseen > 0.6 * children.total()
+        assert probes.expand_in_lanes(chunk) == probes.expand_one_by_one(chunk)
 
 
 def test_random_positions_hold_the_hard_cases():
@@ -70,4 +62,4 @@ def test_masks_are_alike_in_both_games(fen, squares):
 
 def test_lanes_that_each_hold_many_pieces_of_another_kind_fit_the_group_buffer():
     positions = [Position.from_fen(f"8/{'/'.join([letter * 8] * 4)}/5ppp/5PPP/k5NK b") for letter in "nbrq"]
-    assert probes.expand_in_lanes(positions)[0] == probes.expand_one_by_one(positions)
+    assert probes.expand_in_lanes(positions) == probes.expand_one_by_one(positions)

@@ -140,7 +140,7 @@ def _foresee_each_kind(records, found):
                     _replies_by_kind(source, child, is_foreseen, found[size, is_foreseen])
                 for kind, forecast in enumerate((of_replies, of_captures)):
                     gain = setwise.foresee(view, forecast, move)[1]
-                    found[size, 1, kind] += gain - sum_over(forecast.weights, move.targets)
+                    found[size, 1, kind] += signed(gain - sum_over(forecast.weights, move.targets))
                 size += 1
     return size
 

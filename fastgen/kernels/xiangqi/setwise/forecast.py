@@ -35,8 +35,8 @@ from fastgen.kernels.xiangqi.setwise.safety import safety_of
 from fastgen.kernels.xiangqi.setwise.view import View, empty_points, passed, pieces_in
 from fastgen.spec.xiangqi import FILES, RANKS
 
-# No weight is above this, so five digits hold it. Elephants' eyes give at most 2, and the legs of two horses 4. Beyond a
-# point lie 8 empty ones on its file and 7 on its rank. Victims give 2 for each direction, and 1 more for each cannon.
+# No weight is above this, so five digits hold it. Elephants' eyes give at most 2, and the legs of two horses 4.
+# Beyond a point lie 8 empty ones on its file and 7 on its rank. Victims give 2 a direction, and 1 more a cannon.
 MOST_WEIGHT = 2 + 4 + 8 + 7 + 4 * 2 + 2
 
 
