@@ -4,7 +4,7 @@ from fastgen.compiler import internals as internals  # first, as it checks for a
 from fastgen.compiler.bitboard import AnyMask, Bitboard, Mask, WideBitboard, wordwise
 from fastgen.compiler.bits import count, flip, if_any, lowest, lowest_bit, pext, rarely, rotate, signed, unsigned
 from fastgen.compiler.decorators import inline, kernel
-from fastgen.compiler.lanes import append, lane_flags, load, load_one, load_quad, store_quad, total
+from fastgen.compiler.lanes import append, lane_flags, load, load_one, load_quad, store_quad, total, union
 from fastgen.compiler.listing import BYTES_AT_ONCE, append_codes, bytes_between, copy_bytes, low_bits
 from fastgen.compiler.memory import atomic_add, atomic_load, keep_stores, linked_table, local_array, prefetch
 from fastgen.compiler.slicing import Eight, add_bits, get, get_eight, put, transpose_bits, transpose_bytes
@@ -57,6 +57,7 @@ __all__ = [
     "total",
     "transpose_bits",
     "transpose_bytes",
+    "union",
     "unsigned",
     "wordwise",
 ]

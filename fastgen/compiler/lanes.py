@@ -5,7 +5,7 @@ word, so that neighbouring columns load as one vector a word.
 """
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from llvmlite import ir
@@ -153,21 +153,23 @@ def load_one(rows: Words, column: int, like: Value) -> Value:
     """One column, as a tuple of single words shaped as `like`."""
 
 
-def _total(counts: Any) -> Definition:
-    if not isinstance(counts, BitboardType | types.Integer):
-        return None
-
+def _reducing(operation: str, result: Any) -> Callable[[Any], Definition]:
     def emit(context: Any, builder: Any, value: Any) -> Any:
         if not isinstance(value.type, ir.VectorType):
             return value
-        return call_llvm(builder, f"llvm.vector.reduce.add.{suffix(value.type)}", I64, value)
+        return call_llvm(builder, f"llvm.vector.reduce.{operation}.{suffix(value.type)}", I64, value)
 
-    return types.int64, emit
+    return lambda kind: (result, emit) if isinstance(kind, BitboardType | types.Integer) else None
 
 
-@primitive(_total)
+@primitive(_reducing("add", types.int64))
 def total(counts: int) -> int:
     """The sum over all lanes."""
+
+
+@primitive(_reducing("or", WORD))
+def union(masks: Bitboard) -> Bitboard:
+    """Of all lanes, as a single word."""
 
 
 def _lane_flags(mask: Any) -> Definition:

@@ -51,7 +51,7 @@ class VectorSpace(NamedTuple):
 BATCH_VECTORS = 64  # a batch has a position for each bit of a vector
 MOST_ROOTS, NOTE_WORDS = 1 << 13, 4
 # A sheet is a board with a margin. An odd size spreads the same square of all sheets over the CPU's cache.
-SHEET, SHEETS = 159, 22
+SHEET, SHEETS = 159, 21
 
 
 class ScalarSpace(NamedTuple):

@@ -17,7 +17,7 @@ from tests.support.random_positions import placement, random_positions
 # Sliders at the ends of long, empty lines give the greatest weights.
 HEAVY = {
     "chess": "4K3/8/8/8/8/q6k/q3R3/qqq5 w",
-    "xiangqi": "1r1k5/cn7/1n7/9/9/9/9/9/1R7/5K3 w",
+    "xiangqi": "1c1k5/c8/9/2N6/9/9/9/9/9/5K3 w",
 }
 CROWDED = {
     "chess": ["qqqqkqqq/q2qqq1q/q6q/q2N3q/q6q/PP5q/RB5q/KBqqqqqq w", "QQQQQQbk/Q5pp/Q6Q/Q6Q/Q6Q/Q6Q/Q6Q/KQQQQQQQ b"],

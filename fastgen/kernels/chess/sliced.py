@@ -3,12 +3,16 @@
 Hard are the positions with an en passant square.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from fastgen.compiler import LANES, Bitboard, Eight, get, inline, put, signed
-from fastgen.kernels.chess.position import Pieces, split_layers
-from fastgen.kernels.chess.setwise.view import View
+from fastgen.compiler import LANES, Bitboard, Eight, get, inline, load, put, signed, union, unsigned
+from fastgen.kernels.chess.position import RANK_1, RANK_2, RANK_4, RANK_6, RANK_8, Pieces, split_layers
+from fastgen.kernels.chess.setwise.fills import beside, king_attacks, knight_attacks
+from fastgen.kernels.chess.setwise.view import View, pieces_in
 from fastgen.kernels.common.slices import (
+    BATCH,
     FIRST_OWN_SHEET,
     SPARE,
     US,
@@ -47,21 +51,21 @@ _STRIDES = np.array([ROW, 1, ROW + 1, ROW - 1], np.uint8)
 ) = range(FIRST_OWN_SHEET, FIRST_OWN_SHEET + 11 * SHEET, SHEET)
 # Fewer sheets fit the CPU's first cache better. So these take the place of others, once those have been read.
 EMPTY, PAWNS = CLEAR, THEIR_STRAIGHT
-_LIST = FREE + 4 * SHEET
+_LIST = FREE + 4 * SHEET  # cells that each add one move. It may run on into the next sheet
 
 
-def _lines(files: int, ranks: int) -> list[tuple[int, int]]:
-    """The first cell and the length of each line in one direction, and then (0, 0)."""
-    squares = {(file, rank) for file in range(FILES) for rank in range(RANKS)}
-    lines = [
-        (FIRST + rank * ROW + file, sum((file + files * n, rank + ranks * n) in squares for n in range(FILES)))
-        for file, rank in sorted(squares)
-        if (file - files, rank - ranks) not in squares
-    ]
-    return lines + [(0, 0)] * (2 * FILES - len(lines))
+def _lines(files: int, ranks: int) -> list[tuple[int, int, int]]:
+    """Those in one direction, and then empty ones up to the most that there are."""
+    points, lines = {(file, rank) for file in range(FILES) for rank in range(RANKS)}, []
+    for file, rank in sorted(points):
+        if (file - files, rank - ranks) not in points:
+            line = [y * FILES + x for n in range(FILES) for x, y in {(file + files * n, rank + ranks * n)} & points]
+            lines.append((int(_PLACES[line[0]]), len(line), sum(1 << square for square in line)))
+    return lines + [(0, 0, 0)] * (2 * FILES - 1 - len(lines))
 
 
-_LINES = np.array([_lines(0, 1), _lines(1, 0), _lines(1, 1), _lines(-1, 1)], np.uint8)
+_LINES = np.array([_lines(0, 1), _lines(1, 0), _lines(1, 1), _lines(-1, 1)], np.uint64)
+_FIRST_CELL, _LENGTH, _SQUARES = range(3)
 
 
 @inline
@@ -70,24 +74,48 @@ def _pieces_at(cells: Words, square: int) -> Pieces:
     return split_layers(us, low, middle, high)
 
 
+class _Anywhere(NamedTuple):
+    """The squares that hold such a piece in any position. A batch holds cousins, so they are few."""
+
+    our_king: Bitboard
+    their_straight: Bitboard
+    their_diagonal: Bitboard
+    our_knights: Bitboard
+    our_sliders: Bitboard
+    our_pawns: Bitboard
+    rights: Bitboard
+
+
 @inline
-def _sort_pieces(cells: Words) -> tuple[Bitboard, Bitboard]:
-    """Returns the positions in which they have straight sliders, and diagonal ones."""
-    straight = diagonal = get(cells, 0) & 0
-    for rank in range(RANKS):
-        for square in range(FIRST + rank * ROW, FIRST + rank * ROW + FILES):
-            pieces = _pieces_at(cells, square)
-            us, them = pieces.us, pieces.them
-            put(cells, CLEAR + square, ~(us | them) | pieces.kings & us)
-            put(cells, OUR_KING + square, pieces.kings & us)
-            put(cells, THEIR_KING + square, pieces.kings & ~us)
-            put(cells, THEIR_KNIGHTS + square, pieces.knights & ~us)
-            put(cells, THEIR_PAWNS + square, pieces.pawns & ~us)
-            put(cells, THEIR_STRAIGHT + square, pieces.straight & ~us)
-            put(cells, THEIR_DIAGONAL + square, pieces.diagonal & ~us)
-            put(cells, DANGER + square, 0)
-            straight, diagonal = straight | pieces.straight & ~us, diagonal | pieces.diagonal & ~us
-    return straight, diagonal
+def _anywhere(like: View, views: Words, start: int) -> _Anywhere:
+    kings = straight = diagonal = knights = sliders = pawns = rights = load(views, start, 0, like).us
+    for column in range(start, start + BATCH, LANES):
+        view = load(views, column, LANES, like)
+        pieces, us = pieces_in(view), view.us
+        kings, knights, pawns = kings | pieces.kings & us, knights | pieces.knights & us, pawns | pieces.pawns & us
+        straight, diagonal = straight | pieces.straight & ~us, diagonal | pieces.diagonal & ~us
+        sliders, rights = sliders | (pieces.straight | pieces.diagonal) & us, rights | view.rights
+    return _Anywhere(
+        union(kings), union(straight), union(diagonal), union(knights), union(sliders), union(pawns), union(rights)
+    )
+
+
+@inline
+def _sort_pieces(cells: Words) -> None:
+    for place in _PLACES:
+        square = signed(place)
+        pieces = _pieces_at(cells, square)
+        us = pieces.us
+        put(cells, CLEAR + square, ~(us | pieces.them) | pieces.kings & us)
+        put(cells, OUR_KING + square, pieces.kings & us)
+        put(cells, THEIR_KING + square, pieces.kings & ~us)
+        put(cells, THEIR_KNIGHTS + square, pieces.knights & ~us)
+        put(cells, THEIR_PAWNS + square, pieces.pawns & ~us)
+        put(cells, THEIR_STRAIGHT + square, pieces.straight & ~us)
+        put(cells, THEIR_DIAGONAL + square, pieces.diagonal & ~us)
+        put(cells, DANGER + square, 0)
+        for axis in range(len(_STRIDES)):
+            put(cells, FREE + axis * SHEET + square, 0)
 
 
 @inline
@@ -126,29 +154,50 @@ def _a_jump_away(cells: Words, cell: int) -> Bitboard:
 
 
 @inline
-def _settle(cells: Words, square: int) -> tuple[Bitboard, Bitboard]:
-    """Returns where our king can step to this square, and where it holds a checker. ALLOWED gets the cures."""
-    pieces, danger = _pieces_at(cells, square), get(cells, DANGER + square)
-    danger |= _a_step_away(cells, THEIR_KING + square) | _a_jump_away(cells, THEIR_KNIGHTS + square)
+def _step_onto(cells: Words, square: int) -> Bitboard:
+    """Where our king can step to this square. It completes DANGER."""
+    danger = get(cells, DANGER + square) | _a_step_away(cells, THEIR_KING + square)
     danger |= get(cells, THEIR_PAWNS + square + ROW - 1) | get(cells, THEIR_PAWNS + square + ROW + 1)
+    danger |= _a_jump_away(cells, THEIR_KNIGHTS + square)
     put(cells, DANGER + square, danger)
-    marks = FREE + square
+    return _a_step_away(cells, OUR_KING + square) & ~(get(cells, US + square) | danger)
+
+
+@inline
+def _settle(cells: Words, square: int) -> Bitboard:
+    """Turn the marks into the pieces that are free along each axis. Returns where a slider here gives check."""
+    pieces, marks = _pieces_at(cells, square), FREE + square
     file, rank = get(cells, marks + FILE * SHEET), get(cells, marks + RANK * SHEET)
     diagonal, antidiagonal = get(cells, marks + DIAGONAL * SHEET), get(cells, marks + ANTIDIAGONAL * SHEET)
-    king_below = get(cells, OUR_KING + square - ROW - 1) | get(cells, OUR_KING + square - ROW + 1)
-    checker = (file | rank) & pieces.straight | (diagonal | antidiagonal) & pieces.diagonal
-    checker = (
-        checker | pieces.knights & _a_jump_away(cells, OUR_KING + square) | pieces.pawns & king_below
-    ) & ~pieces.us
+    checker = ((file | rank) & pieces.straight | (diagonal | antidiagonal) & pieces.diagonal) & ~pieces.us
     marked, empty = file | rank | diagonal | antidiagonal, ~(pieces.us | pieces.them)
-    put(cells, ALLOWED + square, checker | marked & empty)
+    put(cells, ALLOWED + square, checker | marked & empty)  # so far, only what cures a check
     put(cells, EMPTY + square, empty)
     put(cells, PAWNS + square, pieces.pawns)
     put(cells, marks + FILE * SHEET, pieces.us & (file | ~marked))
     put(cells, marks + RANK * SHEET, pieces.us & (rank | ~marked))
     put(cells, marks + DIAGONAL * SHEET, pieces.us & (diagonal | ~marked))
     put(cells, marks + ANTIDIAGONAL * SHEET, pieces.us & (antidiagonal | ~marked))
-    return _a_step_away(cells, OUR_KING + square) & ~(pieces.us | danger), checker
+    return checker
+
+
+@inline
+def _allow(cells: Words, kings: Bitboard) -> None:
+    """Fill FREE and ALLOWED."""
+    check = double_check = get(cells, 0) & 0
+    for place in _PLACES:
+        checker = _settle(cells, signed(place))
+        check, double_check = check | checker, double_check | check & checker
+    for post in knight_attacks(kings) | beside(kings) << FILES:
+        square = signed(_PLACES[unsigned(post)])
+        king_below = get(cells, OUR_KING + square - ROW - 1) | get(cells, OUR_KING + square - ROW + 1)
+        checker = get(cells, THEIR_KNIGHTS + square) & _a_jump_away(cells, OUR_KING + square)
+        checker |= get(cells, THEIR_PAWNS + square) & king_below
+        put(cells, ALLOWED + square, get(cells, ALLOWED + square) | checker)
+        check, double_check = check | checker, double_check | check & checker
+    for place in _PLACES:
+        cure = get(cells, ALLOWED + signed(place))
+        put(cells, ALLOWED + signed(place), ~(get(cells, US + signed(place)) | double_check) & (~check | cure))
 
 
 @inline
@@ -177,16 +226,19 @@ def _pawns_to(cells: Words, square: int, axis: int, distance: int) -> Bitboard:
 
 
 @inline
-def _list_pawn_moves(cells: Words, size: int, rank: int) -> int:
-    """Those that end on this rank."""
-    for square in range(FIRST + rank * ROW, FIRST + rank * ROW + FILES):
+def _list_pawn_moves(cells: Words, size: int, pawns: Bitboard) -> int:
+    for target in (pawns | beside(pawns)) << FILES | (pawns & RANK_2) << 2 * FILES:
+        square = signed(_PLACES[unsigned(target)])
         allowed, empty = get(cells, ALLOWED + square), get(cells, EMPTY + square)
         pushed = _pawns_to(cells, square, FILE, ROW)
-        if rank == 3:
+        if RANK_4 >> target & 1:
             pushed |= _pawns_to(cells, square, FILE, 2 * ROW) & get(cells, EMPTY + square - ROW)
-        put(cells, size, allowed & (empty & pushed | ~empty & _pawns_to(cells, square, ANTIDIAGONAL, ROW - 1)))
-        put(cells, size + 1, allowed & ~empty & _pawns_to(cells, square, DIAGONAL, ROW + 1))
-        size += 2
+        ahead_or_west = allowed & (empty & pushed | ~empty & _pawns_to(cells, square, ANTIDIAGONAL, ROW - 1))
+        east = allowed & ~empty & _pawns_to(cells, square, DIAGONAL, ROW + 1)
+        for _ in range(4 if RANK_8 >> target & 1 else 1):  # a promotion is four moves
+            put(cells, size, ahead_or_west)
+            put(cells, size + 1, east)
+            size += 2
     return size
 
 
@@ -264,50 +316,34 @@ def is_worth_slicing(like: View) -> bool:
 def count_batch(like: View, views: Words, start: int, cells: Words) -> Counts:
     if not _IS_NARROW:  # so that the rest is not even compiled
         return no_moves(~(get(cells, 0) & 0))
-    for word in range(len(like)):
+    anywhere = _anywhere(like, views, start)
+    for word in range(len(like) - (not anywhere.rights)):
         slice_word(views[word], start, cells, US + word * SHEET, _PLACES)
-    has_straight, has_diagonal = _sort_pieces(cells)
+    _sort_pieces(cells)
+    may_castle = bool(anywhere.rights & RANK_1)
+    zone = anywhere.our_king | king_attacks(anywhere.our_king) | RANK_1 & -may_castle
     for axis in range(len(_STRIDES)):
-        is_straight, marks = axis < DIAGONAL, FREE + axis * SHEET
-        if not (has_straight if is_straight else has_diagonal):
-            clear(cells, marks + FIRST, LAST + 1 - FIRST)
-            continue
-        for line in range(FILES if is_straight else 2 * FILES - 1):
-            first, length = signed(_LINES[axis, line, 0]), signed(_LINES[axis, line, 1])
-            _scan_line(
-                cells, first, signed(_STRIDES[axis]), length, THEIR_STRAIGHT if is_straight else THEIR_DIAGONAL, marks
-            )
+        sheet, sliders = THEIR_DIAGONAL, anywhere.their_diagonal
+        if axis < DIAGONAL:
+            sheet, sliders = THEIR_STRAIGHT, anywhere.their_straight
+        for line in range(_LINES.shape[1]):
+            if sliders & _LINES[axis, line, _SQUARES] and zone & _LINES[axis, line, _SQUARES]:
+                first, length = signed(_LINES[axis, line, _FIRST_CELL]), signed(_LINES[axis, line, _LENGTH])
+                _scan_line(cells, first, signed(_STRIDES[axis]), length, sheet, FREE + axis * SHEET)
+    _allow(cells, anywhere.our_king)
 
-    # The king's targets differ in their file or their rank, even modulo 3. So nine cells count them all.
-    clear(cells, _LIST, 9)
-    check = double_check = passant = knights = sliders = has_straight & 0
-    for rank in range(RANKS):
-        for file in range(FILES):
-            step, checker = _settle(cells, FIRST + rank * ROW + file)
-            check, double_check = check | checker, double_check | check & checker
-            put(cells, _LIST + rank % 3 * 3 + file % 3, get(cells, _LIST + rank % 3 * 3 + file % 3) | step)
-    for rank in range(RANKS):
-        for square in range(FIRST + rank * ROW, FIRST + rank * ROW + FILES):
-            pieces = _pieces_at(cells, square)
-            put(cells, ALLOWED + square, ~pieces.us & (~check | get(cells, ALLOWED + square)) & ~double_check)
-            knights, sliders = (
-                knights | pieces.knights & pieces.us,
-                sliders | (pieces.straight | pieces.diagonal) & pieces.us,
-            )
-    for file in range(FILES):
-        passant |= get(cells, RIGHTS + FIRST + 5 * ROW + file)
-
-    size = _LIST + 9
-    for wing in range(2):
+    size, passant = _LIST, get(cells, 0) & 0
+    for target in zone:
+        put(cells, size, _step_onto(cells, signed(_PLACES[unsigned(target)])))
+        size += 1
+    for wing in range(2 * may_castle):
         put(cells, size, _may_castle(cells, wing == 0))
         size += 1
-    for rank in range(2, RANKS + 3):  # a promotion is four moves
-        size = _list_pawn_moves(cells, size, min(rank, RANKS - 1))
-    counts = add_listed(no_moves(passant), cells, _LIST, size)
-    if sliders:
+    for target in anywhere.rights & RANK_6:
+        passant |= get(cells, RIGHTS + signed(_PLACES[unsigned(target)]))
+    counts = add_listed(no_moves(passant), cells, _LIST, _list_pawn_moves(cells, size, anywhere.our_pawns))
+    if anywhere.our_sliders:
         counts = _add_slides(counts, cells)
-    if knights:
-        for rank in range(RANKS):
-            for square in range(FIRST + rank * ROW, FIRST + rank * ROW + FILES):
-                counts = add_eight(counts, _jumps_from(cells, square))
+    for origin in anywhere.our_knights:
+        counts = add_eight(counts, _jumps_from(cells, signed(_PLACES[unsigned(origin)])))
     return counts

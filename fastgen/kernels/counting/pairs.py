@@ -1,7 +1,7 @@
 """A second table, for the counts of two plies. They are so many, and so quickly counted, that it must be lean.
 
-An entry is two words: the count below part of the key's high half, and that word XORed with the low half. So one that
-is torn between two writers, or damaged, matches no key. The rest of the high half picks the bucket, one cache line.
+An entry is two words: the count below part of the key's high half, and a multiple of that XORed with the low half.
+So one that is torn between two writers, or damaged, matches no key. The rest of the high half picks the bucket.
 """
 
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from fastgen.spec.counting import LINE_WORDS, NOTE_WORDS, VectorSpace
 
 _COUNT_BITS = 19  # no position has more than 512 moves
 _COUNT_MASK = (1 << _COUNT_BITS) - 1
+_SCRAMBLE = Bitboard(0x9E37_79B9_7F4A_7C15)  # or the same damage to both words would cancel
 _MOST_BUCKETS = 1 << 32
 
 
@@ -37,7 +38,9 @@ def _recall(pairs: Words, note: _Note) -> Bitboard:
     found = Bitboard(0)
     for way in range(0, LINE_WORDS, 2):
         word, check = Bitboard(pairs[unsigned(note.bucket + way)]), pairs[unsigned(note.bucket + way + 1)]
-        found |= (word & _COUNT_MASK) + 1 & ~if_any(word ^ check ^ note.low | word & ~_COUNT_MASK ^ note.high)
+        found |= (word & _COUNT_MASK) + 1 & ~if_any(
+            word * _SCRAMBLE ^ check ^ note.low | word & ~_COUNT_MASK ^ note.high
+        )
     return found
 
 
@@ -78,5 +81,5 @@ def remember_all(space: VectorSpace, start: int, stop: int) -> None:
         for place in range(LINE_WORDS - 1, 1, -1):
             pairs[unsigned(note.bucket + place)] = pairs[unsigned(note.bucket + place - 2)]
         pairs[unsigned(note.bucket)] = unsigned(note.high | nodes)
-        pairs[unsigned(note.bucket + 1)] = unsigned((note.high | nodes) ^ note.low)
+        pairs[unsigned(note.bucket + 1)] = unsigned((note.high | nodes) * _SCRAMBLE ^ note.low)
         space.nodes[unsigned(note.root)] += nodes

@@ -108,6 +108,18 @@ def _is_empty(cells: Words, point: int) -> Bitboard:
     return ~(get(cells, LOW + point) | get(cells, MIDDLE + point) | get(cells, HIGH + point))
 
 
+@inline
+def _our_general(cells: Words, point: int) -> Bitboard:
+    pieces = _pieces_at(cells, point)
+    return pieces.generals & pieces.us
+
+
+@inline
+def _has_general(cells: Words, first: int, step: int) -> bool:
+    """Whether any position has it on this line of the palace."""
+    return bool(_our_general(cells, first) | _our_general(cells, first + step) | _our_general(cells, first + 2 * step))
+
+
 class _Stretches(NamedTuple):
     """Where a point lies on a ray from our general: up to its first piece, up to the second, or up to the third."""
 
@@ -135,6 +147,8 @@ def _scan(cells: Words, direction: int) -> Bitboard:
     direct = screened = bare_cannon = pin = two_screens = our_screen = zero
     first_cannon = second_cannon = taker = victim = zero
     for line in range(_SIDE):
+        if not _has_general(cells, signed(start) + line * sideways, signed(step)):
+            continue
         ray, adjacent = _Stretches(zero, zero, zero), zero
         for place in range(length):
             pieces = _pieces_at(cells, signed(start) + line * sideways + place * step)
@@ -174,6 +188,8 @@ def _mark(cells: Words, direction: int) -> None:
     if not direct | screened | bare_cannon | ties_first:
         return
     for line in range(_SIDE):
+        if not _has_general(cells, signed(start) + line * sideways, signed(step)):
+            continue
         ray = _Stretches(zero, zero, zero)
         for place in range(length):
             point = signed(start) + line * sideways + place * step
@@ -220,6 +236,9 @@ def _scan_horses(cells: Words, check: Bitboard, hard: Bitboard) -> tuple[Bitboar
     for index in range(len(_JUMPS)):
         target, leg, first, second = _JUMPS[index]
         one, other = _their_horse(cells, signed(first)), _their_horse(cells, signed(second))
+        put(cells, _THREATS + index, 0)
+        if not one | other:
+            continue
         on_leg, on_target = _pieces_at(cells, signed(leg)), _pieces_at(cells, signed(target))
         is_open, threat = ~(on_leg.us | on_leg.them), (one | other) & on_target.generals & on_target.us
         put(cells, DANGER + signed(target), get(cells, DANGER + signed(target)) | (one | other) & is_open)
@@ -246,12 +265,6 @@ def _mark_horses(cells: Words) -> None:
 @inline
 def _untied(cells: Words, point: int) -> Bitboard:
     return get(cells, ON_FILE + point) & get(cells, ON_RANK + point)
-
-
-@inline
-def _our_general(cells: Words, point: int) -> Bitboard:
-    pieces = _pieces_at(cells, point)
-    return pieces.generals & pieces.us
 
 
 @inline
@@ -305,10 +318,12 @@ def _cross(cells: Words, point: int, rays: _Rays, movers: int) -> tuple[Bitboard
 
 
 @inline
-def _add_slides(counts: Counts, cells: Words, along: int, across: int, length: int, movers: int) -> Counts:
-    """Along all files or all ranks, in both directions at once and two points at a time."""
+def _add_slides(counts: Counts, cells: Words, along: int, across: int, length: int, movers: int, lines: int) -> Counts:
+    """Along the files or ranks that have a bit in `lines`, in both directions at once and two points at a time."""
     zero = counts.ones & 0
     for line in range(FILES + RANKS - length):
+        if not lines >> line & 1:
+            continue
         forward = backward = _Rays(zero, zero, zero)
         first = FIRST + line * across
         last = first + (length - 1) * along
@@ -354,9 +369,13 @@ def count_batch(like: View, views: Words, start: int, cells: Words) -> Counts:
         check, hard = check | on_ray, hard | check & on_ray
     check, hard = _scan_horses(cells, check, hard)
 
+    files = ranks = 0  # those on which we have a chariot or cannon, in any position
     for rank in range(RANKS):
-        for point in range(FIRST + rank * ROW, FIRST + rank * ROW + FILES):
-            us = get(cells, US + point)
+        for file in range(FILES):
+            point = FIRST + rank * ROW + file
+            pieces = _pieces_at(cells, point)
+            us, has_slider = pieces.us, signed(bool((pieces.chariots | pieces.cannons) & pieces.us))
+            files, ranks = files | has_slider << file, ranks | has_slider << rank
             put(cells, ALLOWED + point, ~(us | check))
             put(cells, ON_FILE + point, us)
             put(cells, ON_RANK + point, us)
@@ -365,8 +384,8 @@ def count_batch(like: View, views: Words, start: int, cells: Words) -> Counts:
         _mark(cells, direction)
 
     counts = add_listed(no_moves(hard), cells, _LIST, _list_steps(cells))
-    for along, across, length, movers in ((ROW, 1, RANKS, ON_FILE), (1, ROW, FILES, ON_RANK)):
-        counts = _add_slides(counts, cells, along, across, length, movers)
+    for along, across, length, movers, lines in ((ROW, 1, RANKS, ON_FILE, files), (1, ROW, FILES, ON_RANK, ranks)):
+        counts = _add_slides(counts, cells, along, across, length, movers, lines)
     for rank in range(RANKS):
         for point in range(FIRST + rank * ROW, FIRST + rank * ROW + FILES):
             if _pieces_at(cells, point).horses & get(cells, US + point):
