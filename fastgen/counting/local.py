@@ -80,11 +80,10 @@ def new_space(game: GameSpec, depth: int, method: Method) -> Space:
 def table_space(game: GameSpec, depth: int, method: Method, table: Words) -> TableSpace:
     return TableSpace(
         table,
-        aligned_zeros((depth + 1,), game.dtype),
+        aligned_zeros((depth + 1, game.max_moves), game.dtype),
         aligned_zeros((depth + 1, game.max_moves), np.uint16),
-        aligned_zeros((depth + 1, game.max_moves, KEY_WORDS), np.uint64),
+        aligned_zeros((depth + 1, KEY_WORDS, game.max_moves + chosen_target().lanes), np.uint64),
         aligned_zeros((depth + 1, limbs_for(depth), method.columns), np.int64),
-        aligned_zeros((game.max_moves,), game.dtype),
         aligned_zeros((game.max_moves, 1, method.columns), np.int64),
     )
 
@@ -94,7 +93,7 @@ def _spaces_with_table(game: GameSpec, depth: int, method: Method, table: Words)
     if method.walk is not VECTOR_WALK:
         return new_space(game, LEAF_DEPTH, method), table_space(game, depth, method, table)
     pairs, rest = np.split(table, [int(len(table) * (_PAIRS_SHARE if depth <= DEEPEST else _DEEP_PAIRS_SHARE))])
-    return vector_space(game, LEAF_DEPTH, pairs.ravel()), table_space(game, depth, method, rest)
+    return vector_space(game, depth, pairs.ravel()), table_space(game, depth, method, rest)
 
 
 def _bucket_words(columns: int) -> int:
@@ -121,7 +120,7 @@ def count_on_threads(units: WorkUnits, method: Method, table: Words | None) -> G
     load(game, method.walk.part)
 
     def work() -> None:
-        if table is None:
+        if table is None or depth <= LEAF_DEPTH:
             method.walk.count_units[game](new_space(game, depth, method), units.positions, depth, counts, claims)
         else:
             spaces = _spaces_with_table(game, depth, method, table)

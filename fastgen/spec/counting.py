@@ -4,7 +4,7 @@ from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
-from fastgen.spec.arrays import Array, Counter, Integers, Moves, Records, Words, WordTable
+from fastgen.spec.arrays import GAME_RECORD, Array, Counter, Integers, Moves, Records, Words, WordTable
 
 # A count of any size is an array of limbs, the lowest first.
 LIMB_BITS = 48  # which leaves room to add up all children before carrying
@@ -91,12 +91,11 @@ class TableSpace(NamedTuple):
     """The shared table, and one thread's memory for using it, which is indexed by the number of plies to go."""
 
     table: WordTable
-    positions: Records
+    positions: Annotated[Records, Array(GAME_RECORD, 2)]  # the one at each depth, but several leaves
     moves: _MoveLists
-    keys: Annotated[Words, Array(np.uint64, 3)]
+    keys: Annotated[Words, Array(np.uint64, 3)]  # by half, and child
     counts: UnitCounts
-    leaves: Records  # by move: the children of LEAF_DEPTH that the table lacked,
-    leaf_counts: UnitCounts  # and their counts, in one limb
+    leaf_counts: UnitCounts  # by leaf instead, in one limb
 
 
 # For counting distinct positions.

@@ -31,6 +31,7 @@ from fastgen.compiler import (
 from fastgen.kernels.common.forecast import add_masks, sum_of_products, tally_of
 from fastgen.kernels.common.groups import MAX_GROUPS, PLAIN, Group
 from fastgen.kernels.common.slices import BATCH, SPARE
+from fastgen.kernels.counting.identity import key_of
 from fastgen.kernels.counting.pairs import look_up, remember_all
 from fastgen.kernels.setwise import (
     Groups,
@@ -44,8 +45,8 @@ from fastgen.kernels.setwise import (
     list_groups,
     view_of,
 )
-from fastgen.spec.arrays import Counter, Integers, Records, Words
-from fastgen.spec.counting import LEAF_DEPTH, MOST_ROOTS, VectorSpace
+from fastgen.spec.arrays import Counter, Integers, Words
+from fastgen.spec.counting import LEAF_DEPTH, MOST_ROOTS, TableSpace, VectorSpace
 from fastgen.spec.limits import MAX_DEPTH
 from fastgen.spec.records import Record
 
@@ -158,6 +159,12 @@ def _count_sliced(space: VectorSpace, model: View, start: int, size: int, hard_s
 
 
 @kernel
+def _list_groups(parents: View, groups: Groups) -> int:
+    """One copy for both callers."""
+    return list_groups(parents, groups)
+
+
+@kernel
 def walk_roots(space: VectorSpace, like: Record, roots: int, depth: int, stop: Counter) -> None:
     """Count the views that wait in the queue for `depth`. Each one's nodes go to the root that it names."""
     queues, model, waiting = space.queues, view_of(like), local_array(0, PLY_SLOTS)
@@ -182,7 +189,7 @@ def walk_roots(space: VectorSpace, like: Record, roots: int, depth: int, stop: C
             continue
         waiting[plies] = start = max(size - LANES, 0)
         parents, owners = load(queues[plies], start, size - start, (model, Bitboard(0)))
-        listed = list_groups(parents, groups)
+        listed = _list_groups(parents, groups)
         if plies == 2:
             _credit(space, owners, count_foreseen(parents, groups, listed))
         elif atomic_load(stop):
@@ -203,12 +210,37 @@ def walk_in_lanes(space: VectorSpace, root: Record, depth: int, stop: Integers, 
     counts[0] = space.nodes[0]
 
 
+# The steps of `walks._count_with_table`.
+
+
 @inline
-def walk_leaves_together(space: VectorSpace, leaves: Records, stop: Integers, counts: Integers) -> None:
+def enter_view(leaves: VectorSpace, space: TableSpace, root: Record, depth: int) -> None:
+    append(leaves.queues[depth], 0, view_of(root), Bitboard(1))
+
+
+@inline
+def list_views(leaves: VectorSpace, space: TableSpace, like: Record, depth: int) -> int:
+    """The children follow their parent in its queue."""
+    queue, model = leaves.queues[depth], view_of(like)
+    parents, owners = load(queue, 0, 1, (model, Bitboard(0)))
+    groups = local_array(Group(0, PLAIN, parents.us, parents.us), MAX_GROUPS)
+    size = append_children(queue, 1, parents, groups, _list_groups(parents, groups), owners) - 1
+    for index in range(0, size, LANES):
+        append(space.keys[depth], index, key_of(load(queue, 1 + index, LANES, model), depth - 1), owners | 1)
+    return size
+
+
+@inline
+def enter_listed(leaves: VectorSpace, space: TableSpace, like: Record, depth: int, index: int, place: int) -> None:
+    child = load_one(leaves.queues[depth], 1 + index, view_of(like))
+    append(leaves.queues[depth - 1], place, (child, Bitboard(place)), Bitboard(1))
+    leaves.nodes[place] = 0
+
+
+@inline
+def walk_together(leaves: VectorSpace, space: TableSpace, like: Record, size: int, stop: Counter) -> None:
     """In one walk, which keeps the lanes and batches full."""
-    for index in range(len(leaves)):
-        space.nodes[index] = 0
-        append(space.queues[LEAF_DEPTH], index, (view_of(leaves[index]), Bitboard(index)), Bitboard(1))
-    walk_roots(space, leaves[0], len(leaves), LEAF_DEPTH, stop)
-    for index in range(len(leaves)):
-        counts[index, 0, 0] = space.nodes[index]
+    if size:
+        walk_roots(leaves, like, size, LEAF_DEPTH, stop)
+    for index in range(size):
+        space.leaf_counts[index, 0, 0] = leaves.nodes[index]

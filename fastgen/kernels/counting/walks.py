@@ -1,7 +1,11 @@
 """Counting work units by one of the three walks, with or without a table of counts."""
 
+from collections.abc import Callable
+from typing import Any
+
 from fastgen.compiler import (
     Bitboard,
+    append,
     atomic_add,
     atomic_load,
     by_type,
@@ -11,13 +15,13 @@ from fastgen.compiler import (
     local_array,
     unsigned,
 )
-from fastgen.kernels import rules, setwise
+from fastgen.kernels import setwise
 from fastgen.kernels.counting.identity import Key, key_of
 from fastgen.kernels.counting.stats_walk import walk_with_stats
 from fastgen.kernels.counting.table import carry, expect, recall, remember
-from fastgen.kernels.counting.vector_walk import walk_in_lanes, walk_leaves_together
+from fastgen.kernels.counting.vector_walk import enter_listed, enter_view, list_views, walk_in_lanes, walk_together
 from fastgen.kernels.rules import legal_moves, play
-from fastgen.spec.arrays import Counter, Integers, Moves, Records
+from fastgen.spec.arrays import Counter, Integers, Moves, Records, Words
 from fastgen.spec.counting import (
     LEAF_DEPTH,
     Claims,
@@ -77,15 +81,43 @@ def walk(space: Space, root: Record, depth: int, stop: Counter, counts: Integers
     _walk(space, root, depth, stop, counts)
 
 
+# Above the leaves, the vector walk's positions are views, and the others' are records. Each step has a form for both.
+
+
 @inline
-def _walk_leaves_in_turn(space: Space, leaves: Records, stop: Integers, counts: Integers) -> None:
-    for index in range(len(leaves)):
-        walk(space, leaves[index], LEAF_DEPTH, stop, counts[index, 0])
+def _enter_record(leaves: Space, space: TableSpace, root: Record, depth: int) -> None:
+    space.positions[depth, 0] = root
 
 
-_walk_leaves = by_type(
-    {VectorSpace: walk_leaves_together, ScalarSpace: _walk_leaves_in_turn, StatsSpace: _walk_leaves_in_turn}
-)
+@inline
+def _list_records(leaves: Space, space: TableSpace, like: Record, depth: int) -> int:
+    """Note the key of each child of the position for this depth, and return their number."""
+    position, moves, child = space.positions[depth, 0], space.moves[depth], space.positions[depth - 1, 0]
+    size = legal_moves(position, moves)
+    for index in range(size):
+        play(position, moves[index], child)
+        append(space.keys[depth], index, key_of(setwise.view_of(child), depth - 1), Bitboard(1))
+    return size
+
+
+@inline
+def _enter_played(leaves: Space, space: TableSpace, like: Record, depth: int, index: int, place: int) -> None:
+    """Put a child among the positions of the next depth. Only leaves have another place than 0."""
+    play(space.positions[depth, 0], space.moves[depth, index], space.positions[depth - 1, place])
+
+
+@inline
+def _walk_in_turn(leaves: Space, space: TableSpace, like: Record, size: int, stop: Counter) -> None:
+    for index in range(size):
+        walk(leaves, space.positions[LEAF_DEPTH, index], LEAF_DEPTH, stop, space.leaf_counts[index, 0])
+
+
+def _by_space(on_views: Callable[..., Any], on_records: Callable[..., Any]) -> Callable[..., Any]:
+    return by_type({VectorSpace: on_views, ScalarSpace: on_records, StatsSpace: on_records})
+
+
+_enter_root, _list_children = _by_space(enter_view, _enter_record), _by_space(list_views, _list_records)
+_enter_child, _walk_leaves = _by_space(enter_listed, _enter_played), _by_space(walk_together, _walk_in_turn)
 
 
 @inline
@@ -114,40 +146,34 @@ def _add(count: Integers, more: Integers) -> None:
             count[limb, column] += more[limb, column]
 
 
+@inline
+def _key_at(keys: Words, index: int) -> Key:
+    return Key(Bitboard(keys[0, unsigned(index)]), Bitboard(keys[1, unsigned(index)]))
+
+
 @kernel
-def _count_with_table(leaves: Space, space: TableSpace, depth: int, stop: Counter) -> None:
-    """Look each position up before counting it. The last plies are left to the walk that `leaves` is for."""
-    position, moves, keys, count = space.positions[depth], space.moves[depth], space.keys[depth], space.counts[depth]
+def _count_with_table(leaves: Space, space: TableSpace, like: Record, depth: int, stop: Counter) -> None:
+    """Look each child up before counting it. The last plies are left to the walk that `leaves` is for."""
+    keys, count, below = space.keys[depth], space.counts[depth], space.counts[depth - 1]
     count.fill(0)
-    if depth <= LEAF_DEPTH:
-        walk(leaves, position, depth, stop, count[0])
-        return
-    child, below, size = space.positions[depth - 1], space.counts[depth - 1], rules.legal_moves(position, moves)
-    for index in range(size):
-        rules.play(position, moves[index], child)
-        key = key_of(setwise.view_of(child), depth - 1)
-        keys[index, 0], keys[index, 1] = unsigned(key.low), unsigned(key.high)
+    size, waiting = _list_children(leaves, space, like, depth), 0
     for index in range(size):  # in a tight loop, so that the waits for memory overlap
-        expect(space.table, Key(Bitboard(keys[index, 0]), Bitboard(keys[index, 1])))
-    waiting = 0
+        expect(space.table, _key_at(keys, index))
     for index in range(size):
-        key = Key(Bitboard(keys[index, 0]), Bitboard(keys[index, 1]))
+        key = _key_at(keys, index)
         if not recall(space.table, key, below):
-            rules.play(position, moves[index], child)
+            _enter_child(leaves, space, like, depth, index, waiting)
             if depth - 1 == LEAF_DEPTH:
-                space.leaves[waiting], keys[waiting, 0], keys[waiting, 1] = child, keys[index, 0], keys[index, 1]
-                waiting += 1
+                waiting = append(keys, waiting, key, Bitboard(1))
                 continue
-            _count_with_table(leaves, space, depth - 1, stop)
+            _count_with_table(leaves, space, like, depth - 1, stop)
             if atomic_load(stop):  # an unfinished count must not enter the table
                 return
             remember(space.table, key, depth - 1, below)
         _add(count, below)
-    if waiting:
-        _walk_leaves(leaves, space.leaves[:waiting], stop, space.leaf_counts)
+    _walk_leaves(leaves, space, like, waiting, stop)
     for index in range(0 if atomic_load(stop) else waiting):
-        key = Key(Bitboard(keys[index, 0]), Bitboard(keys[index, 1]))
-        remember(space.table, key, LEAF_DEPTH, space.leaf_counts[index])
+        remember(space.table, _key_at(keys, index), LEAF_DEPTH, space.leaf_counts[index])
         _add(count, space.leaf_counts[index])
     carry(count)
 
@@ -158,8 +184,8 @@ def count_units_with_table(
 ) -> None:
     unit = atomic_add(claims.claimed, 1)
     while unit < len(units):
-        space.positions[depth] = units[unit]
-        _count_with_table(leaves, space, depth, claims.stop)
+        _enter_root(leaves, space, units[unit], depth)
+        _count_with_table(leaves, space, units[unit], depth, claims.stop)
         _add(counts[unit], space.counts[depth])
         if not _finish(claims, unit):
             return

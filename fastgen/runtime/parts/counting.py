@@ -41,7 +41,10 @@ def _walk(name: str, kind: type[Space]) -> Walk:
         counts: UnitCounts,
         claims: Claims,
     ) -> None:
-        """The same. `leaves` is for LEAF_DEPTH, and `counts` is zeroed and has `limbs_for(depth)` limbs."""
+        """The same, for a depth above LEAF_DEPTH. `counts` is zeroed and has `limbs_for(depth)` limbs.
+
+        `leaves` is for LEAF_DEPTH, but a VectorSpace is for `depth`.
+        """
 
     return Walk(part, part.entry(count_units), part.entry(count_units_with_table))
 
