@@ -39,6 +39,7 @@ def _command(*arguments: object) -> None:
 
 
 def _work_for(game: str) -> Iterator[tuple[str, Callable[[], object]]]:
+    import numpy as np
     import pyarrow as pa
 
     import fastgen
@@ -50,6 +51,13 @@ def _work_for(game: str) -> Iterator[tuple[str, Callable[[], object]]]:
     for ply in range(60):
         line.push(sorted(line.legal_moves, key=str)[7 * ply % len(line.legal_moves)])
     fastgen.write_games(pgn := io.StringIO(), [line], notation="chinese")
+
+    tree, rng, played = positions[:20_000].children()[0], np.random.default_rng(0), positions[:4000]
+    for _ in range(30):  # unrelated positions, as in a table of puzzles
+        children, offsets = played.children()
+        sizes = np.diff(offsets)
+        played = children[(offsets[:-1] + rng.integers(sizes.clip(1)))[sizes > 0]]
+    played = pa.array(played[rng.integers(len(played), size=200_000)].fens())
 
     def play() -> None:
         for _ in range(20):
@@ -64,6 +72,8 @@ def _work_for(game: str) -> Iterator[tuple[str, Callable[[], object]]]:
     yield "New boards and their FENs", lambda: [kind(fen).fen() for _ in range(5000)]
     yield "The reference engine", lambda: fastgen.search(fen, nodes=300_000)
     yield "Arrow FENs to `Positions`", lambda: [fastgen.Positions.from_fens(fens, threads=1) for _ in range(5)]
+    yield "Arrow FENs to move counts", lambda: fastgen.Positions.from_fens(played, threads=1).count_moves(threads=1)
+    yield "`Positions.distinct`, of a tree", lambda: tree.distinct(threads=1)
     yield "`Positions.count_moves`", lambda: [positions.count_moves(threads=1) for _ in range(30)]
     yield "PGN to `Positions`", lambda: fastgen.Positions.from_games(io.BytesIO(pgn.getvalue().encode() * 10_000))
     yield "Self-play", play

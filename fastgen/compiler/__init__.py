@@ -6,7 +6,15 @@ from fastgen.compiler.bits import count, flip, if_any, lowest, lowest_bit, pext,
 from fastgen.compiler.decorators import inline, kernel
 from fastgen.compiler.lanes import append, lane_flags, load, load_one, load_quad, store_quad, total, union
 from fastgen.compiler.listing import BYTES_AT_ONCE, append_codes, bytes_between, copy_bytes, low_bits
-from fastgen.compiler.memory import atomic_add, atomic_load, keep_stores, linked_table, local_array, prefetch
+from fastgen.compiler.memory import (
+    atomic_add,
+    atomic_load,
+    call_export,
+    keep_stores,
+    linked_table,
+    local_array,
+    prefetch,
+)
 from fastgen.compiler.slicing import Eight, add_bits, get, get_eight, put, transpose_bits, transpose_bytes
 from fastgen.compiler.switch import by_cpu, by_game, by_type
 from fastgen.compiler.target import LANES, TARGET
@@ -29,6 +37,7 @@ __all__ = [
     "by_game",
     "by_type",
     "bytes_between",
+    "call_export",
     "copy_bytes",
     "count",
     "flip",

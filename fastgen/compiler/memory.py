@@ -1,4 +1,4 @@
-"""Memory that kernels reach without allocating: the stack, linked tables, and atomics."""
+"""Memory that kernels reach without allocating: the stack, linked tables, atomics, and other parts' code."""
 
 from collections.abc import Callable
 from functools import cache
@@ -128,3 +128,19 @@ def _keep_stores() -> Definition:
 @primitive(_keep_stores)
 def keep_stores() -> None:
     """Stop the optimiser from dropping the stores so far as dead. It emits no instruction."""
+
+
+def _call_export(address: Any, arguments: Any) -> Definition:
+    def emit(context: Any, builder: Any, place: Any, values: Any) -> Any:
+        function = builder.inttoptr(place, ir.FunctionType(I64, [I64]).as_pointer())
+        has_failed = builder.call(function, [builder.ptrtoint(cgutils.alloca_once_value(builder, values), I64)])
+        if context.enable_boundscheck:
+            cgutils.do_boundscheck(context, builder, has_failed, I64(1))
+        return context.get_dummy_value()
+
+    return (types.none, emit) if address == types.int64 and isinstance(arguments, types.BaseTuple) else None
+
+
+@primitive(_call_export)
+def call_export(address: int, arguments: tuple[Any, ...]) -> None:
+    """Call what another part exports. The arguments must have exactly the declared types."""

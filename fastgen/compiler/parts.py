@@ -20,7 +20,7 @@ from fastgen.compiler.frontend import compile_only_parts as compile_only_parts
 from fastgen.compiler.memory import LINKED_PREFIX, link_table
 from fastgen.compiler.native import OwnerType
 from fastgen.compiler.target import LANES, TARGET
-from fastgen.compiler.wrappers import add_function, add_method, numba_type
+from fastgen.compiler.wrappers import add_export, add_function, add_method, numba_type
 from fastgen.runtime.entries import BUILTIN_PREFIX, EntryPoint, Part
 from fastgen.spec.arrays import CACHE_LINE
 from fastgen.spec.errors import ToolchainError
@@ -72,6 +72,8 @@ def linked_module(part: Part, game: GameSpec | None) -> Any:
         for entry, compiled in zip(part.entries, kernels, strict=True):
             if entry.is_method:
                 add_method(context, wrappers, entry, compiled)
+            elif entry.is_export:
+                add_export(context, wrappers, entry, game, compiled)
             else:
                 add_function(context, wrappers, entry, game, compiled)
         module = llvm.parse_assembly(str(wrappers))

@@ -197,3 +197,17 @@ def add_method(context: Any, module: Any, entry: EntryPoint[Any], compiled: Any)
     """`(self, argument)`. CPython has checked the type of `self` and the number of arguments."""
     wrapper = _Wrapper(context, module, entry, 2)
     wrapper.builder.ret(wrapper.call(compiled, list(wrapper.function.args), frees_gil=False))
+
+
+def add_export(context: Any, module: Any, entry: EntryPoint[Any], game: GameSpec | None, compiled: Any) -> None:
+    """`(the address of a tuple of the arguments)`, which returns 1 if an index was out of bounds."""
+    wrapper, kinds = _Wrapper(context, module, entry, 1), list(map(numba_type, entry.parameters(game).values()))
+    builder, signature, layout = wrapper.builder, compiled.signature, context.get_value_type(types.Tuple(kinds))
+    values = cgutils.unpack_tuple(
+        builder, builder.load(builder.inttoptr(wrapper.function.args[0], layout.as_pointer()))
+    )
+    if len(values) < len(signature.args):
+        values.insert(0, wrapper.zeroed_record(signature.args[0]))
+    callee = context.declare_function(module, compiled.fndesc)
+    status, _ = context.call_conv.call_function(builder, callee, signature.return_type, signature.args, values)
+    builder.ret(builder.zext(status.is_error, I64))

@@ -115,8 +115,8 @@ def with_hash(method: Method, root: Position, depth: int, hash_mb: int | None) -
 
 def load_parts(games: Iterable[GameSpec], method: Method, *others: Part) -> None:
     """Load or compile, side by side, all that a count from a FEN needs on the CPU, so that no timing includes that."""
-    walks = [method.walk.part] * (method.device == "cpu")
-    load_all((game, part) for game in games for part in (*walks, *others, FENS, MOVES))
+    on_cpu = method.device == "cpu"
+    load_all((game, part) for game in games for part in (*method.parts(game) * on_cpu, *others, FENS, MOVES))
 
 
 def warm_up_gpu(game: GameSpec, method: Method) -> None:

@@ -6,10 +6,10 @@ from contextlib import closing
 
 import numpy as np
 
-from fastgen.counting.method import Method
+from fastgen.counting.method import Method, is_sliced
 from fastgen.counting.units import DEEPEST, Finished, WorkUnits
 from fastgen.runtime.loader import load
-from fastgen.runtime.parts.counting import VECTOR_WALK
+from fastgen.runtime.parts.counting import VECTOR_WALK, count_batch
 from fastgen.runtime.target import chosen_target
 from fastgen.runtime.threads import POLL_SECONDS, Workers
 from fastgen.spec.arrays import Integers, Words, aligned_zeros
@@ -52,6 +52,7 @@ def vector_space(game: GameSpec, depth: int, pairs: Words | None = None) -> Vect
     lanes = chosen_target().lanes
     return VectorSpace(
         aligned_zeros((depth + 1, game.view_words + 1, queue_length(game) + (BATCH_VECTORS + 1) * lanes), np.uint64),
+        count_batch[game] if is_sliced(game) else 0,
         aligned_zeros((SHEETS * SHEET * lanes,), np.uint64),
         aligned_zeros((MOST_ROOTS + lanes,), np.int64),
         aligned_zeros((NOTE_WORDS, 0 if pairs is None else MOST_ROOTS + lanes), np.uint64),
@@ -117,7 +118,7 @@ def count_on_threads(units: WorkUnits, method: Method, table: Words | None) -> G
     done, is_new = np.zeros(len(units), np.int64), np.ones(len(units), bool)
     # Every thread reads `stop` all the time, so keep it away from what they write.
     claims = Claims(aligned_zeros((1,), np.int64), done, aligned_zeros((1,), np.int64))
-    load(game, method.walk.part)
+    load(game, *method.parts(game))
 
     def work() -> None:
         if table is None or depth <= LEAF_DEPTH:

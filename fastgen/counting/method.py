@@ -2,12 +2,18 @@
 
 from dataclasses import dataclass
 
-from fastgen.runtime.parts.counting import SCALAR_WALK, STATS_WALK, VECTOR_WALK, Walk
+from fastgen.runtime.entries import Part
+from fastgen.runtime.parts.counting import SCALAR_WALK, SLICES, STATS_WALK, VECTOR_WALK, Walk
 from fastgen.runtime.target import chosen_target
 from fastgen.spec.chess import CHESS
 from fastgen.spec.counting import STATISTICS
 from fastgen.spec.errors import ArgumentError
 from fastgen.spec.game import GameSpec
+
+
+def is_sliced(game: GameSpec) -> bool:
+    """In chess with eight lanes, slices overflow the CPU's first cache, and are no faster than the set-wise count."""
+    return game is not CHESS or chosen_target().lanes < 8
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,10 @@ class Method:
     @property
     def walk(self) -> Walk:
         return STATS_WALK if self.stats else VECTOR_WALK if self.bulk else SCALAR_WALK
+
+    def parts(self, game: GameSpec) -> list[Part]:
+        """Those that a count on the CPU needs."""
+        return [self.walk.part, *[SLICES] * (self.walk is VECTOR_WALK and is_sliced(game))]
 
     @property
     def columns(self) -> int:

@@ -10,8 +10,6 @@ from typing import Protocol, TypeAlias
 from fastgen.compiler import Bitboard, by_game
 from fastgen.kernels.common.forecast import Forecast
 from fastgen.kernels.common.groups import Group, Posts
-from fastgen.kernels.common.slices import Counts
-from fastgen.spec.arrays import Words
 from fastgen.spec.records import Record
 
 Mask: TypeAlias = Bitboard  # in xiangqi a pair of them, with the same operators
@@ -49,16 +47,6 @@ def count_moves(view: View) -> int:
 @by_game("setwise.movegen")
 def list_groups(view: View, groups: Groups) -> int:
     """Fill `groups`, which has room for MAX_GROUPS, with every legal move; return their number."""
-
-
-@by_game("sliced")
-def is_worth_slicing(like: View) -> bool:
-    """Whether `count_batch` beats `count_moves` on this CPU. If not, it has no code."""
-
-
-@by_game("sliced")
-def count_batch(like: View, views: Words, start: int, cells: Words) -> Counts:
-    """The numbers of legal moves of a BATCH of views, from the column `start` on. `like` only picks the game."""
 
 
 @by_game("setwise.forecast")

@@ -52,8 +52,10 @@ def arrays_in(kinds: dict[str, Kind]) -> Iterator[Array]:
 class EntryPoint(dict[GameSpec | None, Function]):
     """`entry[game]` is the compiled function. Its part is loaded, or compiled, on first use."""
 
-    def __init__(self, part: "Part", declaration: Function, is_method: bool) -> None:
-        self.part, self.declaration, self.is_method = part, declaration, is_method
+    def __init__(
+        self, part: "Part", declaration: Function, *, is_method: bool = False, is_export: bool = False
+    ) -> None:
+        self.part, self.declaration, self.is_method, self.is_export = part, declaration, is_method, is_export
         self.name = declaration.__name__
         self.symbol = f"fastgen_{len(part.entries)}_{self.name}"
         part.entries.append(self)
@@ -99,7 +101,7 @@ class Part:
         If the kernel's first parameter is `like`, the declaration leaves that out: the kernel then gets an array with
         one zeroed record, whose type picks the game.
         """
-        return EntryPoint(self, declaration, is_method=False)
+        return EntryPoint(self, declaration)
 
     def method(self, declaration: Function) -> EntryPoint[Function]:
         """Declare a method of a `Native`, for `loader.compiled_method`. It holds the GIL.
@@ -107,6 +109,13 @@ class Part:
         It has one argument, which may be any object, or none if that is named `_`.
         """
         return EntryPoint(self, declaration, is_method=True)
+
+    def export(self, declaration: Callable[..., None]) -> EntryPoint[Any]:
+        """Declare a function for the kernels of another part, so that the two can be compiled side by side.
+
+        `entry[game]` is its address, for `compiler.call_export`. Nothing checks its arguments.
+        """
+        return EntryPoint(self, declaration, is_export=True)
 
 
 PARTS: dict[str, Part] = {}  # those that have been declared so far

@@ -91,7 +91,9 @@ def compiled_method(
 def _bind(entry: EntryPoint[Any], game: GameSpec | None, address: int) -> None:
     definition = _definition(entry.part, entry.symbol, game)
     definition.code = address
-    if not entry.is_method:
+    if entry.is_export:
+        entry[game] = address
+    elif not entry.is_method:
         definition.name, definition.flags = entry.name.encode(), _ANY_ARGUMENTS
         # The wrapper gets this as `self`, and compares each array that it is given with it.
         expected = np.ndarray, *(array.dtype for array in arrays_in(entry.parameters(game)))

@@ -42,6 +42,7 @@ class VectorSpace(NamedTuple):
     """One thread's memory for counting in bulk."""
 
     queues: _Queues  # a view, and then the number of the root that it stems from
+    count_batch: int  # the address of the bit-sliced counter, or 0 to count set-wise
     cells: Words  # for bit-slicing: SHEETS times SHEET vectors, which are zero at first
     nodes: Integers  # by root; there is room for MOST_ROOTS and a vector
     notes: WordTable  # NOTE_WORDS for each root that `pairs` lacked

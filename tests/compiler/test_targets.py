@@ -54,7 +54,7 @@ loader.load_all((game, part) for game in games for part in jobs.all_parts() if p
 
 
 def run_again(tests, env, left_out="marcel"):
-    parts = ["perft", "every-move", "fens", "moves"]
+    parts = ["perft", "slices", "every-move", "fens", "moves"]
     parts += ["board", "repetition", "scanner", "replay", "rows", "features", "children", "repeats"] * (
         RULE_TESTS[-1] in tests
     )

@@ -6,8 +6,6 @@ from contextlib import suppress
 from functools import cache
 from importlib import import_module
 
-import pytest
-
 from fastgen import PositionError
 from fastgen.board.position import Position
 from fastgen.checking.suite import bundled_suites, read_suite
@@ -83,8 +81,7 @@ def test_a_search_for_the_greatest_weight_stays_within_the_bound(game):
 
 
 def test_sliced_counts(game):
-    if (counts := probes.counts_in_batches(positions := samples(game))) is None:
-        pytest.skip("this game is not sliced at this width")
+    counts = probes.counts_in_batches(positions := samples(game))
     pairs = zip(positions, counts, probes.counts_in_lanes(positions), strict=True)
     assert [position.fen() for position, sliced, right in pairs if sliced not in (right, -1)] == []
     assert 0 < (counts == -1).mean() < 0.3

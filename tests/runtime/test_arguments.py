@@ -17,7 +17,7 @@ from fastgen.spec.games import GAMES
 from fastgen.spec.xiangqi import XIANGQI
 from tests.support import processes
 
-ENTRIES = [entry for part in all_parts() for entry in part.entries if not entry.is_method]
+ENTRIES = [entry for part in all_parts() for entry in part.entries if not (entry.is_method or entry.is_export)]
 JUNK = [None, "1", 1.5, b"\0" * 4096, bytearray(4096), [0], object()]
 
 

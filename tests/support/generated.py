@@ -8,7 +8,7 @@ from numba import types
 from numba.core import event
 
 from fastgen.compiler import TARGET, parts
-from fastgen.runtime.parts.counting import SCALAR_WALK, VECTOR_WALK
+from fastgen.runtime.parts.counting import SCALAR_WALK, SLICES, VECTOR_WALK
 from fastgen.runtime.parts.position import FENS
 from fastgen.spec.games import GAMES
 
@@ -16,7 +16,7 @@ SIGN_MATTERS = operator.add, operator.sub, operator.mul, operator.rshift, operat
 
 
 def instructions(game):
-    modules = [parts.linked_module(part, game) for part in (FENS, VECTOR_WALK.part, SCALAR_WALK.part)]
+    modules = [parts.linked_module(part, game) for part in (FENS, VECTOR_WALK.part, SLICES, SCALAR_WALK.part)]
     assembly = "".join(parts.optimised(module).emit_assembly(module) for module in modules)
     found = re.findall(r"^\t([a-z]\w+)(.*)", assembly, re.MULTILINE)
     return sorted({f"{name} zmm" if "zmm" in operands else name for name, operands in found})

@@ -23,6 +23,7 @@ from fastgen.kernels import rules, setwise
 from fastgen.kernels.common.forecast import sum_over
 from fastgen.kernels.common.groups import MAX_GROUPS, PLAIN, Group
 from fastgen.kernels.common.slices import BATCH
+from fastgen.kernels.counting.batches import count_sliced
 from fastgen.kernels.counting.identity import key_of
 from fastgen.kernels.counting.vector_walk import append_children
 from fastgen.spec.counting import SHEET, SHEETS
@@ -167,19 +168,17 @@ def greatest_weight(record):
 def _count_in_batches(records, rows, cells, digits):
     like = setwise.view_of(records[0])
     for batch in range(len(digits)):
-        counts = setwise.count_batch(like, rows, batch * BATCH, cells)
+        counts = count_sliced(like, rows, batch * BATCH, cells)
         for digit in range(len(counts)):
             put(digits[batch, digit], 0, counts[digit])
-    return setwise.is_worth_slicing(like)
 
 
 def counts_in_batches(positions):
-    """With -1 for those that are hard. None where this game is not sliced."""
+    """With -1 for those that are hard."""
     records, batches = records_of(positions), -(-len(positions) // BATCH)
     rows = np.pad(view_rows(positions[0].game, records), ((0, 0), (0, BATCH)))
     digits = np.zeros((batches, 8, LANES), np.uint64)
-    if not _count_in_batches(records, rows, np.zeros(SHEETS * SHEET * LANES, np.uint64), digits):
-        return None
+    _count_in_batches(records, rows, np.zeros(SHEETS * SHEET * LANES, np.uint64), digits)
     bits = np.unpackbits(digits[..., None].view(np.uint8), axis=-1, bitorder="little")
     counts = np.packbits(bits.transpose(0, 3, 2, 1), axis=-1, bitorder="little").ravel().astype(int)
     return np.where(counts < 128, counts, -1)[: len(positions)]

@@ -303,19 +303,8 @@ def _jumps_from(cells: Words, square: int) -> Eight:
     )
 
 
-# With eight lanes the sheets overflow the CPU's first cache, and the set-wise counter is twice as fast.
-_IS_NARROW = LANES < 8
-
-
 @inline
-def is_worth_slicing(like: View) -> bool:
-    return _IS_NARROW
-
-
-@inline
-def count_batch(like: View, views: Words, start: int, cells: Words) -> Counts:
-    if not _IS_NARROW:  # so that the rest is not even compiled
-        return no_moves(~(get(cells, 0) & 0))
+def count_sliced(like: View, views: Words, start: int, cells: Words) -> Counts:
     anywhere = _anywhere(like, views, start)
     for word in range(len(like) - (not anywhere.rights)):
         slice_word(views[word], start, cells, US + word * SHEET, _PLACES)

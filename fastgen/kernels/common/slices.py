@@ -34,6 +34,7 @@ BATCH = BATCH_VECTORS * LANES  # bit j of lane l is the position in column j * L
 # The first sheets hold a view. The last is for passing things between steps.
 US, LOW, MIDDLE, HIGH, FIRST_OWN_SHEET = range(0, 5 * SHEET, SHEET)
 SPARE = (SHEETS - 1) * SHEET
+COUNTS = SPARE + 2  # where the walk finds a batch's `Counts`
 NOWHERE = SHEET - 1  # the cell for the bits of a word that stand for no square
 
 

@@ -2,7 +2,10 @@
 
 Views wait for a vector's lanes in queues, one for each number of plies to go. A step takes a vector from the deepest
 queue that can fill one, and appends their children to the next. So lanes are filled across parents, and no queue holds
-more than the children of one vector.
+more than the children of one vector. The last ply's views wait for a whole batch, which is counted bit-sliced, and
+queue 0 holds those that are too hard for that.
+
+Each view carries the number of its root, so that one walk can count several.
 """
 
 from collections.abc import MutableSequence
@@ -13,8 +16,10 @@ from fastgen.compiler import (
     Bitboard,
     append,
     atomic_load,
+    call_export,
     count,
     get,
+    get_eight,
     if_any,
     inline,
     kernel,
@@ -30,18 +35,16 @@ from fastgen.compiler import (
 )
 from fastgen.kernels.common.forecast import add_masks, sum_of_products, tally_of
 from fastgen.kernels.common.groups import MAX_GROUPS, PLAIN, Group
-from fastgen.kernels.common.slices import BATCH, SPARE
+from fastgen.kernels.common.slices import BATCH, COUNTS, SPARE
 from fastgen.kernels.counting.identity import key_of
 from fastgen.kernels.counting.pairs import look_up, remember_all
 from fastgen.kernels.setwise import (
     Groups,
     View,
     child_view,
-    count_batch,
     count_moves,
     forecast_of,
     foresee_most,
-    is_worth_slicing,
     list_groups,
     view_of,
 )
@@ -130,29 +133,30 @@ def _count_setwise(space: VectorSpace, model: View, queue: Words, start: int, st
 def _count_sliced(space: VectorSpace, model: View, start: int, size: int, hard_size: int, has_one_root: bool) -> int:
     """Count up to a BATCH of the last queue. Hard views go to queue 0, whose new size is returned."""
     queue, cells = space.queues[1], space.cells
-    counts = count_batch(model, queue, start, cells)
+    call_export(space.count_batch, (queue, start, cells))
+    counts = get_eight(cells, COUNTS * LANES, LANES)
+    ones, twos, fours, eights, sixteens, thirty_twos, sixty_fours, is_hard = counts
     for lane in range(LANES):
         used = (size + LANES - 1 - lane) // LANES
         cells[SPARE * LANES + lane] = unsigned(~Bitboard(0) >> 64 - used if used else Bitboard(0))
     is_used = get(cells, SPARE)
-    put(cells, SPARE, is_used & counts.hard)
+    put(cells, SPARE, is_used & is_hard)
     for lane in range(LANES):
         for place in Bitboard(cells[SPARE * LANES + lane]):
             hard = load_one(queue, start + place * LANES + lane, (model, Bitboard(0)))
             hard_size = append(space.queues[0], hard_size, hard, Bitboard(1))
-    is_used &= ~counts.hard
+    is_used &= ~is_hard
     if has_one_root:
         nodes = count(is_used & 0)
         for digit in range(len(counts) - 1):
             nodes += count(counts[digit] & is_used) << digit
         space.nodes[0] += total(nodes)
         return hard_size
-    ones, twos, fours, eights, sixteens, thirty_twos, sixty_fours, _ = counts
     by_byte = transpose_bits((ones, twos, fours, eights, sixteens, thirty_twos, sixty_fours, is_used))
     for index in range(len(by_byte)):
-        put(cells, SPARE + 2 + index, by_byte[index])
+        put(cells, COUNTS + index, by_byte[index])
     for vector in range((size + LANES - 1) // LANES):
-        byte = get(cells, SPARE + 2 + (vector & 7)) >> (vector & ~7)
+        byte = get(cells, COUNTS + (vector & 7)) >> (vector & ~7)
         owners = load(queue[len(queue) - 1 :], start + vector * LANES, size - vector * LANES, Bitboard(0))
         _credit(space, owners, byte & _LAST_DIGITS & if_any(byte & _LAST_DIGITS + 1))
     return hard_size
@@ -173,13 +177,14 @@ def walk_roots(space: VectorSpace, like: Record, roots: int, depth: int, stop: C
     for plies in range(depth):
         waiting[plies] = 0
     waiting[depth], plies, top, given = roots, depth, depth, roots
+    enough = BATCH if space.count_batch else _LEAST_BATCH  # of the last ply, for a tight loop
     has_one_root = roots == 1 and not len(space.pairs)
     while top >= 0:
         size = waiting[plies]
-        if size < (1 if plies == top else (BATCH if is_worth_slicing(model) else 16 * LANES) if plies == 1 else LANES):
+        if size < (1 if plies == top else enough if plies == 1 else LANES):
             plies, top = climb(plies, top)
             continue
-        if plies == 1 and size >= _LEAST_BATCH and is_worth_slicing(model):
+        if plies == 1 and size >= _LEAST_BATCH and space.count_batch:
             waiting[plies] = start = max(size - BATCH, 0)
             plies, waiting[0] = 0, _count_sliced(space, model, start, size - start, waiting[0], has_one_root)
             continue

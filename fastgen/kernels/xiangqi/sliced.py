@@ -355,7 +355,7 @@ def _jumps_from(cells: Words, point: int) -> Eight:
 
 
 @inline
-def count_batch(like: View, views: Words, start: int, cells: Words) -> Counts:
+def count_sliced(like: View, views: Words, start: int, cells: Words) -> Counts:
     for word in range(2 * len(like)):
         slice_word(views[word], start, cells, US + (word >> 1) * SHEET, _PLACES[word & 1])
     for rank in range(_SIDE):
@@ -391,8 +391,3 @@ def count_batch(like: View, views: Words, start: int, cells: Words) -> Counts:
             if _pieces_at(cells, point).horses & get(cells, US + point):
                 counts = add_eight(counts, _jumps_from(cells, point))
     return counts
-
-
-@inline
-def is_worth_slicing(like: View) -> bool:
-    return True

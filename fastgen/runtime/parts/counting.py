@@ -53,6 +53,14 @@ VECTOR_WALK = _walk("perft", VectorSpace)
 STATS_WALK = _walk("statistics", StatsSpace)
 SCALAR_WALK = _walk("every-move", ScalarSpace)
 
+SLICES = Part("slices", "fastgen.kernels.counting.batches")
+
+
+@SLICES.export
+def count_batch(views: WordTable, start: int, cells: Words) -> None:
+    """Count the moves of a batch of views, from the column `start` on, into the eight cells from COUNTS."""
+
+
 DISTINCT = Part("distinct", "fastgen.kernels.counting.distinct")
 
 
