@@ -7,14 +7,17 @@ import argparse
 import shlex
 import statistics
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
+from itertools import product
 from pathlib import Path
 
 import fastgen
 from benchmarks.machine import CODE_LEVELS, can_run
 from benchmarks.peers import DEFAULT_ENGINES, PeerError, PerftProgram, Runner, UciEngine, default_engine
 from benchmarks.positions import TASKS, Task, read_tasks
+from benchmarks.release_1 import ROOT, old_and_new
 from benchmarks.report import Result, draw_chart, table
 from fastgen.runtime.target import cpu_description
 
@@ -26,6 +29,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--engine", action="append", default=[], metavar="[GAME=]COMMAND", help="another UCI engine with 'go perft'")
     add("--program", action="append", default=[], metavar="[GAME=]COMMAND", help="a command with {fen} and {depth}")
     add("--only-given", action="store_true", help="leave Stockfish and Fairy-Stockfish out")
+    add("--release-1", action="store_true", help="race release 1 too, at each level of code")
     add("--code", nargs="+", default=["native"], choices=list(CODE_LEVELS), help="what fastgen's code may use")
     add("--threads", nargs="+", default=[1], type=int, metavar="N", help="fastgen's threads; the others have one")
     add("--no-bulk", action="store_true", help="fastgen plays every move; 'go perft' never does")
@@ -45,8 +49,8 @@ def _commands(given: list[str], game: str) -> Iterator[str]:
             yield command
 
 
-def _runners(options: argparse.Namespace, game: str) -> Iterator[Runner]:
-    """The first is the one that the others are compared with."""
+def _runners(options: argparse.Namespace, game: str, sources: dict[str, Path]) -> Iterator[Runner]:
+    """The peers come first. `sources` are the versions of fastgen, by what their names end in."""
     if not options.only_given:
         if engine := default_engine(game):
             yield UciEngine(shlex.quote(engine), game)
@@ -57,10 +61,11 @@ def _runners(options: argparse.Namespace, game: str) -> Iterator[Runner]:
     for level in options.code:
         if not can_run(level):
             raise PeerError(f"this CPU cannot run {level} code")
-        for threads in options.threads:
-            arguments = f"-m benchmarks.uci_perft --threads {threads}{' --no-bulk' * options.no_bulk}"
-            runner = UciEngine(f"{shlex.quote(sys.executable)} {arguments}", game, env=CODE_LEVELS[level])
-            runner.name += f" ({level})" * options.no_bulk + f", {threads} threads" * (threads > 1)
+        for threads, (version, source) in product(options.threads, sources.items()):
+            env = CODE_LEVELS[level] | {"PYTHONPATH": str(source)}
+            arguments = f"-P -m benchmarks.uci_perft --threads {threads}{' --no-bulk' * options.no_bulk}"
+            runner = UciEngine(f"{shlex.quote(sys.executable)} {arguments}", game, env=env)
+            runner.name += f" ({level})" * options.no_bulk + f", {threads} threads" * (threads > 1) + version
             yield runner
 
 
@@ -78,17 +83,20 @@ def _race(runners: list[Runner], task: Task, seconds: float) -> list[float]:
     return [task.nodes / statistics.median(spent) for spent in times]
 
 
-def _results(options: argparse.Namespace) -> Iterator[Result]:
+def _results(options: argparse.Namespace, sources: dict[str, Path]) -> Iterator[Result]:
     for game, all_tasks in (read_tasks(options.positions) if options.positions else TASKS).items():
         if options.game not in (None, game):
             continue
         tasks, rates = [_shallower(task, options.fewer_plies) for task in all_tasks], []
         with ExitStack() as cleanup:
-            runners = [cleanup.enter_context(closing(runner)) for runner in _runners(options, game)]
+            runners = [cleanup.enter_context(closing(runner)) for runner in _runners(options, game, sources)]
             for task in tasks:
                 print(f"{game}, {task.name}, depth {task.depth} ...", file=sys.stderr)
                 rates.append(_race(runners, task, options.seconds))
-        yield Result(game, tasks, [runner.name for runner in runners], list(zip(*rates, strict=True)))
+        rows = list(zip((runner.name for runner in runners), zip(*rates, strict=True), strict=True))
+        # The ratios are to the first row, so that is the fastest peer.
+        rows.sort(key=lambda row: 0 if row[0].startswith("fastgen") else -statistics.geometric_mean(row[1]))
+        yield Result(game, tasks, [name for name, _ in rows], [own for _, own in rows])
 
 
 def main() -> None:
@@ -98,9 +106,11 @@ def main() -> None:
     print(method)
     results = []
     try:
-        for result in _results(options):
-            print(f"\n{table(result)}", flush=True)
-            results.append(result)
+        with tempfile.TemporaryDirectory() as folder:
+            old = {", release 1": old_and_new(Path(folder))[0]} if options.release_1 else {}
+            for result in _results(options, old | {"": ROOT}):
+                print(f"\n{table(result)}", flush=True)
+                results.append(result)
     except (PeerError, fastgen.FastgenError, OSError) as error:
         sys.exit(f"race: {error}")
     if options.chart:
