@@ -22,7 +22,7 @@ from fastgen.spec.limits import most_megabytes
 Progress = Callable[[float], None]
 _FIRST_TRANSPOSITION = 3  # in plies
 _DEEP_PATHS = 50_000  # to the table's last ply: about a billion nodes
-_NARROW_BRANCHING = 20  # a wider tree needs more room for the two-ply counts
+_USUAL_BRANCHING, _LEAST_WIDTH = 30, 0.8  # the room that two-ply counts repay grows with their number and their cost
 _LARGEST_DEFAULT_MB = 1024
 _BARE_KINGS = {"chess": "7k/8/8/8/8/8/8/K7 w", "xiangqi": "3k5/9/9/9/9/9/9/9/9/4K4 w"}
 
@@ -100,7 +100,8 @@ def _useful_megabytes(root: Position, depth: int, method: Method, most: int) -> 
         paths, branching = paths + more, more / max(paths, 1)
         if megabytes_for(paths, method.columns) >= most:
             return most
-    room = max(branching / _NARROW_BRANCHING, 1) if method.bulk and not method.stats and paths > _DEEP_PATHS else 1
+    has_pairs = method.bulk and not method.stats
+    room = max(branching / _USUAL_BRANCHING, _LEAST_WIDTH) ** 2 if has_pairs and paths > 2 * _DEEP_PATHS else 1
     return min(megabytes_for(int(room * paths), method.columns), most)
 
 
