@@ -15,10 +15,19 @@ import fastgen
 from benchmarks.positions import TASKS, Task
 from fastgen.runtime.target import cpu_description
 
-ROUNDS, MOST_NODES = 7, 700_000
+ROUNDS, MOST_NODES, CALLS_A_ROUND = 7, 700_000, 1000
 CALLS = {
     "legal_moves after push, then pop": "board.push(move); list(board.legal_moves); board.pop()",
     "is_check": "board.is_check()",
+    "king": "board.king(white)",
+    "piece_at": "board.piece_at(square)",
+    "piece_type_at": "board.piece_type_at(square)",
+    "piece_map": "board.piece_map()",
+    "pieces": "board.pieces(knight, white)",
+    "attacks": "board.attacks(square)",
+    "attackers": "board.attackers(white, square)",
+    "is_pinned": "board.is_pinned(white, square)",
+    "is_capture": "board.is_capture(move)",
     "gives_check": "board.gives_check(move)",
     "outcome": "board.outcome()",
     "parse_san": "board.parse_san('Nxf7')",
@@ -106,16 +115,17 @@ def _print_walks(libraries: list[Library]) -> None:
 
 
 def _print_calls(libraries: list[Library]) -> None:
-    """On Kiwipete, for the libraries that have python-chess's names."""
-    fen = TASKS["chess"][1].fen
-    print(
-        f"\n| Microseconds a call | {' | '.join(each.name for each in libraries)} |\n| --- |{' --: |' * len(libraries)}"
-    )
+    """On Kiwipete, for the libraries that have python-chess's names. The square is White's queen's."""
+    fen, names = TASKS["chess"][1].fen, " | ".join(each.name for each in libraries)
+    print(f"\n| Microseconds a call | {names} | ratio |\n| --- |{' --: |' * (len(libraries) + 1)}")
     for name, statement in CALLS.items():
+        given = {"fen": fen, "square": 21, "white": True, "knight": 2}
         boards = [each.new_board(fen) for each in libraries]
-        scopes = [{"board": board, "move": board.parse_san("Nxf7"), "fen": fen} for board in boards]
-        times = [statistics.median(timeit.repeat(statement, globals=scope, number=2000)) / 2000 for scope in scopes]
-        print(f"| {name} | {' | '.join(f'{seconds * 1e6:.2f}' for seconds in times)} |")
+        scopes = [{"board": board, "move": board.parse_san("Nxf7"), **given} for board in boards]
+        timers = [timeit.Timer(statement, globals=scope) for scope in scopes]
+        rounds = [[timer.timeit(CALLS_A_ROUND) / CALLS_A_ROUND for timer in timers] for _ in range(3 * ROUNDS)]
+        times = " | ".join(f"{statistics.median(column) * 1e6:.2f}" for column in zip(*rounds, strict=True))
+        print(f"| {name} | {times} | {statistics.median(row[0] / row[-1] for row in rounds):.1f} |")
 
 
 def main() -> None:

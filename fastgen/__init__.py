@@ -49,10 +49,14 @@ __all__ = [
     "Summary",
     "XiangqiBoard",
     "analyze",
+    "diff",
     "divide",
     "perft",
+    "perft_stats",
     "read_games",
     "search",
+    "serve",
+    "verify",
     "write_games",
 ]
 
@@ -64,8 +68,10 @@ _LAZY_NAMES = {
     "Outcome": "spec.endings",
     "XiangqiBoard": "board.xiangqi_board",
     **dict.fromkeys(("Piece", "PieceType", "Side", "SquareSet"), "spec.pieces"),
-    **dict.fromkeys(("divide", "perft"), "counting.perft"),
-    "SearchResult": "engine.search",
+    **dict.fromkeys(("divide", "perft", "perft_stats"), "counting.perft"),
+    "SearchResult": "engine.thinking",
+    "serve": "engine.serving",
+    **dict.fromkeys(("diff", "verify"), "checking.tools"),
     "search": "engine.search",
     "Game": "gamefiles.game",
     "Summary": "analysis.summary",
@@ -89,8 +95,11 @@ if TYPE_CHECKING:
     from fastgen.board.chess_board import ChessBoard
     from fastgen.board.move import Move
     from fastgen.board.xiangqi_board import XiangqiBoard
-    from fastgen.counting.perft import divide, perft
-    from fastgen.engine.search import SearchResult, search
+    from fastgen.checking.tools import diff, verify
+    from fastgen.counting.perft import divide, perft, perft_stats
+    from fastgen.engine.search import search
+    from fastgen.engine.serving import serve
+    from fastgen.engine.thinking import SearchResult
     from fastgen.gamefiles.game import Game
     from fastgen.gamefiles.reader import read_games
     from fastgen.gamefiles.writing import write_games

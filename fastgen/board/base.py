@@ -1,20 +1,25 @@
 """What the boards of both games can tell."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from fastgen.board import editing
 from fastgen.board.move import Move
-from fastgen.board.pictures.scene import Painter, Scene
+from fastgen.board.origins import is_move_like
+from fastgen.board.pictures.scene import Arrow, Painter, Scene, checked_colour
 from fastgen.board.stack import MoveStack
-from fastgen.runtime.parts.board import judge
+from fastgen.runtime.loader import compiled_method
+from fastgen.runtime.parts.board import answer, judge
 from fastgen.spec import board as questions
 from fastgen.spec.endings import DRAW, LOSS, REASONS, REPETITION, WIN, XIANGQI_DRAWS, Outcome
 from fastgen.spec.errors import ArgumentError, public, quote
-from fastgen.spec.limits import checked_flag, whole_number
+from fastgen.spec.game import GameSpec
+from fastgen.spec.limits import checked_flag, is_iterable, whole_number
 from fastgen.spec.pieces import Piece, PieceType, Side, SquareSet
-from fastgen.spec.records import FIRST, KIND_BITS, SECOND
+from fastgen.spec.records import FIRST, KIND_BITS, PIECE_CODES, SECOND
 
 Square = int | str
 SIDES = Side.WHITE, Side.BLACK  # by the kernels' numbers
@@ -29,12 +34,29 @@ def kernel_side(side: object) -> int:
     return FIRST if side else SECOND
 
 
+def _objects_of(game: GameSpec) -> tuple[object, ...]:
+    """In the order that `spec/board.py` gives."""
+    pieces = [game.pieces.get(code) for code in range(PIECE_CODES)]
+    types, colors = ([piece and piece[field] for piece in pieces] for field in (0, 1))
+    in_python = [vars(Board)[name] for name in questions.QUICK_METHODS]
+    return *pieces, *types, *colors, True, False, *SIDES, 1, 0, int, PieceType, SquareSet, *in_python
+
+
 @public
 class Board(MoveStack, ABC):
     """The base of ChessBoard and XiangqiBoard. A square is a number or a name such as "e4"."""
 
     __slots__ = ()
     _pictures: ClassVar[Painter]
+
+    def __init_subclass__(cls, _game: GameSpec | None = None, **options: Any) -> None:
+        super().__init_subclass__(_game, **options)
+        if _game is not None:
+            cls._objects = _objects_of(_game)
+            for name, entry in zip(questions.QUICK_METHODS, answer, strict=True):
+                general = vars(Board)[name]
+                parameters = general.__code__.co_varnames[1 : general.__code__.co_argcount]
+                setattr(cls, name, compiled_method(entry, _game, cls, name, general.__doc__, parameters))
 
     @property
     def game(self) -> str:
@@ -83,6 +105,14 @@ class Board(MoveStack, ABC):
 
     def piece_at(self, square: Square) -> Piece | None:
         return self._game.pieces.get(self._ask(questions.PIECE_AT | self.parse_square(square)))
+
+    def piece_type_at(self, square: Square) -> PieceType | None:
+        """None on an empty square."""
+        return None if (piece := Board.piece_at(self, square)) is None else piece.piece_type
+
+    def color_at(self, square: Square) -> Side | None:
+        """None on an empty square."""
+        return None if (piece := Board.piece_at(self, square)) is None else piece.color
 
     def piece_map(self) -> dict[int, Piece]:
         """The piece on each occupied square."""
@@ -133,6 +163,27 @@ class Board(MoveStack, ABC):
     def legal_moves_from(self, square: Square) -> list[Move]:
         origin = self.parse_square(square)
         return [move for move in self.legal_moves if move.from_square == origin]
+
+    def find_move(self, from_square: Square, to_square: Square, promotion: PieceType | int | None = None) -> Move:
+        """The legal move between two squares, or IllegalMoveError. A pawn becomes a queen unless `promotion` differs.
+
+        Castling goes to the king's target or to the rook; in Chess960 a plain step of the king comes first.
+        """
+        origin, target = self.square_name(from_square), self.square_name(to_square)
+        if promotion is not None:
+            promotion = PieceType(whole_number("promotion", promotion, min(PieceType), max(PieceType)))
+        moves = self.legal_moves_from(from_square)
+        for chess960 in (self._position().chess960, True, False):
+            for move in moves:
+                is_wanted = move.promotion == promotion or promotion is None and move.promotion == PieceType.QUEEN
+                if is_wanted and self._game.move_text(move.code, chess960)[2:4] == target:
+                    return move
+        raise self._position().illegal(origin + target + (Piece(promotion, Side.BLACK).symbol() if promotion else ""))
+
+    def _text(self, move: Move | str) -> str:
+        """SAN or WXF."""
+        packed = self._ask(questions.MOVE_TEXT | self._legal(move).code)
+        return packed.to_bytes(8, "little").rstrip(b"\0").decode() or "--"
 
     def is_capture(self, move: Move | str) -> bool:
         """Like every question about a move, it raises if the move is not legal."""
@@ -194,19 +245,61 @@ class Board(MoveStack, ABC):
         outcome = self.outcome(claim_draw=claim_draw)
         return outcome.result if outcome else "*"
 
-    def _scene(self, highlight: int = 0, flipped: bool = False) -> Scene:
+    def _letters(self) -> dict[int, str]:
+        return {square: piece.symbol() for square, piece in self.piece_map().items()}
+
+    def mirror(self) -> Self:
+        """A new board without a past, on which the colours are swapped and the ranks reversed."""
+        return self._sibling_at(editing.mirrored(self._position()))
+
+    def replace(self, pieces: Mapping[Any, Any] | None = None, turn: Side | int | None = None) -> Self:
+        """A new board without a past, with a Piece, a FEN letter or None on some squares, or another side to move.
+
+        Castling and en passant rights that no longer hold are dropped. A broken position raises PositionError.
+        """
+        if not isinstance(pieces, Mapping | None):
+            raise ArgumentError(f"pieces must be a dict such as {{'e4': 'N', 'h1': None}}, not {quote(pieces)}")
+        board = self.copy()  # which no other thread changes
+        before = board._letters()
+        given = {
+            self.parse_square(square): None if piece is None else editing.letter_of(self._game, piece)
+            for square, piece in (pieces or {}).items()
+        }
+        after = {square: letter for square, letter in (before | given).items() if letter}
+        rooks = list(SquareSet(board._ask(questions.CASTLING_ROOKS)))
+        is_white = kernel_side(board.turn if turn is None else turn) == FIRST
+        return self._sibling_at(editing.edited(board._position(), before, after, rooks, is_white))
+
+    def _arrow(self, arrow: Any) -> Arrow:
+        if hasattr(arrow, "tail") and hasattr(arrow, "head"):  # python-chess's
+            arrow = arrow.tail, arrow.head, arrow.color
+        elif isinstance(arrow, str) or is_move_like(arrow):
+            move = self.parse_move(arrow) if isinstance(arrow, str) else arrow
+            arrow = move.uci()[:2], move.uci()[2:4]
+        if not isinstance(arrow, tuple | list) or len(arrow) not in (2, 3):
+            raise ArgumentError(f"an arrow is a move, or two squares and perhaps a colour, not {quote(arrow)}")
+        return Arrow(self.parse_square(arrow[0]), self.parse_square(arrow[1]), checked_colour(*arrow[2:]))
+
+    def _scene(self, highlight: int = 0, flipped: bool = False, arrows: Iterable[Any] = ()) -> Scene:
+        if isinstance(arrows, str) or not is_iterable(arrows):
+            raise ArgumentError(f"arrows must be a list, not {quote(arrows)}")
         last = self.peek() if self._ask(questions.PLY) else None
         return Scene(
-            {square: piece.symbol() for square, piece in self.piece_map().items()},
+            self._letters(),
             (last.from_square, last.to_square) if last else (),
             self.king(self.turn) if self.is_check() else None,
             list(SquareSet(whole_number("highlight", highlight, 0, (1 << len(self._game.squares)) - 1))),
             checked_flag("flipped", flipped),
+            list(map(self._arrow, arrows)),
         )
 
-    def svg(self, *, highlight: int = 0, flipped: bool = False, size: int = 400) -> str:
-        """A picture, `size` pixels wide, with the last move, any check and the squares of a mask marked."""
-        return self._pictures.draw(self._scene(highlight, flipped), whole_number("size", size, *_SVG_SIZES), self.fen())
+    def svg(self, *, highlight: int = 0, flipped: bool = False, size: int = 400, arrows: Iterable[Any] = ()) -> str:
+        """A picture, `size` pixels wide, with the last move, any check and the squares of a mask marked.
+
+        An arrow is a move, or two squares and perhaps a colour: `("g1", "f3", "red")`.
+        """
+        scene = self._scene(highlight, flipped, arrows)
+        return self._pictures.draw(scene, whole_number("size", size, *_SVG_SIZES), self.fen())
 
     def _repr_svg_(self) -> str:
         return self.svg()

@@ -1,7 +1,10 @@
 """A board of whichever game an argument turns out to be."""
 
+from typing import Any
+
 from fastgen.board.base import Board
 from fastgen.board.chess_board import ChessBoard
+from fastgen.board.origins import is_board_like, is_line, split_line
 from fastgen.board.position import Position
 from fastgen.board.xiangqi_board import XiangqiBoard
 from fastgen.runtime.loader import load
@@ -12,16 +15,36 @@ from fastgen.spec.errors import ArgumentError, quote
 from fastgen.spec.game import GameSpec
 from fastgen.spec.games import game_meant, game_named
 from fastgen.spec.limits import checked_flag
+from fastgen.spec.xiangqi import XIANGQI
 
 
 def game_of(source: str | Board | None, game: str | None) -> GameSpec:
     """Without a kernel, so that a job can name the parts that it needs before it reads the FEN."""
-    return source._game if isinstance(source, Board) else game_meant(source, game)
+    if isinstance(source, Board):
+        return source._game
+    if is_board_like(source):
+        return CHESS
+    return game_meant(split_line(source)[0] if isinstance(source, str) else source, game)
+
+
+def as_board(value: Any) -> Any:
+    """python-chess's board becomes a ChessBoard. Anything else stays as it is."""
+    return ChessBoard(value) if not isinstance(value, Board) and is_board_like(value) else value
+
+
+def _with_history(source: Any, game: str | None, chess960: bool) -> Any:
+    """A board for whatever has moves, else the FEN."""
+    if not is_line(source):
+        return as_board(source)
+    if game_of(source, game) is CHESS:
+        return ChessBoard(source, chess960=chess960)
+    Position.from_fen(game=XIANGQI.name, chess960=chess960)  # refuses the option
+    return XiangqiBoard(source)
 
 
 def position_of(source: str | Board | None, *, game: str | None = None, chess960: bool = False) -> Position:
     """For a board, the options must not contradict it."""
-    if not isinstance(source, Board):
+    if not isinstance(source := _with_history(source, game, chess960), Board):
         return Position.from_fen(source, game=game, chess960=chess960)
     position = source._position()
     if game is not None and game_named(game) is not position.game:
@@ -39,5 +62,6 @@ def board_at(position: Position) -> Board:
 def board_of(source: str | Board | None, *, game: str | None = None, chess960: bool = False) -> Board:
     """A new board, or a copy."""
     load(game_of(source, game), BOARD, FENS)
+    source = _with_history(source, game, chess960)
     position = position_of(source, game=game, chess960=chess960)
     return source.copy() if isinstance(source, Board) else board_at(position)

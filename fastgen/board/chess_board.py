@@ -1,23 +1,21 @@
-"""The chess board: claims of a draw, Chess960 set-ups, and writing SAN."""
+"""The chess board: claims of a draw, Chess960 set-ups, and algebraic notation."""
 
 from itertools import combinations
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from fastgen.board.base import Board
 from fastgen.board.move import Move
 from fastgen.board.pictures import chess as pictures
 from fastgen.board.pictures.scene import Painter
-from fastgen.board.position import Position
 from fastgen.spec import board as questions
-from fastgen.spec.chess import CASTLING, CHESS, EN_PASSANT, FLAG_SHIFT, SQUARES, TARGET_SHIFT
+from fastgen.spec.chess import CASTLING, CHESS, EN_PASSANT, FLAG_SHIFT
 from fastgen.spec.endings import FIFTY_MOVES, SEVENTYFIVE_MOVES
 from fastgen.spec.errors import public
 from fastgen.spec.limits import checked_flag, whole_number
-from fastgen.spec.pieces import Piece, PieceType, Side, SquareSet
+from fastgen.spec.pieces import PieceType, Side, SquareSet
 
 _KNIGHT_PLACES = list(combinations(range(5), 2))
 _FIGURINES = str.maketrans("KQRBN", "♔♕♖♗♘")
-_CHECK_MARKS = {questions.CHECK: "+", questions.MATE: "#"}
 
 
 def _back_rank(number: int) -> str:
@@ -36,7 +34,7 @@ def _back_rank(number: int) -> str:
 
 @public
 class ChessBoard(Board, _game=CHESS):
-    """A game of chess or Chess960, from a FEN or from the start position.
+    """A game of chess or Chess960, from the start position, a FEN, "FEN moves ..." or a python-chess board.
 
     File letters among the castling rights switch Chess960 on. A bad FEN raises FenError or PositionError.
     """
@@ -44,8 +42,8 @@ class ChessBoard(Board, _game=CHESS):
     __slots__ = ()
     _pictures: ClassVar[Painter] = pictures
 
-    def __init__(self, fen: str | None = None, *, chess960: bool = False) -> None:
-        self._start(Position.from_fen(fen, game=CHESS.name, chess960=chess960))
+    def __init__(self, fen: Any = None, *, chess960: bool = False) -> None:
+        self._start_from(fen, chess960)
 
     @classmethod
     def from_chess960_pos(cls, number: int) -> Self:
@@ -94,42 +92,20 @@ class ChessBoard(Board, _game=CHESS):
         claims = {"fifty_moves": self.halfmove_clock >= FIFTY_MOVES, "threefold_repetition": self.is_repetition(3)}
         return [reason for reason, holds in claims.items() if holds and self._ask(questions.MOVE_COUNT)]
 
-    def _shortest_origin(self, move: Move, piece: Piece, captures: bool) -> str:
-        origin = move.uci()[:2]
-        if piece.piece_type == PieceType.PAWN:
-            return origin[0] * captures
-        alike = self.pieces(*piece) ^ 1 << move.from_square
-        rivals = [
-            other.uci()
-            for other in self.legal_moves
-            if other.to_square == move.to_square and other.from_square in alike
-        ]
-        if not rivals:
-            return ""
-        return next((origin[part] for part in (0, 1) if all(rival[part] != origin[part] for rival in rivals)), origin)
-
-    def _algebraic(self, move: Move, *, long: bool, figurine: bool) -> str:
-        piece, text = self.piece_at(move.from_square), move.uci()
-        if not move or piece is None:
-            return "--"
-        if move.code >> FLAG_SHIFT == CASTLING:
-            text = "O-O" if (move.code >> TARGET_SHIFT) % SQUARES > move.from_square else "O-O-O"
-        else:
-            captures = bool(self._ask(questions.IS_CAPTURE | move.code))
-            letter = "" if piece.piece_type == PieceType.PAWN else piece.symbol().upper()
-            origin = text[:2] if long else self._shortest_origin(move, piece, captures)
-            promotion = f"={text[4:].upper()}" if move.promotion else ""
-            text = f"{letter}{origin}{'x' if captures else '-' * long}{text[2:4]}{promotion}"
-        text += _CHECK_MARKS.get(self._ask(questions.EFFECT | move.code), "")
-        return text.translate(_FIGURINES) if checked_flag("figurine", figurine) else text
-
     def san(self, move: Move | str, *, figurine: bool = False) -> str:
         """A legal move in standard algebraic notation: Nf3, or ♘f3."""
-        return self._algebraic(self._legal(move), long=False, figurine=figurine)
+        text = self._text(move)
+        return text if figurine is False or not checked_flag("figurine", figurine) else text.translate(_FIGURINES)
 
     def lan(self, move: Move | str, *, figurine: bool = False) -> str:
         """A legal move in long algebraic notation: Ng1-f3."""
-        return self._algebraic(self._legal(move), long=True, figurine=figurine)
+        move = self._legal(move)
+        text = self.san(move, figurine=figurine)
+        if not move or text.startswith("O"):
+            return text
+        origin, target = move.uci()[:2], move.uci()[2:4]
+        piece = "" if self.piece_type_at(move.from_square) == PieceType.PAWN else text[0]
+        return f"{piece}{origin}{'x' if 'x' in text else '-'}{text[text.rindex(target) :]}"
 
     def parse_san(self, text: str) -> Move:
         """python-chess's name for `parse_move`."""

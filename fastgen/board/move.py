@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from fastgen.board.origins import is_move_like
 from fastgen.spec.errors import ArgumentError, check_version, public
 from fastgen.spec.game import GameSpec
 from fastgen.spec.games import GAMES
@@ -16,7 +17,7 @@ _PROMOTIONS = {"n": PieceType.KNIGHT, "b": PieceType.BISHOP, "r": PieceType.ROOK
 @public
 @dataclass(frozen=True, slots=True, init=False, eq=False)
 class Move:
-    """Get one from a board. Moves of one game are equal if their coordinates are."""
+    """Get one from a board. Moves of one game are equal if their coordinates are, and so are python-chess's."""
 
     code: int
     from_square: int
@@ -47,12 +48,14 @@ class Move:
         return self.code != NULL_MOVE
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Move):
-            return NotImplemented
-        return self._text == other._text and self._game == other._game
+        if isinstance(other, Move):
+            return self._text == other._text and self._game == other._game
+        if is_move_like(other):
+            return self._game != "xiangqi" and self._text == other.uci()  # type: ignore[attr-defined]
+        return NotImplemented
 
     def __hash__(self) -> int:
-        return hash(self._text)
+        return hash((self.from_square, self.to_square, self.promotion, None))  # as python-chess's equal move has it
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Move._restore, (PICKLE_VERSION, self._game, self._chess960, self.code)

@@ -1,5 +1,6 @@
 """A position with the moves that led to it: playing, taking back, copying and pickling."""
 
+from contextlib import suppress
 from copy import deepcopy
 from typing import Any, ClassVar, NoReturn, Self
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.board.move import Move, move_table
+from fastgen.board.origins import foreign_fen, is_board_like, is_move_like, split_line
 from fastgen.board.position import Position
 from fastgen.runtime.entries import EntryPoint
 from fastgen.runtime.loader import compiled_method, load
@@ -16,7 +18,17 @@ from fastgen.spec import board as questions
 from fastgen.spec.arrays import Moves, Records, Words, aligned_zeros
 from fastgen.spec.attributes import added_attributes, adopt
 from fastgen.spec.board import Native, state_layout
-from fastgen.spec.errors import EmptyStackError, FastgenError, IllegalMoveError, InvalidMoveError, check_version, quote
+from fastgen.spec.errors import (
+    AmbiguousMoveError,
+    ArgumentError,
+    EmptyStackError,
+    FastgenError,
+    IllegalMoveError,
+    InvalidMoveError,
+    PositionError,
+    check_version,
+    quote,
+)
 from fastgen.spec.game import GameSpec
 from fastgen.spec.limits import MAX_STACK, checked_flag, whole_number
 from fastgen.spec.records import MOVE_CODES
@@ -42,9 +54,12 @@ class MoveStack(Native):
     # With a __dict__, CPython looks each method up afresh, and a tree walk takes a quarter longer.
     __slots__ = ("__weakref__", "_moves")
     _game: ClassVar[GameSpec]
+    _objects: ClassVar[tuple[object, ...]]  # those that the compiled methods take and give
+    _options: ClassVar[tuple[str, ...] | None]  # the slots that a game's own class adds; None in a user's subclass
 
     def __init_subclass__(cls, _game: GameSpec | None = None, **options: Any) -> None:
         super().__init_subclass__(**options)
+        cls._options = None if _game is None else cls.__slots__
         if _game is not None:
             cls._game = _game
             for name, entry in _COMPILED.items():
@@ -63,8 +78,36 @@ class MoveStack(Native):
         header, item = state_layout(self._game)
         self._moves = move_table(self._game, root.chess960)
         head, plies = np.zeros(1, header), np.zeros(_SPARE_PLIES, item)
-        head["table"], plies["position"][0] = id(self._moves), root.records[0]
+        head["table"], head["objects"], plies["position"][0] = id(self._moves), id(self._objects), root.records[0]
         self._state = bytearray(head.tobytes() + plies.tobytes())
+
+    def _start_from(self, source: Any, chess960: bool = False) -> None:
+        """From all that the constructors take."""
+        if is_board_like(source):
+            return self._start_like(source, chess960)
+        fen, moves = split_line(source) if isinstance(source, str) else (source, "")
+        self._start(Position.from_fen(fen, game=self._game.name, chess960=chess960))
+        self._replay(moves.split())
+
+    def _start_like(self, board: Any, chess960: bool) -> None:
+        is_own, game = isinstance(board, MoveStack), self._game.name
+        if (given := board._game.name if is_own else "chess") != game:
+            raise ArgumentError(f"a {game} board cannot be made from a {given} board")
+        if checked_flag("chess960", chess960) > (is_960 := bool(getattr(board, "chess960", False))):
+            raise ArgumentError("chess960 is set, but the board is not a Chess960 board")
+        fen = board._position(0).exact_fen() if is_own else foreign_fen(board.root())
+        self._start(Position.from_fen(fen, game=game, chess960=is_960))
+        self._replay(board.move_stack)
+        if not is_own and self.fen() != Position.from_fen(foreign_fen(board), game=game, chess960=is_960).fen():
+            raise PositionError(f"the board's moves do not lead to {quote(board.fen())}: pass board.fen() instead")
+
+    def _replay(self, moves: list[Any]) -> None:
+        for number, move in enumerate(moves, start=1):
+            try:
+                self._push(move)
+            except FastgenError as error:
+                error.args = (f"move {number}: {error}",)
+                raise
 
     def _refuse(self) -> NoReturn:
         raise FastgenError("this board was not initialised: make a ChessBoard or a XiangqiBoard")
@@ -140,6 +183,8 @@ class MoveStack(Native):
         if isinstance(move, str):
             return self.parse_move(move)
         if not isinstance(move, Move):
+            if is_move_like(move):
+                return self._legal_like(move)
             advice = "; for a code, use board.move(code)" * isinstance(move, int | np.integer)
             raise InvalidMoveError(f"a move is a fastgen.Move or a str, not {quote(move)}{advice}")
         if move._game not in (None, self._game.name):
@@ -150,6 +195,15 @@ class MoveStack(Native):
         for legal in self.legal_moves:
             if legal == move:
                 return legal
+        raise self._position().illegal(move.uci())
+
+    def _legal_like(self, move: Any) -> Move:
+        """For python-chess's move."""
+        if self._game.name != "chess":
+            raise InvalidMoveError(f"{move} is a chess move, but this is a {self._game.name} board")
+        with suppress(AmbiguousMoveError, InvalidMoveError):  # a promotion without its piece, or a drop
+            if (own := self.parse_move(move.uci())).promotion == move.promotion:
+                return own
         raise self._position().illegal(move.uci())
 
     def is_legal(self, move: Move | str) -> bool:
@@ -191,23 +245,28 @@ class MoveStack(Native):
         self._ask(questions.PLY)  # refuses a board without a state
         board = object.__new__(type(self))
         board._moves = self._moves
-        adopt(board, self._attributes())
+        if self._options is None:
+            adopt(board, self._attributes())
+        elif self._options:
+            adopt(board, {name: getattr(self, name) for name in self._options})
+        return board
+
+    def _sibling_at(self, position: Position) -> Self:
+        board = self._sibling()
+        board._start(position)
         return board
 
     def copy(self, *, stack: bool = True) -> Self:
         """A board of its own; a subclass's attributes are shared. Without its `stack` it has no past."""
+        if stack is not True and not checked_flag("stack", stack):
+            return self._sibling_at(self._position())
         board = self._sibling()
-        if checked_flag("stack", stack):
-            board._state = self._state.copy()
-        else:
-            board._start(self._position())
+        board._state = self._state.copy()
         return board
 
     def root(self) -> Self:
         """A board with the position before the first move."""
-        board = self._sibling()
-        board._start(self._position(0))
-        return board
+        return self._sibling_at(self._position(0))
 
     def __copy__(self) -> Self:
         return self.copy()
@@ -235,5 +294,4 @@ class MoveStack(Native):
         check_version("a pickled board", saved["version"], PICKLE_VERSION)
         adopt(self, saved["attributes"])
         self._start(Position.from_fen(saved["fen"], game=self._game.name, chess960=saved["chess960"]))
-        for move in saved["moves"].split():
-            self._push(move)
+        self._replay(saved["moves"].split())

@@ -6,14 +6,12 @@ from fastgen.board.base import Board
 from fastgen.board.move import Move
 from fastgen.board.pictures import xiangqi as pictures
 from fastgen.board.pictures.scene import Painter
-from fastgen.board.position import Position
 from fastgen.spec.endings import SIXTY_MOVES
 from fastgen.spec.errors import public
 from fastgen.spec.limits import checked_flag, whole_number
 from fastgen.spec.pieces import Piece, PieceType, Side
 from fastgen.spec.xiangqi import FILES, XIANGQI
 
-_WXF_LETTERS = str.maketrans("NB", "HE")
 _CHARACTERS = dict(zip("KABNRCPkabnrcp", "帅仕相马车炮兵将士象马车炮卒", strict=True))
 _TRADITIONAL = str.maketrans("帅将马车进后", "帥將馬車進後")
 _NUMERALS = {
@@ -39,9 +37,10 @@ class _Description(NamedTuple):
 
 @public
 class XiangqiBoard(Board, _game=XIANGQI):
-    """A game of xiangqi, from a FEN or from the start position. A bad FEN raises FenError or PositionError.
+    """A game of xiangqi, from the start position, a FEN or "FEN moves ...".
 
-    The game is drawn after `no_capture_limit` plies without a capture; None means never.
+    A bad FEN raises FenError or PositionError. The game is drawn after `no_capture_limit` plies without a capture;
+    None means never.
     """
 
     __slots__ = ("_no_capture_limit",)  # pickles hold it under this name
@@ -51,7 +50,7 @@ class XiangqiBoard(Board, _game=XIANGQI):
         self._no_capture_limit = (
             None if no_capture_limit is None else whole_number("no_capture_limit", no_capture_limit, 1)
         )
-        self._start(Position.from_fen(fen, game=XIANGQI.name))
+        self._start_from(fen)
 
     @property
     def no_capture_limit(self) -> int | None:
@@ -91,15 +90,7 @@ class XiangqiBoard(Board, _game=XIANGQI):
 
     def wxf(self, move: Move | str) -> str:
         """A legal move in WXF notation: C2=5."""
-        if not (move := self._legal(move)):
-            return "--"
-        piece, file, stacks, height, place, direction, number = self._describe(move)
-        letter = piece.symbol().upper().translate(_WXF_LETTERS)
-        if height == 1:
-            mover = f"{letter}{file}"
-        else:
-            mover = f"{letter}{'+-'[place]}" if height == 2 and len(stacks) == 1 else f"{place + 1}{file}"
-        return f"{mover}{direction}{number}"
+        return self._text(move)
 
     def chinese(self, move: Move | str, *, traditional: bool = False) -> str:
         """A legal move in Chinese notation: 炮二平五."""

@@ -1,107 +1,187 @@
 """Descending to the first position in which an engine disagrees."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
+from typing import Any
 
+from fastgen.board.boards import board_at
 from fastgen.board.position import Position
 from fastgen.checking.engine import Engine, position_command
+from fastgen.checking.reasons import why_extra, why_missing
 from fastgen.checking.spelling import castling_spellings, first_rank, meanings, shifted
 from fastgen.counting.job import count
 from fastgen.counting.method import Method
-from fastgen.spec.errors import EngineError
+
+_LOOK_AT_THE_SEARCH = (
+    "So look at what its search keeps or skips: undoing moves, the hash table, or a shortcut in the last plies."
+)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Difference:
     """Moves are in fastgen's coordinates. If none is missing or extra, `note` tells what is wrong."""
 
-    position: Position
-    depth: int
-    path: list[str]
+    fen: str
+    path: list[str]  # the moves that lead to it
+    missing: list[str]  # from the engine
+    extra: list[str]
+    reasons: dict[str, str]  # for each of those
+    note: str
+    depth: int  # of the count that differs in this position
     command: str  # that sets the position up in the engine
-    instructions: list[str]  # all that it takes to see the difference there
-    missing: list[str] = field(default_factory=list)
-    extra: list[str] = field(default_factory=list)
-    note: str = ""
+    chess960: bool
+    _text: str = field(repr=False, compare=False)
+    agrees = False
+
+    def __str__(self) -> str:
+        """As `fastgen diff` prints it."""
+        return self._text
+
+
+def json_of(found: Difference | None) -> dict[str, Any]:
+    if found is None:
+        return {"agrees": True, "fen": None, "path": [], "missing": [], "extra": []}
+    names = "agrees", "fen", "path", "depth", *["chess960"] * found.chess960, "missing", "extra", "reasons", "note"
+    return {name: getattr(found, name) for name in (*names, "command")}
 
 
 @dataclass
-class _Comparison:
-    missing: list[str]
-    extra: list[str]
-    wrong: list[tuple[str, str, int, int]]  # each move, its spelling, the engine's count and the right one
+class Comparison:
     total: int
     right_total: int
+    missing: list[str] = field(default_factory=list)
+    extra: list[str] = field(default_factory=list)
+    # Each move, its spelling, the engine's count and the right one.
+    wrong: list[tuple[str, str, int, int]] = field(default_factory=list)
+    has_moves: bool = True  # false if the engine gave only the total
 
     def agrees(self) -> bool:
         return not (self.missing or self.extra or self.wrong) and self.total == self.right_total
 
 
+@dataclass(frozen=True)
+class _Place:
+    """A position, and how the engine gets there: from a FEN as it was written, by moves in its own spelling."""
+
+    start: Position
+    spelled: list[str]
+    position: Position
+
+    @classmethod
+    def at(cls, position: Position) -> "_Place":
+        return cls(position, [], position)
+
+    def after(self, move: str, text: str) -> "_Place":
+        return _Place(self.start, [*self.spelled, text], self.position.after(move))
+
+
 class Differ:
-    """It compares from the position after `opening`. The engine gets `start` as it was written, and plays those."""
+    def __init__(self, engine: Engine, threads: int) -> None:
+        self._engine, self._method, self._first_rank = engine, Method(threads), cache(partial(first_rank, engine))
 
-    def __init__(self, engine: Engine, start: Position, opening: list[str], threads: int) -> None:
-        self._engine, self._method, self.first_rank = engine, Method(threads), first_rank(engine, start)
-        self._start, self._root, self._opening = start, start, list[str]()
-        for move in opening:
-            is_null, position = move not in self._root.legal_moves(), self._root.after(move)
-            if is_null:  # few engines can play that
-                self._start, self._opening = position, []
-            else:
-                self._opening.append(self._spelled(move))
-            self._root = position
-
-    def _spelled(self, move: str) -> str:
-        """The next move of the opening. Engines write a Chess960 castling in several ways, so ask."""
-        if self._root.chess960 and move in castling_spellings(self._root).values():
-            counts = self._engine.divide(self._start, self._opening, 1, 1).counts
-            moves = meanings(self._root, counts, dict.fromkeys(self._root.legal_moves(), 1), self.first_rank)
+    def _spelled(self, place: _Place, move: str) -> str:
+        """Engines write a Chess960 castling in several ways, so ask."""
+        position, first = place.position, self._first_rank(place.position.game)
+        if position.chess960 and move in castling_spellings(position).values():
+            counts = self._engine.divide(place.start, place.spelled, 1, 1).counts
+            moves = meanings(position, counts, dict.fromkeys(position.legal_moves(), 1), first)
             return counts[moves.index(move)][0] if move in moves else move
-        return shifted(move, self.first_rank)
+        return shifted(move, first)
 
-    def _compare(self, start: Position, spelled: list[str], position: Position, depth: int) -> _Comparison:
-        right = count(position, depth, self._method, divide=True)
-        reply = self._engine.divide(start, spelled, depth, right.nodes)
+    def _compare(self, place: _Place, depth: int) -> Comparison:
+        first, right = self._first_rank(place.position.game), count(place.position, depth, self._method, divide=True)
+        reply = self._engine.divide(place.start, place.spelled, depth, right.nodes)
         if reply.total and not reply.counts:
-            fault = f"gave a total of {reply.total}, but no line such as 'e2e4: 20' for each move"
-            raise EngineError(f"the engine {fault}{self._engine.last_words()}")
+            if reply.total != right.nodes and self._engine.learn_to_divide():
+                return self._compare(place, depth)
+            return Comparison(reply.total, right.nodes, has_moves=False)
         lines, extra = {}, []
-        moves = meanings(position, reply.counts, right.by_move, self.first_rank)
+        moves = meanings(place.position, reply.counts, right.by_move, first)
         for move, (text, nodes) in zip(moves, reply.counts, strict=True):
             if move in right.by_move and move not in lines and (nodes or depth > 1):
                 lines[move] = move, text, nodes, right.by_move[move]
             elif nodes:  # some engines list the moves that they have found illegal, with a count of 0
                 extra.append(move)
         missing = [move for move, nodes in right.by_move.items() if move not in lines and nodes]
-        wrong = [line for line in lines.values() if line[2] != line[3]]
-        return _Comparison(missing, sorted(extra), sorted(wrong, key=lambda line: line[3]), reply.total, right.nodes)
+        wrong = sorted((line for line in lines.values() if line[2] != line[3]), key=lambda line: line[3])
+        return Comparison(reply.total, right.nodes, missing, sorted(extra), wrong)
 
-    def _descend(self, found: _Comparison, depth: int) -> Difference:
-        position, path, spelled, note = self._root, list[str](), self._opening, ""
+    def compare(self, position: Position, depth: int) -> Comparison:
+        return self._compare(_Place.at(position), depth)
+
+    def _wrong_child(self, place: _Place, depth: int) -> list[tuple[str, str, int, int]]:
+        """For an engine that prints only totals: set up each child, until one has a wrong count."""
+        right = count(place.position, depth, self._method, divide=True).by_move
+        for move in sorted(right, key=right.__getitem__) if depth > 1 else ():
+            text = self._spelled(place, move)
+            if (nodes := self._engine.divide(place.start, [*place.spelled, text], depth - 1, right[move]).total) != (
+                right[move]
+            ):
+                return [(move, text, nodes, right[move])]
+        return []
+
+    def _descend(self, place: _Place, found: Comparison, depth: int) -> Difference:
+        path, notes = list[str](), list[str]()
         while not (found.missing or found.extra):
-            if not found.wrong:
-                note = f"Each move's count is right, but the engine's total is {found.total}, not {found.right_total}."
+            if not (wrong := found.wrong if found.has_moves else self._wrong_child(place, depth)):
+                notes.append(_note_on_total(place.position, found, depth))
                 break
-            move, text, theirs, right = found.wrong[0]
-            if depth > 1:
-                found = self._compare(self._start, [*spelled, text], position.after(move), depth - 1)
-            if depth == 1 or found.agrees():
-                note = f"The engine counts {theirs} for {move} at depth {depth}, not {right}." + (depth > 1) * (
-                    " Set up after that move, it counts right. So look at what its search keeps or skips:"
-                    " undoing moves, the hash table, or a shortcut in the last plies."
-                )
+            move, text, theirs, right = wrong[0]
+            deeper = self._compare(place.after(move, text), depth - 1) if depth > 1 else None
+            if deeper is None or deeper.agrees():
+                notes.append(f"The engine counts {theirs} for {move} at depth {depth}, not {right}.")
+                notes += ["Set up after that move, it counts right.", _LOOK_AT_THE_SEARCH] * (depth > 1)
                 break
-            position, depth, path, spelled = position.after(move), depth - 1, [*path, move], [*spelled, text]
-        if spelled and not note and self._compare(position, [], position, depth).agrees():
-            note = "Given this FEN directly, the engine is right. So look at how it plays the moves of the path."
-        command, steps = position_command(self._start, spelled), self._engine.instructions(self._start, spelled, depth)
-        return Difference(position, depth, path, command, steps, found.missing, found.extra, note)
+            place, found, depth, path = place.after(move, text), deeper, depth - 1, [*path, move]
+        is_about_moves = not notes or depth == 1 and not found.has_moves
+        if place.spelled and is_about_moves and self.compare(place.position, depth).agrees():
+            notes.append("Given this FEN directly, the engine is right. So look at how it plays the moves of the path.")
+        return self._described(place, found, depth, path, " ".join(notes))
 
-    def run(self, deepest: int, agreed: Callable[[int, int], None]) -> Difference | None:
-        """One depth after another, so that the path is the shortest. `agreed` gets each depth and its count."""
+    def _described(self, place: _Place, found: Comparison, depth: int, path: list[str], note: str) -> Difference:
+        position, board, first = place.position, board_at(place.position), self._first_rank(place.position.game)
+        reasons = {move: why_missing(board, move) for move in found.missing}
+        reasons |= {move: why_extra(board, move) for move in found.extra}
+        lines = [str(board), "", f"FEN:     {position.written_fen()}", f"Path:    {' '.join(path) or '(none)'}"]
+        lines += ["Variant: Chess960"] * position.chess960
+        for move, reason in reasons.items():
+            kind = "Missing:" if move in found.missing else "Extra:"
+            lines.append(f"{kind:9}{reason}" + f" ({shifted(move, first)} in the engine's ranks)" * first)
+        lines += [*[note] * bool(note), "", "To see it in the engine:"]
+        text = "\n".join([*lines, *self._engine.instructions(place.start, place.spelled, depth)])
+        fen, command = position.written_fen(), position_command(place.start, place.spelled)
+        return Difference(fen, path, found.missing, found.extra, reasons, note, depth, command, position.chess960, text)
+
+    def run(
+        self,
+        start: Position,
+        opening: Sequence[str],
+        deepest: int,
+        agreed: Callable[[int, int], None] = lambda *_: None,
+    ) -> Difference | None:
+        """Compare after the opening, which the engine plays itself. `agreed` gets each depth and its count.
+
+        It takes one depth after another, so that the path is the shortest.
+        """
+        place = _Place.at(start)
+        for move in opening:
+            is_null = move not in place.position.legal_moves()  # few engines can play that
+            place = _Place.at(place.position.after(move)) if is_null else place.after(move, self._spelled(place, move))
         for depth in range(1, deepest + 1):
-            found = self._compare(self._start, self._opening, self._root, depth)
+            found = self._compare(place, depth)
             if not found.agrees():
-                return self._descend(found, depth)
+                return self._descend(place, found, depth)
             agreed(depth, found.total)
         return None
+
+
+def _note_on_total(position: Position, found: Comparison, depth: int) -> str:
+    if not found.has_moves and depth == 1:
+        legal = " ".join(sorted(position.legal_moves())) or "none"
+        counted = f"The engine counts {found.total} moves here, not {found.right_total}"
+        return f"{counted}, and prints no list of them. Legal are: {legal}."
+    total = f"the engine's total is {found.total}, not {found.right_total}."
+    if found.has_moves:
+        return f"Each move's count is right, but {total}"
+    return f"Set up after each move it counts right, but {total} {_LOOK_AT_THE_SEARCH}"

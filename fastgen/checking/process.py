@@ -21,7 +21,9 @@ _LONGEST_LINE, _LINES_AHEAD, _LINES_SHOWN = 1 << 12, 1 << 12, 3
 _POLL_SECONDS, _EXIT_SECONDS = 0.1, 0.3
 
 
-def split_command(command: str) -> list[str]:
+def split_command(command: str | list[str]) -> list[str]:
+    if not isinstance(command, str):
+        return command or split_command("")
     try:
         words = [command] if Path(command).is_file() else None
     except (OSError, ValueError):
@@ -40,6 +42,8 @@ class Process:
         pipe = subprocess.PIPE
         try:  # in a group of its own, so that what it starts can be stopped with it
             self._process = subprocess.Popen(words, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)
+        except ValueError as error:
+            raise ArgumentError(f"the engine's command {quote(words)} cannot be run: {error}") from None
         except OSError as error:
             hint = f"; for the file here, write ./{words[0]}" * (os.sep not in words[0] and Path(words[0]).is_file())
             raise EngineError(f"the engine {quote(words[0])} cannot be started: {error.strerror}{hint}") from None

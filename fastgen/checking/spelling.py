@@ -4,15 +4,24 @@ import re
 
 from fastgen.board.position import Position
 from fastgen.checking.engine import Engine
+from fastgen.counting.job import count
+from fastgen.counting.method import Method
 from fastgen.spec.chess import CASTLING, CHESS, FLAG_SHIFT
+from fastgen.spec.game import GameSpec
 from fastgen.spec.xiangqi import XIANGQI
 
+_TWO_CHARIOTS, _EITHER_CHARIOT = "3k5/9/9/9/9/9/9/9/R8/R3K4 w - - 0 1", "a1b1"
 
-def first_rank(engine: Engine, root: Position) -> int:
+
+def first_rank(engine: Engine, game: GameSpec) -> int:
     """What the engine calls the first rank, less what fastgen does: 1 if its xiangqi ranks are 1 to 10."""
-    if root.game is CHESS:
+    if game is CHESS:
         return 0
     moves = [move for move, _ in engine.divide(Position.from_fen(game=XIANGQI.name), [], 1, 1).counts]
+    if not moves:  # it prints only totals, and this move is legal under either numbering
+        root = Position.from_fen(_TWO_CHARIOTS)
+        nodes = count(root.after(shifted(_EITHER_CHARIOT, -1)), 2, Method()).nodes
+        return int(engine.divide(root, [_EITHER_CHARIOT], 2, nodes).total == nodes)
     ranks = [int(rank) for move in moves for rank in re.findall(r"(?<=[a-i])\d+", move)]
     return int(bool(ranks) and min(ranks) > 0)
 

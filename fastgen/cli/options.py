@@ -9,7 +9,6 @@ import typer
 
 from fastgen.cli.terminal import say
 from fastgen.spec.errors import FastgenError
-from fastgen.spec.limits import whole_number
 
 if TYPE_CHECKING:
     from fastgen.board.position import Position
@@ -37,8 +36,14 @@ MovesOption = Annotated[
 _BETWEEN_MOVES = re.compile(r"(?<!\S)(?:\d*\.+(?!\d(?!-0|\d[-+=.]\d))|e\.?p\.?(?!\S)|(?:1-0|0-1|1\D2-1\D2|\*)\s*$)")
 
 
-def checked_timeout(seconds: int | None) -> int | None:
-    return None if seconds is None else whole_number("--timeout", seconds, 1, 10**9)
+def with_its_moves(fen: str | None, moves: str) -> tuple[str | None, str]:
+    """Those of "FEN moves ..." come before `--moves`."""
+    from fastgen.board.origins import split_line
+
+    if fen is None:
+        return None, moves
+    fen, first = split_line(fen)
+    return fen, f"{first} {moves}".strip()
 
 
 def play_moves(moves: str, play: Callable[[str], None]) -> None:

@@ -20,6 +20,7 @@ from fastgen.cli.options import (
     ThreadsOption,
     line_from,
     start_position,
+    with_its_moves,
 )
 from fastgen.cli.terminal import plural, progress_bar, say
 from fastgen.spec.errors import ArgumentError
@@ -142,6 +143,7 @@ def perft(
     from fastgen.runtime.parts.counting import DISTINCT, VECTOR_WALK
     from fastgen.spec.games import game_meant
 
+    fen, moves = with_its_moves(fen, moves)
     method = Method(threads, not no_bulk, stats=stats, device=device)
     if scheduler is None:
         check_device(device)

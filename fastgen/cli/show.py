@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fastgen.cli.options import Chess960Option, GameOption, MovesOption, play_moves, start_position
+from fastgen.cli.options import Chess960Option, GameOption, MovesOption, play_moves, start_position, with_its_moves
 from fastgen.cli.terminal import plural
 from fastgen.runtime.files import replacing
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 def _board(fen: str | None, game: str | None, chess960: bool, moves: str) -> "Board":
     from fastgen.board.boards import board_of
 
+    fen, moves = with_its_moves(fen, moves)
     board = board_of(fen, game=game, chess960=chess960)
     start_position(fen, game, chess960)  # to tell of any castling rights that were dropped
     play_moves(moves, board.push)

@@ -104,7 +104,13 @@ def atomic_add(counter: NDArray[np.int64], amount: int) -> int:
 
 def _prefetch(words: Any, index: Any) -> Definition:
     def emit(context: Any, builder: Any, array: Any, offset: Any) -> Any:
-        address = builder.gep(context.make_array(words)(context, builder, array).data, [offset])
+        items = context.make_array(words)(context, builder, array)
+        if (words.ndim, words.layout) == (1, "C"):
+            address = builder.gep(items.data, [offset])
+        else:
+            distance = builder.mul(offset, builder.extract_value(items.strides, 0))
+            address = cgutils.pointer_add(builder, items.data, distance)
+        address = builder.bitcast(address, cgutils.voidptr_t)  # a module declares the function once, for all arrays
         for_reading, keep_close, is_data = I32(0), I32(3), I32(1)
         call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, keep_close, is_data)
         return context.get_dummy_value()
@@ -114,7 +120,7 @@ def _prefetch(words: Any, index: Any) -> Definition:
 
 @primitive(_prefetch)
 def prefetch(words: NDArray[Any], index: int) -> None:
-    """Start to bring an item into the CPU's cache. The index need not be in bounds."""
+    """Start to bring an item, or the start of a row, into the CPU's cache. The index need not be in bounds."""
 
 
 def _keep_stores() -> Definition:

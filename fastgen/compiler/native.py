@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fastgen.compiler.bitboard import WIDE, WideBitboard
 from fastgen.compiler.operators import machine_words
-from fastgen.compiler.primitive import I64, Definition, call_llvm, primitive
+from fastgen.compiler.primitive import I32, I64, Definition, call_llvm, primitive
 from fastgen.spec.board import Address, Native
 
 # An object's head ends with its type. After it comes the only slot of a Native, or a bytearray's size.
@@ -139,8 +139,12 @@ def set_list_item(items: Address, index: int, item: Address) -> Address:
     """The list gets a reference of its own."""
 
 
+def _word(builder: Any, address: Any, index: Any) -> Any:
+    return builder.add(address, builder.mul(index, I64(WORD_BYTES)))
+
+
 def _item(api: Any, items: Any, index: Any) -> Any:
-    return word_at(api.builder, api.builder.add(items, api.builder.mul(index, I64(WORD_BYTES))), tuple.__basicsize__)
+    return word_at(api.builder, _word(api.builder, items, index), tuple.__basicsize__)
 
 
 @primitive(_python(_item))
@@ -151,6 +155,71 @@ def tuple_item(items: Address, index: int) -> Address:
 @primitive(_python(lambda api, number: api.long_as_longlong(_object(api, number))))
 def int_value(number: Address) -> int:
     """-1, with an exception set, if it is no int of 64 bits."""
+
+
+def _small_int(api: Any, number: Any) -> Any:
+    overflow = cgutils.alloca_once(api.builder, I32)
+    return call_llvm(api.builder, "PyLong_AsLongLongAndOverflow", I64, number, overflow)
+
+
+@primitive(_python(_small_int))
+def small_int(number: Address) -> int:
+    """The value of what is known to be an int, or -1 if it has more than 64 bits."""
+
+
+@primitive(_python(lambda api, item: word_at(api.builder, item, TYPE_OFFSET)))
+def class_of(item: Address) -> Address:
+    """A borrowed reference."""
+
+
+@primitive(_python(lambda api, given, index: word_at(api.builder, _word(api.builder, given, index), 0)))
+def argument_at(arguments: Address, index: int) -> Address:
+    """A borrowed reference. The index is not checked."""
+
+
+@primitive(_python(lambda api: api.dict_new()))
+def new_dict() -> Address:
+    """0 if memory is short."""
+
+
+def _set_entry(api: Any, items: Any, number: Any, value: Any) -> Any:
+    status = api.dict_setitem(_object(api, items), key := api.long_from_longlong(number), _object(api, value))
+    api.decref(key)
+    return api.builder.sext(status, I64)
+
+
+@primitive(_python(_set_entry))
+def set_dict_item(items: Address, key: int, value: Address) -> int:
+    """-1 if memory is short. The key is from 0 to 256: CPython has those ready."""
+
+
+def _release(api: Any, item: Any) -> Any:
+    api.decref(_object(api, item))
+    return I64(0)
+
+
+@primitive(_python(_release))
+def release(item: Address) -> Address:
+    """Give up a reference. Returns 0."""
+
+
+@primitive(_python(lambda api, *values: call_llvm(api.builder, "PyObject_CallOneArg", I64, *values)))
+def call_with(function: Address, argument: Address) -> Address:
+    """`function(argument)`."""
+
+
+def _forward(api: Any, function: Any, owner: Any, *call: Any) -> Any:
+    builder, result = api.builder, cgutils.alloca_once_value(api.builder, I64(0))
+    method = call_llvm(builder, "PyMethod_New", I64, function, owner)
+    with builder.if_then(cgutils.is_not_null(builder, method)):
+        builder.store(call_llvm(builder, "PyObject_Vectorcall", I64, method, *call), result)
+        api.decref(_object(api, method))
+    return builder.load(result)
+
+
+@primitive(_python(_forward))
+def forward(function: Address, owner: Native, arguments: Address, size: int, keywords: Address) -> Address:
+    """Hand a call, as it came, to a method written in Python."""
 
 
 def _new_int(api: Any, value: Any) -> Any:

@@ -43,7 +43,10 @@ def _compile_kernel(entry: EntryPoint[Any], game: GameSpec | None) -> Any:
         raise TypeError(f"the kernel {entry.name} takes {names}, but its entry point declares {declared}")
     if entry.is_method:
         assert entry.part.state is not None
-        signature: tuple[Any, ...] = OwnerType(*map(from_dtype, entry.part.state(game))), types.int64
+        signature: tuple[Any, ...] = (
+            OwnerType(*map(from_dtype, entry.part.state(game))),
+            *[types.int64] * len(names[1:]),
+        )
     else:
         like = [from_dtype(game.dtype)[::1]] if game and names != declared else []
         signature = *like, *map(numba_type, entry.parameters(game).values())

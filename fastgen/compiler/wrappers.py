@@ -194,9 +194,11 @@ def add_function(context: Any, module: Any, entry: EntryPoint[Any], game: GameSp
 
 
 def add_method(context: Any, module: Any, entry: EntryPoint[Any], compiled: Any) -> None:
-    """`(self, argument)`. CPython has checked the type of `self` and the number of arguments."""
-    wrapper = _Wrapper(context, module, entry, 2)
-    wrapper.builder.ret(wrapper.call(compiled, list(wrapper.function.args), frees_gil=False))
+    """`(self, argument)`, or `(self, arguments, their number, keywords)`. CPython has checked the type of `self`."""
+    wrapper = _Wrapper(context, module, entry, 2 if entry.number is None else 4)
+    owner, *others = wrapper.function.args
+    number = [] if entry.number is None else [I64(entry.number)]
+    wrapper.builder.ret(wrapper.call(compiled, [owner, *number, *others], frees_gil=False))
 
 
 def add_export(context: Any, module: Any, entry: EntryPoint[Any], game: GameSpec | None, compiled: Any) -> None:

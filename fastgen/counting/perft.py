@@ -1,10 +1,10 @@
-"""Perft and divide."""
+"""Perft, divide and their statistics."""
 
 from fastgen.board.base import Board
 from fastgen.board.boards import game_of, position_of
 from fastgen.board.position import Position
 from fastgen.counting.job import Progress, Result, count, load_parts, with_hash
-from fastgen.counting.method import Method
+from fastgen.counting.method import Method, named_statistics
 from fastgen.spec.limits import checked_depth, checked_device, checked_hash, checked_threads
 
 
@@ -24,9 +24,10 @@ def _count(
     hash_mb: int | None,
     device: str,
     *,
-    divide: bool,
+    divide: bool = False,
+    stats: bool = False,
 ) -> Result:
-    depth, method = checked_depth(depth), Method(checked_threads(threads), device=checked_device(device))
+    depth, method = checked_depth(depth), Method(checked_threads(threads), stats=stats, device=checked_device(device))
     hash_mb = checked_hash(hash_mb, is_local=device == "cpu")
     load_parts([game_of(source, game)], method)
     root = position_of(source, game=game, chess960=chess960)
@@ -86,3 +87,24 @@ def divide(
     {'e0e1': 1, 'e0f0': 2}
     """
     return _count(fen_or_board, depth, game, chess960, threads, hash_mb, device, divide=True).by_move
+
+
+def perft_stats(
+    fen_or_board: str | Board | None,
+    depth: int,
+    *,
+    game: str | None = None,
+    chess960: bool = False,
+    threads: int | None = None,
+    hash_mb: int | None = None,
+) -> dict[str, int]:
+    """The `perft` count as "nodes", and how many of the last moves are captures, checks, checkmates and more.
+
+    Arguments and errors are those of `perft`. The keys are those of `fastgen perft --stats`.
+
+    >>> counts = perft_stats("startpos", 4)
+    >>> counts["nodes"], counts["captures"], counts["checks"], counts["checkmates"]
+    (197281, 1576, 469, 8)
+    """
+    totals = _count(fen_or_board, depth, game, chess960, threads, hash_mb, "cpu", stats=True).totals
+    return named_statistics(game_of(fen_or_board, game), totals)

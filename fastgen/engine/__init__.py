@@ -1,1 +1,1 @@
-"""The reference engine. Its compiled part uses `fastgen.jit` and nothing else of fastgen."""
+"""Serving a search function over UCI and UCCI, and the reference engine, whose kernels use only `fastgen.jit`."""

@@ -1,17 +1,15 @@
 """The words of UCI and UCCI: the arguments of `position`, `go` and `setoption`, and what the engine says."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from importlib.metadata import PackageNotFoundError, version
 
 from fastgen.board.base import Board
 from fastgen.board.boards import board_of
 from fastgen.engine.clock import Budget, budget_for
-from fastgen.engine.search import DEFAULT_HASH_MB, SearchResult
+from fastgen.engine.options import number_of
+from fastgen.engine.thinking import SearchResult
 from fastgen.spec.errors import FastgenError, quote
-from fastgen.spec.limits import most_megabytes
 from fastgen.spec.pieces import Side
 from fastgen.spec.search import MATE
 
@@ -21,12 +19,6 @@ _TIMES = "movetime", "wtime", "btime", "winc", "binc", "time", "increment", "opp
 _NUMBERS = *_LIMITS, *_TIMES, "movestogo", "oppmovestogo"
 _FLAGS = "infinite", "ponder", "draw", "searchmoves"
 _MILLISECOND = 0.001
-
-
-def number_of(name: str, text: str) -> int:
-    if not re.fullmatch(r"[-+]?[0-9]{1,20}(?:\.[0-9]*)?", text):
-        raise FastgenError(f"{name} needs a number, not {quote(text)}")
-    return int(text.partition(".")[0])
 
 
 def read_position(words: Sequence[str], game: str | None, usual_game: str, chess960: bool) -> Board:
@@ -75,10 +67,10 @@ class Go:
         if "infinite" in self.flags:
             return Budget()
         if times.keys() <= {"movetime"}:
-            return Budget(fixed, fixed)
+            return Budget(fixed, fixed, fixed)
         left, increment = (times.get(name, 0) * unit for name in names)
-        soft, hard = budget_for(left, increment, max(self.numbers.get("movestogo", 0), 0), overhead)
-        return Budget(min(soft, fixed), min(hard, fixed))
+        budget = budget_for(left, increment, max(self.numbers.get("movestogo", 0), 0), overhead)
+        return Budget(*(min(seconds, fixed) for seconds in budget))
 
 
 def read_go(words: Sequence[str]) -> Go:
@@ -102,33 +94,17 @@ def read_go(words: Sequence[str]) -> Go:
     return go
 
 
-DEFAULT_OVERHEAD_MS, MOST_OVERHEAD_MS = 20, 10_000
 _UCCI_MATE, _CENTIPAWNS_PER_UCCI_POINT = 10_000, 4  # there a horse is worth about 100
 
 
-def _identity() -> list[str]:
-    try:
-        name = f"fastgen {version('fastgen')}"
-    except PackageNotFoundError:
-        name = "fastgen"
-    return [f"id name {name}", "id author the fastgen project"]
+def complaint(error: object) -> str:
+    """On one line, whatever a user's exception says."""
+    return " ".join(["info string error:", *str(error).split()])
 
 
 class Uci:
-    no_move = "bestmove (none)"
+    greeted, no_move = "uciok", "bestmove (none)"
     farewell: tuple[str, ...] = ()
-
-    def greeting(self, game: str | None) -> list[str]:
-        options = [
-            f"Hash type spin default {DEFAULT_HASH_MB} min 1 max {most_megabytes()}",
-            "Clear Hash type button",
-            "Threads type spin default 1 min 1 max 1",
-            "Ponder type check default false",
-            f"Move Overhead type spin default {DEFAULT_OVERHEAD_MS} min 0 max {MOST_OVERHEAD_MS}",
-            *["UCI_Chess960 type check default false"] * (game != "xiangqi"),
-            *["UCI_Variant type combo default chess var chess var xiangqi"] * (game is None),
-        ]
-        return [*_identity(), *(f"option name {option}" for option in options), "uciok"]
 
     def progress(self, result: SearchResult) -> list[str]:
         score = f"cp {result.score}" if result.mate is None else f"mate {result.mate}"
@@ -146,17 +122,8 @@ class Uci:
 
 
 class Ucci(Uci):
-    no_move = "nobestmove"
+    greeted, no_move = "ucciok", "nobestmove"
     farewell = ("bye",)
-
-    def greeting(self, game: str | None) -> list[str]:
-        options = [
-            f"hashsize type spin min 1 max {most_megabytes()} default {DEFAULT_HASH_MB}",
-            "usemillisec type check default false",
-            "ponder type check default false",
-            "newgame type button",
-        ]
-        return [*_identity(), *(f"option {option}" for option in options), "ucciok"]
 
     def progress(self, result: SearchResult) -> list[str]:
         size = abs(result.score)

@@ -7,7 +7,8 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import TextIO
 
-from fastgen.engine.protocol import Protocol, Request
+from fastgen.engine.protocol import Player, Protocol
+from fastgen.engine.request import Request
 from fastgen.runtime.threads import Workers
 
 Command = list[str]
@@ -17,15 +18,16 @@ _END_OF_INPUT: Command = []
 class EngineLoop:
     """While a request runs it serves isready, stop and ponderhit. Other commands wait, so scripts can be piped in."""
 
-    def __init__(self, game: str | None, output: TextIO) -> None:
+    def __init__(self, player: Player, game: str | None, output: TextIO) -> None:
         self._output, self._printing = output, threading.Lock()
-        self._protocol = Protocol(game, self._say)
+        self._protocol = Protocol(player, game, self._say)
         self._events: SimpleQueue[Command | Future[None]] = SimpleQueue()
         self._waiting: deque[Command] = deque()
 
     def _say(self, *lines: str) -> None:
         with self._printing:
-            print(*lines, sep="\n", file=self._output, flush=True)
+            self._output.write("".join(f"{line}\n" for line in lines))  # in one piece: a user's function may print too
+            self._output.flush()
 
     def _read(self, lines: Iterable[str]) -> None:
         try:
@@ -40,7 +42,9 @@ class EngineLoop:
         ends_it = (
             command == "quit" and "perft" not in request.go.numbers or command in ("go", None) and request.is_endless
         )
-        if command == "stop" or ends_it:
+        if ends_it and command == "quit":
+            request.abandon()
+        elif command == "stop" or ends_it:
             request.stop()
         elif command == "ponderhit":
             request.ponderhit()
@@ -50,7 +54,7 @@ class EngineLoop:
             self._waiting.append(words)
 
     def _see_through(self, request: Request) -> None:
-        with Workers(1, request.stop) as workers:
+        with Workers(1, request.abandon) as workers:
             workers.submit(request.work).add_done_callback(self._events.put)
             for words in [self._waiting.popleft() for _ in range(len(self._waiting))]:
                 self._during(request, words)
@@ -66,6 +70,7 @@ class EngineLoop:
             if words[0] == "quit":
                 for line in self._protocol.dialect.farewell:
                     self._say(line)
-                return
+                break
             if request := self._protocol.handle(words[0], words[1:]):
                 self._see_through(request)
+        self._protocol.thinker.finish()

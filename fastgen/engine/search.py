@@ -1,9 +1,8 @@
 """`fastgen.search`: iterative deepening, the Python loop around the compiled search."""
 
 import math
-import time
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Generator, Iterable
+from dataclasses import replace
 from numbers import Real
 
 import numpy as np
@@ -13,49 +12,22 @@ from fastgen.board.boards import board_of, game_of
 from fastgen.board.move import Move, move_table
 from fastgen.board.xiangqi_board import XiangqiBoard
 from fastgen.engine.clock import Budget, Clock
+from fastgen.engine.thinking import Limits, SearchResult, Thought
+from fastgen.runtime.entries import Part
 from fastgen.runtime.loader import load_all
 from fastgen.runtime.parts.board import BOARD
 from fastgen.runtime.parts.engine import SEARCH, search_root, static_score
 from fastgen.runtime.parts.position import FENS
 from fastgen.runtime.threads import Workers, result_of
 from fastgen.spec.endings import FIFTY_MOVES
-from fastgen.spec.errors import ArgumentError, IllegalMoveError, public, quote
+from fastgen.spec.errors import ArgumentError, IllegalMoveError, quote
 from fastgen.spec.game import GameSpec
 from fastgen.spec.limits import checked_megabytes, is_iterable, table_must_fit, whole_number
-from fastgen.spec.search import MATE, MATE_BOUND, MAX_PLY, NEVER, STATE, TABLE_ENTRY, OneState
+from fastgen.spec.search import MATE, MAX_PLY, NEVER, STATE, TABLE_ENTRY, OneState
 
 MAX_SEARCH_DEPTH = 100
 DEFAULT_HASH_MB = 16
 _MOST_SPARE_DEPTH = 8  # for the plies that reductions take from the line to a mate
-
-
-@public
-@dataclass(frozen=True)
-class SearchResult:
-    """`score` is in centipawns for the side to move. `move` is None only if there is no move to choose."""
-
-    move: Move | None
-    score: int
-    pv: list[Move]
-    depth: int
-    nodes: int
-    seconds: float
-
-    @property
-    def mate(self) -> int | None:
-        """The moves to a forced mate, negative if the side to move gets mated, and 0 if it has been. Else None."""
-        if abs(self.score) < MATE_BOUND:
-            return None
-        moves = (MATE - abs(self.score) + 1) // 2
-        return moves if self.score > 0 else -moves
-
-
-@dataclass(frozen=True)
-class Limits:
-    depth: int | None = None
-    nodes: int | None = None
-    mate: int | None = None
-    moves: Sequence[Move] | None = None  # legal ones, to choose among
 
 
 def _schedule(limits: Limits) -> list[tuple[int, bool]]:
@@ -72,48 +44,46 @@ class Searcher:
     """It keeps its table from one search to the next, and runs one at a time."""
 
     def __init__(self, hash_mb: int = DEFAULT_HASH_MB) -> None:
+        self.resize(hash_mb)
+
+    def resize(self, hash_mb: int) -> None:
         with table_must_fit(hash_mb):
             self._table = np.zeros(checked_megabytes("the hash size", hash_mb) // TABLE_ENTRY.itemsize, TABLE_ENTRY)
 
     def clear(self) -> None:
         self._table = np.zeros(len(self._table), TABLE_ENTRY)
 
-    def _new_state(self, board: Board, limits: Limits, moves: Sequence[Move]) -> OneState:
+    def _new_state(self, board: Board, limits: Limits) -> OneState:
         state = np.zeros(1, STATE)
         draws_at = board.no_capture_limit if isinstance(board, XiangqiBoard) else FIFTY_MOVES
         state["most_nodes"], state["clock_limit"] = min(limits.nodes or NEVER, NEVER), min(draws_at or NEVER, NEVER)
-        state["is_root_move"][0, [move.code for move in moves]] = True
+        state["is_root_move"][0, [move.code for move in limits.moves]] = True
         return state
 
-    def run(
-        self, board: Board, limits: Limits, clock: Clock, report: Callable[[SearchResult], None] = lambda _: None
-    ) -> SearchResult:
-        """Search until a limit or the clock ends it, and `report` each iteration."""
-        began, moves = time.perf_counter(), board.legal_moves if limits.moves is None else limits.moves
-        states, stack, game_keys = self._new_state(board, limits, moves), board.stack(MAX_PLY), board.history_keys()
-        state, score = states[0], static_score[board._game](stack)
-        result = SearchResult(moves[0] if moves else None, score, list(moves[:1]), 0, 0, 0.0)
-        for depth, prunes in _schedule(limits) if moves else ():
+    def think(self, board: Board, limits: Limits) -> Generator[SearchResult, None, SearchResult]:
+        """A result for each iteration, as `serve` takes them."""
+        states, stack, game_keys = self._new_state(board, limits), board.stack(MAX_PLY), board.history_keys()
+        state, table = states[0], self._table
+        result = SearchResult(limits.moves[0] if limits.moves else None, static_score[board._game](stack))
+        for depth, prunes in _schedule(limits) if limits.moves else ():
             state["root_depth"], state["prunes"] = depth, prunes
             if not prunes:
-                self._table.fill(0)
+                table.fill(0)
             alpha = -MATE if prunes else MATE - depth  # it asks only whether there is such a mate
-            score = search_root[board._game](states, stack, game_keys, self._table, clock.flag, depth, alpha)
+            score = search_root[board._game](states, stack, game_keys, table, limits.stop, depth, alpha)
             # An unfinished iteration counts too: it began with the best move so far.
             if line := [board.move(code) for code in state["line"][0, : state["line_length"][0]]]:
                 state["best_move"] = line[0].code
                 finished = max(depth - bool(state["stopped"]), 1)
-                result = SearchResult(line[0], score, line, finished, int(state["nodes"]), time.perf_counter() - began)
-                report(result)
-            has_mate = 0 < (result.mate or 0) <= (limits.mate or 0)
-            if state["stopped"] or has_mate or not clock.allows_iteration(is_forced=len(moves) == 1):
+                yield (result := SearchResult(line[0], score, line, finished, int(state["nodes"])))
+            if state["stopped"]:
                 break
-        return replace(result, nodes=int(state["nodes"]), seconds=time.perf_counter() - began)
+        return replace(result, nodes=int(state["nodes"]))
 
 
-def load_parts(games: Collection[GameSpec]) -> None:
+def load_parts(games: Collection[GameSpec], parts: tuple[Part, ...] = (SEARCH,)) -> None:
     """Load or compile all that a search needs, so that no clock runs meanwhile."""
-    load_all((game, part) for game in games for part in (SEARCH, BOARD, FENS))
+    load_all((game, part) for game in games for part in (*parts, BOARD, FENS))
     for game in games:
         move_table(game, False)
 
@@ -162,15 +132,17 @@ def search(
         raise ArgumentError(f"seconds must be a finite number of at least 0, not {quote(seconds)}")
     if moves is not None and (isinstance(moves, str) or not is_iterable(moves) or not (moves := list(moves))):
         raise ArgumentError(f"moves must be a list of at least one move, not {quote(moves)}")
+    if seconds is None:
+        seconds = 1.0 if depth is nodes is mate is None else math.inf
+    clock = Clock(Budget(*[float(seconds)] * len(Budget._fields)))
     limits = Limits(
+        clock,
+        board.legal_moves if moves is None else root_moves(board, moves),
         None if depth is None else whole_number("depth", depth, 1, MAX_SEARCH_DEPTH),
         None if nodes is None else whole_number("nodes", nodes, 1),
         None if mate is None else whole_number("mate", mate, 1, MAX_SEARCH_DEPTH // 2),
-        None if moves is None else root_moves(board, moves),
     )
-    if seconds is None:
-        seconds = math.inf if depth or nodes or mate else 1.0
-    searcher, clock = Searcher(hash_mb), Clock(Budget(float(seconds), float(seconds)))
+    searcher = Searcher(hash_mb)
     with Workers(1, clock.stop) as workers:  # this thread stays free for Ctrl-C
         clock.start()
-        return result_of(workers.submit(searcher.run, board, limits, clock))
+        return result_of(workers.submit(Thought(board, limits).run, searcher.think))

@@ -8,7 +8,7 @@ from typing import Any, Self
 from numpy.typing import NDArray
 
 from fastgen.board.base import Board
-from fastgen.board.boards import board_at, board_of
+from fastgen.board.boards import as_board, board_at, board_of
 from fastgen.board.move import Move, move_table
 from fastgen.board.position import Position
 from fastgen.gamefiles.batch import Batch
@@ -55,7 +55,7 @@ class Game:
     _rows: NDArray[Any]
 
     def __init__(self, board: Board, headers: Mapping[str, str] | None = None) -> None:
-        if not isinstance(board, Board):
+        if not isinstance(board := as_board(board), Board):
             raise ArgumentError(f"a Game is made from a ChessBoard or a XiangqiBoard, not {quote(board)}")
         if not isinstance(headers, Mapping | None):
             raise ArgumentError(f"headers must be a dict, not {quote(headers)}")

@@ -7,11 +7,12 @@ import sys
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, cast
 
 from fastgen.board.base import Board
 from fastgen.board.chess_board import ChessBoard
 from fastgen.board.move import Move
+from fastgen.board.origins import is_board_like
 from fastgen.gamefiles.escapes import comment_text, tag_text
 from fastgen.gamefiles.game import Game
 from fastgen.gamefiles.sources import COMPRESSIONS, Source, compressing
@@ -157,8 +158,8 @@ def write_games(target: Source, games: Iterable[Game | Board] | Game | Board, *,
     """
     if not isinstance(notation, str) or notation.lower() not in NOTATIONS:
         raise ArgumentError(f"notation must be 'iccs', 'wxf' or 'chinese', not {quote(notation)}")
-    if isinstance(games, Game | Board):
-        games = [games]
+    if isinstance(games, Game) or is_board_like(games):
+        games = [cast(Board, games)]
     if isinstance(games, str | bytes) or not is_iterable(games):
         raise ArgumentError(f"games must be Games or boards, not {quote(games)}; the target comes first")
     count = 0

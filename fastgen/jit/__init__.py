@@ -20,7 +20,9 @@ from fastgen.kernels.vocabulary import (
     HORSE,
     KING,
     KNIGHT,
+    MAX_CHANGES,
     NO_SIDE,
+    NO_SQUARE,
     PAWN,
     PIECE_TYPES,
     QUEEN,
@@ -45,9 +47,11 @@ __all__ = [
     "KING",
     "KNIGHT",
     "LOSS",
+    "MAX_CHANGES",
     "MAX_MOVES",
     "NO_PIECE",
     "NO_SIDE",
+    "NO_SQUARE",
     "NULL_MOVE",
     "PAWN",
     "PIECE_TYPES",
@@ -57,12 +61,18 @@ __all__ = [
     "SOLDIER",
     "WHITE",
     "WIN",
+    "attacked",
     "attackers",
     "attacks",
+    "between",
     "captured_piece",
+    "castling_rights",
+    "changes",
     "checkers",
     "count_moves",
+    "en_passant_square",
     "from_square",
+    "fullmove_number",
     "gives_check",
     "halfmove_clock",
     "is_castling",
@@ -80,16 +90,20 @@ __all__ = [
     "legal_captures",
     "legal_moves",
     "legal_quiets",
+    "line",
     "mask",
+    "move_index",
     "moved_piece",
     "no_move_result",
     "occupied",
     "occupied_by",
+    "piece_attacks",
     "piece_type_at",
     "pieces",
     "pinned",
     "play",
     "play_null",
+    "prefetch",
     "promotion",
     "repetition_result",
     "repetitions",
@@ -99,12 +113,18 @@ __all__ = [
     "turn",
 ]
 
+attacked = offered(vocabulary.attacked)
 attackers = offered(vocabulary.attackers)
 attacks = offered(vocabulary.attacks)
+between = offered(vocabulary.between)
 captured_piece = offered(vocabulary.captured_piece)
+castling_rights = offered(vocabulary.castling_rights)
+changes = offered(vocabulary.changes)
 checkers = offered(vocabulary.checkers)
 count_moves = offered(vocabulary.count_moves)
+en_passant_square = offered(vocabulary.en_passant_square)
 from_square = offered(vocabulary.from_square)
+fullmove_number = offered(vocabulary.fullmove_number)
 gives_check = offered(vocabulary.gives_check)
 halfmove_clock = offered(vocabulary.halfmove_clock)
 is_castling = offered(vocabulary.is_castling)
@@ -121,16 +141,20 @@ king = offered(vocabulary.king)
 legal_captures = offered(vocabulary.legal_captures)
 legal_moves = offered(vocabulary.legal_moves)
 legal_quiets = offered(vocabulary.legal_quiets)
+line = offered(vocabulary.line)
 mask = offered(vocabulary.mask)
+move_index = offered(vocabulary.move_index)
 moved_piece = offered(vocabulary.moved_piece)
 no_move_result = offered(vocabulary.no_move_result)
 occupied = offered(vocabulary.occupied)
 occupied_by = offered(vocabulary.occupied_by)
+piece_attacks = offered(vocabulary.piece_attacks)
 piece_type_at = offered(vocabulary.piece_type_at)
 pieces = offered(vocabulary.pieces)
 pinned = offered(vocabulary.pinned)
 play = offered(vocabulary.play)
 play_null = offered(vocabulary.play_null)
+prefetch = offered(vocabulary.prefetch)
 promotion = offered(vocabulary.promotion)
 repetition_result = offered(vocabulary.repetition_result)
 repetitions = offered(vocabulary.repetitions)

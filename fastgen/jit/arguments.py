@@ -11,7 +11,7 @@ from fastgen.compiler import Bitboard, WideBitboard, kernel, signed
 from fastgen.compiler.decorators import Function
 from fastgen.compiler.users import Offered
 from fastgen.kernels import rules
-from fastgen.kernels.vocabulary import Key, Mask
+from fastgen.kernels.vocabulary import MAX_CHANGES, Key, Mask
 from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, IllegalMoveError, PositionError, quote
 from fastgen.spec.game import GameSpec
@@ -21,6 +21,7 @@ from fastgen.spec.records import MAX_MOVES, Record
 
 _GAMES = {game.dtype: game for game in GAMES.values()}
 _LIMIT = 1 << 63
+_WIDE = "bits", "occupied"  # these may be wider than any integer that numba takes
 
 
 def _is_number(value: Any) -> bool:
@@ -39,6 +40,10 @@ def _is_buffer(value: Any, dtype: Any) -> bool:
     return _is_row(value, dtype) and value.flags.carray
 
 
+def _is_table(value: Any, dtype: Any) -> bool:
+    return isinstance(value, np.ndarray) and value.ndim == 2 and value.dtype == dtype
+
+
 def _are_values(values: Any) -> bool:
     is_table = isinstance(values, tuple) or isinstance(values, np.ndarray) and values.ndim == 1
     return values is None or is_table and all(map(_is_number, values)) and len(set(map(type, values))) <= 1
@@ -53,11 +58,14 @@ _PARAMETERS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "moves": (lambda moves: _is_buffer(moves, np.uint16), "a writable, contiguous row of uint16"),
     "history": (lambda keys: _is_row(keys, np.uint64), "a row of uint64, such as board.history_keys()"),
     "flag": (lambda flag: _is_buffer(flag, np.int64), "a writable, contiguous row of int64"),
+    "out": (lambda out: _is_table(out, np.int64) and out.flags.writeable, "a writable, 2-dimensional array of int64"),
+    "table": (lambda table: _is_table(table, np.int16), "an encoding.table"),
+    "array": (lambda array: isinstance(array, np.ndarray) and array.ndim > 0, "an array"),
     "values": (_are_values, "None, or a tuple or row of integers"),
     "side": (lambda side: isinstance(side, Integral | np.bool_), "jit.WHITE, jit.RED or jit.BLACK"),
     "limit": (lambda limit: limit is None or _is_number(limit), "None or an integer"),
     **dict.fromkeys(("move", "code"), (_is_number, "an integer, such as move.code")),
-    **dict.fromkeys(("square", "piece_type", "ply", "bits"), _NUMBER),
+    **dict.fromkeys(("square", "piece_type", "ply", "bits", "occupied", "a", "b", "index"), _NUMBER),
 }
 
 
@@ -107,6 +115,8 @@ def _check_values(arguments: Mapping[str, Any]) -> GameSpec | None:
         raise IllegalMoveError(f"{quote(arguments['move'])} is not the code of a legal move in {quote(position.fen())}")
     if "moves" in arguments and len(arguments["moves"]) < MAX_MOVES:
         raise ArgumentError(f"moves must have room for jit.MAX_MOVES, not {len(arguments['moves'])}")
+    if "out" in arguments and (arguments["out"].shape[0] < MAX_CHANGES or arguments["out"].shape[1] < 4):
+        raise ArgumentError(f"out must have jit.MAX_CHANGES rows of 4 columns, not the shape {arguments['out'].shape}")
     if "child" in arguments and not arguments["child"].flags.writeable:
         raise ArgumentError("child is read-only")
     return position.game
@@ -127,10 +137,11 @@ def offered(function: Function) -> Function:
     """Make a function of `fastgen.jit` from one of the vocabulary. Its parameters are checked by their names."""
 
     def call(compiled: Callable[..., Any], given: Mapping[str, Any]) -> Any:
-        arguments = {name: value if name == "bits" else _plain(name, value) for name, value in given.items()}
+        arguments = {name: value if name in _WIDE else _plain(name, value) for name, value in given.items()}
         game, promised = _check_values(arguments), dispatcher.py_func.__annotations__["return"]
-        if "bits" in arguments:  # it may be wider than any integer that numba takes
-            return _mask_class(game)(arguments["bits"])
+        arguments |= {name: _mask_class(game)(int(arguments[name])) for name in _WIDE if name in arguments}
+        if "bits" in arguments:
+            return arguments["bits"]
         result = compiled(**arguments)
         return Bitboard(result) if promised is Key else _mask_class(game)(result) if promised is Mask else result
 

@@ -1,32 +1,40 @@
 """The compiled methods of a board. `spec/board.py` describes the memory that they work on.
 
 They hold the GIL, get Python objects as their addresses, and return a new reference, or 0 with an exception set. They
-serve the usual case and leave any other, errors included, to Python's version of the method, whose name starts with an
-underscore.
+serve the usual case and leave any other, errors included, to Python's version of the method.
 """
 
 import numpy as np
 
 from fastgen.compiler import WideBitboard, inline, kernel, local_array, signed, unsigned
 from fastgen.compiler.native import (
+    argument_at,
     call_method,
+    call_with,
+    class_of,
+    forward,
     int_value,
+    new_dict,
     new_int,
     new_list,
     new_none,
     new_reference,
+    release,
+    set_dict_item,
     set_list_item,
+    small_int,
     state_of,
     text_of,
     tuple_item,
 )
 from fastgen.kernels import rules
-from fastgen.kernels.common.placement import piece_at, squares_with
+from fastgen.kernels.common.placement import piece_at, piece_of, squares_with
 from fastgen.kernels.endings import ending
 from fastgen.spec import board as asked
 from fastgen.spec.arrays import Moves, Records, Text, Words
 from fastgen.spec.board import LISTS, UNLISTED, Address, Header, Native, OneHeader, Plies
 from fastgen.spec.endings import FORCED_CHESS_DRAWS, LOSS, XIANGQI_DRAWS, DrawRules
+from fastgen.spec.pieces import PieceType
 from fastgen.spec.records import MAX_MOVES, NULL_MOVE, PIECE_CODES, Record
 
 
@@ -90,22 +98,30 @@ def parse_move(board: Native, text: Address) -> Address:
     return call_method(board, "_parse_move", text)
 
 
+@inline
+def _legal_code(header: Header, plies: Plies, move: Address, is_played: bool) -> int:
+    """NULL_MOVE if it is none of the legal moves. It is only compared with them by address, so it may be any object."""
+    slot = current_list(header, plies)
+    size, index = header.sizes[slot], header.hints[slot]  # a walk takes the moves in order
+    for _ in range(size):
+        code, following = signed(header.lists[slot, unsigned(index)]), index + 1 if index + 1 < size else 0
+        if tuple_item(header.table, code) == move:
+            header.hints[slot] = following if is_played else index
+            return code
+        index = following
+    return NULL_MOVE
+
+
 @kernel
 def push(board: Native, move: Address) -> Address:
-    """The argument is only compared, by address, with the legal moves: it may be any object."""
     headers, plies = state_of(board)
     if is_sound(headers, plies) and headers[0].ply + 1 < len(plies):
         header = headers[0]
-        slot = current_list(header, plies)
-        size, index = header.sizes[slot], header.hints[slot]  # a walk takes the moves in order
-        for _ in range(size):
-            code, following = signed(header.lists[slot, unsigned(index)]), index + 1 if index + 1 < size else 0
-            if tuple_item(header.table, code) == move:
-                header.hints[slot] = following
-                rules.play(plies[header.ply].position, code, plies[header.ply + 1].position)
-                advance(header, plies, code)
-                return new_none()
-            index = following
+        code = _legal_code(header, plies, move, True)
+        if code != NULL_MOVE:
+            rules.play(plies[header.ply].position, code, plies[header.ply + 1].position)
+            advance(header, plies, code)
+            return new_none()
     return call_method(board, "_push", move)
 
 
@@ -155,6 +171,13 @@ def _play(position: Record, move: int, child: Record) -> None:
     rules.play_or_pass(position, move, child)
 
 
+@kernel
+def _effect_on(child: Record) -> int:
+    if not rules.checkers(child):
+        return asked.QUIET
+    return asked.CHECK if rules.legal_moves(child, local_array(np.uint16(0), MAX_MOVES)) else asked.MATE
+
+
 @inline
 def _about_move(header: Header, plies: Plies, question: int, move: int) -> int:
     position, children = plies[header.ply].position, local_array(plies[0].position, 1)
@@ -164,9 +187,11 @@ def _about_move(header: Header, plies: Plies, question: int, move: int) -> int:
         return int(question == asked.IS_LEGAL or move != NULL_MOVE and rules.is_capture(position, move))
     _play(position, move, children[0])
     if question == asked.EFFECT:
-        if not rules.checkers(children[0]):
-            return asked.QUIET
-        return asked.CHECK if rules.legal_moves(children[0], local_array(np.uint16(0), MAX_MOVES)) else asked.MATE
+        return _effect_on(children[0])
+    if question == asked.MOVE_TEXT:
+        slot = header.ply % LISTS  # `_is_legal` has filled the list
+        moves = header.lists[slot][: header.sizes[slot]]
+        return signed(rules.move_text(position, move, moves, _effect_on(children[0]))) if move != NULL_MOVE else 0
     if header.ply + 1 == len(plies):
         return asked.NO_ROOM
     plies[header.ply + 1].position = children[0]
@@ -174,7 +199,7 @@ def _about_move(header: Header, plies: Plies, question: int, move: int) -> int:
     return asked.PUSHED
 
 
-@inline
+@kernel
 def _about_position(position: Record, question: int, argument: int) -> WideBitboard:
     if question == asked.KEY:
         return WideBitboard(position.key)
@@ -225,6 +250,123 @@ def ask(board: Native, request: Address) -> Address:
     else:
         return new_int(_about_position(plies[header.ply].position, question, argument))
     return new_int(WideBitboard(answer))
+
+
+# The numbers of the QUICK_METHODS.
+(
+    _PIECE_AT,
+    _PIECE_TYPE_AT,
+    _COLOR_AT,
+    _ATTACKS,
+    _KING,
+    _IS_CAPTURE,
+    _PIECES,
+    _ATTACKERS,
+    _IS_ATTACKED_BY,
+    _IS_PINNED,
+    _PIECE_MAP,
+) = range(len(asked.QUICK_METHODS))
+_UNUSUAL = -1  # an argument, or a call, that is left to Python
+_LAST_PIECE_TYPE = int(max(PieceType))
+
+
+@inline
+def _square(objects: Address, position: Record, given: Address) -> int:
+    square = small_int(given) if class_of(given) == tuple_item(objects, asked.INT_CLASS) else _UNUSUAL
+    return square if 0 <= square < rules.facts(position).squares else _UNUSUAL
+
+
+@inline
+def _side(objects: Address, given: Address) -> int:
+    for index in range(asked.SPELLINGS):
+        if given == tuple_item(objects, asked.SIDE_SPELLINGS + index):
+            return index & 1
+    return _UNUSUAL
+
+
+@inline
+def _kind(objects: Address, position: Record, given: Address) -> int:
+    is_int = class_of(given) in (tuple_item(objects, asked.INT_CLASS), tuple_item(objects, asked.PIECE_TYPE_CLASS))
+    piece_type = small_int(given) if is_int else _UNUSUAL
+    kind = rules.facts(position).kinds >> 4 * piece_type & 15 if 0 <= piece_type <= _LAST_PIECE_TYPE else 0
+    return kind if kind else _UNUSUAL
+
+
+@inline
+def _new_bool(objects: Address, value: bool) -> Address:
+    return new_reference(tuple_item(objects, asked.SIDE_SPELLINGS + (0 if value else 1)))
+
+
+@kernel
+def _new_square_set(objects: Address, mask: WideBitboard) -> Address:
+    number = new_int(mask)
+    squares = call_with(tuple_item(objects, asked.SQUARE_SET_CLASS), number) if number else 0
+    release(number)
+    return squares
+
+
+@inline
+def _piece_map(objects: Address, position: Record) -> Address:
+    own = local_array(position, 1)
+    own[0] = position
+    found = new_dict()  # from here on the state may have moved
+    for square in rules.occupied_by(own[0], 0) | rules.occupied_by(own[0], 1):
+        if found and set_dict_item(found, square, tuple_item(objects, asked.PIECES + piece_at(own[0].layers, square))):
+            return release(found)
+    return found
+
+
+@inline
+def _answer_for_one(header: Header, plies: Plies, method: int, given: Address) -> Address:
+    objects, position = header.objects, plies[header.ply].position
+    if method == _IS_CAPTURE:
+        code = _legal_code(header, plies, given, False)
+        return _UNUSUAL if code == NULL_MOVE else _new_bool(objects, rules.is_capture(position, code))
+    if method == _KING:
+        side = _side(objects, given)
+        return _UNUSUAL if side == _UNUSUAL else new_int(WideBitboard(rules.king_of(position, side)))
+    square = _square(objects, position, given)
+    if square == _UNUSUAL:
+        return _UNUSUAL
+    if method == _ATTACKS:
+        return _new_square_set(objects, _about_position(position, asked.ATTACKS_FROM, square))
+    return new_reference(tuple_item(objects, method * PIECE_CODES + piece_at(position.layers, square)))
+
+
+@inline
+def _answer_for_two(objects: Address, position: Record, method: int, first: Address, second: Address) -> Address:
+    if method == _PIECES:
+        kind, side = _kind(objects, position, first), _side(objects, second)
+        if kind == _UNUSUAL or side == _UNUSUAL:
+            return _UNUSUAL
+        return _new_square_set(objects, squares_with(position.layers, piece_of(kind, side)))
+    side, square = _side(objects, first), _square(objects, position, second)
+    if side == _UNUSUAL or square == _UNUSUAL:
+        return _UNUSUAL
+    if method == _IS_PINNED:
+        return _new_bool(objects, bool(_about_position(position, asked.PINNED, side) >> square & 1))
+    attackers = _about_position(position, asked.ATTACKERS_OF, square << 1 | side)
+    return _new_square_set(objects, attackers) if method == _ATTACKERS else _new_bool(objects, bool(attackers))
+
+
+@kernel
+def answer(board: Native, method: int, arguments: Address, size: int, keywords: Address) -> Address:
+    headers, plies = state_of(board)
+    if not is_sound(headers, plies):
+        return call_method(board, "_refuse", 0)
+    header, result = headers[0], _UNUSUAL
+    objects, position = header.objects, plies[header.ply].position
+    if keywords or size != (1 if method < _PIECES else 2 if method < _PIECE_MAP else 0):
+        pass
+    elif size == 1:
+        result = _answer_for_one(header, plies, method, argument_at(arguments, 0))
+    elif size == 2:
+        result = _answer_for_two(objects, position, method, argument_at(arguments, 0), argument_at(arguments, 1))
+    else:
+        result = _piece_map(objects, position)
+    if result == _UNUSUAL:
+        return forward(tuple_item(objects, asked.IN_PYTHON + method), board, arguments, size, keywords)
+    return result
 
 
 @kernel

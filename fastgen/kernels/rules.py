@@ -101,6 +101,11 @@ def is_castling(position: Record, move: int) -> bool:
 
 
 @by_game("play")
+def castling_targets(position: Record, move: int) -> tuple[int, int]:
+    """Where a castling puts the king and the rook."""
+
+
+@by_game("play")
 def is_en_passant(position: Record, move: int) -> bool:
     """For a legal move. Never in xiangqi."""
 
@@ -113,6 +118,14 @@ def read_move(position: Record, text: Text, moves: Moves) -> int:
 @by_game("notation")
 def quick_move(position: Record, text: Text, start: int, stop: int) -> int:
     """The legal move that a word in everyday notation names. NULL_MOVE leaves the word to `read_move`."""
+
+
+@by_game("writing")
+def move_text(position: Record, move: int, legal: Moves, effect: int) -> Bitboard:
+    """A legal move in SAN or WXF, a character a byte from the lowest on.
+
+    `legal` is all the legal moves, and `effect` is QUIET, CHECK or MATE.
+    """
 
 
 @by_game("attacks")
@@ -128,6 +141,21 @@ def occupied_by(position: Record, side: int) -> Bitboard:
 @by_game("attacks")
 def attacks_from(position: Record, square: int) -> Bitboard:
     """Where the piece on the square could capture if an enemy stood there, pins aside."""
+
+
+@by_game("attacks")
+def attacks_with(position: Record, piece: int, square: int, occupied: Bitboard) -> Bitboard:
+    """As `attacks_from`, for any piece among any others."""
+
+
+@by_game("attacks")
+def attacked_by(position: Record, side: int) -> Bitboard:
+    """The union of `attacks_from` over that side's pieces."""
+
+
+@by_game("attacks")
+def line_through(position: Record, first: int, second: int) -> Bitboard:
+    """The whole rank, file or, in chess, diagonal that two different squares share, if there is one."""
 
 
 @by_game("attacks")
@@ -168,6 +196,11 @@ def judge_repetition(position: Record, line: Line, plies: int) -> tuple[int, int
 @by_game("packing")
 def castling_rooks(position: Record) -> Bitboard:
     """The rooks that may still castle."""
+
+
+@by_game("packing")
+def is_chess960(position: Record) -> bool:
+    """Whether castling is written as the king taking its rook."""
 
 
 @by_game("packing")

@@ -16,6 +16,7 @@ from fastgen.compiler import (
     integers,  # noqa: F401 (it registers with numba)
     kernel,
     local_array,
+    memory,
     rarely,
     signed,
     unsigned,
@@ -28,7 +29,7 @@ from fastgen.spec.arrays import Moves, Records, Words
 from fastgen.spec.endings import DRAW, FIFTY_MOVES, SIXTY_MOVES
 from fastgen.spec.errors import ArgumentError, IllegalMoveError
 from fastgen.spec.pieces import PIECE_VALUES, PieceType, Side
-from fastgen.spec.records import KIND_BITS, KIND_MASK, MAX_MOVES, NO_PIECE, Record
+from fastgen.spec.records import KIND_BITS, KIND_MASK, MAX_MOVES, MOVE_CODES, NO_PIECE, Record
 
 # For type checkers. In xiangqi a mask has 128 bits.
 Key: TypeAlias = Annotated[Bitboard, "key"]
@@ -36,10 +37,12 @@ Mask: TypeAlias = Annotated[Bitboard, "mask"]
 
 
 BLACK, WHITE = map(int, Side)
-RED, NO_SIDE = WHITE, -1
+RED, NO_SIDE, NO_SQUARE = WHITE, -1, -1
 PAWN, KNIGHT, BISHOP, ROOK, QUEEN, KING, ADVISOR, ELEPHANT, CANNON = map(int, PieceType)
 SOLDIER, HORSE, CHARIOT, GENERAL = PAWN, KNIGHT, ROOK, KING
 PIECE_TYPES = len(PieceType) + 1
+MAX_CHANGES = 4  # in castling
+_CHANGE_COLUMNS, _PUT, _TAKEN = 4, 1, -1
 
 
 @inline
@@ -65,6 +68,13 @@ def kernel_side(side: int) -> int:
     if rarely(unsigned(side) > unsigned(WHITE)):
         raise ArgumentError("a side is jit.WHITE, jit.RED or jit.BLACK")
     return signed(side) ^ 1
+
+
+@inline
+def checked_kind(position: Record, piece_type: int) -> int:
+    if rarely(unsigned(signed(piece_type) - PAWN) >= unsigned(PIECE_TYPES - PAWN)):
+        raise ArgumentError("a piece type is from jit.PAWN to jit.CANNON")
+    return kind_of(position, signed(piece_type))
 
 
 @inline
@@ -107,6 +117,25 @@ def halfmove_clock(position: Record) -> int:
 
 
 @inline
+def fullmove_number(position: Record) -> int:
+    """It starts at 1, and grows after each of Black's moves."""
+    return signed(position.fullmove_number)
+
+
+@inline
+def castling_rights(position: Record) -> Mask:
+    """The rooks that have not lost their right to castle. It is empty in xiangqi."""
+    return rules.castling_rooks(position)
+
+
+@inline
+def en_passant_square(position: Record) -> int:
+    """The target of a legal en passant capture, or NO_SQUARE."""
+    square = signed(rules.legal_rights(position)[1])
+    return square if square else NO_SQUARE
+
+
+@inline
 def piece_type_at(position: Record, square: int) -> int:
     """NO_PIECE on an empty square."""
     return type_of(position, piece_at(position.layers, checked_square(position, square)))
@@ -128,9 +157,7 @@ def mask(position: Record, bits: int) -> Mask:
 @inline
 def pieces(position: Record, piece_type: int, side: int) -> Mask:
     """It is empty for a type that the game does not have."""
-    if rarely(unsigned(signed(piece_type) - PAWN) >= unsigned(PIECE_TYPES - PAWN)):
-        raise ArgumentError("a piece type is from jit.PAWN to jit.CANNON")
-    kind = kind_of(position, signed(piece_type))
+    kind = checked_kind(position, piece_type)
     found = squares_with(position.layers, piece_of(kind, kernel_side(side)))
     return rules.as_mask(position, found & -signed(kind != NO_PIECE))
 
@@ -157,6 +184,35 @@ def occupied(position: Record) -> Mask:
 def attacks(position: Record, square: int) -> Mask:
     """Where the piece on the square could capture if an enemy stood there. Pins are ignored."""
     return rules.attacks_from(position, checked_square(position, square))
+
+
+@inline
+def piece_attacks(position: Record, piece_type: int, side: int, square: int, occupied: Mask) -> Mask:
+    """The `attacks` that such a piece would have on the square if only the squares of `occupied` were taken.
+
+    The position only picks the game. The result is empty for a type that the game does not have.
+    """
+    piece = piece_of(checked_kind(position, piece_type), kernel_side(side))
+    return rules.attacks_with(position, piece, checked_square(position, square), rules.as_mask(position, occupied))
+
+
+@inline
+def attacked(position: Record, side: int) -> Mask:
+    """Every square in the `attacks` of one of that side's pieces."""
+    return rules.attacked_by(position, kernel_side(side))
+
+
+@inline
+def line(position: Record, a: int, b: int) -> Mask:
+    """The rank, file or chess diagonal through two squares, from edge to edge. It is empty if there is no one such."""
+    return rules.line_through(position, checked_square(position, a), checked_square(position, b))
+
+
+@inline
+def between(position: Record, a: int, b: int) -> Mask:
+    """The squares of their `line` that lie strictly between two squares."""
+    one, low, high = rules.as_mask(position, 1), min(signed(a), signed(b)), max(signed(a), signed(b))
+    return line(position, a, b) & (one << high) - (one << low << 1)
 
 
 @inline
@@ -286,29 +342,77 @@ def is_en_passant(position: Record, move: int) -> bool:
     return rules.is_en_passant(position, trusted_move(position, move))
 
 
+@inline
+def _add_change(out: NDArray[np.int64], row: int, piece_type: int, side: int, square: int, sign: int) -> int:
+    out[row, 0], out[row, 1], out[row, 2], out[row, 3] = piece_type, side, square, sign
+    return row + 1
+
+
+@inline
+def _castling_changes(position: Record, move: int, out: NDArray[np.int64]) -> int:
+    effect, rows = rules.effect_of(position, move), 0
+    king_target, rook_target = rules.castling_targets(position, move)
+    for king_square, rook_square, sign in (
+        (effect.origin, effect.captured_on, _TAKEN),
+        (king_target, rook_target, _PUT),
+    ):
+        if effect.origin != king_target:  # in Chess960 either may stay where it is
+            rows = _add_change(out, rows, KING, turn(position), king_square, sign)
+        if effect.captured_on != rook_target:
+            rows = _add_change(out, rows, ROOK, turn(position), rook_square, sign)
+    return rows
+
+
+@inline
+def changes(position: Record, move: int, out: NDArray[np.int64]) -> int:
+    """Write a row to `out` for each piece that a legal move takes off a square or puts on one, and return their number.
+
+    A row is the piece type, the side, the square, and -1 or 1. Those with -1 come first. `out` has MAX_CHANGES rows.
+    """
+    if rarely(out.shape[0] < MAX_CHANGES or out.shape[1] < _CHANGE_COLUMNS):
+        raise_later("out must have jit.MAX_CHANGES rows of 4 columns")
+        return 0
+    if rarely(is_castling(position, move)):
+        return _castling_changes(position, signed(move), out)
+    effect, side = rules.effect_of(position, signed(move)), turn(position)
+    rows = _add_change(out, 0, type_of(position, effect.moved), side, effect.origin, _TAKEN)
+    # A row that is not needed is written over, which spares a branch.
+    _add_change(out, rows, type_of(position, effect.captured), 1 - side, effect.captured_on, _TAKEN)
+    rows += effect.captured != NO_PIECE
+    return _add_change(out, rows, type_of(position, effect.promotion or effect.moved), side, effect.target, _PUT)
+
+
+@inline
+def move_index(position: Record, move: int, table: NDArray[np.int16]) -> int:
+    """The index of a legal move in an encoding, or -1 if it has no label. `table` is `encoding.table`."""
+    if rarely(table.shape != (2 if rules.is_xiangqi(position) else 4, MOVE_CODES)):
+        raise ArgumentError("table must be the encoding.table of an encoding for this game")
+    return signed(table[2 * rules.is_chess960(position) + signed(position.turn), trusted_move(position, move)])
+
+
 _SHORTEST_CYCLE = 4
 
 
 @inline
-def _has_null_move(line: Line, plies: int) -> bool:
-    for ply in range(max(line.ply - plies, 0), line.ply):
-        if same_layers(line.stack[ply].layers, line.stack[ply + 1].layers):
+def _has_null_move(past: Line, plies: int) -> bool:
+    for ply in range(max(past.ply - plies, 0), past.ply):
+        if same_layers(past.stack[ply].layers, past.stack[ply + 1].layers):
             return True
     return False
 
 
 @inline
-def _earlier(line: Line, start: int) -> int:
+def _earlier(past: Line, start: int) -> int:
     """How many plies ago, from `start` on, the position last stood. 0 if it did not."""
-    position = line.stack[line.ply]
+    position = past.stack[past.ply]
     clock = signed(position.halfmove_clock)
-    for plies in range(start, min(clock, line.ply + len(line.history)) + 1, 2):
-        key = key_before(line, plies)
+    for plies in range(start, min(clock, past.ply + len(past.history)) + 1, 2):
+        key = key_before(past, plies)
         # Only a position whose clock is 0 can have an en passant square in its key.
-        if rarely(plies == clock and plies <= line.ply):
-            key = rules.identity_key(line.stack[line.ply - plies])
+        if rarely(plies == clock and plies <= past.ply):
+            key = rules.identity_key(past.stack[past.ply - plies])
         if rarely(key == position.key):
-            return 0 if _has_null_move(line, plies) else plies
+            return 0 if _has_null_move(past, plies) else plies
     return 0
 
 
@@ -325,10 +429,10 @@ def repetitions(stack: Records, ply: int, history: Words) -> int:
 
     `history` is `board.history_keys()`. Nothing before a null move in the stack counts.
     """
-    line, found = _checked_line(stack, ply, history), 0
-    plies = _earlier(line, _SHORTEST_CYCLE)
+    past, found = _checked_line(stack, ply, history), 0
+    plies = _earlier(past, _SHORTEST_CYCLE)
     while plies:
-        found, plies = found + 1, _earlier(line, plies + 2)
+        found, plies = found + 1, _earlier(past, plies + 2)
     return found
 
 
@@ -338,11 +442,11 @@ def repetition_result(stack: Records, ply: int, history: Words) -> int:
 
     It judges the last two cycles, as `board.outcome()` does, or the last one if there is only one so far.
     """
-    line = _checked_line(stack, ply, history)
-    plies = _earlier(line, _SHORTEST_CYCLE)
+    past = _checked_line(stack, ply, history)
+    plies = _earlier(past, _SHORTEST_CYCLE)
     if plies == 0:
         raise ArgumentError("the position is no repetition: ask jit.repetitions first")
-    return verdict(line, max(plies, _earlier(line, plies + 2)))[1]
+    return verdict(past, max(plies, _earlier(past, plies + 2)))[1]
 
 
 @inline
@@ -430,3 +534,9 @@ def is_set(flag: NDArray[np.int64]) -> bool:
     if len(flag) == 0:
         raise ArgumentError("the flag is an empty array")
     return atomic_load(flag) != 0
+
+
+@inline
+def prefetch(array: NDArray[Any], index: int) -> None:
+    """Start to bring `array[index]` into the CPU's cache, such as the entry for `key_after`. Any index is safe."""
+    memory.prefetch(array, signed(index))

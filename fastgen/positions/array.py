@@ -15,7 +15,7 @@ from fastgen.positions.file import FORMAT_VERSION, MappedFile, read_file, write_
 from fastgen.runtime.files import checked_path
 from fastgen.runtime.parts.positions import first_unsound, unpack_all
 from fastgen.runtime.threads import in_blocks
-from fastgen.spec.arrays import Records
+from fastgen.spec.arrays import Records, aligned_zeros
 from fastgen.spec.attributes import added_attributes, adopt
 from fastgen.spec.errors import ArgumentError, PositionError, check_version, quote
 from fastgen.spec.game import GameSpec
@@ -36,7 +36,7 @@ class PackedArray:
     _is_trusted: bool  # rows from outside are checked when they are first used
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
-        raise ArgumentError("use Positions.from_fens, from_boards, from_games or load")
+        raise ArgumentError("use Positions.from_fens, from_boards, from_games, from_records or load")
 
     @classmethod
     def _of(cls, game: GameSpec, rows: Rows, is_trusted: bool = True, mapped: MappedFile | None = None) -> Self:
@@ -64,10 +64,14 @@ class PackedArray:
             self._is_trusted = True
         return self._raw
 
-    def _records(self) -> Records:
-        """All rows must be valid."""
-        records = np.zeros(len(self), self._game.dtype)
-        unpack_all[self._game](self._rows, records)
+    def records(self, *, threads: int | None = None) -> Records:
+        """A new array with a position record for each row, for `fastgen.jit`. A row that is not `valid` raises."""
+        game, rows, records = self._game, self._rows, aligned_zeros((len(self),), self._game.dtype)
+        if rows["status"].any():
+            row = int(rows["status"].astype(bool).argmax())
+            advice = "choose positions[positions.valid] first"
+            raise PositionError(f"row {row} has no record: {REASONS[rows['status'][row]]}; {advice}")
+        in_blocks(lambda block: unpack_all[game](rows[block], records[block]), len(self), threads)
         return records
 
     @property
@@ -115,7 +119,7 @@ class PackedArray:
         part = self._of(self._game, rows, self._is_trusted, self._mapped if is_view else None)
         if is_number and not part.valid[0]:
             raise PositionError(f"row {index} has no board: {part.errors[0]}")
-        return board_at(Position(self._game, part._records())) if is_number else part
+        return board_at(Position(self._game, part.records(threads=1))) if is_number else part
 
     def __iter__(self) -> Iterator[Board]:
         return map(self.__getitem__, range(len(self)))

@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 
 from fastgen.board.base import Board
+from fastgen.board.boards import as_board
 from fastgen.board.position import Position
 from fastgen.gamefiles.batch import Batch
 from fastgen.positions.texts import Texts, chunks_of, text_at, text_column
-from fastgen.runtime.parts.positions import pack_all, read_fens
+from fastgen.runtime.parts.positions import first_unsound, pack_all, read_fens
 from fastgen.runtime.threads import BLOCK_ROWS, in_blocks
 from fastgen.spec.arrays import Records
 from fastgen.spec.chess import CHESS
-from fastgen.spec.errors import ArgumentError, FastgenError, FenError, quote
+from fastgen.spec.errors import ArgumentError, FastgenError, FenError, PositionError, quote
 from fastgen.spec.game import GameSpec
-from fastgen.spec.games import game_named, game_of_fen
+from fastgen.spec.games import GAMES, game_named, game_of_fen
 from fastgen.spec.limits import is_iterable
 from fastgen.spec.positions import BAD_GAME, REASONS, Rows, row_dtype
 from fastgen.spec.rights import DroppedRights
@@ -81,11 +82,28 @@ def rows_of_records(game: GameSpec, records: Records) -> Rows:
     return rows
 
 
+def rows_of_users_records(records: Any, threads: int | None) -> tuple[GameSpec, Rows]:
+    is_row = isinstance(records, np.ndarray) and records.ndim == 1
+    game = next((game for game in GAMES.values() if is_row and records.dtype == game.dtype), None)
+    if game is None:
+        given = f"an array of shape {records.shape}" if isinstance(records, np.ndarray) else quote(records)
+        raise ArgumentError(f"records must be a row of position records, such as board.stack(n), not {given}")
+    rows = np.empty(len(records), row_dtype(game))
+
+    def pack(block: slice) -> None:
+        pack_all[game](np.require(records[block], requirements=["C", "W", "A"]), rows[block])
+        if (row := first_unsound[game](rows[block])) >= 0:
+            raise PositionError(f"record {block.start + row} holds no position: write records by jit.play")
+
+    in_blocks(pack, len(rows), threads)
+    return game, rows
+
+
 def rows_of_boards(boards: Iterable[Board], game: str | None) -> tuple[GameSpec, Rows]:
     if not is_iterable(boards):
         raise ArgumentError(f"boards must be a list of boards, not {quote(boards)}")
     chosen, records = None if game is None else game_named(game), bytearray()
-    for row, board in enumerate(boards):
+    for row, board in enumerate(map(as_board, boards)):
         if not isinstance(board, Board):
             raise ArgumentError(f"row {row}: {quote(board)} is not a board")
         if board._game is not (chosen := chosen or board._game):

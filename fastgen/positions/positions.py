@@ -26,7 +26,7 @@ from fastgen.runtime.parts import positions as compiled
 from fastgen.runtime.target import chosen_target
 from fastgen.runtime.threads import BLOCK_ROWS, in_blocks
 from fastgen.spec import positions as questions
-from fastgen.spec.arrays import Flags, Integers, aligned_zeros
+from fastgen.spec.arrays import Flags, Integers, Records, aligned_zeros
 from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, public
 from fastgen.spec.game import GameSpec
@@ -103,6 +103,14 @@ class Positions(PackedArray):
     def from_boards(cls, boards: Iterable[Board], *, game: str | None = None) -> Self:
         """Each board's position when it is taken from `boards`."""
         return cls._of(*making.rows_of_boards(boards, game))
+
+    @classmethod
+    def from_records(cls, records: Records, *, threads: Threads = None) -> Self:
+        """From a row of position records, as `records`, `board.stack` and `jit.play` write them.
+
+        A record that holds no position raises PositionError.
+        """
+        return cls._of(*making.rows_of_users_records(records, threads))
 
     @classmethod
     def from_games(
@@ -305,7 +313,9 @@ class Positions(PackedArray):
             return self.count_moves(threads=threads).astype(np.int64)
         for start in range(0, len(self), block):
             chosen = start + self[start : start + block].valid.nonzero()[0]
-            counts[chosen] = count_units(WorkUnits.each(self._game, self[chosen]._records(), depth), method)
+            counts[chosen] = count_units(
+                WorkUnits.each(self._game, self[chosen].records(threads=threads), depth), method
+            )
         return counts
 
     def distinct(self, *, threads: Threads = None) -> tuple[Self, Integers]:

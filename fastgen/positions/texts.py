@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from fastgen.board.base import Board
+from fastgen.board.origins import is_board_like
 from fastgen.spec.errors import ArgumentError, quote
 from fastgen.spec.limits import is_iterable
 
@@ -24,7 +24,7 @@ class Texts(NamedTuple):
 def _bytes_of(value: object) -> bytes | None:
     if isinstance(value, bytes):
         return value
-    if isinstance(value, Board):
+    if not isinstance(value, str) and is_board_like(value):
         raise ArgumentError(f"{quote(value)} is a board, not text: Positions.from_boards takes those")
     is_missing = value is None or isinstance(value, float) and value != value or type(value).__name__ == "NAType"
     return None if is_missing else str(value).encode(errors="backslashreplace")

@@ -53,9 +53,16 @@ class EntryPoint(dict[GameSpec | None, Function]):
     """`entry[game]` is the compiled function. Its part is loaded, or compiled, on first use."""
 
     def __init__(
-        self, part: "Part", declaration: Function, *, is_method: bool = False, is_export: bool = False
+        self,
+        part: "Part",
+        declaration: Function,
+        *,
+        is_method: bool = False,
+        is_export: bool = False,
+        number: int | None = None,  # among the methods that share a kernel
     ) -> None:
         self.part, self.declaration, self.is_method, self.is_export = part, declaration, is_method, is_export
+        self.number = number
         self.name = declaration.__name__
         self.symbol = f"fastgen_{len(part.entries)}_{self.name}"
         part.entries.append(self)
@@ -109,6 +116,14 @@ class Part:
         It has one argument, which may be any object, or none if that is named `_`.
         """
         return EntryPoint(self, declaration, is_method=True)
+
+    def methods(self, count: int) -> Callable[[Function], list[EntryPoint[Function]]]:
+        """Declare methods that take any arguments, and share one kernel so that they are quick to compile.
+
+        It gets the instance, the method's number, and CPython's three values for a call: the address of the
+        arguments, how many are positional, and the tuple of the others' names or 0.
+        """
+        return lambda declaration: [EntryPoint(self, declaration, is_method=True, number=n) for n in range(count)]
 
     def export(self, declaration: Callable[..., None]) -> EntryPoint[Any]:
         """Declare a function for the kernels of another part, so that the two can be compiled side by side.

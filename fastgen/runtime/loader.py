@@ -21,6 +21,7 @@ from fastgen.spec.errors import ToolchainError
 from fastgen.spec.game import GameSpec
 
 _NO_ARGUMENT, _ONE_ARGUMENT, _ANY_ARGUMENTS = 0x4, 0x8, 0x80  # CPython's METH_NOARGS, METH_O and METH_FASTCALL
+_KEYWORDS = 0x2  # METH_KEYWORDS
 _WORD_BYTES = 8
 _loaded: set[tuple[Part, GameSpec | None]] = set()
 
@@ -69,20 +70,28 @@ def _definition(part: Part, symbol: str, game: GameSpec | None) -> _Definition:
 
 
 def compiled_method(
-    entry: EntryPoint[Any], game: GameSpec | None, owner: type[Native], name: str, doc: str | None
+    entry: EntryPoint[Any],
+    game: GameSpec | None,
+    owner: type[Native],
+    name: str,
+    doc: str | None,
+    parameters: Iterable[str] = (),
 ) -> Callable[..., Any]:
     """A method that CPython calls like that of a C extension, five times as quickly as numba's dispatcher.
 
     The class gets the method when it is defined, and keeps it. Only the address of the code is filled in later, so
-    `owner` must `load` the part before it makes an instance.
+    `owner` must `load` the part before it makes an instance. `parameters` are for the help of one of `Part.methods`.
     """
     if not issubclass(owner, Native) or Native.__basicsize__ != object.__basicsize__ + _WORD_BYTES:
         raise TypeError(f"{owner.__name__} is not laid out as compiled methods need; they run on 64-bit CPython only")
-    _, argument, _ = entry.declaration.__annotations__
-    flags, parameters = (_NO_ARGUMENT, "$self") if argument == "_" else (_ONE_ARGUMENT, f"$self, {argument}")
+    if entry.number is None:
+        _, argument, _ = entry.declaration.__annotations__
+        flags, parameters = (_NO_ARGUMENT, ["/"]) if argument == "_" else (_ONE_ARGUMENT, [argument, "/"])
+    else:
+        flags, parameters = _ANY_ARGUMENTS | _KEYWORDS, ["/", *parameters]
     definition = _definition(entry.part, entry.symbol, game)
     definition.name, definition.flags = name.encode(), flags
-    definition.doc = f"{name}({parameters}, /)\n--\n\n{doc or ''}".encode()
+    definition.doc = f"{name}($self, {', '.join(parameters)})\n--\n\n{doc or ''}".encode()
     # Until then an instance that bypassed `__new__` is called, which is a TypeError and not a crash.
     definition.code = definition.code or _address_in_python("PyObject_CallNoArgs")
     return _python_api("PyDescr_NewMethod", ctypes.py_object, ctypes.c_void_p)(owner, ctypes.addressof(definition))

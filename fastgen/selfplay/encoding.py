@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.board.base import Board, kernel_side
+from fastgen.board.boards import as_board
 from fastgen.board.move import Move
 from fastgen.positions.buffers import buffer
 from fastgen.positions.planes import checked_flip
@@ -17,6 +18,7 @@ from fastgen.selfplay.labels import SCHEMES, Labels, build_table, checked_labels
 from fastgen.selfplay.lists import as_indices, as_mask, codes_of, one_a_row
 from fastgen.spec.arrays import Integers
 from fastgen.spec.attributes import added_attributes, adopt
+from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, IllegalMoveError, check_version, public, quote
 from fastgen.spec.game import GameSpec
 from fastgen.spec.games import game_named
@@ -103,6 +105,13 @@ class Encoding:
         """Whether castling has the label e1h1 rather than e1g1."""
         return self._king_takes_rook
 
+    @property
+    def table(self) -> Table:
+        """For `jit.move_index`. It is read-only, and its layout may change."""
+        table = self._table[: 4 if self._game is CHESS else 2]  # by its shape, compiled code can tell the game
+        table.flags.writeable = False
+        return table
+
     def _definition(self) -> tuple[object, ...]:
         return self.game, self._flip, self._king_takes_rook, self._labels
 
@@ -142,6 +151,7 @@ class Encoding:
 
     def index(self, board: Board, move: Move | str) -> int:
         """Of a legal move, which may be text in any notation."""
+        board = as_board(board)
         line, code = self._line(board), board._legal(move).code
         if line[code] == NO_INDEX:
             raise self._unlabelled(board, code)
@@ -149,6 +159,7 @@ class Encoding:
 
     def move(self, board: Board, index: int) -> Move:
         """The legal move that has this index."""
+        board = as_board(board)
         line, index = self._line(board), whole_number("index", index, 0, len(self) - 1)
         for move in board.legal_moves:
             if line[move.code] == index:

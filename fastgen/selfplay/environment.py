@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.board.base import Board
+from fastgen.board.origins import is_board_like
 from fastgen.positions.buffers import buffer, several_buffers
 from fastgen.positions.making import rows_of_records
 from fastgen.positions.positions import Positions
@@ -53,9 +53,11 @@ def _draw_rules(game: GameSpec, max_plies: int | None, claim_draw: bool, no_capt
 def _as_positions(starts: Any, game: GameSpec, no_capture_limit: int | None) -> Positions:
     if isinstance(starts, Positions):
         return starts
-    starts = [game.start_fen] if starts is None else [starts] if isinstance(starts, str | Board) else starts
+    starts = (
+        [game.start_fen] if starts is None else [starts] if isinstance(starts, str) or is_board_like(starts) else starts
+    )
     starts = list(starts) if isinstance(starts, Iterator) else starts
-    if not isinstance(starts, list | tuple) or not any(isinstance(start, Board) for start in starts):
+    if not isinstance(starts, list | tuple) or not any(map(is_board_like, starts)):
         return Positions.from_fens(starts, game=game.name)
     for row, start in enumerate(starts):
         if (own := getattr(start, "no_capture_limit", SIXTY_MOVES)) not in (SIXTY_MOVES, no_capture_limit):
@@ -140,7 +142,7 @@ class Environment:
         load(self._game, SELFPLAY, ROWS, FEATURES, POLICY)
         starts = _as_positions(starts, self._game, self._rules["no_capture_limit"])
         _check_playable("starts", starts, self._game, self._draws)
-        self._games = _new_games(self._game, size, starts._records(), min(self._max_plies, self._draws.clock))
+        self._games = _new_games(self._game, size, starts.records(), min(self._max_plies, self._draws.clock))
         self._ended = np.zeros(size, np.bool_)
         self._lock = threading.RLock()  # a kernel must never see a game that another thread has half changed
         self.reset()
@@ -256,12 +258,12 @@ class Environment:
             if len(values) != len(self) or values.min() < 0 or values.max() >= stop:
                 raise damaged
             getattr(games, name)[:] = values
-        games.records[:] = positions._records()
+        games.records[:] = positions.records()
         is_history = self._is_history()
         is_whole = reached.game == positions.game and len(reached) == len(self) and reached.valid.all()
         if not is_whole or len(saved["history"]) != 8 * is_history.sum():
             raise damaged
-        games.history[is_history], games.finals[:] = np.frombuffer(saved["history"], "<u8"), reached._records()
+        games.history[is_history], games.finals[:] = np.frombuffer(saved["history"], "<u8"), reached.records()
         self._ended[:], games.filters[:] = True, ~np.uint64(0)
         restart[self._game](games, ~self._ended)
         adopt(self, saved.get("attributes", {}))

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from fastgen.spec.arrays import Array, Moves, OfGame
 from fastgen.spec.game import GameSpec
+from fastgen.spec.records import PIECE_CODES
 
 # `push` checks a move against its position's list, so the lists of the last few plies are kept.
 LISTS, UNLISTED = 4, 0
@@ -27,6 +28,7 @@ class Native:
 class Header(Protocol):
     ply: int
     table: int  # the address of the game's `move_table`
+    objects: int  # and of the tuple that is described below
     listed: NDArray[np.int64]  # for each list: 1 + the ply that it belongs to, or UNLISTED,
     sizes: NDArray[np.int64]
     hints: NDArray[np.int64]  # where to look first for a move,
@@ -37,7 +39,13 @@ class Header(Protocol):
 def state_layout(game: GameSpec) -> tuple[np.dtype[Any], np.dtype[Any]]:
     """The header, and the item of a ply: a position and the move that led to it."""
     for_each_list = [(name, np.int64, LISTS) for name in ("listed", "sizes", "hints")]
-    header = [("ply", np.int64), ("table", np.int64), *for_each_list, ("lists", np.uint16, (LISTS, game.max_moves))]
+    header = [
+        ("ply", np.int64),
+        ("table", np.int64),
+        ("objects", np.int64),
+        *for_each_list,
+        ("lists", np.uint16, (LISTS, game.max_moves)),
+    ]
     return np.dtype(header, align=True), np.dtype([("position", game.dtype), ("move", np.uint16)], align=True)
 
 
@@ -66,8 +74,31 @@ ARGUMENT = (1 << _ARGUMENT_BITS) - 1
     IS_LEGAL,
     IS_CAPTURE,
     EFFECT,
+    MOVE_TEXT,  # SAN or WXF, a character a byte from the lowest on
     PUSH,
-) = range(0, 21 << _ARGUMENT_BITS, 1 << _ARGUMENT_BITS)
+) = range(0, 22 << _ARGUMENT_BITS, 1 << _ARGUMENT_BITS)
 QUIET, CHECK, MATE = 1, 2, 3  # effects
 PUSHED, NO_ROOM = 1, 2
 LOST = 1 << 8
+
+# The small questions that are asked most are methods of their own, so that no Python runs at all.
+QUICK_METHODS = (
+    "piece_at",
+    "piece_type_at",
+    "color_at",
+    "attacks",
+    "king",
+    "is_capture",
+    "pieces",
+    "attackers",
+    "is_attacked_by",
+    "is_pinned",
+    "piece_map",
+)
+# The objects that they take and give are in a tuple. These are the indices at which each group starts.
+# First, for each of the kernels' numbers for a piece: its Piece, its PieceType and its Side, or None.
+PIECES, PIECE_TYPES, COLORS = range(0, 3 * PIECE_CODES, PIECE_CODES)
+SIDE_SPELLINGS = 3 * PIECE_CODES  # True, False, Side.WHITE, Side.BLACK, 1, 0
+SPELLINGS = 6
+INT_CLASS, PIECE_TYPE_CLASS, SQUARE_SET_CLASS = range(SIDE_SPELLINGS + SPELLINGS, SIDE_SPELLINGS + SPELLINGS + 3)
+IN_PYTHON = SQUARE_SET_CLASS + 1  # the version in Python of each of the QUICK_METHODS

@@ -12,6 +12,7 @@ from fastgen.spec.errors import ArgumentError, quote
 
 MAX_DEPTH = 128
 MAX_THREADS = 1024
+MOST_RANDOM = 10**9  # positions that `verify` makes up
 MAX_STACK = 1 << 20
 MEGABYTE = 1 << 20
 _OWN_MEGABYTES = 300  # what the process needs beside a table
@@ -52,6 +53,10 @@ def checked_threads(threads: int | None) -> int:
         return whole_number("threads", threads, 1, MAX_THREADS)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores or 1, MAX_THREADS)
+
+
+def checked_timeout(seconds: int | None, name: str = "--timeout") -> int | None:
+    return None if seconds is None else whole_number(name, seconds, 1, 10**9)
 
 
 def _stated_limits() -> Iterator[int]:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+import fastgen
 from fastgen.board.position import Position
 from fastgen.checking import replies
 from tests.support import processes
@@ -78,7 +79,18 @@ def test_what_follows_a_total_is_not_the_next_answer(options):
 
 
 @pytest.mark.parametrize(
-    "line", ["e2e4: 8902", "e2e4 8,902", "e2e4 - 8.902", "e2e4: 8 902 nodes", "move 1 : e2e4 : 8902", "3. e2e4 8'902"]
+    "line",
+    [
+        "e2e4: 8902",
+        "e2e4 8,902",
+        "e2e4 - 8.902",
+        "e2e4: 8 902 nodes",
+        "move 1 : e2e4 : 8902",
+        "3. e2e4 8'902",
+        "e2e4 -> 8902",
+        "e2e4 (8902)",
+        "move 7:  e2e4    nodes: 8902",
+    ],
 )
 def test_spellings_of_a_count(line):
     assert replies.move_count(line) == ("e2e4", 8902)
@@ -98,6 +110,41 @@ def test_spellings_of_a_count(line):
 )
 def test_spellings_of_a_total(line, total):
     assert replies.total(line, 400) == total
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        *(f"--command perft --go {what}" for what in ("searches", "waits", "answers", "dies")),
+        "--command divide --go answers --total ''",
+        "--total 'depth {depth}: 12 ms, {total} leaf nodes'",
+        "--total 'perft(0) = 1\nperft({depth}) = {total}'",
+        "--command perft --go answers --divide divide",
+    ],
+)
+def test_other_commands_and_totals(options):
+    found = fastgen.diff(engine(f"--bug no-en-passant {options}"), "7k/3p4/8/8/4P3/8/8/K7 w", 4)
+    assert (found.path, found.missing) == (["e4e5", "d7d5"], ["e5d6"])
+
+
+@pytest.mark.parametrize(
+    ("options", "fen", "path", "note"),
+    [
+        ("--bug no-en-passant", "7k/3p4/8/8/4P3/8/8/K7 w", ["e4e5", "d7d5"], "counts 4 moves here, not 5"),
+        ("--bug no-leg --game xiangqi --ranks 1", "3k5/9/9/9/9/9/9/9/R8/1N2K4 w", ["a1b1", "d9d8"], "Legal are"),
+        ("--bug hash", "7k/8/8/8/8/8/8/K7 w", [], "hash table"),
+    ],
+)
+def test_an_engine_that_prints_only_totals_is_set_up_after_each_move(options, fen, path, note):
+    found = fastgen.diff(engine(f"{options} --divide never --total {{total}}"), fen, 4)
+    assert (found.path, note in found.note) == (path, True)
+
+
+@pytest.mark.parametrize("what", ["searches", "waits"])
+def test_an_engine_that_only_searches_is_named(what):
+    with pytest.raises(fastgen.FastgenError, match="starts a search in place of counting") as raised:
+        fastgen.diff(engine(f"--command never --go {what}"), None, 1)
+    assert "--timeout" not in str(raised.value)
 
 
 def test_the_way_to_see_it_is_complete():
@@ -148,7 +195,6 @@ def test_the_engine_does_not_outlive_a_terminated_fastgen(tmp_path):
         ("'open", "cannot be read"),
         (f"{sys.executable} -c 'import time; time.sleep(99)'", "did not answer within 2 s"),
         (f"{sys.executable} -c 'print(\"hello\")'", "Its last output: 'hello'"),
-        (f"{sys.executable} -c 'print(20)'", "no line such as"),
     ],
 )
 def test_what_is_no_engine(command, words):

@@ -66,3 +66,45 @@ def test_files_that_are_no_suite(tmp_path):
     for path in (tmp_path, tmp_path / "missing.epd"):
         with pytest.raises(SuiteError, match="cannot read"):
             read_suite(path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# a\n\nid one\nepd {fen}\nperft 1 5\nPerft 2 25\n",
+        "{fen},5,25",
+        "sep=,\nMy suite,,\n{fen},5.0,25.0",
+        "{fen} ; 5 ; 25 ;",
+        '"{fen}"\t5\t25',
+        "{fen} D1 5; D2 25",
+        "My suite\n\nFEN;Depth;Nodes\n{fen};1;5\n;;\n{fen};2;25",
+        "name,D2,fen,perft 1\nkings,25,{fen},5",
+        '[\n{{"depth": 1, "nodes": 5, "fen": "{fen}"}}, {{"Depth": "2", "Nodes": 25, "FEN": "{fen}", "x": 1}}]',
+        '{{"fen": "{fen}", "d1": 5, "d2": 25, "id": "#1"}}\n',
+    ],
+)
+@pytest.mark.parametrize("fen", [KINGS, GENERALS])
+def test_other_layouts(tmp_path, text, fen):
+    assert sorted(read(tmp_path, text.format(fen=fen))) == [(fen, 1, 5), (fen, 2, 25)]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("perft 1 5", "line 1: .* must follow"),
+        (f"{KINGS},5,x", "line 1: a count must be a whole number, not 'x'"),
+        (f"{KINGS},5,7922", "add the header"),
+        (f"fen,depth,nodes\n{KINGS},5,7,922", "line 2: the row has 4 values"),
+        ('[{"fen": "startpos", "depth": 1}]', "entry 1: .* needs fen, depth and nodes"),
+        ('[{"fen": "startpos", "depth": 1, "nodes": 2.5}]', "entry 1: nodes must be"),
+        ("[1, 2", "bad JSON"),
+    ],
+)
+def test_faults_in_other_layouts(tmp_path, text, cause):
+    with pytest.raises(SuiteError, match=cause):
+        read(tmp_path, text)
+
+
+def test_an_epd_line_has_x_fen_rights(tmp_path):
+    fen = "r1k1r3/8/8/8/8/8/8/R1K1R3 w KQkq - 0 1"
+    assert read(tmp_path, f"epd {fen}\nperft 1 5") == [(fen, 1, 5)]

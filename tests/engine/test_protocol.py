@@ -14,13 +14,14 @@ from benchmarks.peers import default_engine
 from fastgen.engine.commands import read_go
 from fastgen.engine.loop import EngineLoop
 from fastgen.engine.protocol import Protocol
+from fastgen.engine.serving import reference_engine
 from tests.support import installs, processes
 from tests.support.boards import BOARDS, board_after
 
 
 def script(commands, game=None):
     output = io.StringIO()
-    EngineLoop(game, output).run(commands.split(";"))
+    EngineLoop(reference_engine(), game, output).run(commands.split(";"))
     return [line for line in output.getvalue().splitlines() if line and "compiling" not in line]
 
 
@@ -34,7 +35,7 @@ class Client:
     def __init__(self, game=None):
         self.commands, self.lines = queue.Queue(), queue.Queue()
         self.thread = threading.Thread(
-            target=EngineLoop(game, self).run, args=(iter(self.commands.get, None),), daemon=True
+            target=EngineLoop(reference_engine(), game, self).run, args=(iter(self.commands.get, None),), daemon=True
         )
         self.thread.start()
 
@@ -282,6 +283,8 @@ def test_a_whole_game_against_another_engine(game):
 
 def test_ucci_loads_its_kernels_before_the_clock_can_run(monkeypatch):
     events = []
-    monkeypatch.setattr("fastgen.engine.protocol.load_parts", lambda games: events.extend(game.name for game in games))
-    Protocol(None, lambda *lines: events.extend(lines)).handle("ucci", [])
+    monkeypatch.setattr(
+        "fastgen.engine.protocol.load_parts", lambda games, _: events.extend(game.name for game in games)
+    )
+    Protocol(reference_engine(), None, lambda *lines: events.extend(lines)).handle("ucci", [])
     assert events.index("xiangqi") < events.index("ucciok")

@@ -161,7 +161,7 @@ def test_bad_arguments(options):
 @pytest.mark.parametrize("increment", [0, 0.1, 30])
 @pytest.mark.parametrize("moves_to_go", [None, 1, 2, 100])
 def test_a_budget_leaves_time_on_the_clock(left, increment, moves_to_go):
-    soft, hard = budget_for(left, increment, moves_to_go, 0.02)
+    soft, _, hard = budget_for(left, increment, moves_to_go, 0.02)
     assert soft <= hard <= max(0.7 * (left - 0.02), 0)
     assert left < 0.5 or soft > left / 200
 

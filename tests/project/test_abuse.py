@@ -60,6 +60,8 @@ def right_arguments(game):
     arguments |= {"fens": [board.fen()], "boards": [board], "positions": positions, "parts": [positions], "size": 2}
     arguments |= {"moves": [move] * 2, "indices": [index] * 2, "actions": [index] * 2, "labels": [move.uci()]}
     arguments |= {"name": ENCODINGS[game], "source": source, "inputs": source, "path": "a", "games": [board]}
+    arguments |= {"engine": lambda *_: {}, "think": print, "suites": ["a.epd"], "max_nodes": 9, "from_square": 1}
+    arguments |= {"to_square": 18, "records": board.stack(1)}
     return arguments | {"destination": "b", "target": "b", "encoding": encoding, "san": move.uci(), "uci": move.uci()}
 
 
@@ -87,13 +89,16 @@ def subjects(game):
         )
 
 
+BOUNDS = "depth", "suites", "max_nodes"  # without them a call takes long
+
+
 def calls(function, game):
     try:
         parameters = inspect.signature(function).parameters.values()
     except ValueError:  # a native method, with one argument or none
         yield from (("argument", (junk,), {}) for junk in JUNK if function.__name__ != "pop")
         return
-    needed = [each.name for each in parameters if each.default is each.empty or each.name == "depth"]
+    needed = [each.name for each in parameters if each.default is each.empty or each.name in BOUNDS]
     for parameter in parameters:
         for junk in JUNK:
             right = right_arguments(game) if needed else {}
@@ -108,6 +113,8 @@ def calls(function, game):
 
 def test_wrong_values_raise_only_fastgens_errors(game, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.stdin", io.StringIO())
+    (tmp_path / "a.epd").write_text("7k/8/8/8/8/8/8/K7 w ;D1 3")
     faults, tried = {}, 0
     for function in subjects(game):
         for name, by_place, by_name in calls(function, game):

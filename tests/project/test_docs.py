@@ -10,6 +10,7 @@ from contextlib import ExitStack
 import pytest
 
 from fastgen import Encoding, Environment, Positions
+from fastgen.checking import tools
 from fastgen.counting import perft
 from fastgen.engine import search
 from fastgen.gamefiles import reader, writing
@@ -24,7 +25,7 @@ def blocks(language):
     return [block for page in PAGES for block in re.findall(pattern, page.read_text("utf-8"), re.DOTALL)]
 
 
-@pytest.mark.parametrize("module", [perft, search, reader, writing])
+@pytest.mark.parametrize("module", [perft, tools, search, reader, writing])
 def test_docstrings(module):
     result = doctest.testmod(module)
     assert (result.failed, result.attempted > 0) == (0, True)
@@ -69,6 +70,7 @@ def test_commands_on_users_own_files_engines_and_clusters(line, users_files):
     stand_ins = {
         "./engine": shlex.quote(shlex.join([sys.executable, "-m", "fastgen", "engine"])),
         "perft 11 --hash 8192": "perft 5 --hash 8",
+        "--random 2000": "--random 20",
         "verify": "verify --max-nodes 1000",
         "[--game chess|xiangqi]": "--game xiangqi",
     }

@@ -12,6 +12,7 @@ from fastgen.checking.reasons import why_extra
 from fastgen.checking.spelling import plain
 from fastgen.checking.suite import read_suite
 from fastgen.engine.protocol import Protocol
+from fastgen.engine.serving import reference_engine
 from tests.support.boards import BOARDS
 from tests.support.fuzzing import ROUNDS, damaged
 from tests.support.random_positions import random_positions
@@ -72,7 +73,7 @@ def test_suites(tmp_path):
 
 def test_uci_commands():
     rng, said = random.Random(0), []
-    protocol = Protocol(None, lambda *lines: said.append(lines[0][:17]))
+    protocol = Protocol(reference_engine(), None, lambda *lines: said.append(lines[0][:17]))
     commands = [
         "uci",
         "ucci",

@@ -18,6 +18,10 @@ parser.add_argument("--castling", choices=["rook", "square"])
 parser.add_argument("--pid-file")
 parser.add_argument("--epilogue", action="store_true")
 parser.add_argument("--no-isready", action="store_true")
+parser.add_argument("--command", default="go perft")
+parser.add_argument("--divide", help="the command that lists the moves, if --command prints only the total")
+parser.add_argument("--go", choices=["searches", "waits", "answers", "dies"], help="what it does for a go")
+parser.add_argument("--total", default="Nodes searched: {total}")
 parser.add_argument("script_arguments", nargs="*")
 options = parser.parse_args()
 
@@ -95,9 +99,23 @@ for line in sys.stdin:
     elif line.startswith("position"):
         fen, _, path = line.removeprefix("position ").removeprefix("fen ").partition(" moves ")
         board = board_at(fen.strip(), path.split(), chess960)
-    elif line.startswith("go perft"):
+    elif line.startswith("go") and options.go:
+        while options.go == "searches":
+            print("info depth 1 score cp 20 nodes 20 pv e2e4", flush=True)
+            time.sleep(0.01)
+        if options.go == "dies":
+            sys.exit(1)
+        print("bestmove e2e4" * (options.go == "answers"), flush=True)
+    elif line.startswith("stop") and options.go:
+        print("bestmove e2e4", flush=True)
+    elif line.startswith((options.command, options.divide or options.command)):
         misbehave()
-        lines = list(divide(board, int(line.split()[2])))
-        print("info string counting", *(f"{text}: {nodes}" for text, nodes in lines), sep="\n")
+        lines = list(divide(board, depth := int(line.split()[-1])))
+        if line.startswith(options.divide or ""):
+            print("info string counting", *(f"{text}: {nodes}" for text, nodes in lines), sep="\n")
         total = sum(nodes for _, nodes in lines) + (options.bug == "total")
-        print(f"\nNodes searched: {total}", f"\n{total} nodes in 3 ms\nbestmove 0000" * options.epilogue, flush=True)
+        print(
+            f"\n{options.total.format(total=total, depth=depth)}",
+            f"\n{total} nodes in 3 ms\nbestmove 0000" * options.epilogue,
+            flush=True,
+        )

@@ -1,6 +1,17 @@
 """Pictures of a chess position. The pieces are drawn, since fonts differ in having them."""
 
-from fastgen.board.pictures.scene import CELL, CHECK, HIGHLIGHT, LAST_MOVE, Grid, Scene, coordinates, document, element
+from fastgen.board.pictures.scene import (
+    CELL,
+    CHECK,
+    HIGHLIGHT,
+    LAST_MOVE,
+    Grid,
+    Scene,
+    arrow,
+    coordinates,
+    document,
+    element,
+)
 
 _SIZE = 8
 _LIGHT, _DARK, _FRAME = "#ece0c6", "#a9876a", "#3a332c"
@@ -60,5 +71,6 @@ def draw(scene: Scene, size: int, title: str) -> str:
             for square in scene.highlight
         ),
         element("g", pieces, stroke=_OUTLINE, stroke_width=1.5, stroke_linejoin="round", stroke_linecap="round"),
+        *(arrow(grid, each) for each in scene.arrows),
     ]
     return document(grid, size, title, _FRAME, parts)

@@ -1,11 +1,30 @@
 """What a picture shows, and the SVG that both games' pictures share."""
 
+import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from typing import NamedTuple, Protocol
 
+from fastgen.spec.errors import ArgumentError, quote
+
 CELL = 48
 LAST_MOVE, CHECK, HIGHLIGHT = "#e3c800", "#e02424", "#1b74d1"
+
+
+_SHAFT, _HEAD_WIDTH, _HEAD_LENGTH = 4, 11, 20  # the first two from the middle
+
+
+class Arrow(NamedTuple):
+    tail: int
+    head: int
+    colour: str
+
+
+def checked_colour(colour: object = "green") -> str:
+    if not isinstance(colour, str) or not re.fullmatch(r"[A-Za-z]{3,20}|#[0-9A-Fa-f]{3,8}", colour):
+        raise ArgumentError(f"a colour is a name such as 'red', or a code such as '#e02424', not {quote(colour)}")
+    return colour
 
 
 class Scene(NamedTuple):
@@ -14,6 +33,7 @@ class Scene(NamedTuple):
     check: int | None
     highlight: Sequence[int]
     flipped: bool
+    arrows: Sequence[Arrow]
 
 
 class Grid(NamedTuple):
@@ -52,6 +72,19 @@ def coordinates(grid: Grid, first_rank: int, colour: str) -> str:
         for rank in range(grid.ranks)
     )
     return element("g", "".join([*files, *ranks]), fill=colour, font_family="sans-serif")
+
+
+def arrow(grid: Grid, shown: Arrow) -> str:
+    """One from a square to itself is a ring."""
+    (x, y), end, style = grid.centre(shown.tail), grid.centre(shown.head), {"class_": "arrow", "opacity": 0.65}
+    if shown.tail == shown.head:
+        return element("circle", cx=x, cy=y, r=CELL // 2 - 3, fill="none", stroke=shown.colour, stroke_width=4, **style)
+    length, angle = math.dist((x, y), end), math.degrees(math.atan2(end[1] - y, end[0] - x))
+    half = [(0, _SHAFT), (length - _HEAD_LENGTH, _SHAFT), (length - _HEAD_LENGTH, _HEAD_WIDTH)]
+    outline = [*half, (length, 0), *((along, -across) for along, across in reversed(half))]
+    points = " ".join(f"{along:.1f},{across}" for along, across in outline)
+    place = f"translate({x} {y}) rotate({angle:.1f})"
+    return element("polygon", points=points, transform=place, fill=shown.colour, **style)
 
 
 def document(grid: Grid, size: int, title: str, background: str, parts: Iterable[str]) -> str:

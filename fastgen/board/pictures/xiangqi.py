@@ -7,6 +7,7 @@ from fastgen.board.pictures.scene import (
     LAST_MOVE,
     Grid,
     Scene,
+    arrow,
     coordinates,
     document,
     element,
@@ -93,6 +94,7 @@ def draw(scene: Scene, size: int, title: str) -> str:
             )
             for square in scene.highlight
         ),
+        *(arrow(grid, each) for each in scene.arrows),
     ]
     return document(
         grid,

@@ -1,13 +1,14 @@
 """What one piece attacks, and which pieces attack one square."""
 
-from fastgen.compiler import TARGET, Bitboard, by_cpu, inline, linked_table, lowest, pext, signed, unsigned
+from fastgen.compiler import TARGET, Bitboard, by_cpu, inline, linked_table, lowest, pext, rotate, signed, unsigned
 from fastgen.kernels.chess import tables
-from fastgen.kernels.chess.position import FILE_A, FILE_B, Pieces, pieces_for, pieces_of
+from fastgen.kernels.chess.position import FILE_A, FILE_B, FILE_H, Pieces, pawn_step, pieces_for, pieces_of
 from fastgen.kernels.chess.tables import (
     ACROSS_ATTACKS,
     ANTIDIAGONALS,
     AS_BISHOP,
     AS_ROOK,
+    BISHOP_LINES,
     BLOCKERS,
     DIAGONALS,
     FILE_ATTACKS,
@@ -17,6 +18,7 @@ from fastgen.kernels.chess.tables import (
     OFFSETS,
     PAWN_ATTACKS,
     RANK_LINES,
+    ROOK_LINES,
 )
 from fastgen.kernels.common.placement import piece_at
 from fastgen.spec.chess import BISHOP, FILES, KING, KNIGHT, PAWN, ROOK, ChessRecord
@@ -117,19 +119,46 @@ def attackers_of(position: ChessRecord, side: int, square: int) -> Bitboard:
 
 
 @inline
-def attacks_from(position: ChessRecord, square: int) -> Bitboard:
-    """Where the piece on the square could capture if an enemy stood there, pins aside."""
-    pieces, piece, attacks = pieces_of(position), piece_at(position.layers, square), Bitboard(0)
-    kind = piece & KIND_MASK
+def attacks_with(position: ChessRecord, piece: int, square: int, occupied: Bitboard) -> Bitboard:
+    kind, attacks = piece & KIND_MASK, Bitboard(0)
     if kind == PAWN:
         return Bitboard(PAWN_ATTACKS[piece >> KIND_BITS, square])
     if kind in (KNIGHT, KING):
         return Bitboard(KNIGHT_ATTACKS[square] if kind == KNIGHT else KING_ATTACKS[square])
     if kind & BISHOP:
-        attacks |= slider_attacks(AS_BISHOP, square, pieces.us | pieces.them)
+        attacks |= slider_attacks(AS_BISHOP, square, occupied)
     if kind & ROOK:
-        attacks |= slider_attacks(AS_ROOK, square, pieces.us | pieces.them)
+        attacks |= slider_attacks(AS_ROOK, square, occupied)
     return attacks
+
+
+@inline
+def attacks_from(position: ChessRecord, square: int) -> Bitboard:
+    pieces = pieces_of(position)
+    return attacks_with(position, piece_at(position.layers, square), square, pieces.us | pieces.them)
+
+
+@inline
+def attacked_by(position: ChessRecord, side: int) -> Bitboard:
+    pieces, step = pieces_for(position, side), pawn_step(side)
+    occupied, pawns = pieces.us | pieces.them, pieces.pawns & pieces.us
+    attacks = rotate(pawns & ~FILE_A, step - 1) | rotate(pawns & ~FILE_H, step + 1)
+    for square in pieces.knights & pieces.us:
+        attacks |= KNIGHT_ATTACKS[square]
+    for square in pieces.diagonal & pieces.us:
+        attacks |= slider_attacks(AS_BISHOP, square, occupied)
+    for square in pieces.straight & pieces.us:
+        attacks |= slider_attacks(AS_ROOK, square, occupied)
+    return attacks | KING_ATTACKS[lowest(pieces.kings & pieces.us)]
+
+
+@inline
+def line_through(position: ChessRecord, first: int, second: int) -> Bitboard:
+    if bit(second) & ROOK_LINES[first]:
+        return Bitboard(ROOK_LINES[first]) & ROOK_LINES[second] | bit(first) | bit(second)
+    if bit(second) & BISHOP_LINES[first]:
+        return Bitboard(BISHOP_LINES[first]) & BISHOP_LINES[second] | bit(first) | bit(second)
+    return Bitboard(0)
 
 
 @inline
@@ -138,7 +167,7 @@ def pinned(position: ChessRecord, side: int) -> Bitboard:
     pieces, found = pieces_for(position, side), Bitboard(0)
     king, occupied = lowest(pieces.kings & pieces.us), pieces.us | pieces.them
     known = attackers(pieces, side, king, occupied)
-    for square in pieces.us & ~pieces.kings:
+    for square in pieces.us & (slider_attacks(AS_ROOK, king, occupied) | slider_attacks(AS_BISHOP, king, occupied)):
         if attackers(pieces, side, king, occupied ^ bit(square)) & ~known:
             found |= bit(square)
     return found

@@ -23,6 +23,11 @@ castling_rooks = rooks_with_rights
 
 
 @inline
+def is_chess960(position: ChessRecord) -> bool:
+    return position.chess960
+
+
+@inline
 def legal_rights(position: ChessRecord) -> tuple[int, int]:
     """A bit for each of K, Q, k and q, and the square of a legal en passant capture or 0."""
     return signed(rights_index(Bitboard(position.castling))), legal_passant(position)

@@ -156,5 +156,11 @@ def is_castling(position: ChessRecord, move: int) -> bool:
 
 
 @inline
+def castling_targets(position: ChessRecord, move: int) -> tuple[int, int]:
+    king, rook, _ = decode(move)
+    return castled_squares(king, rook)
+
+
+@inline
 def is_en_passant(position: ChessRecord, move: int) -> bool:
     return decode(move)[2] == EN_PASSANT

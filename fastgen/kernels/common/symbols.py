@@ -7,7 +7,7 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.compiler import inline, signed
+from fastgen.compiler import Bitboard, count, inline, signed
 from fastgen.kernels.common.fen import DASH, SPACE, ZERO, byte_at
 from fastgen.spec.arrays import Text
 
@@ -20,6 +20,7 @@ _LOOK_ALIKES = (*range(0x2F00, 0x2FD6), *range(0xF900, 0xFB00))  # radicals and 
 _ASCII, _UNKNOWN = 0x80, 0
 _FIRST_WIDE, _LAST_WIDE = ord("\N{FULLWIDTH EXCLAMATION MARK}"), ord("\N{FULLWIDTH TILDE}")
 _WIDE_OFFSET = _FIRST_WIDE - ord("!")
+_SEVEN_BITS = Bitboard(0x7F7F7F7F7F7F7F7F)
 _TAB, _RETURN = b"\t\r"
 _REMARKS = tuple(b"!?#+")
 _UPPER_Z, _AT = b"Z@"
@@ -101,3 +102,21 @@ def is_null_move(symbols: Symbols, size: int) -> bool:
     if size == 2:
         return symbols[0] == symbols[1] == DASH or symbols[0] == _UPPER_Z and symbols[1] == ZERO
     return size == 4 and symbols[0] in (ZERO, _AT) and symbols[0] == symbols[1] == symbols[2] == symbols[3]
+
+
+def packed(text: str) -> Bitboard:
+    """Up to eight ASCII characters in a word, the first in the lowest byte."""
+    return Bitboard(int.from_bytes(text.encode(), "little"))
+
+
+def letters_by_kind(kinds: dict[str, int]) -> Bitboard:
+    """Byte i is the capital letter of kind i. Of two letters, the later one counts."""
+    letters = {kind: letter.upper() for letter, kind in kinds.items()}
+    return packed("".join(letters.get(kind, "\0") for kind in range(8)))
+
+
+@inline
+def appended(text: Bitboard, more: int) -> Bitboard:
+    """Both are `packed`."""
+    length = count(text + _SEVEN_BITS & ~_SEVEN_BITS)  # the sum sets the top bit of each byte in use
+    return text | Bitboard(more) << 8 * length

@@ -203,6 +203,26 @@ def piece_attacks(piece: int, square: int, occupied: WideBitboard) -> WideBitboa
 
 
 @inline
+def attacks_with(position: Record, piece: int, square: int, occupied: WideBitboard) -> WideBitboard:
+    return piece_attacks(piece, square, occupied)
+
+
+@inline
+def attacked_by(position: Record, side: int) -> WideBitboard:
+    pieces, attacks = pieces_for(position, side), WideBitboard(0)
+    for square in pieces.us:
+        attacks |= piece_attacks(piece_at(position.layers, square), square, pieces.us | pieces.them)
+    return attacks
+
+
+@inline
+def line_through(position: Record, first: int, second: int) -> WideBitboard:
+    if lines(first) & bit(second):
+        return lines(first) & lines(second) | bit(first) | bit(second)
+    return WideBitboard(0)
+
+
+@inline
 def attacks_from(position: Record, square: int) -> WideBitboard:
     pieces = pieces_for(position, FIRST)
     return piece_attacks(piece_at(position.layers, square), square, pieces.us | pieces.them)

@@ -13,6 +13,11 @@ def castling_rooks(position: Record) -> WideBitboard:
 
 
 @inline
+def is_chess960(position: Record) -> bool:
+    return False
+
+
+@inline
 def legal_rights(position: Record) -> tuple[int, int]:
     return 0, 0
 

@@ -50,4 +50,9 @@ def is_castling(position: Record, move: int) -> bool:
     return False
 
 
+@inline
+def castling_targets(position: Record, move: int) -> tuple[int, int]:
+    return 0, 0
+
+
 is_en_passant = is_castling

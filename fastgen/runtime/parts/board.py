@@ -2,13 +2,17 @@
 
 from fastgen.runtime.entries import Part
 from fastgen.spec.arrays import MoveBuffer, Moves, OneRecord, Text, Words
-from fastgen.spec.board import Address, Native, OneHeader, Plies, state_layout
+from fastgen.spec.board import QUICK_METHODS, Address, Native, OneHeader, Plies, state_layout
 
 BOARD = Part("board", "fastgen.kernels.board", state=state_layout)
 
 
 @BOARD.method
 def ask(board: Native, request: Address) -> Address: ...
+
+
+@BOARD.methods(len(QUICK_METHODS))
+def answer(board: Native, method: int, arguments: Address, size: int, keywords: Address) -> Address: ...
 
 
 @BOARD.method

@@ -1,0 +1,36 @@
+"""What a board can be made from, besides a FEN: a FEN with moves, or another library's board."""
+
+import re
+from typing import Any
+
+from fastgen.spec.errors import ArgumentError, quote
+
+_MOVES = re.compile(r"\smoves(?:\s|$)", re.IGNORECASE)
+_COMMAND = re.compile(r"^\s*(?:position\s+)?(?:fen\s+)?", re.IGNORECASE)
+
+
+def is_line(source: object) -> bool:
+    """Whether it is a text that has more than a FEN."""
+    return isinstance(source, str) and split_line(source)[0] != source
+
+
+def split_line(text: str) -> tuple[str, str]:
+    """The FEN and the moves of `[position] [fen] FEN [moves ...]`."""
+    fen, *moves = _MOVES.split(text, maxsplit=1)
+    return _COMMAND.sub("", fen) if moves or fen.lstrip()[:4].lower() in ("posi", "fen ") else fen, "".join(moves)
+
+
+def is_move_like(move: object) -> bool:
+    """As python-chess's are. That package is never imported."""
+    return hasattr(type(move), "uci") and all(hasattr(move, name) for name in ("from_square", "to_square", "promotion"))
+
+
+def is_board_like(board: object) -> bool:
+    return all(hasattr(type(board), name) for name in ("root", "fen")) and hasattr(board, "move_stack")
+
+
+def foreign_fen(board: Any) -> str:
+    """Of a python-chess board, with all that it knows of castling and en passant."""
+    if (variant := getattr(board, "uci_variant", "chess")) != "chess":
+        raise ArgumentError(f"the board plays {quote(variant)}, but fastgen has no variant of chess but Chess960")
+    return str(board.fen(shredder=bool(board.chess960), en_passant="fen"))

@@ -1,0 +1,98 @@
+"""`fastgen.serve`, and the reference engine, which runs on the same loop."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any, TextIO
+
+from fastgen.board.base import Board
+from fastgen.engine.loop import EngineLoop
+from fastgen.engine.options import Option, checked_words, declared_options
+from fastgen.engine.protocol import Player
+from fastgen.engine.search import DEFAULT_HASH_MB, Searcher
+from fastgen.engine.thinking import Limits, Think
+from fastgen.runtime.parts.engine import SEARCH
+from fastgen.spec.errors import ArgumentError, quote
+from fastgen.spec.limits import most_megabytes
+
+_LONGEST_LINE = 1 << 20
+_TOO_LONG = "(more than 1 MiB)"
+
+
+def _lines(file: TextIO) -> Iterator[str]:
+    """One that is too long keeps its command, so that a refused position does not leave the earlier one standing."""
+    while line := file.readline(_LONGEST_LINE):
+        rest = line
+        while len(rest) == _LONGEST_LINE and not rest.endswith("\n"):
+            line, rest = " ".join([*line.split(maxsplit=1)[:1], _TOO_LONG]), file.readline(_LONGEST_LINE)
+        yield line
+
+
+def _nothing(*_: object) -> None:
+    pass
+
+
+def run_engine(player: Player, game: str | None) -> None:
+    loop = EngineLoop(player, game, sys.stdout)
+    try:  # a file of its own: Python aborts if it has to close sys.stdin while a thread is still reading it
+        file: TextIO = os.fdopen(sys.stdin.fileno(), encoding="utf-8", errors="replace", closefd=False)
+    except OSError:  # a test has put a StringIO there
+        file = sys.stdin
+    loop.run(_lines(file))
+
+
+def serve(
+    think: Think,
+    *,
+    name: str = "fastgen",
+    game: str | None = "chess",
+    options: Mapping[str, Any] | None = None,
+    author: str = "unknown",
+    prepare: Callable[[Board], object] | None = None,
+    new_game: Callable[[], object] | None = None,
+) -> None:
+    """Be a UCI and UCCI engine on standard input and output, until `quit` or the end of the input.
+
+    An exception or an illegal move from `think` is reported as an `info string`. The answer is then its last good
+    result, or that there is no move.
+
+    Args:
+        think: `think(board, limits)` returns a move, or yields a SearchResult each time it has a better answer.
+            `limits` has `seconds`, `depth`, `nodes`, `mate`, `moves`, `options` and the flag `stop`.
+        name: What the client shows, with `author`.
+        game: "chess", "xiangqi", or None for both.
+        options: For each name a default: a bool, a number, a text, `(default, least, most)`, a list of choices of
+            which the first is the default, or a function, which makes a button.
+        prepare: It gets a board of each game once, before that game's first `readyok` or search. Compile there.
+        new_game: It is called before each new game, to clear tables.
+    """
+    prepare, new_game = _nothing if prepare is None else prepare, _nothing if new_game is None else new_game
+    for role, given in {"think": think, "prepare": prepare, "new_game": new_game}.items():
+        if not callable(given):
+            raise ArgumentError(f"{role} must be a function, not {quote(given)}")
+
+    def think_if_there_is_a_move(board: Board, limits: Limits) -> Any:
+        return think(board, limits) if limits.moves else None
+
+    name, author = checked_words("name", name, set()), checked_words("author", author, set())
+    run_engine(Player(name, author, think_if_there_is_a_move, declared_options(options), prepare, new_game), game)
+
+
+def _check_threads(threads: int) -> None:
+    if threads != 1:
+        raise ArgumentError("the engine searches on one thread")
+
+
+def reference_engine() -> Player:
+    try:
+        name = f"fastgen {version('fastgen')}"
+    except PackageNotFoundError:
+        name = "fastgen"
+    searcher = Searcher()
+    options = [
+        Option("Hash", DEFAULT_HASH_MB, (1, most_megabytes()), apply=searcher.resize),
+        Option("Clear Hash", None, apply=lambda _: searcher.clear(), is_in_ucci=False),
+        Option("Threads", 1, (1, 1), apply=_check_threads, is_in_ucci=False),
+    ]
+    return Player(name, "the fastgen project", searcher.think, options, _nothing, searcher.clear, (SEARCH,))

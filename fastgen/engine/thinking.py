@@ -1,0 +1,148 @@
+"""What a search function gets and gives, and running one until a limit ends it."""
+
+import math
+import time
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from numbers import Integral, Real
+from typing import Any
+
+from fastgen.board.base import Board
+from fastgen.board.move import Move
+from fastgen.engine.clock import Clock, StopFlag
+from fastgen.spec.errors import ArgumentError, FastgenError, IllegalMoveError, public, quote
+from fastgen.spec.limits import is_iterable
+from fastgen.spec.search import MATE, MATE_BOUND
+
+
+@public
+@dataclass(frozen=True)
+class SearchResult:
+    """`score` is in centipawns for the side to move, or 32,000 less the plies to a mate, or the negative of that.
+
+    `move` is None only if there is no move to choose.
+    """
+
+    move: Move | None
+    score: int = 0
+    pv: list[Move] = field(default_factory=list)
+    depth: int = 0
+    nodes: int = 0
+    seconds: float = 0.0
+
+    @property
+    def mate(self) -> int | None:
+        """The moves to a forced mate, negative if the side to move gets mated, and 0 if it has been. Else None."""
+        if not MATE_BOUND <= abs(self.score) <= MATE:
+            return None
+        moves = (MATE - abs(self.score) + 1) // 2
+        return moves if self.score > 0 else -moves
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What is asked of one search. A number is None where there is no such limit."""
+
+    _clock: Clock
+    moves: list[Move]  # the legal ones to choose among
+    depth: int | None = None
+    nodes: int | None = None
+    mate: int | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def seconds(self) -> float | None:
+        """The time to spend on this move. It is None while the engine ponders."""
+        return self._clock.seconds
+
+    @property
+    def stop(self) -> StopFlag:
+        """It is set when the answer is due."""
+        return self._clock.flag
+
+    def _are_reached(self, result: SearchResult) -> bool:
+        is_deep = self.mate is None and result.depth >= (self.depth or math.inf)  # a hunt for a mate may go back
+        has_mate = 0 < (result.mate or 0) <= (self.mate or 0)
+        has_time = self._clock.allows_iteration(is_forced=len(self.moves) == 1)
+        return is_deep or has_mate or result.nodes >= (self.nodes or math.inf) or not has_time
+
+
+Think = Callable[[Board, Limits], Any]
+
+
+def _legal(board: Board, move: Any) -> Move:
+    """Compiled code gives codes."""
+    is_code = isinstance(move, Integral) and not isinstance(move, bool)
+    legal = board._legal(board.move(int(move)) if is_code else move)
+    if not legal:
+        raise IllegalMoveError("the null move cannot be played")
+    return legal
+
+
+def _number(name: str, value: Any) -> float:
+    if not isinstance(value, Real) or not math.isfinite(value):
+        raise ArgumentError(f"{name} must be a finite number, not {quote(value)}")
+    return float(value)
+
+
+class Thought:
+    """One call of a search function. All that it gives is checked, so `best` is always fit to send."""
+
+    def __init__(self, board: Board, limits: Limits, complain: Callable[[str], None] = lambda _: None) -> None:
+        self._board, self._limits, self._complain = board, limits, complain
+        self._began = time.perf_counter()
+        self.best: SearchResult | None = None
+
+    def _line(self, move: Move, given: Any) -> list[Move]:
+        """A bad move ends the line, and is no reason to lose the game."""
+        board, line = self._board.copy(), list[Move]()
+        try:
+            for each in given.split() if isinstance(given, str) else given if is_iterable(given) else ():
+                line.append(_legal(board, each))
+                board.push(line[-1])
+        except FastgenError as error:
+            self._complain(f"move {len(line) + 1} of the pv: {error}")
+        return line if line[:1] == [move] else [move]
+
+    def _checked(self, given: Any) -> SearchResult:
+        result, seconds = given if isinstance(given, SearchResult) else SearchResult(given), self._seconds()
+        score, depth, nodes = (round(_number(name, getattr(result, name))) for name in ("score", "depth", "nodes"))
+        if not self._limits.moves:
+            return SearchResult(None, score, [], depth, nodes, seconds)
+        if (move := _legal(self._board, result.move)) not in self._limits.moves:
+            raise IllegalMoveError(f"{move} is not among limits.moves, to which the client has limited the search")
+        return SearchResult(move, score, self._line(move, result.pv), depth, nodes, seconds)
+
+    def _seconds(self) -> float:
+        return time.perf_counter() - self._began
+
+    def _take(self, given: Any, report: Callable[[SearchResult], None]) -> SearchResult:
+        self.best = self._checked(given)
+        if isinstance(given, SearchResult):
+            report(self.best)
+        return self.best
+
+    def _follow(self, steps: Iterator[Any], report: Callable[[SearchResult], None]) -> Any:
+        """Returns what a generator returns."""
+        while True:
+            try:
+                given = next(steps)
+            except StopIteration as end:
+                return end.value
+            if self._limits._are_reached(self._take(given, report)):
+                return None
+
+    def run(self, think: Think, report: Callable[[SearchResult], None] = lambda _: None) -> SearchResult:
+        """`report` gets each SearchResult. The function has a board and a list of its own, which it may change."""
+        answer = think(self._board.copy(), replace(self._limits, moves=list(self._limits.moves)))
+        if isinstance(answer, Generator):
+            with closing(answer):
+                answer = self._follow(answer, report)
+        elif isinstance(answer, Iterator):
+            answer = self._follow(answer, report)
+        if answer is not None or not self._limits.moves:
+            return self._take(answer, report)
+        if self.best is None:
+            raise ArgumentError("it gave no move: return one, or yield SearchResults")
+        return self.best
