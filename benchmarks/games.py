@@ -1,12 +1,13 @@
-"""Reading game files, beside pgn-extract and python-chess where they are installed.
+"""Reading and writing game files, beside pgn-extract and python-chess where they are installed.
 
-python -m benchmarks.games FILE.pgn... [--megabytes N] [--memory]
+python -m benchmarks.games FILE.pgn... [--megabytes N] [--memory] [--writing]
 
 Each file is repeated up to that size. It must be plain PGN, so that every reader gets the same bytes.
 """
 
 import argparse
 import importlib.util
+import os
 import shutil
 import statistics
 import subprocess
@@ -29,6 +30,8 @@ _MEASURE = """import resource, subprocess, sys
 subprocess.check_call(sys.argv[1:])
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 _READ_ALL = "import fastgen, sys; all(game.final_board() for game in fastgen.read_games(sys.argv[1]))"
+_REWRITE = "import fastgen, sys; fastgen.write_games(sys.argv[2], fastgen.read_games(sys.argv[1]))"
+_REPLAY = "import sys; from fastgen.gamefiles.reader import Reader; all(Reader().batches(sys.argv[1]))"
 
 
 def into_arrays(path: Path) -> int:
@@ -109,20 +112,49 @@ def _measure(source: Path, times: int, folder: Path) -> None:
         )
 
 
+def _measure_writing(source: Path, times: int, folder: Path) -> None:
+    """Whole processes on one core. Each reads and checks every game."""
+    path, output = repeated(source, times, folder / "games.pgn"), folder / "out.pgn"
+    games = [sys.executable, "-m", "fastgen", "games", path, "-o", output]
+    last = next(fastgen.read_games(source)).final_board().fen()
+    commands: dict[str, list[Any]] = {}
+    if last.count("/") == 7 and (program := shutil.which("pgn-extract", path=SEARCH_PATH)):
+        commands["pgn-extract -s -o"] = [program, "-s", "--quiet", "-o", output, path]
+    commands |= {
+        "`fastgen games`": games,
+        "`write_games(path, read_games(...))`": [sys.executable, "-c", _REWRITE, path, output],
+        "`fastgen games --fen`": [*games, "--fen", last],
+        "replay alone": [sys.executable, "-c", _REPLAY, path],
+    }
+    seconds: dict[str, list[float]] = {name: [] for name in commands}
+    for _ in range(1 + ROUNDS):  # the first may compile
+        for name, command in commands.items():
+            began = time.perf_counter()
+            subprocess.run(command, check=True, capture_output=True, preexec_fn=lambda: os.sched_setaffinity(0, {0}))
+            seconds[name].append(time.perf_counter() - began)
+    first = next(iter(seconds))
+    print(f"\n| {path.stat().st_size / 1e6:.0f} MB of {source.name} | seconds | x {first} |\n| --- | --: | --: |")
+    for name, own in seconds.items():
+        ratio = statistics.median(a / b for a, b in zip(seconds[first][1:], own[1:], strict=True))
+        print(f"| {name} | {statistics.median(own[1:]):.2f} | {ratio:.2f} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("files", type=Path, nargs="+")
     parser.add_argument("--megabytes", type=float, default=50)
     parser.add_argument("--memory", action="store_true", help="also the peak memory at this size and at ten times it")
+    parser.add_argument("--writing", action="store_true", help="time `fastgen games` and `write_games` instead")
     options = parser.parse_args()
     print(f"{cpu_description()}, Python {sys.version.split()[0]}, one thread")
     for source in options.files:
         times = max(round(options.megabytes * 1e6 / source.stat().st_size), 1)
         with tempfile.TemporaryDirectory() as folder:
-            _measure(source, times, Path(folder))
+            (_measure_writing if options.writing else _measure)(source, times, Path(folder))
             for factor in (1, 10) if options.memory else ():
                 path = repeated(source, factor * times, Path(folder) / "games.pgn")
-                peak = peak_megabytes("-c", _READ_ALL, path)
+                writing = "-m", "fastgen", "games", path, "-o", Path(folder) / "out.pgn"
+                peak = peak_megabytes(*writing if options.writing else ("-c", _READ_ALL, path))
                 print(f"{path.stat().st_size / 1e6:.0f} MB of games: peak memory {peak:.0f} MB")
 
 

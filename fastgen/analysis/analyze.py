@@ -9,38 +9,26 @@ from typing import Any
 
 from fastgen.analysis.cluster import run_on_cluster
 from fastgen.analysis.columns import expanded
-from fastgen.analysis.inputs import inputs_of
 from fastgen.analysis.local import run_here
-from fastgen.analysis.options import GameFilter, Options, checked_time_controls
+from fastgen.analysis.options import Options
 from fastgen.analysis.outputs import STANDARD_OUTPUT, format_of
 from fastgen.analysis.report import new_figure, report_page
 from fastgen.analysis.summary import Summary, Totals
+from fastgen.gamefiles.filters import checked_bounds, game_filter
+from fastgen.gamefiles.inputs import inputs_of
 from fastgen.gamefiles.reader import checked_reader
 from fastgen.runtime.files import checked_path, replacing
 from fastgen.spec.errors import ArgumentError, quote
-from fastgen.spec.limits import checked_threads, is_iterable, whole_number
+from fastgen.spec.limits import checked_names, checked_threads
 
 PathName = str | os.PathLike[str]
 Names = str | Iterable[str]
-
-
-def _names(option: str, names: Any) -> list[str]:
-    """From a list, or a text with commas."""
-    found = names.split(",") if isinstance(names, str) else list(names) if is_iterable(names) else [names]
-    if not all(isinstance(name, str) for name in found):
-        raise ArgumentError(f"{option} must be a list of names, not {quote(names)}")
-    return list(dict.fromkeys(name.strip() for name in found if name.strip()))
 
 
 def _text(option: str, value: Any) -> str | None:
     if value is not None and not (isinstance(value, str) and value):
         raise ArgumentError(f"{option} must be a name, not {quote(value)}")
     return value
-
-
-def _bounds(name: str, least: Any, most: Any) -> tuple[int | None, int | None]:
-    least = None if least is None else whole_number(f"the least {name}", least, 0)
-    return least, None if most is None else whole_number(f"the greatest {name}", most, least or 0)
 
 
 def _warn_of_nothing(totals: Totals, options: Options) -> None:
@@ -103,20 +91,18 @@ def analyze(
         raise ArgumentError("give a FEN column or a movetext column, not both")
     if progress is not None and not callable(progress):
         raise ArgumentError(f"progress must be a function, not {quote(progress)}")
-    keeps_game = GameFilter(
-        *_bounds("rating", min_rating, max_rating), checked_time_controls(_names("time_control", time_control)), where
-    )
-    min_ply, max_ply = _bounds("ply", min_ply, max_ply)
+    keeps_game = game_filter(min_rating, max_rating, time_control, where)
+    min_ply, max_ply = checked_bounds("ply", min_ply, max_ply)
     options = Options(
-        columns=expanded(_names("columns", columns)),
+        columns=expanded(checked_names("columns", columns)),
         game=reader.game,
         chess960=reader.chess960,
         encoding=reader.encoding,
         fen_column=_text("fen_column", fen_column),
         movetext_column=_text("movetext_column", movetext_column),
         play=_text("play", play),
-        headers=tuple(_names("headers", headers)),
-        keeps_game=None if keeps_game == GameFilter() else keeps_game,
+        headers=tuple(checked_names("headers", headers)),
+        keeps_game=keeps_game,
         min_ply=min_ply or 0,
         max_ply=max_ply,
         has_report=report is not None,

@@ -12,12 +12,13 @@ import pyarrow.compute as pc
 
 from fastgen.analysis.fields import any_lacks_fields, completed, field_cells
 from fastgen.analysis.lines import Rows
-from fastgen.analysis.options import GameFilter, Options
+from fastgen.analysis.options import Options
 from fastgen.analysis.sniffing import column_named
 from fastgen.analysis.tables import Layout
 from fastgen.analysis.values import python_rows
 from fastgen.gamefiles.batch import Batch
 from fastgen.gamefiles.escapes import read_headers
+from fastgen.gamefiles.filters import GameFilter
 from fastgen.gamefiles.game import decided
 from fastgen.gamefiles.reader import Reader
 from fastgen.positions.making import rows_of_fens, rows_of_records

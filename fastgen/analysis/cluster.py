@@ -8,7 +8,6 @@ from contextlib import contextmanager, nullcontext
 from itertools import accumulate
 from pathlib import Path
 
-from fastgen.analysis.inputs import Input
 from fastgen.analysis.local import Progress, finished
 from fastgen.analysis.options import Options
 from fastgen.analysis.outputs import table_writer
@@ -19,6 +18,7 @@ from fastgen.analysis.summary import Totals
 from fastgen.analysis.survey import survey
 from fastgen.analysis.tables import Layout
 from fastgen.analysis.values import with_whole_keys
+from fastgen.gamefiles.inputs import Input
 from fastgen.runtime.cluster import dask_client
 from fastgen.runtime.exits import unwinding_when_killed
 from fastgen.runtime.files import draft_beside

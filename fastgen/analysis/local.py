@@ -7,13 +7,13 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from fastgen.analysis.inputs import Input
 from fastgen.analysis.options import Options
 from fastgen.analysis.outputs import table_writer
 from fastgen.analysis.plan import Plan
 from fastgen.analysis.reading import InputReader, Work
 from fastgen.analysis.summary import Totals
 from fastgen.analysis.survey import survey
+from fastgen.gamefiles.inputs import Input
 from fastgen.runtime.threads import Workers, result_of
 
 Progress = Callable[[float, int], None]  # the fraction done, or 0 if it is unknown; and the rows

@@ -1,61 +1,11 @@
 """What to read, what to keep and what to compute."""
 
-import re
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from fastgen.analysis.columns import DEFAULT_COLUMNS
+from fastgen.gamefiles.filters import GameFilter
 from fastgen.runtime.entries import Part
 from fastgen.runtime.parts.positions import CHILDREN, FEATURES, ROWS
-from fastgen.spec.errors import ArgumentError, quote
-
-Headers = dict[str, str]
-
-# Lichess's classes: the seconds that 40 moves may take are below these.
-_NO_CLOCK = "correspondence"
-_SPEEDS = {"ultrabullet": 30, "bullet": 180, "blitz": 480, "rapid": 1500, "classical": 21_600, _NO_CLOCK: float("inf")}
-_MOVES_A_GAME = 40
-_CLOCK = re.compile(r"(?:([1-9]\d{0,8})/)?(\d{1,9}(?:\.\d+)?)(?:\+(\d{1,9}(?:\.\d+)?))?(?::.*)?")
-
-
-def _speed(control: str) -> str | None:
-    """`1/86400` is one move a day, and `40/7200` forty in two hours."""
-    if not (clock := _CLOCK.fullmatch(control)):
-        return _NO_CLOCK if control == "-" else None
-    periods = max(_MOVES_A_GAME / int(clock[1] or _MOVES_A_GAME), 1)
-    seconds = periods * float(clock[2]) + _MOVES_A_GAME * float(clock[3] or 0)
-    return next(name for name, bound in _SPEEDS.items() if seconds < bound)
-
-
-def checked_time_controls(controls: list[str]) -> tuple[str, ...]:
-    for control in controls:
-        if control.lower() not in _SPEEDS and _speed(control) is None:
-            raise ArgumentError(f"a time control is like 600+5, or one of {', '.join(_SPEEDS)}; not {quote(control)}")
-    return tuple(control.lower().removesuffix("+0") for control in controls)
-
-
-@dataclass(frozen=True)
-class GameFilter:
-    min_rating: int | None = None
-    max_rating: int | None = None
-    time_controls: tuple[str, ...] = ()
-    where: Callable[[Headers], object] | None = None
-
-    def _has_rating(self, text: str) -> bool:
-        digits = re.fullmatch(r"\s*(\d{1,9})(?:\.0*)?\s*", text)
-        return digits is not None and (self.min_rating or 0) <= int(digits[1]) <= (
-            int(digits[1]) if self.max_rating is None else self.max_rating
-        )
-
-    def __call__(self, headers: Headers) -> bool:
-        known = {name.lower(): value for name, value in headers.items()}
-        ratings = known.get("whiteelo") or known.get("redelo", ""), known.get("blackelo", "")
-        if (self.min_rating, self.max_rating) != (None, None) and not all(map(self._has_rating, ratings)):
-            return False
-        control = known.get("timecontrol", "").strip().removesuffix("+0")
-        if self.time_controls and control not in self.time_controls and _speed(control) not in self.time_controls:
-            return False
-        return self.where is None or bool(self.where(headers))
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from typing import Any
 
 from fastgen.analysis import tables
 from fastgen.analysis.chunks import Chunk, chunk_of_batch, chunk_of_rows, chunks_of_movetext, error_chunk
-from fastgen.analysis.inputs import Input
 from fastgen.analysis.lines import Rows
 from fastgen.analysis.options import Options
 from fastgen.analysis.tables import Layout
 from fastgen.gamefiles.batch import Batch
+from fastgen.gamefiles.inputs import Input
 from fastgen.gamefiles.reader import Mark, Reader
 from fastgen.gamefiles.sources import Member, file_members
 from fastgen.gamefiles.stream import CHUNK_BYTES, Stream

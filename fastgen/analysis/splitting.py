@@ -6,11 +6,12 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from fastgen.analysis import lines, tables
-from fastgen.analysis.inputs import Input
-from fastgen.analysis.options import GameFilter, Options
+from fastgen.analysis.options import Options
 from fastgen.analysis.reading import InputReader, Span
 from fastgen.analysis.tables import Layout
 from fastgen.gamefiles.decoding import wide_encoding
+from fastgen.gamefiles.filters import GameFilter
+from fastgen.gamefiles.inputs import Input
 from fastgen.gamefiles.sources import Member, file_members
 from fastgen.spec.errors import CutOffError
 

@@ -10,10 +10,10 @@ from typing import Any
 import pyarrow as pa
 
 from fastgen.analysis import fields, jsonlines, lines, sniffing, tables
-from fastgen.analysis.inputs import Input
 from fastgen.analysis.options import Options
 from fastgen.analysis.tables import Layout, naming
 from fastgen.gamefiles import formats
+from fastgen.gamefiles.inputs import Input
 from fastgen.gamefiles.reader import GAME_SUFFIXES
 from fastgen.gamefiles.sources import COMPRESSIONS, Member, file_members
 from fastgen.gamefiles.stream import HEAD_BYTES, Stream
@@ -27,7 +27,7 @@ _JSON_OBJECT, _TAGS = re.compile(r'\s*\{\s*"[^"\n]*"\s*:'), re.compile(r"(?m)\A\
 # An array of objects or FENs, or an object that spans lines.
 _JSON_ITEMS = re.compile(r'\s*(?:\[\s*(?:\{\s*"|"(?:\w+/){7})|\{\s*[\r\n]\s*"[^"\n]*"\s*:)')
 _REMARKS_BEFORE_JSON = re.compile(rb'(?:\s*+(?:#|//)[^\r\n]*+)+(?=[\s[]*+\{\s*+"[^"\n]*"\s*:)')
-_FIRST_LINES = 10
+_FIRST_LINES, _XML_HEAD = 10, 200
 _TWO_LINES, _LONGEST_HEAD = re.compile(rb"[^\r\n]*+[\r\n]++[^\r\n]++[\r\n]"), 1 << 20
 _ADVICE = {formats.TABLE: "; if a column holds them, name it with --fen-column or --movetext-column"}
 _JSON_BLOCK_BYTES = 1 << 17  # small, since each of its rows may bring a new key, which all others then lack
@@ -85,6 +85,8 @@ def _text_layout(stream: Stream, mark: int, options: Options, is_one_of_many: bo
         return Layout(name, tables.JSON, _json_schema(stream), skip=mark), data
     if _JSON_OBJECT.match(head):
         return Layout(name, tables.JSON_LINES, _json_schema(stream), skip=mark), data[mark:]
+    if formats.is_plain_text_of_games(head) or "<ChineseChessRecord" in head[:_XML_HEAD]:
+        return Layout(name, tables.GAMES, has_games=True), b""
     dialect = None if suffix in _LISTS or head.lstrip().startswith("[") else sniffing.dialect_of(head, suffix, options)
     if dialect and (dialect.has_header and len(dialect.names) > 1 or not _TAGS.search(head)):
         schema = _not_too_wide(name, pa.schema((column, pa.string()) for column in dialect.names))
@@ -110,7 +112,7 @@ def _layout(member: Member, options: Options, is_one_of_many: bool) -> Layout:
         with tables.opened_binary(member, kind) as reader:
             layout = Layout(name, kind, tables.binary_schema(reader))
             sample = next(tables.binary_tables(name, reader), layout.schema.empty_table())
-    elif formats.is_xqf(member.stream):
+    elif formats.binary_format(member.stream):
         return Layout(name, tables.GAMES, has_games=True)
     else:
         layout, first_rows = _text_layout(

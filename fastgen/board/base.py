@@ -19,7 +19,7 @@ from fastgen.spec.errors import ArgumentError, public, quote
 from fastgen.spec.game import GameSpec
 from fastgen.spec.limits import checked_flag, is_iterable, whole_number
 from fastgen.spec.pieces import Piece, PieceType, Side, SquareSet
-from fastgen.spec.records import FIRST, KIND_BITS, PIECE_CODES, SECOND
+from fastgen.spec.records import FIRST, KIND_BITS, MOVE_CODES, PIECE_CODES, SECOND
 
 Square = int | str
 SIDES = Side.WHITE, Side.BLACK  # by the kernels' numbers
@@ -180,10 +180,9 @@ class Board(MoveStack, ABC):
                     return move
         raise self._position().illegal(origin + target + (Piece(promotion, Side.BLACK).symbol() if promotion else ""))
 
-    def _text(self, move: Move | str) -> str:
-        """SAN or WXF."""
-        packed = self._ask(questions.MOVE_TEXT | self._legal(move).code)
-        return packed.to_bytes(8, "little").rstrip(b"\0").decode() or "--"
+    def _text(self, move: Move | str, notation: int, encoding: str = "ascii") -> str:
+        packed = self._ask(questions.MOVE_TEXT | notation * MOVE_CODES | self._legal(move).code)
+        return packed.to_bytes(16, "little")[:8].decode(encoding).rstrip("\0") or "--"
 
     def is_capture(self, move: Move | str) -> bool:
         """Like every question about a move, it raises if the move is not legal."""

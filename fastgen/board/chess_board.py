@@ -94,18 +94,13 @@ class ChessBoard(Board, _game=CHESS):
 
     def san(self, move: Move | str, *, figurine: bool = False) -> str:
         """A legal move in standard algebraic notation: Nf3, or ♘f3."""
-        text = self._text(move)
+        text = self._text(move, questions.SAN)
         return text if figurine is False or not checked_flag("figurine", figurine) else text.translate(_FIGURINES)
 
     def lan(self, move: Move | str, *, figurine: bool = False) -> str:
         """A legal move in long algebraic notation: Ng1-f3."""
-        move = self._legal(move)
-        text = self.san(move, figurine=figurine)
-        if not move or text.startswith("O"):
-            return text
-        origin, target = move.uci()[:2], move.uci()[2:4]
-        piece = "" if self.piece_type_at(move.from_square) == PieceType.PAWN else text[0]
-        return f"{piece}{origin}{'x' if 'x' in text else '-'}{text[text.rindex(target) :]}"
+        text = self._text(move, questions.LAN)
+        return text.translate(_FIGURINES) if checked_flag("figurine", figurine) else text
 
     def parse_san(self, text: str) -> Move:
         """python-chess's name for `parse_move`."""

@@ -15,6 +15,7 @@ from fastgen.cli.analyze import analyze
 from fastgen.cli.bench import bench
 from fastgen.cli.diff import diff
 from fastgen.cli.engine import engine
+from fastgen.cli.games import games
 from fastgen.cli.perft import PerftCommand, perft
 from fastgen.cli.show import show
 from fastgen.cli.terminal import say
@@ -40,6 +41,7 @@ app.command()(verify)
 app.command(cls=PerftCommand)(diff)
 app.command()(bench)
 app.command()(show)
+app.command()(games)
 app.command()(analyze)
 app.command()(engine)
 app.command()(warmup)

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 from unicodedata import normalize
 
 import typer
 
 from fastgen.cli.terminal import say
-from fastgen.spec.errors import FastgenError
+from fastgen.spec.errors import ArgumentError, FastgenError, quote
 
 if TYPE_CHECKING:
     from fastgen.board.position import Position
@@ -74,3 +74,36 @@ def line_from(start: "Position", moves: str) -> tuple["Position", list[str]]:
 
     play_moves(moves, play)
     return line[-1], played
+
+
+def option(name: str, metavar: str, description: str, *aliases: str) -> Any:
+    return typer.Option(f"--{name}", *aliases, metavar=metavar, help=description, show_default=False)
+
+
+def wanted_headers(conditions: list[str]) -> Any:
+    if malformed := [condition for condition in conditions if "=" not in condition]:
+        raise ArgumentError(f"--where takes NAME=VALUE, not {quote(malformed[0])}")
+    wanted: dict[str, set[str]] = {}
+    for name, _, value in (condition.partition("=") for condition in conditions):
+        wanted.setdefault(name.strip().lower(), set()).add(value)
+
+    def fits(headers: dict[str, str]) -> bool:
+        known = {name.lower(): value for name, value in headers.items()}
+        return all(known.get(name) in values for name, values in wanted.items())
+
+    return fits if wanted else None
+
+
+# Those of the commands that read game files.
+InputsArgument = Annotated[
+    list[str], typer.Argument(metavar="INPUT...", help="Files, folders, or - for standard input.")
+]
+MinRatingOption = Annotated[
+    int | None, option("min-rating", "N", "Keep games in which both players have at least this.")
+]
+MaxRatingOption = Annotated[int | None, option("max-rating", "N", "The same for at most.")]
+TimeControlOption = Annotated[str, option("time-control", "A,B", "Keep games at these, such as 600+0 or blitz.")]
+WhereOption = Annotated[
+    list[str] | None, option("where", "NAME=VALUE", "Keep games with this header. It may be repeated.")
+]
+EncodingOption = Annotated[str | None, option("encoding", "NAME", "By default it is recognised.")]

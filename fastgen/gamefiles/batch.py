@@ -2,8 +2,8 @@
 
 from collections import namedtuple
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +33,20 @@ _FAULTS = {
     layout.LONG_TAG: f"a tag is longer than the limit of {layout.MAX_TAG_BYTES >> 10} KiB",
     layout.TOO_DEEP: f"variations are nested deeper than the limit of {layout.MAX_NESTING:,}",
 }
+_TWO_READINGS = (
+    "is one move if ranks count from 0, and another if they count from 1, and the game fits both equally well: "
+    'give it the tag [Ranks "0-9"] or [Ranks "1-10"]'
+)
 _SHOWN_BYTES = 60
+
+
+def refuse(position: Position, word: str, first_rank: int) -> NoReturn:
+    """Raise the error for a word that the kernels could not play."""
+    if first_rank != layout.AS_ON_A_BOARD:
+        ranks = f"with ranks {first_rank} to {first_rank + position.game.ranks - 1}"
+        raise FastgenError(f"{quote(word)} is not one legal move in {quote(position.fen())}, {ranks}")
+    position.parse_move(word)
+    raise FastgenError(f"{quote(word)} cannot be read")
 
 
 @dataclass(frozen=True)
@@ -76,6 +89,9 @@ class Batch:
     def entries(self) -> Iterator[tuple[int, Any]]:
         return zip(self.numbers.tolist(), map(Entry._make, self.games.tolist()), strict=True)
 
+    def only(self, chosen: NDArray[np.bool_]) -> "Batch":
+        return replace(self, games=self.games[chosen], numbers=self.numbers[chosen])
+
     def errors_by_index(self) -> dict[int, list[GameFileError]]:
         has_error = (self.games["fault"] | self.games["replay_fault"] != 0) | np.isin(self.numbers, list(self.problems))
         indices = has_error.nonzero()[0].tolist()
@@ -108,7 +124,11 @@ class Batch:
             else:
                 _, at, stop, _ = self.tokens[entry.bad_token].tolist()
                 token = self.page.text[at:stop].decode(errors="replace")
-                Position(self.spec, self.positions[entry.rows_stop - 1 : entry.rows_stop]).parse_move(token)
+                if entry.replay_fault == layout.TWO_READINGS:
+                    return at, token, f"{quote(token)} {_TWO_READINGS}"
+                refuse(
+                    Position(self.spec, self.positions[entry.rows_stop - 1 : entry.rows_stop]), token, entry.first_rank
+                )
         except FastgenError as error:
             if entry.dropped_rights and token.upper().replace("0", "O").startswith("O-O"):
                 chess960 = bool(self.positions[entry.rows_start]["chess960"])

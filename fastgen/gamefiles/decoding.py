@@ -10,7 +10,9 @@ from fastgen.gamefiles.stream import CHUNK_BYTES, HEAD_BYTES, Stream
 from fastgen.spec.errors import ArgumentError, GameFileError, quote
 
 _NON_ASCII = re.compile(rb"[\x80-\xff]")
-SIGNS_OF_XIANGQI = re.compile(rb"\[Red|(?i:chinese chess|xiangqi)|DhtmlXQ|START ?\{|(?:/[0-9a-zA-Z]{1,9}){9} [wrb]\b")
+SIGNS_OF_XIANGQI = re.compile(
+    rb"\[Red|(?i:chinese chess|xiangqi)|DhtmlXQ|ChineseChessRecord|dpxq\.com|START ?\{|(?:/[0-9a-zA-Z]{1,9}){9} [wrb]\b"
+)
 _MOVE_END = re.compile(r"[平进進退\N{FULLWIDTH EQUALS SIGN}\N{FULLWIDTH PLUS SIGN}][\d一二三四五六七八九]")
 _CHINESE = ["gb18030", "cp950"]
 # A Western accent stands among ASCII letters. Big5 read as GB18030 gives Greek, Cyrillic, kana and rare signs.

@@ -3,10 +3,21 @@
 import re
 import warnings
 from collections.abc import Iterator
+from functools import lru_cache
 
 from fastgen.gamefiles.formats import wrong_kind
 from fastgen.gamefiles.stream import CHUNK_BYTES, Stream, cut_off, located
-from fastgen.gamefiles.translation import PIECES, Translation, fen_of, is_on_board, move_word, pgn_of
+from fastgen.gamefiles.translation import (
+    PIECES,
+    Line,
+    Translation,
+    bad_word,
+    fen_of,
+    is_on_board,
+    move_word,
+    pgn_of,
+    result_of,
+)
 from fastgen.spec.errors import CutOffError, GameFileError, quote
 from fastgen.spec.pgn import MAX_GAME_BYTES, MAX_TOKENS
 from fastgen.spec.xiangqi import RANKS, Point
@@ -27,11 +38,8 @@ _TAGS = {
 }
 _TAGS |= {name: name.capitalize() for name in ("title", "event", "date", "round", "red", "black", "author", "remark")}
 _TAGS |= {"open": "Opening", "timerule": "TimeRule"}
-_RESULTS = {
-    "[红紅][先方]?[胜勝]|黑[先方]?[负負]|1-0": "1-0",
-    "黑[先方后後]?[胜勝]|[红紅][先方]?[负負]|0-1": "0-1",
-    "和|1/2": "1/2-1/2",
-}
+_VARIATION = re.compile(r"move_([0-9]{1,9})_([0-9]{1,9})_([0-9]{1,9})")  # its parent, its first ply and its number
+_COMMENT = re.compile(r"comment(?:([0-9]{1,9})_)?([0-9]{1,9})")
 
 
 def _line_ends(data: bytes) -> int:
@@ -54,23 +62,43 @@ def _fen(fields: dict[str, str], first_origin: Point | None) -> str | None:
     return f"binit:{quote(squares)}"  # the replay refuses it as a FEN
 
 
+@lru_cache(1 << 14)
+def _word(digits: str) -> str:
+    return move_word(_point(digits[:2]), _point(digits[2:]), digits)
+
+
+def _line(moves: str) -> Line:
+    return Line(list(map(_word, re.findall(".{1,4}", "".join(moves.split())[: 4 * (MAX_TOKENS + 1)]))))
+
+
+def _main_line(fields: dict[str, str]) -> Line:
+    """With its variations. The fields count plies from the start of the game, and give a parent a lower number."""
+    lines = {0: (_line(fields.get("movelist", "")), 0)}  # each with the plies before it
+    found = (match for name in fields if (match := _VARIATION.fullmatch(name)))
+    for match in sorted(found, key=lambda match: int(match[3])):
+        (parent, ply, number), line = map(int, match.groups()), _line(fields[match[0]])
+        owner, before = lines.get(parent, (Line(), 0))
+        if 0 < ply - before <= len(owner.words) and number not in lines:
+            owner.variations.setdefault(ply - before, []).append(line)
+            lines[number] = line, ply - 1
+        else:  # it branches off nowhere, and becomes a variation with an error
+            lines[0][0].variations.setdefault(1, []).append(Line([bad_word(match[0]), *line.words]))
+    for name, text in fields.items():
+        if (comment := _COMMENT.fullmatch(name)) and (number := int(comment[1] or 0)) in lines:
+            lines[number][0].comments[int(comment[2]) - lines[number][1]] = text.replace("||", "\n")
+    return lines[0][0]
+
+
 def _game(block: bytes, line: int) -> Translation:
     # Closing marks are sometimes misnamed, so any of them ends a value.
     names_and_values = _FIELD.split(block.decode(errors="replace"))[1:]
     values = (value.partition("[/DhtmlXQ")[0].strip() for value in names_and_values[1::2])
     fields = {name.lower(): value for name, value in zip(names_and_values[::2], values, strict=True) if value}
-    groups = re.findall(".{1,4}", "".join(fields.get("movelist", "").split())[: 4 * (MAX_TOKENS + 1)])
-    words = [move_word(_point(group[:2]), _point(group[2:]), group) for group in groups]
+    first = "".join(fields.get("movelist", "").split())[:2]
     headers: dict[str, str | None] = {tag: fields.get(name) for name, tag in _TAGS.items()}
-    headers["Result"] = next(
-        (pgn for pattern, pgn in _RESULTS.items() if re.search(pattern, fields.get("result", ""))), None
-    )
-    headers["FEN"] = _fen(fields, _point(groups[0][:2]) if groups else None)
-    comments = {
-        int(name[7:]): text.replace("||", "\n") for name, text in fields.items() if re.fullmatch("comment[0-9]+", name)
-    }
+    headers["Result"], headers["FEN"] = result_of(fields.get("result", "")), _fen(fields, _point(first))
     return Translation(
-        pgn_of(headers, words, comments), line + _line_ends(block[: max(block.find(b"[DhtmlXQ_movelist]"), 0)])
+        pgn_of(headers, _main_line(fields)), line + _line_ends(block[: max(block.find(b"[DhtmlXQ_movelist]"), 0)])
     )
 
 

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 _CODES = "|".join(map(str, [*range(32), *b"%&[{}"]))
 _ESCAPED = re.compile(rf"&#({_CODES});")
 _IN_TAG = re.compile(rf"[\0-\x08\n-\x1f]|&(?=#(?:{_CODES});)")
+_SPECIAL_IN_TAG = re.compile(r'[\0-\x1f&"\\]')
 # At the start of a line, % hides the line from some readers, and a tag passes for the next game.
 _IN_COMMENT = re.compile(rf"[{{}}\0-\x08\x0b-\x1f]|&(?=#(?:{_CODES});)|(?<=\n)(?:%|\[(?!%))")
 
@@ -28,6 +29,8 @@ def tag_text(name: str, value: str) -> str:
 
 
 def tags_text(headers: Mapping[str, str], separator: str = "\n") -> str:
+    if not _SPECIAL_IN_TAG.search("".join(headers.values())):
+        return separator.join([f'[{name} "{value}"]' for name, value in headers.items()])
     return separator.join(tag_text(name, value) for name, value in headers.items())
 
 

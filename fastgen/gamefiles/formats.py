@@ -2,11 +2,14 @@
 
 import re
 
+from fastgen.gamefiles.ccbridge import LIBRARY_MARK, RECORD_MARK
 from fastgen.gamefiles.decoding import wide_encoding
+from fastgen.gamefiles.pasted import DPXQ_HEADER
 from fastgen.gamefiles.stream import HEAD_BYTES, Stream, located
 from fastgen.spec.errors import GameFileError
 
-PGN, WXF, DHTMLXQ, XQF = "PGN", "WXF", "DhtmlXQ", "XQF"
+PGN, WXF, DHTMLXQ, XQF, CCBRIDGE, CBF = "PGN", "WXF", "DhtmlXQ", "XQF", "CCBridge", "CBF"
+DPXQ, MOVE_LINES = "dpxq.com's text", "lines of a FEN and moves"
 TABLE = "a table, such as CSV"
 
 # Those that `filetype` does not know.
@@ -15,7 +18,7 @@ _SIGNATURES = {
     b"ARROW1": "an Arrow table",
     b"\xff\xff\xff\xff": "an Arrow table",
     b"Scid.": "a Scid database (export it as PGN)",
-    b"CCBridge": "a CCBridge file (export it as PGN or XQF)",
+    b"CCBridge": "an old CCBridge file (export it as PGN or XQF)",
     b"version https://git-lfs": "a Git LFS pointer (run git lfs pull)",
 }
 _ARCHIVES = {"7z": "a 7-Zip", "rar": "a RAR", "tar": "a tar"}
@@ -26,9 +29,17 @@ FIRST_MOVE = re.compile(rf"\s*(?:1\s*\.\s*)?{_MOVE}")
 _UNTAGGED = "text without tags"
 _TAG = r'[ \t\xa0\ufeff]*\[[ \t]*\w[\w+#=:.-]*+\s*+"'
 _BARE_MOVES = r"(?:\A|[\r\n}])[ \t\u3000]*\d{1,4} ?[.\uff0e、]+(?!\d{2})|\A\s*(?:[{;%]|\Z|(?:\d{1,4} +)?" + _MOVE + ")"
+_DPXQ_HEAD = rf"\A\s*+(?:[^\r\n]*+[\r\n]++){{0,3}}?(?:{DPXQ_HEADER}[^\r\n]*+[\r\n]++){{2}}"
+# Within the first lines. An EPD operation would have a semicolon, and a table a separator.
+_MOVE_LINES = (
+    r'(?i)\A\s*+(?:[^\r\n,;\t]*+[\r\n]\s*+){0,20}?"?(?:position +)?(?:fen +)?'
+    r"(?:startpos|(?:\w{1,9}/){7,9}\w+(?: +[\w-]+){0,5}?)"
+    r" +moves(?: [^\r\n,;\t]*+)?(?:[\r\n]|\Z)"
+)
 # The first that fits decides.
 _TEXT = [
     (rf"\A\s*+(?:\[pgn\]\s*)?{_TAG}", PGN),
+    (r"\A\s*(?:<[?!][^>]*>\s*)*<ChineseChessRecord", CBF),
     (r"\[DhtmlXQ[]_]", DHTMLXQ),
     (r"(?i)\A\s*<(?:!doctype html|html|head|body)", DHTMLXQ),  # its games may come much later
     (r"\A\s*<", "an XML or HTML document"),
@@ -36,11 +47,13 @@ _TEXT = [
     (r'[,;\t]"\[\w+ ""[^]]', TABLE),
     (rf"[\r\n]{_TAG}", PGN),
     (r"(?i)(?:\A|[\r\n])[ \t]*(?:FORMAT\s+WXF|START[ \t]*\{)", WXF),
+    (_DPXQ_HEAD, DPXQ),
+    (_MOVE_LINES, MOVE_LINES),
     (r"\A\s*+(?:#[^\r\n]*+\s*+)*+(?:\w{1,9}/){7,9}\w", "a list of positions (FEN or EPD)"),
     (rf"\A\s*\[\w+\s|{_BARE_MOVES}", _UNTAGGED),
     (r"\A[^\r\n,;\t]*+[,;\t][^\r\n]*+[\r\n]++[^\r\n,;\t]*+[,;\t]", TABLE),
 ]
-_GAME_FORMATS = PGN, WXF, DHTMLXQ
+_GAME_FORMATS = PGN, WXF, DHTMLXQ, CBF, DPXQ, MOVE_LINES
 
 
 class WrongKindError(GameFileError):
@@ -48,7 +61,9 @@ class WrongKindError(GameFileError):
 
 
 def wrong_kind(file: str, kind: str) -> WrongKindError:
-    error = located(WrongKindError, file, f"this is {kind}, not a game file in PGN, WXF, XQF or DhtmlXQ")
+    error = located(
+        WrongKindError, file, f"this is {kind}, not a game file in PGN, WXF, XQF, DhtmlXQ or CCBridge's formats"
+    )
     error.kind = kind
     return error
 
@@ -74,14 +89,21 @@ def _foreign_kind(name: str, head: bytes) -> str | None:
     return ("a ChessBase database (export it as PGN)" if is_chessbase else "a binary file") if is_binary else None
 
 
-def is_xqf(stream: Stream) -> bool:
-    """Raises if it is another binary file."""
+def binary_format(stream: Stream) -> str | None:
+    """None for text. Raises if it is another binary file."""
     head = stream.peek(HEAD_BYTES)
     if re.match(rb"XQ[\0-\x1f]", head) and (b"\0" in head or len(head) < 1024):
-        return True
+        return XQF
+    if head.startswith((RECORD_MARK, LIBRARY_MARK)):
+        return CCBRIDGE
     if kind := _foreign_kind(stream.name, head):
         raise wrong_kind(stream.name, kind)
-    return False
+    return None
+
+
+def is_plain_text_of_games(head: str) -> bool:
+    """For the formats that could pass for a table or a list of positions."""
+    return any(re.search(pattern, head) for pattern in (_DPXQ_HEAD, _MOVE_LINES))
 
 
 def text_format(stream: Stream, needs_tags: bool) -> str:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
+from itertools import takewhile
 from typing import Any, Self
 
 from numpy.typing import NDArray
@@ -11,15 +12,17 @@ from fastgen.board.base import Board
 from fastgen.board.boards import as_board, board_at, board_of
 from fastgen.board.move import Move, move_table
 from fastgen.board.position import Position
-from fastgen.gamefiles.batch import Batch
+from fastgen.gamefiles.batch import Batch, refuse
 from fastgen.gamefiles.escapes import read_comment, read_headers
+from fastgen.gamefiles.stream import located
+from fastgen.gamefiles.variations import Movetext, Variation, read_variations
 from fastgen.spec import pgn as layout
 from fastgen.spec.attributes import added_attributes, adopt
 from fastgen.spec.chess import CHESS
-from fastgen.spec.errors import ArgumentError, GameFileError, check_version, public, quote
+from fastgen.spec.errors import ArgumentError, FastgenError, GameFileError, check_version, public, quote
 from fastgen.spec.games import GAMES
 
-PICKLE_VERSION = 1
+PICKLE_VERSION = 2  # a game without variations is still stored as version 1
 _DECIDED = {"1-0": "1-0", "0-1": "0-1", **dict.fromkeys(("1/2-1/2", "½-½", "1/2", "0.5-0.5"), "1/2-1/2")}
 _PLAIN_VALUES = "file", "number", "headers", "errors", "comments", "nags", "clocks", "evals", "mates"
 
@@ -34,11 +37,17 @@ def _start_board(game: str) -> Board:
     return board_of(None, game=game)
 
 
+@cache
+def _start_position(game: str) -> Position:
+    return Position.from_fen(game=game)
+
+
 @public
 class Game:
-    """A game's headers and main line. Get one from `read_games`, or make one from a board's moves to write it.
+    """A game's headers, main line and variations.
 
-    `comments`, `nags`, `clocks`, `evals` and `mates` are by ply: 1 follows the first move, and 0 comes before it.
+    Get one from `read_games`, or make one from a board's moves to write it. `comments`, `nags`, `clocks`, `evals`,
+    `mates` and `variations` are by ply: 1 is the first move, and 0 comes before it.
     """
 
     game: str  # "chess" or "xiangqi"
@@ -49,10 +58,7 @@ class Game:
     _result: str
     # Copies, so that a game that is kept does not keep its batch. They are unpacked on first use.
     _header_lines: bytes
-    _text: bytes
-    _offset: int
-    _tokens: NDArray[Any]
-    _rows: NDArray[Any]
+    _source: Movetext | None = None  # None in a game that was made, or unpickled
 
     def __init__(self, board: Board, headers: Mapping[str, str] | None = None) -> None:
         if not isinstance(board := as_board(board), Board):
@@ -75,9 +81,16 @@ class Game:
             game.game, game.file, game.number = batch.spec.name, batch.page.file, number
             game.errors = batch.errors(number, entry) if entry.fault or entry.replay_fault or batch.problems else []
             game._result, game._header_lines = layout.RESULTS[entry.result] or "*", batch.header_lines(entry)
-            game._text, game._offset = batch.page.text[entry.start : entry.stop], entry.start
-            game._tokens = batch.tokens[entry.tokens_start : entry.tokens_stop].copy()
-            game._rows = batch.rows[entry.rows_start : entry.rows_stop].copy()
+            game._source = Movetext(
+                batch.page.text[entry.start : entry.stop],
+                entry.start,
+                batch.tokens[entry.tokens_start : entry.tokens_stop].copy(),
+                batch.rows[entry.rows_start : entry.rows_stop].copy(),
+                entry.first_rank,
+                entry.variations > 0,
+                batch.page.line_at(entry.start) if entry.variations else None,
+                batch.page.counts_lines,
+            )
             if entry.rows_start == entry.rows_stop:
                 game._root = game.errors[int(entry.fault == layout.BAD_TAG)]
             elif entry.fen_at == layout.NOWHERE and not (
@@ -87,6 +100,15 @@ class Game:
             else:
                 game._root = Position(batch.spec, batch.positions[entry.rows_start : entry.rows_start + 1].copy())
             yield game
+
+    @property
+    def _rows(self) -> NDArray[Any]:
+        assert self._source is not None
+        return self._source.rows
+
+    def _start(self) -> Position:
+        """The game's usual start stands in for one that cannot be set up."""
+        return self._root if isinstance(self._root, Position) else _start_position(self.game)
 
     @cached_property
     def headers(self) -> dict[str, str]:
@@ -107,16 +129,61 @@ class Game:
     @cached_property
     def moves(self) -> list[Move]:
         """The main line, up to the first bad move."""
+        return self._moves_of(self._rows["move"][:-1].tolist())
+
+    def _moves_of(self, codes: list[int]) -> list[Move]:
         table: Any = move_table(GAMES[self.game], isinstance(self._root, Position) and self._root.chess960)
-        return [table[code] for code in self._rows["move"][:-1].tolist()]
+        return [table[code] for code in codes]
+
+    def _variation_error(self, line: "Game", start: int, stop: int, unread: int) -> GameFileError:
+        assert self._source is not None
+        source, word = self._source, self._source.text[start:stop].decode(errors="replace")
+        try:
+            refuse(line.final_board()._position(), word, source.first_rank)
+        except FastgenError as cause:
+            error = located(GameFileError, str(self.file), str(cause), source.line_at(start), self.number, word)
+        vars(error)["_unread"] = f". Not read: {source.text[start:unread].decode(errors='replace')}"  # for the writer
+        return error
+
+    def _variation(self, found: Variation) -> "Game":
+        line = Game.__new__(Game)
+        line.game, line.file, line.number, line._root, line._result = self.game, self.file, self.number, found.root, "*"
+        line.headers, line.moves, line.comments, line.nags = {}, self._moves_of(found.codes), found.comments, found.nags
+        line.clocks, line.evals, line.mates = found.clocks, found.evals, found.mates
+        line.errors = [self._variation_error(line, *found.bad_word)] if found.bad_word else []
+        return line
+
+    @cached_property
+    def variations(self) -> dict[int, list["Game"]]:
+        """For a ply, the lines that are played instead of that move. Each is a Game that starts before it.
+
+        A bad move ends only its own variation, and is among that one's `errors`.
+        """
+        return self._read_variations()
+
+    def _read_variations(self) -> dict[int, list["Game"]]:
+        if not (self._source and self._source.has_variations and len(self._rows) > 1):
+            return {}
+        found = read_variations(self._source, self._start())
+        return _nested([(each.parent, each.ply, self._variation(each)) for each in found])
+
+    def _fitting_variations(self) -> dict[int, list["Game"]]:
+        """A program that changes the moves and knows nothing of variations loses those from the change on."""
+        if "variations" in vars(self) or not (self._source and self._source.has_variations):
+            return self.variations
+        pairs = zip(self._moves_of(self._rows["move"][:-1].tolist()), self.moves, strict=False)
+        same = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+        read = self._read_variations()
+        return {ply: lines for ply, lines in read.items() if ply <= min(same + 1, len(self.moves))}
 
     def _remarks(self, wanted: int) -> Iterator[tuple[int, bytes, int]]:
         """Ply, text and value."""
-        ply = 0
-        for kind, start, stop, value in self._tokens.tolist():
+        assert self._source is not None
+        ply, (text, offset, tokens, rows, *_) = 0, self._source
+        for kind, start, stop, value in tokens.tolist():
             ply += kind == layout.WORD
-            if kind == wanted and ply < max(len(self._rows), 1):
-                yield ply, self._text[start - self._offset : stop - self._offset], value
+            if kind == wanted and ply < max(len(rows), 1):
+                yield ply, text[start - offset : stop - offset], value
 
     @cached_property
     def comments(self) -> dict[int, str]:
@@ -145,12 +212,12 @@ class Game:
 
     @cached_property
     def evals(self) -> dict[int, float]:
-        """Pawns for White, from %eval. A mate is infinite."""
+        """Pawns for White or Red, from %eval or an engine's score. A mate is infinite."""
         return self._numbers("eval")
 
     @cached_property
     def mates(self) -> dict[int, int]:
-        """Where %eval gives a mate: the moves to it, negative if Black mates."""
+        """Where an evaluation is a mate: the moves to it, negative if Black mates."""
         return {ply: int(self._rows["mate"][ply]) for ply, value in self._numbers("eval").items() if math.isinf(value)}
 
     def board(self) -> Board:
@@ -174,11 +241,23 @@ class Game:
         state = f"{len(self.moves)} plies, {self.result}{', with errors' * bool(self.errors)}"
         return f"<Game {players[0]} - {players[1]}, {state}>"
 
-    def __getstate__(self) -> dict[str, Any]:
+    def _own_state(self) -> dict[str, Any]:
         line = self._root if isinstance(self._root, GameFileError) else self.final_board()
         values = {name: getattr(self, name) for name in _PLAIN_VALUES}
-        values["attributes"] = added_attributes(self, {*Game.__annotations__, *_PLAIN_VALUES, "moves"})
-        return {"version": PICKLE_VERSION, "game": self.game, "line": line, "result": self._result, **values}
+        values["attributes"] = added_attributes(self, {*Game.__annotations__, *_PLAIN_VALUES, "moves", "variations"})
+        return {"version": 1, "game": self.game, "line": line, "result": self._result, **values}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Variations are listed flat, since pickle cannot nest deeply."""
+        lines, depths, flat = [self], [0], list[tuple[int, int, dict[str, Any]]]()
+        for number, line in enumerate(lines):
+            for ply, variation in ((ply, each) for ply, found in line._fitting_variations().items() for each in found):
+                if depths[number] >= layout.MAX_NESTING or len(lines) > layout.MAX_GAME_BYTES:
+                    raise ArgumentError(f"variations are nested deeper than the limit of {layout.MAX_NESTING:,}")
+                lines.append(variation)
+                depths.append(depths[number] + 1)
+                flat.append((number, ply, variation._own_state()))
+        return self._own_state() | ({"version": PICKLE_VERSION, "variations": flat} if flat else {})
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         check_version("a pickled game", saved["version"], PICKLE_VERSION)
@@ -187,3 +266,16 @@ class Game:
         self.game, self._result = saved["game"], saved["result"]
         vars(self).update({name: saved[name] for name in _PLAIN_VALUES})
         adopt(self, saved.get("attributes", {}))
+        lines = [(parent, ply, Game.__new__(Game)) for parent, ply, _ in saved.get("variations", ())]
+        for (_, _, line), (_, _, state) in zip(lines, saved.get("variations", ()), strict=True):
+            line.__setstate__(state)
+        if lines:
+            self.variations = _nested(lines)
+
+
+def _nested(lines: list[tuple[int, int, Game]]) -> dict[int, list[Game]]:
+    """The main line's variations. Each of the lines comes with its parent, counted from 1, and its ply there."""
+    of_main_line: dict[int, list[Game]] = {}
+    for parent, ply, line in lines:
+        (lines[parent - 1][2].variations if parent else of_main_line).setdefault(ply, []).append(line)
+    return of_main_line

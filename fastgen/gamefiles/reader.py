@@ -3,7 +3,7 @@
 import codecs
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.gamefiles import dhtmlxq, formats, wxf, xqf
+from fastgen.gamefiles import ccbridge, dhtmlxq, formats, pasted, wxf, xqf
 from fastgen.gamefiles.batch import Batch, Entry, Page, Problem
 from fastgen.gamefiles.decoding import SIGNS_OF_XIANGQI, as_utf8, checked_encoding
 from fastgen.gamefiles.escapes import read_headers
 from fastgen.gamefiles.game import Game
-from fastgen.gamefiles.sources import Member, Source, check_source, members
+from fastgen.gamefiles.sources import COMPRESSIONS, Member, Source, check_source, members
 from fastgen.gamefiles.stream import CHUNK_BYTES, HEAD_BYTES, Stream, located
 from fastgen.gamefiles.translation import Translation
 from fastgen.runtime.entries import ANY_GAME, Part
@@ -31,14 +31,31 @@ from fastgen.spec.xiangqi import XIANGQI
 
 Array = NDArray[Any]
 _SPECS = {layout.CHESS: CHESS, layout.XIANGQI: XIANGQI}
-GAME_SUFFIXES = ".pgn", ".wxf", ".xqf", ".ubb"
+GAME_SUFFIXES = ".pgn", ".wxf", ".xqf", ".ubb", ".cbr", ".cbl", ".cbf"
+_AS_STREAMS = {
+    formats.WXF: wxf.translate,
+    formats.DPXQ: pasted.translate_dpxq,
+    formats.MOVE_LINES: pasted.translate_lines,
+}
+_BY_GAME = {
+    formats.XQF: xqf.translate,
+    formats.DHTMLXQ: dhtmlxq.translate,
+    formats.CCBRIDGE: ccbridge.translate,
+    formats.CBF: ccbridge.translate_xml,
+}
+_OF_BOTH_GAMES = formats.PGN, formats.MOVE_LINES
 _XIANGQI_MOVE = re.compile(r"[平进進退][\d一二三四五六七八九]|\b[a-iA-I]\d-?[a-iA-I]\d\b|\b[A-Za-z]\d[-+=.]\d\b")
 _MOST_GAMES, _LEAST_BYTES_A_GAME = 4096, 256
 _MAY_BE_CUT = CutOffError, "the file ends before the game's result, so it is probably cut off"
 
 
+def is_named_like_games(name: str) -> bool:
+    path = PurePosixPath(name.lower())
+    return (path.with_suffix("") if path.suffix in COMPRESSIONS else path).suffix in GAME_SUFFIXES
+
+
 def may_be_anything(member: Member) -> bool:
-    return member.is_in_archive and PurePosixPath(member.stream.name.lower()).suffix not in GAME_SUFFIXES
+    return member.is_in_archive and not is_named_like_games(member.stream.name)
 
 
 class Mark(NamedTuple):
@@ -65,11 +82,14 @@ class Reader:
     _kind: int = layout.CHESS  # of the last game, which also goes for one that shows none
     _had_result: bool = False
     _warned: set[str] = field(default_factory=set)
-    _tokens: Array = field(default_factory=lambda: np.empty(2 * layout.MAX_TOKENS, layout.TOKEN))
+    _tokens: Array = field(default_factory=lambda: np.empty(layout.GAME_TOKENS + layout.MAX_TOKENS, layout.TOKEN))
 
     def batches(self, source: Source) -> Iterator[Batch]:
+        return self.members(members(source))
+
+    def members(self, found: Iterable[Member]) -> Iterator[Batch]:
         refusal, has_read = None, False
-        for member in members(source):
+        for member in found:
             try:
                 yield from self.member(member)
                 has_read = True
@@ -84,33 +104,31 @@ class Reader:
 
     def member(self, member: Member) -> Iterator[Batch]:
         stream, offset, self._had_result = member.stream, 0, False
-        if formats.is_xqf(stream):
-            kind = formats.XQF
-        else:
+        if (kind := formats.binary_format(stream)) is None:
             stream = Stream(stream.name, as_utf8(stream, "utf-8" if member.is_decoded else self.encoding, self.game))
             if stream.peek(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8:
                 offset = len(stream.read(len(codecs.BOM_UTF8)))
             kind = formats.text_format(stream, may_be_anything(member))
         self._load_for(stream, kind)
-        if kind in (formats.PGN, formats.WXF):
+        if kind == formats.PGN:
+            yield from self._pgn(stream, offset, 1)
+        elif kind in _AS_STREAMS:
             self._refuse_as_chess(stream.name, kind)
-            yield from self._pgn(
-                stream if kind == formats.PGN else Stream(stream.name, wxf.translate(stream)), offset, 1
-            )
+            yield from self._pgn(Stream(stream.name, _AS_STREAMS[kind](stream)), None, 1)
         else:
-            for translation in (xqf if kind == formats.XQF else dhtmlxq).translate(stream):
+            for translation in _BY_GAME[kind](stream):
                 self._refuse_as_chess(stream.name, kind)
                 yield from self._translated(stream.name, translation)
 
     def _load_for(self, stream: Stream, kind: str) -> None:
         """Only the scanner can tell the game. A guess lets that game's parts be compiled meanwhile."""
         if ANY_GAME not in scan:
-            is_xiangqi = kind != formats.PGN or SIGNS_OF_XIANGQI.search(stream.peek(HEAD_BYTES))
+            is_xiangqi = kind not in _OF_BOTH_GAMES or SIGNS_OF_XIANGQI.search(stream.peek(HEAD_BYTES))
             game = game_named(self.game) if self.game else XIANGQI if is_xiangqi else CHESS
             load(game, REPLAY, SCANNER, *self.later_parts)
 
     def _refuse_as_chess(self, file: str, kind: str) -> None:
-        if kind != formats.PGN and self.game == CHESS.name:
+        if kind not in _OF_BOTH_GAMES and self.game == CHESS.name:
             raise located(GameFileError, file, f"{kind} is a xiangqi format, but the game is given as chess")
 
     def _scan(self, page: Page, is_final: bool) -> tuple[Array, Array]:
@@ -125,7 +143,9 @@ class Reader:
 
     def _translated(self, file: str, translation: Translation) -> Iterator[Batch]:
         page = Page(file, translation.pgn + layout.PADDING, translation.line, counts_lines=False)
-        yield from self._replay(page, *self._scan(page, True), translation.problem)
+        games, headers = self._scan(page, True)
+        games["stated_ranks"] = 0
+        yield from self._replay(page, games, headers, translation.problem)
 
     def resume(self, stream: Stream, mark: Mark) -> Iterator[Batch]:
         """Read UTF-8 PGN that begins at a mark."""
@@ -141,7 +161,8 @@ class Reader:
             yield from self._replay(page, games[:found], headers, None)
             bounds = bounds[found:]
 
-    def _pgn(self, stream: Stream, offset: int, line: int) -> Iterator[Batch]:
+    def _pgn(self, stream: Stream, offset: int | None, line: int) -> Iterator[Batch]:
+        """A translation has no `offset` in its file, and so gets no marks."""
         rest, wanted, is_final = b"", self.chunk_bytes, False
         while rest or not is_final:
             data = stream.read(wanted) if stream.peek(wanted) else b""
@@ -156,8 +177,12 @@ class Reader:
                 elif self._looks_cut(page.text[size - 1], games):
                     problem = _MAY_BE_CUT
             yield from self._replay(page, games, headers, problem)
-            rest, offset, line = page.text[used:size], offset + used, page.line_at(used) or line
-            if self.marks is not None and (used and self._had_result or is_final and not rest):
+            rest, offset, line = (
+                page.text[used:size],
+                None if offset is None else offset + used,
+                page.line_at(used) or line,
+            )
+            if self.marks is not None and offset is not None and (used and self._had_result or is_final and not rest):
                 self.marks.append(Mark(offset, line, self.count, self._kind))
             # Doubling keeps a long game from being scanned too often. Where games are left, nothing is read.
             wanted = 0 if used and len(rest) > self.chunk_bytes else max(self.chunk_bytes, len(rest))
@@ -237,7 +262,7 @@ def read_games(
     where: Callable[[dict[str, str]], object] | None = None,
     encoding: str | None = None,
 ) -> Iterator[Game]:
-    """The games of a file in PGN, WXF, XQF or DhtmlXQ, one by one. It may be compressed, and of any size.
+    """The games of a file in PGN or one of xiangqi's formats, one by one. It may be compressed, and of any size.
 
     What is wrong with one game goes to its `errors`, and reading goes on.
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from fastgen.spec.errors import CutOffError, GameFileError
+from fastgen.spec.pgn import MAX_GAME_BYTES
 
 CHUNK_BYTES = 1 << 19
 HEAD_BYTES = 1 << 16  # what a file is judged by
@@ -59,3 +60,13 @@ class Stream(io.RawIOBase):
 
     def chunks(self) -> Iterator[bytes]:
         return iter(self.read, b"")
+
+    def lines(self) -> Iterator[str]:
+        """Of UTF-8, with their ends. A line past the limit comes in parts, and the scanner then refuses its game."""
+        rest = b""
+        for chunk in self.chunks():
+            *lines, rest = (rest + chunk).splitlines(keepends=True)
+            if len(rest) > MAX_GAME_BYTES or rest.endswith(b"\n"):
+                lines, rest = [*lines, rest], b""
+            yield from (line.decode(errors="replace") for line in lines)
+        yield rest.decode(errors="replace")

@@ -6,24 +6,12 @@ from collections.abc import Iterator
 from fastgen.gamefiles.escapes import comment_text, tags_text
 from fastgen.gamefiles.stream import Stream, cut_off, located
 from fastgen.spec.errors import GameFileError
-from fastgen.spec.pgn import MAX_GAME_BYTES
 
 _START, _END = re.compile(r"(?i)\bSTART[ \t]*\{"), re.compile(r"(?i)\}[ \t]*END\b")
 _HEADER = re.compile(r"[\s\ufeff]*+([A-Za-z]++)(?:\s++|$)(.*)")
 _REMARK_SIGN = re.compile(r"(/\*|\*/)")
 _MOST_REMARKS = 1000
 _NAMES = {"FEN": "FEN", "ECCO": "ECCO", "GAME": "Title", "PLACE": "Site"}
-
-
-def _lines(stream: Stream) -> Iterator[str]:
-    """A line past the limit comes in parts, and the scanner then refuses its game."""
-    rest = b""
-    for chunk in stream.chunks():
-        *lines, rest = (rest + chunk).splitlines(keepends=True)
-        if len(rest) > MAX_GAME_BYTES or rest.endswith(b"\n"):
-            lines, rest = [*lines, rest], b""
-        yield from (line.decode(errors="replace") for line in lines)
-    yield rest.decode(errors="replace")
 
 
 def _tags(line: str) -> str:
@@ -53,7 +41,7 @@ def _split_remarks(text: str, is_open: bool) -> tuple[list[tuple[str, bool]], bo
 def translate(stream: Stream) -> Iterator[bytes]:
     """A remark among the headers would end the game's tags, so it waits for the start of the moves."""
     is_in_moves, is_in_remark, has_headers, waiting = False, False, False, list[str]()
-    for line in _lines(stream):
+    for line in stream.lines():
         text = line.rstrip("\r\n")
         parts, is_in_remark = _split_remarks(text, is_in_remark)
         for part, is_remark in parts:

@@ -1,14 +1,15 @@
 """XQF, the binary format of XQStudio: a header, then a tree of moves, depth first. Versions past 10 are scrambled."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from fastgen.gamefiles.stream import Stream, cut_off, located
-from fastgen.gamefiles.translation import PIECES, Translation, fen_of, move_word, pgn_of
+from fastgen.gamefiles.translation import PIECES, Translation, TreeBuilder, fen_of, move_word, pgn_of
 from fastgen.spec.errors import CutOffError, GameFileError
-from fastgen.spec.pgn import MAX_GAME_BYTES, MAX_TOKENS
+from fastgen.spec.pgn import MAX_GAME_BYTES
 from fastgen.spec.xiangqi import RANKS, SQUARES, Point
 
 _HEADER_BYTES, _NODE_BYTES, _LENGTH_BYTES = 1024, 4, 4
@@ -45,6 +46,7 @@ class _Node(NamedTuple):
     origin: int
     target: int
     has_next: bool
+    has_alternative: bool
     comment: bytes
 
 
@@ -86,10 +88,21 @@ def _nodes(data: bytes, keys: _Keys) -> Iterator[_Node]:
             length, at = int.from_bytes(body[at : at + _LENGTH_BYTES], "little") - keys.comment, at + _LENGTH_BYTES
         is_whole = length >= 0 and at + length <= len(body)
         origin, target = (origin - _ORIGIN_BIAS - keys.origin) % 256, (target - _TARGET_BIAS - keys.target) % 256
-        yield _Node(origin, target, bool(flags & next_flag), body[at : at + length] if is_whole else b"")
+        yield _Node(
+            origin,
+            target,
+            bool(flags & next_flag),
+            bool(flags & alternative_flag),
+            body[at : at + length] if is_whole else b"",
+        )
         if not is_whole:
             raise EOFError
         at += length
+
+
+@cache
+def _word(origin: int, target: int) -> str:
+    return move_word(divmod(origin, RANKS), divmod(target, RANKS), f"{origin:02}to{target:02}")
 
 
 def translate(stream: Stream) -> Iterator[Translation]:
@@ -100,19 +113,16 @@ def translate(stream: Stream) -> Iterator[Translation]:
         raise located(GameFileError, stream.name, f"XQF version {data[_VERSION]} is unknown: the newest is {_NEWEST}")
     if len(data) < _HEADER_BYTES:
         raise stream.error or cut_off(stream.name)
-    keys, line, problem = _keys(data), list[_Node](), None
+    keys, tree, first_origin, problem = _keys(data), TreeBuilder(), None, None
     try:
-        for node in _nodes(data, keys):
-            if (not line or line[-1].has_next) and len(line) <= MAX_TOKENS + 1:
-                line.append(node)
+        nodes = _nodes(data, keys)
+        tree.main.comments[0] = _text(next(nodes).comment)  # the root has no move
+        for origin, target, has_next, has_alternative, comment in nodes:
+            first_origin = first_origin or divmod(origin, RANKS)
+            tree.add(_word(origin, target), _text(comment) if comment else "", has_next, has_alternative)
     except EOFError:
         problem = CutOffError, "the file is cut off or damaged inside its tree of moves"
-    moves = [(divmod(node.origin, RANKS), divmod(node.target, RANKS)) for node in line[1:]]  # the root has none
     headers = {name: _text(data[at + 1 : at + 1 + min(data[at], room - 1)]) for name, (at, room) in _TEXTS.items()}
-    fen = fen_of(_points(data, keys), moves[0][0] if moves else None, data[_TURN] == 1)
-    words = (move_word(origin, target, f"{origin[0]}{origin[1]}to{target[0]}{target[1]}") for origin, target in moves)
-    comments = {ply: _text(node.comment) for ply, node in enumerate(line)}
-    yield Translation(
-        pgn_of({**headers, "Result": _RESULTS.get(data[_RESULT]), "FEN": fen}, words, comments), None, problem
-    )
+    fen = fen_of(_points(data, keys), first_origin, data[_TURN] == 1)
+    yield Translation(pgn_of({**headers, "Result": _RESULTS.get(data[_RESULT]), "FEN": fen}, tree.main), None, problem)
     stream.read()  # any error of the archive around it

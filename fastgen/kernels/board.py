@@ -29,13 +29,13 @@ from fastgen.compiler.native import (
 )
 from fastgen.kernels import rules
 from fastgen.kernels.common.placement import piece_at, piece_of, squares_with
-from fastgen.kernels.endings import ending
+from fastgen.kernels.endings import effect_on, ending
 from fastgen.spec import board as asked
 from fastgen.spec.arrays import Moves, Records, Text, Words
 from fastgen.spec.board import LISTS, UNLISTED, Address, Header, Native, OneHeader, Plies
 from fastgen.spec.endings import FORCED_CHESS_DRAWS, LOSS, XIANGQI_DRAWS, DrawRules
 from fastgen.spec.pieces import PieceType
-from fastgen.spec.records import MAX_MOVES, NULL_MOVE, PIECE_CODES, Record
+from fastgen.spec.records import MAX_MOVES, MOVE_CODES, NULL_MOVE, PIECE_CODES, Record
 
 
 @inline
@@ -171,27 +171,19 @@ def _play(position: Record, move: int, child: Record) -> None:
     rules.play_or_pass(position, move, child)
 
 
-@kernel
-def _effect_on(child: Record) -> int:
-    if not rules.checkers(child):
-        return asked.QUIET
-    return asked.CHECK if rules.legal_moves(child, local_array(np.uint16(0), MAX_MOVES)) else asked.MATE
-
-
 @inline
-def _about_move(header: Header, plies: Plies, question: int, move: int) -> int:
+def _about_move(header: Header, plies: Plies, question: int, argument: int) -> int:
     position, children = plies[header.ply].position, local_array(plies[0].position, 1)
+    move, notation = argument % MOVE_CODES, argument // MOVE_CODES
     if not _is_legal(header, plies, move):
         return 0
     if question in (asked.IS_LEGAL, asked.IS_CAPTURE):
         return int(question == asked.IS_LEGAL or move != NULL_MOVE and rules.is_capture(position, move))
     _play(position, move, children[0])
     if question == asked.EFFECT:
-        return _effect_on(children[0])
+        return effect_on(children[0])
     if question == asked.MOVE_TEXT:
-        slot = header.ply % LISTS  # `_is_legal` has filled the list
-        moves = header.lists[slot][: header.sizes[slot]]
-        return signed(rules.move_text(position, move, moves, _effect_on(children[0]))) if move != NULL_MOVE else 0
+        return signed(rules.move_text(position, move, effect_on(children[0]), notation)) if move != NULL_MOVE else 0
     if header.ply + 1 == len(plies):
         return asked.NO_ROOM
     plies[header.ply + 1].position = children[0]

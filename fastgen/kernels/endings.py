@@ -3,13 +3,16 @@
 A score is WIN, DRAW or LOSS for the side to move. A reason is one of `spec/endings.py`.
 """
 
-from fastgen.compiler import inline, kernel, signed
+import numpy as np
+
+from fastgen.compiler import inline, kernel, local_array, signed
 from fastgen.kernels import rules
 from fastgen.kernels.common.placement import Line
 from fastgen.spec import endings as why
 from fastgen.spec.arrays import OneRecord, Words
+from fastgen.spec.board import CHECK, MATE, QUIET
 from fastgen.spec.endings import DRAW, LOSS, WIN, DrawRules
-from fastgen.spec.records import Record
+from fastgen.spec.records import MAX_MOVES, Record
 
 
 @inline
@@ -50,3 +53,11 @@ def verdict(line: Line, plies: int) -> tuple[int, int]:
 @kernel
 def judge(records: OneRecord, history: Words, plies: int) -> tuple[int, int]:
     return verdict(Line(records, 0, history), plies)
+
+
+@kernel
+def effect_on(child: Record) -> int:
+    """What the move that led here has done: QUIET, CHECK or MATE."""
+    if not rules.checkers(child):
+        return QUIET
+    return CHECK if rules.legal_moves(child, local_array(np.uint16(0), MAX_MOVES)) else MATE

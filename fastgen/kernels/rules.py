@@ -120,12 +120,14 @@ def quick_move(position: Record, text: Text, start: int, stop: int) -> int:
     """The legal move that a word in everyday notation names. NULL_MOVE leaves the word to `read_move`."""
 
 
-@by_game("writing")
-def move_text(position: Record, move: int, legal: Moves, effect: int) -> Bitboard:
-    """A legal move in SAN or WXF, a character a byte from the lowest on.
+@by_game("algebraic")
+def read_ranked_move(position: Record, text: Text, first_rank: int) -> int:
+    """The move that xiangqi's SAN or coordinates name if the first rank has that number; or ILLEGAL, or NOT_A_MOVE."""
 
-    `legal` is all the legal moves, and `effect` is QUIET, CHECK or MATE.
-    """
+
+@by_game("writing")
+def move_text(position: Record, move: int, result: int, notation: int) -> Bitboard:
+    """A legal move in a notation of `spec/board.py`, from the lowest byte on. Its `result` is QUIET, CHECK or MATE."""
 
 
 @by_game("attacks")

@@ -74,10 +74,11 @@ ARGUMENT = (1 << _ARGUMENT_BITS) - 1
     IS_LEGAL,
     IS_CAPTURE,
     EFFECT,
-    MOVE_TEXT,  # SAN or WXF, a character a byte from the lowest on
+    MOVE_TEXT,  # plus MOVE_CODES times a notation: the text, from the lowest byte on
     PUSH,
 ) = range(0, 22 << _ARGUMENT_BITS, 1 << _ARGUMENT_BITS)
 QUIET, CHECK, MATE = 1, 2, 3  # effects
+SAN, LAN, UCI = WXF, ICCS, CHINESE = range(3)  # notations. Chinese comes as UTF-16
 PUSHED, NO_ROOM = 1, 2
 LOST = 1 << 8
 

@@ -1,21 +1,22 @@
 """The arrays that the PGN kernels fill, and the limits that keep them bounded."""
 
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.spec.arrays import Array
+from fastgen.spec.arrays import Array, OfGame
 
 MAX_GAME_BYTES = 16 << 20
-MAX_TOKENS = 200_000  # moves, comments and NAGs of one main line
+MAX_TOKENS = 200_000  # moves, comments and NAGs of one main line; and its variations
+GAME_TOKENS = 2 * MAX_TOKENS + 3  # the room that the scanner may need for a game
 MAX_TAGS, MAX_TAG_BYTES, MAX_NESTING = 1000, 64 << 10, 10_000
 
 # The text is UTF-8. Line ends follow it, so that every loop ends and no look ahead needs a test.
 PADDING = b"\n" * 64
 
-# Tokens. Only the first three are stored, and only from the main line.
-WORD, COMMENT, NAG, NUMBER, RESULT, TAG, OPEN, CLOSE, OPEN_COMMENT, NOTHING = range(10)
+# Tokens. The scanner stores the first three of the main line, and a VARIATION for all that is in a pair of brackets.
+WORD, COMMENT, NAG, NUMBER, RESULT, TAG, OPEN, CLOSE, OPEN_COMMENT, NOTHING, VARIATION, BAD_WORD = range(12)
 TOKEN = np.dtype([(name, np.int32) for name in ("kind", "start", "stop", "value")])
 
 NO_RESULT = 0
@@ -26,11 +27,12 @@ UNDECIDED, CHESS, XIANGQI = range(3)
 STANDARD, CHESS960, OTHER_VARIANT = range(3)
 
 # Faults of the scanner. Those of the second line end the file.
-NO_FAULT, BAD_TAG, UNCLOSED_COMMENT, UNCLOSED_VARIATION, MORE_IN_CELL = range(5)
-TOO_LARGE, TOO_LONG, TOO_MANY_TAGS, LONG_TAG, TOO_DEEP = range(5, 10)
+NO_FAULT, BAD_TAG, UNCLOSED_COMMENT, UNCLOSED_VARIATION, MORE_IN_CELL, TOO_DEEP = range(6)
+TOO_LARGE, TOO_LONG, TOO_MANY_TAGS, LONG_TAG = range(6, 10)
 # Faults of the replay.
-BAD_MOVE, BAD_FEN, BAD_VARIANT = range(1, 4)
+BAD_MOVE, BAD_FEN, BAD_VARIANT, TWO_READINGS = range(1, 5)
 NOWHERE = -1
+AS_ON_A_BOARD = -1  # in place of the number of xiangqi's first rank: the moves are ICCS, WXF or Chinese
 
 GAME = np.dtype(
     [
@@ -56,11 +58,14 @@ GAME = np.dtype(
             "game",
             "variant",
             "fault",
+            "variations",  # of the main line
+            "stated_ranks",  # the number of the first rank, if a tag gives it, or NOWHERE
             # Filled by the replay:
             "rows_start",
             "rows_stop",
             "replay_fault",
             "bad_token",
+            "first_rank",
             "dropped_rights",  # of its FEN
         )
     ]
@@ -79,3 +84,28 @@ LONGEST_NAME = 255
 Games: TypeAlias = Annotated[NDArray[Any], Array(GAME)]
 Tokens: TypeAlias = Annotated[NDArray[Any], Array(TOKEN)]
 LineRows: TypeAlias = Annotated[NDArray[Any], Array(ROW)]
+
+
+class Tree(NamedTuple):
+    """Working memory for a game with its variations.
+
+    An item is a token. A WORD's value is its move, and OPEN and CLOSE enclose a variation. A BAD_WORD ends one early;
+    its value is where the text that was not read stops.
+    """
+
+    items: Tokens  # one for each byte of the game's text, and two more
+    stack: Annotated[NDArray[Any], Array(OfGame(lambda game: game.dtype), least_length=2)]  # two for each open line
+
+
+class Style(NamedTuple):
+    notation: int  # from `spec/board.py`
+    has_comments: bool
+    has_variations: bool
+
+
+FORMATS = "WXF", "ICCS", "Chinese"  # xiangqi's tag, by notation
+UNUSUAL = -1  # in place of a length: the kernel leaves this game to Python
+# The room for writing: an item, each byte of a comment, and a game's standard tags.
+ITEM_BYTES, ESCAPED_BYTES, TAGS_BYTES = 128, 6, 512
+# How many fields of a FEN a position must agree in.
+WITH_TURN, WITH_CASTLING, WITH_EN_PASSANT = 2, 3, 4

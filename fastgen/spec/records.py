@@ -20,6 +20,7 @@ PIECE_CODES = 1 << LAYERS
 MOVE_CODES = 1 << 16
 NULL_MOVE = 0  # in both games: from the first square to itself
 NOT_A_MOVE = -1  # what the readers of notation give for text that is no move
+ILLEGAL = -2  # and for a move that fits no legal one, or several
 CODES_AT_ONCE = 32  # the generator may write this many codes past its last move
 MAX_MOVES = 512 + CODES_AT_ONCE  # the room that a list of moves needs, in either game
 

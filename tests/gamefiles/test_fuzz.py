@@ -2,20 +2,25 @@
 
 import bz2
 import gzip
+import io
 import random
 from contextlib import suppress
 
 import numpy as np
 import pytest
 
-from fastgen import GameFileError
+from fastgen import Game, GameFileError
 from fastgen.board.boards import board_at
 from fastgen.compiler import kernel
+from fastgen.gamefiles.pgn_text import batch_text, styles_for
+from fastgen.gamefiles.reader import Reader
 from fastgen.kernels import rules
+from tests.gamefiles.test_as_saved import DPXQ, MOVES, START, TAG
 from tests.gamefiles.test_sources import AWKWARD, zipped
+from tests.gamefiles.test_variations import TEXT
 from tests.gamefiles.test_xiangqi_formats import WXF
 from tests.support.fuzzing import ROUNDS, damaged
-from tests.support.games import dhtmlxq, pgn, random_game, read, summary, xqf
+from tests.support.games import cbf, cbl, cbr, dhtmlxq, pgn, random_game, random_tree, read, summary, tree_of, xqf
 from tests.support.random_positions import random_positions
 
 PIECES = [
@@ -34,8 +39,16 @@ def original(name):
         random_game("xiangqi", 0, 20, board_at(random_positions("xiangqi", 1)[0])),
     )
     chess.comments = xiangqi.comments = {0: "[%eval -1.5] [%clk 0:01:02]"}
+    xiangqi.variations = {1: [random_tree(xiangqi.board(), random.Random(1), depth=1)]}
     return {
         "chess": lambda: (pgn(chess) + AWKWARD).encode(),
+        "variations": lambda: TEXT.replace("{a}", "{(e5) +M3/9 d=1, wv=0.25}").encode(),
+        "san": lambda: f"{TAG}1. Che3 Hg8 (1... Rii9) 2. Hg3 Rh10 3. i1h1 Pc6 4. Cxe7+ *".encode(),
+        "cbr": lambda: cbr(xiangqi),
+        "cbl": lambda: (lambda data: data[:40] + data[101_952:])(cbl([xiangqi] * 2)),
+        "cbf": lambda: cbf(xiangqi).encode(),
+        "dpxq": DPXQ.encode,
+        "lines": f"{START} moves {MOVES}\nstartpos moves e4".encode,
         "chinese": lambda: pgn(xiangqi, notation="chinese").encode("gbk"),
         "wxf": lambda: (WXF + pgn(xiangqi, notation="wxf")).encode(),
         "dhtmlxq": lambda: dhtmlxq(xiangqi, comment1="a").encode(),
@@ -47,16 +60,43 @@ def original(name):
     }[name]()
 
 
-@pytest.mark.parametrize("name", ["chess", "chinese", "wxf", "dhtmlxq", "xqf10", "xqf18", "gzip", "bz2", "zip"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "chess",
+        "chinese",
+        "wxf",
+        "dhtmlxq",
+        "xqf10",
+        "xqf18",
+        "gzip",
+        "bz2",
+        "zip",
+        "variations",
+        "san",
+        "cbr",
+        "cbl",
+        "cbf",
+        "dpxq",
+        "lines",
+    ],
+)
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_damage_gives_legal_games_or_fastgens_errors(name):
     rng, data, games = random.Random(name), original(name), 0
     for _ in range(ROUNDS):
+        given = damaged(data, rng, PIECES)
         with suppress(GameFileError):
-            for game in read(damaged(data, rng, PIECES)):
+            for game in read(given):
                 fast = game.final_board()
                 assert (summary(game)[0], game.final_board()) == (fast.game, fast)  # now each move is checked
+                tree_of(game)
                 games += 1
+        with suppress(GameFileError):
+            for batch in Reader().batches(io.BytesIO(given)):
+                parts = list(batch_text(batch, styles_for("chinese", True, True)[batch.spec.name]))
+                if len(parts) == 1:
+                    assert parts[0].decode() == pgn(list(Game._of_batch(batch)), notation="chinese")
     assert games > 0
 
 

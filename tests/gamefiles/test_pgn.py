@@ -227,7 +227,7 @@ def test_plain_text_that_is_cut_off_says_so():
     [
         (lambda: '[Event "' + "x" * layout.MAX_TAG_BYTES + '"]', "longer than the limit"),
         (lambda: "".join(f'[T{number} ""]\n\n' for number in range(layout.MAX_TAGS + 1)), "1,000 tags"),
-        (lambda: "1. e4 " + "(" * (layout.MAX_NESTING + 1), "nested deeper"),
+        (lambda: "1. e4 " + "()" * (layout.MAX_TOKENS + 1), "limit of 200,000"),
         (lambda: "1. " + "-- " * (layout.MAX_TOKENS + 1), "200,000 moves"),
         (lambda: "1. e4 {" + "x" * layout.MAX_GAME_BYTES + "} *", "16 MiB"),
     ],

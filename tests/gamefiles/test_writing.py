@@ -143,7 +143,7 @@ def test_bad_arguments(tmp_path):
         (None, [], {}),
         ([ChessBoard()], "a.pgn", {}),
         ("-", [5], {}),
-        ("-", [], {"notation": "san"}),
+        ("-", [], {"notation": "descriptive"}),
         (tmp_path / "a.xqf", [], {}),
     ]:
         with pytest.raises(ArgumentError):

@@ -116,6 +116,7 @@ def _store(tokens: Array, index: int, kind: int, start: int, stop: int, value: i
 def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tokens: Array, headers: Text) -> int:
     """Where the game stops. At `size`, more text may change that."""
     at, state, stored, words, tags, depth, opened_at = begin, _BEFORE, game.tokens_start, 0, 0, 0, 0
+    too_deep_at = NOWHERE
     while at < size and game.fault < layout.TOO_LARGE:
         if is_space(byte_of(text, at)):
             at += 1
@@ -157,7 +158,7 @@ def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tok
             if depth == 0:
                 stored = _store(tokens, stored, kind if kind <= NAG else WORD, at, stop, value)
                 words += kind not in (COMMENT, NAG)
-                if rarely(stored - game.tokens_start > layout.MAX_TOKENS):
+                if rarely(stored - game.tokens_start - game.variations > layout.MAX_TOKENS):
                     _note(game, layout.TOO_LONG, at)
         elif kind == NUMBER:
             if rarely(words > 1 and depth == 0 and starts_again(text, begin, at, stop)):
@@ -166,6 +167,12 @@ def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tok
             depth, opened_at = depth + (1 if kind == OPEN else -1), opened_at if depth else at
             if depth > layout.MAX_NESTING:
                 _note(game, layout.TOO_DEEP, at)
+                too_deep_at = at
+            elif depth == 0 and too_deep_at < opened_at:
+                stored = _store(tokens, stored, layout.VARIATION, opened_at, stop, 0)
+                game.variations += 1
+                if game.variations > layout.MAX_TOKENS:
+                    _note(game, layout.TOO_LONG, at)
         elif kind == RESULT and depth == 0:
             game.result, at = value, comment_after(text, stop)
             if byte_of(text, at) == _BRACE:  # 1-0 {White resigns}
@@ -207,14 +214,14 @@ def _game_of_moves(text: Text, tokens: Array) -> int:
 
 @inline
 def _prepare(game: Any, token_count: int, header_size: int) -> None:
-    game.start = game.stray_at = game.fen_at = NOWHERE
+    game.start = game.stray_at = game.fen_at = game.stated_ranks = NOWHERE
     game.tokens_start, game.headers_start, game.headers_stop = token_count, header_size, header_size
 
 
 @kernel
 def scan_cells(text: Text, bounds: NDArray[np.int64], games: Array, tokens: Array, headers: Text) -> int:
     found = token_count = header_size = 0
-    while found < len(games) and token_count + layout.MAX_TOKENS + 2 <= len(tokens):
+    while found < len(games) and token_count + layout.GAME_TOKENS <= len(tokens):
         game, end = games[found], bounds[found + 1] - CELL_PADDING
         _prepare(game, token_count, header_size)
         at = game.stop = _scan_game(text, end, True, bounds[found], game, tokens, headers)
@@ -232,7 +239,7 @@ def scan_cells(text: Text, bounds: NDArray[np.int64], games: Array, tokens: Arra
 @kernel
 def scan(text: Text, size: int, is_final: bool, games: Array, tokens: Array, headers: Text) -> int:
     found = at = token_count = header_size = 0
-    while found < len(games) and token_count + layout.MAX_TOKENS + 2 <= len(tokens) and at < size:
+    while found < len(games) and token_count + layout.GAME_TOKENS <= len(tokens) and at < size:
         game = games[found]
         _prepare(game, token_count, header_size)
         game.stop = _scan_game(text, size, is_final, at, game, tokens, headers)

@@ -42,6 +42,7 @@ _QUOTE, _BACKSLASH, _END_BRACKET, _STAR = b'"\\]*'
 _NAME_SIGNS = tuple(b"_+#=:-.")
 EVENT_TAG, _FEN, _VARIANT, _GAME, _RED, _RESULT = map(pack, ("event", "fen", "variant", "game", "red", "result"))
 WHITE_TAG, FORUM_MARK, _FORMAT, _FORFEIT, _NEXT_GAME = map(pack, ("white", "pgn", "format", "0-0", "[Event "))
+_RANKS, _ICCS, _NUMBERINGS = pack("ranks"), pack("iccs"), (pack("0-9"), pack("1-10"))
 _CHESS_SLASHES, _XIANGQI_SLASHES = 7, 9
 
 # Without case, spaces and signs.
@@ -171,8 +172,12 @@ def _understand(game: Any, at: int, name: int, headers: Text, start: int, stop: 
     elif name in (_VARIANT, _GAME, _FORMAT):
         named, variant = _variant(headers[start:stop])
         game.game = named or game.game
+        if packed(headers, start, stop, LOWER_CASE) == _ICCS and game.stated_ranks < 0:
+            game.stated_ranks = 0
         if name == _VARIANT:
             game.variant, game.variant_at = variant, at
+    elif name == _RANKS and packed(headers, start, stop, 0) in _NUMBERINGS:
+        game.stated_ranks = packed(headers, start, stop, 0) == _NUMBERINGS[1]
     elif name == _RED:
         game.game = game.game or XIANGQI
     elif name == _RESULT:

@@ -95,14 +95,14 @@ def _read_piece(first: int, second: int) -> _Pattern:
 
 
 @inline
-def _file_number(side: int, square: int) -> int:
+def file_number(side: int, square: int) -> int:
     return square % FILES + 1 if side == SECOND else FILES - square % FILES
 
 
 @inline
 def _is_meant(position: Record, origin: int, pattern: _Pattern) -> bool:
     side, piece = signed(position.turn), piece_at(position.layers, origin)
-    file = _file_number(side, origin)
+    file = file_number(side, origin)
     if piece & KIND_MASK != pattern.kind or pattern.file not in (_NONE, file):
         return False
     if pattern.end == pattern.place == pattern.ordinal == _NONE:
@@ -111,7 +111,7 @@ def _is_meant(position: Record, origin: int, pattern: _Pattern) -> bool:
     height, below = count(alike & file_line(origin)), count(alike & file_line(origin) & bit(origin) - 1)
     place = ordinal = below + 1 if side == SECOND else height - below
     for other in alike:
-        ordinal += _file_number(side, other) < file and count(alike & file_line(other)) > 1
+        ordinal += file_number(side, other) < file and count(alike & file_line(other)) > 1
     end = _FRONT if place == 1 else _REAR if place == height else _MIDDLE if 2 * place == height + 1 else _NONE
     return (
         height > 1

@@ -1,8 +1,8 @@
 """Game files as text. PGN text is followed by `spec.pgn.PADDING`."""
 
 from fastgen.runtime.entries import Part
-from fastgen.spec.arrays import Bytes, Integers, Records, Text
-from fastgen.spec.pgn import Games, LineRows, Tokens
+from fastgen.spec.arrays import Bytes, Flags, Integers, OneRecord, Records, Text
+from fastgen.spec.pgn import Games, LineRows, Style, Tokens, Tree
 
 SCANNER = Part("scanner", "fastgen.kernels.pgn.scanner", has_game=False)
 
@@ -43,3 +43,71 @@ def replay(
 
     There must be room for all words. A game that cannot be set up gets no row.
     """
+
+
+EXPORT = Part("export", "fastgen.kernels.pgn.export")
+
+
+@EXPORT.entry
+def list_items(
+    text: Text, offset: int, tokens: Tokens, rows: LineRows, root: OneRecord, first_rank: int, style: Style, tree: Tree
+) -> int:
+    """Fill the items of one game, and return their number. Its text begins at `offset` of the text that was scanned."""
+
+
+@EXPORT.entry
+def follow_items(text: Text, root: OneRecord, size: int, tree: Tree, rows: LineRows, roots: Records) -> None:
+    """After `list_items`: fill a row for each item, with what a comment says, and a root for each OPEN."""
+
+
+@EXPORT.entry
+def write_items(
+    text: Text, root: OneRecord, size: int, result: int, style: Style, tree: Tree, out: Bytes, at: int
+) -> int:
+    """Append a line end, the movetext and a blank line. Returns the new length, or UNUSUAL. All moves are legal."""
+
+
+@EXPORT.entry
+def write_movetext(
+    text: Text,
+    offset: int,
+    tokens: Tokens,
+    rows: LineRows,
+    root: OneRecord,
+    first_rank: int,
+    result: int,
+    style: Style,
+    tree: Tree,
+    out: Bytes,
+    at: int,
+) -> int:
+    """`list_items`, then `write_items`."""
+
+
+@EXPORT.entry
+def write_batch(
+    text: Text,
+    headers: Text,
+    games: Games,
+    tokens: Tokens,
+    rows: LineRows,
+    positions: Records,
+    style: Style,
+    tree: Tree,
+    out: Bytes,
+    ends: Integers,
+) -> None:
+    """Write replayed games with their tags, and where each ends. One that is UNUSUAL gets no text."""
+
+
+MATCHING = Part("matching", "fastgen.kernels.pgn.matching")
+
+
+@MATCHING.entry
+def mark_position(games: Games, positions: Records, wanted: OneRecord, fields: int, found: Flags) -> None:
+    """Set the flag of each replayed game that reaches a position which agrees in so many fields of its FEN."""
+
+
+@MATCHING.entry
+def mark_material(games: Games, positions: Records, counts: Integers, found: Flags) -> None:
+    """The same for the number of pieces with each of the PIECE_CODES."""

@@ -1,4 +1,4 @@
-"""The input files. Each is opened twice: to learn its columns, and to read it."""
+"""The input files. `analyze` opens each twice: to learn its columns, and to read it."""
 
 import os
 import sys
@@ -23,8 +23,8 @@ class _Rewindable:
         self._pipe, self._looks = pipe, 0
         self._kept = tempfile.SpooledTemporaryFile(_MOST_IN_MEMORY)  # noqa: SIM115 (it lives as long as this)
 
-    def rewind(self) -> None:
-        self._looks += 1
+    def rewind(self, is_last: bool) -> None:
+        self._looks += 1 + is_last
         self._kept.seek(0)
 
     def read(self, size: int) -> bytes:
@@ -45,9 +45,9 @@ class Input:
     pipe: _Rewindable | None = None
 
     @contextmanager
-    def opened(self) -> Iterator[Any]:
+    def opened(self, *, only_once: bool = False) -> Iterator[Any]:
         if self.pipe:
-            self.pipe.rewind()
+            self.pipe.rewind(only_once)
             yield self.pipe
             return
         assert self.path is not None
@@ -68,7 +68,7 @@ def _files_in(folder: Path) -> Iterator[Path]:
             yield from _files_in(entry) if entry.is_dir() and not entry.is_symlink() else [entry] * entry.is_file()
 
 
-def inputs_of(sources: Any, outputs: Iterable[Path]) -> list[Input]:
+def inputs_of(sources: Any, outputs: Iterable[Path], *, may_be_output: bool = False) -> list[Input]:
     """A folder stands for its files at any depth, in the order of their names, less the hidden ones and the outputs."""
     sources = [sources] if isinstance(sources, str | bytes | os.PathLike) or not is_iterable(sources) else list(sources)
     if not sources or sum(isinstance(source, str) and source == "-" for source in sources) > 1:
@@ -78,7 +78,7 @@ def inputs_of(sources: Any, outputs: Iterable[Path]) -> list[Input]:
         path = checked_path("an input", source)
         if source == "-":
             found.append(Input("<stdin>", None, 0, pipe=_Rewindable(sys.stdin.buffer)))
-        elif path.resolve() in taken:
+        elif path.resolve() in taken and not may_be_output:
             raise ArgumentError(f"{quote(str(path))} is both an input and an output")
         elif path.is_dir():
             files = [file for file in _files_in(path) if not taken & {file.resolve(), *file.resolve().parents}]

@@ -1,0 +1,105 @@
+"""`fastgen games`."""
+
+import time
+import warnings
+from itertools import count
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fastgen.cli.options import (
+    Chess960Option,
+    EncodingOption,
+    GameOption,
+    InputsArgument,
+    MaxRatingOption,
+    MinRatingOption,
+    TimeControlOption,
+    WhereOption,
+    option,
+    wanted_headers,
+)
+from fastgen.cli.terminal import plural, progress_bar, say
+from fastgen.spec.errors import FastgenError
+
+_MOST_ERRORS_SHOWN = 20
+
+
+def _flag(name: str, description: str) -> object:
+    return typer.Option(f"--{name}", help=description)
+
+
+def games(
+    inputs: InputsArgument,
+    output: Annotated[
+        str,
+        option(
+            "output",
+            "FILE",
+            "PGN, compressed if it ends in .zst, .gz, .bz2, .xz or .zip. By default, standard output.",
+            "-o",
+        ),
+    ] = "-",
+    fen: Annotated[
+        list[str] | None, option("fen", "FEN", "Keep games that reach this position. It may be repeated.")
+    ] = None,
+    material: Annotated[
+        list[str] | None,
+        option("material", "PIECES", "Keep games that reach KRPvKR for either side, or KRPkr for White."),
+    ] = None,
+    distinct: Annotated[bool, _flag("distinct", "Leave out a game with the same moves as an earlier one.")] = False,
+    min_rating: MinRatingOption = None,
+    max_rating: MaxRatingOption = None,
+    time_control: TimeControlOption = "",
+    where: WhereOption = None,
+    min_ply: Annotated[int | None, option("min-ply", "N", "Keep games with at least so many plies.")] = None,
+    max_ply: Annotated[int | None, option("max-ply", "N", "The same for at most.")] = None,
+    notation: Annotated[
+        str, option("notation", "NAME", "san, lan or uci for chess; iccs, wxf or chinese for xiangqi.")
+    ] = "san",
+    no_comments: Annotated[
+        bool, _flag("no-comments", "Leave out comments, and the clocks and scores in them.")
+    ] = False,
+    no_variations: Annotated[bool, _flag("no-variations", "Write only the main lines.")] = False,
+    keep_broken: Annotated[
+        bool, _flag("keep-broken", "Also write games with an error, as far as they can be read.")
+    ] = False,
+    game: GameOption = None,
+    chess960: Chess960Option = False,
+    encoding: EncodingOption = None,
+) -> None:
+    """Convert, merge, clean and filter game files into one PGN."""
+    from fastgen.gamefiles.extracting import Extraction, wanted_material, wanted_position
+    from fastgen.gamefiles.filters import checked_bounds, game_filter
+    from fastgen.gamefiles.inputs import inputs_of
+    from fastgen.gamefiles.pgn_text import styles_for
+    from fastgen.gamefiles.reader import checked_reader
+
+    began, shown = time.perf_counter(), count(1)
+
+    def complain(error: FastgenError) -> None:
+        if (number := next(shown)) <= _MOST_ERRORS_SHOWN + 1:
+            say(f"fastgen: {error if number <= _MOST_ERRORS_SHOWN else 'further errors are only counted'}")
+
+    with warnings.catch_warnings(), progress_bar() as progress:
+        warnings.showwarning = lambda message, *_: say(f"fastgen: {message}")
+        keeps = game_filter(min_rating, max_rating, time_control, wanted_headers(where or []))
+        reader, (least, most) = checked_reader(game, chess960, keeps, encoding), checked_bounds("ply", min_ply, max_ply)
+        styles, materials = (
+            styles_for(notation, not no_comments, not no_variations),
+            list(map(wanted_material, material or [])),
+        )
+        # A file may be its own output, but the output is not taken from a folder.
+        sources = inputs_of(inputs, [] if output == "-" else [Path(output)], may_be_output=True)
+        positions = [wanted_position(each, game, chess960) for each in fen or []]
+        job = Extraction(reader, styles, positions, materials, least or 0, most, distinct, keep_broken, complain)
+        job.run(sources, output, progress)
+        job.dropped.warn(chess960)
+    counts = job.counts
+    details = f", {plural(counts['duplicates'], 'duplicate')} left out" * distinct
+    details += f", {plural(counts['cut_off'], 'file')} cut off" * bool(counts["cut_off"])
+    summary = (
+        f"{plural(reader.count, 'game')} read, {counts['kept']:,} kept, {counts['unreadable']:,} could not be read"
+    )
+    say(f"{summary}{details}, in {time.perf_counter() - began:.1f} s")
