@@ -1,7 +1,7 @@
 """Games as arrays, and the errors that their faults stand for."""
 
 from collections import namedtuple
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
@@ -57,11 +57,14 @@ class Page:
     text: bytes  # with its padding
     first_line: int | None
     counts_lines: bool  # if not, it is translated from a format with other lines
+    with_variations: "Callable[[], Batch] | None" = None  # the same game again, if its translation leaves them out
 
-    def line_at(self, offset: int) -> int | None:
-        if self.first_line is None or not self.counts_lines:
-            return self.first_line
-        return self.first_line + count_lines[ANY_GAME](np.frombuffer(self.text, np.uint8), offset)
+    def line_at(self, offset: int, earlier: tuple[int, int | None] | None = None) -> int | None:
+        """An earlier offset with its line spares counting from the start."""
+        start, line = earlier or (0, self.first_line)
+        if line is None or not self.counts_lines:
+            return line
+        return line + count_lines[ANY_GAME](np.frombuffer(self.text, np.uint8, offset=start), offset - start)
 
     def excerpt(self, offset: int) -> str:
         return self.text[offset : offset + _SHOWN_BYTES].splitlines()[0].decode(errors="ignore")

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from fastgen.gamefiles.formats import wrong_kind
 from fastgen.gamefiles.stream import CHUNK_BYTES, Stream, cut_off, located
@@ -71,8 +71,8 @@ def _line(moves: str) -> Line:
     return Line(list(map(_word, re.findall(".{1,4}", "".join(moves.split())[: 4 * (MAX_TOKENS + 1)]))))
 
 
-def _main_line(fields: dict[str, str]) -> Line:
-    """With its variations. The fields count plies from the start of the game, and give a parent a lower number."""
+def _pgn(headers: dict[str, str | None], fields: dict[str, str]) -> bytes:
+    """The fields count plies from the start of the game, and give a parent a lower number."""
     lines = {0: (_line(fields.get("movelist", "")), 0)}  # each with the plies before it
     found = (match for name in fields if (match := _VARIATION.fullmatch(name)))
     for match in sorted(found, key=lambda match: int(match[3])):
@@ -86,7 +86,7 @@ def _main_line(fields: dict[str, str]) -> Line:
     for name, text in fields.items():
         if (comment := _COMMENT.fullmatch(name)) and (number := int(comment[1] or 0)) in lines:
             lines[number][0].comments[int(comment[2]) - lines[number][1]] = text.replace("||", "\n")
-    return lines[0][0]
+    return pgn_of(headers, lines[0][0])
 
 
 def _game(block: bytes, line: int) -> Translation:
@@ -97,9 +97,9 @@ def _game(block: bytes, line: int) -> Translation:
     first = "".join(fields.get("movelist", "").split())[:2]
     headers: dict[str, str | None] = {tag: fields.get(name) for name, tag in _TAGS.items()}
     headers["Result"], headers["FEN"] = result_of(fields.get("result", "")), _fen(fields, _point(first))
-    return Translation(
-        pgn_of(headers, _main_line(fields)), line + _line_ends(block[: max(block.find(b"[DhtmlXQ_movelist]"), 0)])
-    )
+    line += _line_ends(block[: max(block.find(b"[DhtmlXQ_movelist]"), 0)])
+    main = {name: value for name, value in fields.items() if "_" not in name}
+    return Translation(_pgn(headers, main), line, None, partial(_pgn, headers, fields) if main != fields else None)
 
 
 def translate(stream: Stream) -> Iterator[Translation]:

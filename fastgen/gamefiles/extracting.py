@@ -136,6 +136,7 @@ class Extraction:
 
     def run(self, sources: Sequence[Input], output: str, progress: Callable[[float], None]) -> None:
         self.reader.later_parts = EXPORT, *[MATCHING] * bool(self.positions or self.materials)
+        self.reader.needs_variations = any(style.has_variations for style in self.styles.values())
         total, done = sum(source.size for source in sources) or 1, 0
         target = Path(output)
         is_input = (

@@ -76,8 +76,11 @@ class Game:
 
     @classmethod
     def _of_batch(cls, batch: Batch) -> Iterator[Self]:
+        place = 0, batch.page.first_line
         for number, entry in batch.entries():
             game = cls.__new__(cls)
+            if entry.variations:
+                place = entry.start, batch.page.line_at(entry.start, place)
             game.game, game.file, game.number = batch.spec.name, batch.page.file, number
             game.errors = batch.errors(number, entry) if entry.fault or entry.replay_fault or batch.problems else []
             game._result, game._header_lines = layout.RESULTS[entry.result] or "*", batch.header_lines(entry)
@@ -88,8 +91,9 @@ class Game:
                 batch.rows[entry.rows_start : entry.rows_stop].copy(),
                 entry.first_rank,
                 entry.variations > 0,
-                batch.page.line_at(entry.start) if entry.variations else None,
+                place[1],
                 batch.page.counts_lines,
+                batch.page.with_variations,
             )
             if entry.rows_start == entry.rows_stop:
                 game._root = game.errors[int(entry.fault == layout.BAD_TAG)]
@@ -161,19 +165,25 @@ class Game:
         """
         return self._read_variations()
 
+    def _whole_source(self) -> Movetext | None:
+        if self._source and self._source.with_variations:
+            self._source = next(Game._of_batch(self._source.with_variations()))._source
+        return self._source
+
     def _read_variations(self) -> dict[int, list["Game"]]:
-        if not (self._source and self._source.has_variations and len(self._rows) > 1):
+        if not ((source := self._whole_source()) and source.has_variations and len(self._rows) > 1):
             return {}
-        found = read_variations(self._source, self._start())
+        found = read_variations(source, self._start())
         return _nested([(each.parent, each.ply, self._variation(each)) for each in found])
 
     def _fitting_variations(self) -> dict[int, list["Game"]]:
         """A program that changes the moves and knows nothing of variations loses those from the change on."""
-        if "variations" in vars(self) or not (self._source and self._source.has_variations):
+        if "variations" in vars(self):
             return self.variations
+        if not (read := self._read_variations()):
+            return read
         pairs = zip(self._moves_of(self._rows["move"][:-1].tolist()), self.moves, strict=False)
         same = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
-        read = self._read_variations()
         return {ply: lines for ply, lines in read.items() if ply <= min(same + 1, len(self.moves))}
 
     def _remarks(self, wanted: int) -> Iterator[tuple[int, bytes, int]]:

@@ -158,7 +158,11 @@ def _changed_movetext(game: Game, root: Position, result: int, style: Style) -> 
 
 
 def _movetext(game: Game, style: Style) -> bytes:
-    root, result, source = game._start(), layout.RESULTS.index(game.result), game._source
+    root, result, source = (
+        game._start(),
+        layout.RESULTS.index(game.result),
+        game._whole_source() if style.has_variations else game._source,
+    )
     if source and not game.errors and _EDITABLE.isdisjoint(vars(game)):
         size = len(source.text)
         tree, out = (
@@ -187,7 +191,8 @@ def pgn_text(game: Game, style: Style) -> bytes:
 
 def batch_text(batch: Batch, style: Style) -> Iterator[bytes | Game]:
     """The text of the games, and in its place each game that needs `pgn_text`."""
-    games, text = batch.games, np.frombuffer(batch.page.text, np.uint8)
+    games, text = batch.games.copy(), np.frombuffer(batch.page.text, np.uint8)
+    games["fault"] |= np.isin(batch.numbers, list(batch.problems))  # the kernel leaves a game with an error
     sizes = games["stop"] - games["start"]
     tree, ends = new_tree(batch.spec, 2 * int(sizes.max()), int(sizes.max())), np.empty(len(games), np.int64)
     out = np.empty(_GROWTH * int(sizes.sum()) + layout.TAGS_BYTES * (len(games) + 8), np.uint8)

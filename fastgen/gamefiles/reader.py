@@ -79,6 +79,7 @@ class Reader:
     count: int = 0  # of the games so far
     marks: list[Mark] | None = None  # if a list, PGN adds one for each chunk
     later_parts: tuple[Part, ...] = ()  # those that the batches are meant for, to be compiled beside the reader's own
+    needs_variations: bool = False  # in each batch's text, where a Game would ask for them later
     _kind: int = layout.CHESS  # of the last game, which also goes for one that shows none
     _had_result: bool = False
     _warned: set[str] = field(default_factory=set)
@@ -142,7 +143,14 @@ class Reader:
         ], headers
 
     def _translated(self, file: str, translation: Translation) -> Iterator[Batch]:
-        page = Page(file, translation.pgn + layout.PADDING, translation.line, counts_lines=False)
+        pgn, line, _, with_variations = translation
+
+        def again() -> Batch:
+            return next(Reader(XIANGQI.name, needs_variations=True)._translated(file, translation))
+
+        if with_variations and self.needs_variations:
+            pgn, with_variations = with_variations(), None
+        page = Page(file, pgn + layout.PADDING, line, False, again if with_variations else None)
         games, headers = self._scan(page, True)
         games["stated_ranks"] = 0
         yield from self._replay(page, games, headers, translation.problem)

@@ -1,7 +1,7 @@
 """What the readers of the other xiangqi formats share. Each turns its games into PGN."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ class Translation(NamedTuple):
     pgn: bytes
     line: int | None = None
     problem: tuple[type[GameFileError], str] | None = None
+    with_variations: Callable[[], bytes] | None = None  # if `pgn` leaves them out, to save time
 
 
 @dataclass(slots=True)

@@ -1,6 +1,7 @@
 """Reading the variations of one game from its text. They come as a flat list, since they may nest very deeply."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.board.position import Position
+from fastgen.gamefiles.batch import Batch
 from fastgen.gamefiles.escapes import read_comment
 from fastgen.runtime.parts.gamefiles import follow_items, list_items
 from fastgen.spec import pgn as layout
@@ -24,8 +26,9 @@ class Movetext(NamedTuple):
     rows: NDArray[Any]
     first_rank: int
     has_variations: bool
-    first_line: int | None  # it is known only if there are variations
+    first_line: int | None  # it is right only if there are variations
     counts_lines: bool
+    with_variations: Callable[[], Batch] | None  # as on a Page
 
     def padded(self) -> NDArray[np.uint8]:
         return np.frombuffer(self.text + layout.PADDING, np.uint8)

@@ -1,7 +1,7 @@
 """XQF, the binary format of XQStudio: a header, then a tree of moves, depth first. Versions past 10 are scrambled."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -105,6 +105,14 @@ def _word(origin: int, target: int) -> str:
     return move_word(divmod(origin, RANKS), divmod(target, RANKS), f"{origin:02}to{target:02}")
 
 
+def _pgn(headers: dict[str, str | None], nodes: list[_Node]) -> bytes:
+    tree = TreeBuilder()
+    tree.main.comments[0] = _text(nodes[0].comment) if nodes else ""  # the root has no move
+    for origin, target, has_next, has_alternative, comment in nodes[1:]:
+        tree.add(_word(origin, target), _text(comment) if comment else "", has_next, has_alternative)
+    return pgn_of(headers, tree.main)
+
+
 def translate(stream: Stream) -> Iterator[Translation]:
     data = stream.read(MAX_GAME_BYTES + 1)
     if len(data) > MAX_GAME_BYTES:
@@ -113,16 +121,14 @@ def translate(stream: Stream) -> Iterator[Translation]:
         raise located(GameFileError, stream.name, f"XQF version {data[_VERSION]} is unknown: the newest is {_NEWEST}")
     if len(data) < _HEADER_BYTES:
         raise stream.error or cut_off(stream.name)
-    keys, tree, first_origin, problem = _keys(data), TreeBuilder(), None, None
+    keys, nodes, problem = _keys(data), list[_Node](), None
     try:
-        nodes = _nodes(data, keys)
-        tree.main.comments[0] = _text(next(nodes).comment)  # the root has no move
-        for origin, target, has_next, has_alternative, comment in nodes:
-            first_origin = first_origin or divmod(origin, RANKS)
-            tree.add(_word(origin, target), _text(comment) if comment else "", has_next, has_alternative)
+        nodes.extend(_nodes(data, keys))
     except EOFError:
         problem = CutOffError, "the file is cut off or damaged inside its tree of moves"
-    headers = {name: _text(data[at + 1 : at + 1 + min(data[at], room - 1)]) for name, (at, room) in _TEXTS.items()}
-    fen = fen_of(_points(data, keys), first_origin, data[_TURN] == 1)
-    yield Translation(pgn_of({**headers, "Result": _RESULTS.get(data[_RESULT]), "FEN": fen}, tree.main), None, problem)
+    texts = {name: _text(data[at + 1 : at + 1 + min(data[at], room - 1)]) for name, (at, room) in _TEXTS.items()}
+    fen = fen_of(_points(data, keys), divmod(nodes[1].origin, RANKS) if nodes[1:] else None, data[_TURN] == 1)
+    headers = {**texts, "Result": _RESULTS.get(data[_RESULT]), "FEN": fen}
+    end = next((index + 1 for index, node in enumerate(nodes) if not node.has_next), len(nodes))
+    yield Translation(_pgn(headers, nodes[:end]), None, problem, partial(_pgn, headers, nodes) if nodes[end:] else None)
     stream.read()  # any error of the archive around it

@@ -116,7 +116,12 @@ def letters_by_kind(kinds: dict[str, int]) -> Bitboard:
 
 
 @inline
+def length_of(text: Bitboard) -> int:
+    """Of one that is `packed`. The sum sets the top bit of each byte that is in use."""
+    return count(((text & _SEVEN_BITS) + _SEVEN_BITS | text) & ~_SEVEN_BITS)
+
+
+@inline
 def appended(text: Bitboard, more: int) -> Bitboard:
     """Both are `packed`."""
-    length = count(text + _SEVEN_BITS & ~_SEVEN_BITS)  # the sum sets the top bit of each byte in use
-    return text | Bitboard(more) << 8 * length
+    return text | Bitboard(more) << 8 * length_of(text)

@@ -5,9 +5,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.compiler import BYTES_AT_ONCE, Bitboard, bytes_between, copy_bytes, inline, kernel, local_array, signed
+from fastgen.compiler import (
+    BYTES_AT_ONCE,
+    Bitboard,
+    bytes_between,
+    copy_bytes,
+    inline,
+    kernel,
+    local_array,
+    signed,
+    unsigned,
+)
 from fastgen.kernels import rules
 from fastgen.kernels.common.fen import BRACKET, SPACE, ZERO
+from fastgen.kernels.common.symbols import length_of
 from fastgen.kernels.common.symbols import packed as spelled
 from fastgen.kernels.endings import effect_on
 from fastgen.kernels.pgn.remarks import clear_remarks, read_remarks
@@ -35,18 +46,27 @@ Array = NDArray[Any]
 _COLUMNS = 79
 _BRACE, _END_BRACE, _OPEN, _CLOSE, _DOLLAR, _PERCENT, _SEMICOLON, _QUOTE, _BACKSLASH, _AND, _LINE = b'{}()$%;"\\&_'
 _DOT, _DOTS, _NULL, _ESCAPE, _VALUE, _TAG_END = map(spelled, (". ", "... ", "--", "&#", ' "', '"]\n'))
+_NUMBERS = np.array([int(spelled(str(number))) for number in range(256)], np.uint64)
 _RESULTS = np.array([int(spelled(result or "*")) for result in layout.RESULTS], np.uint64)
 
 
 @inline
 def _put(out: Bytes, at: int, word: Bitboard) -> int:
-    while word:
-        out[at], at, word = signed(word & 0xFF), at + 1, word >> 8
-    return at
+    """All eight bytes are written, in one store, and those that are not zero count."""
+    for index in range(8):
+        out[unsigned(at + index)] = signed(word >> 8 * index & 0xFF)
+    return at + length_of(word)
+
+
+@inline
+def _put_number(out: Bytes, at: int, number: int) -> int:
+    if number >= len(_NUMBERS):
+        return _put_large_number(out, at, number)
+    return _put(out, at, Bitboard(_NUMBERS[unsigned(number)]))
 
 
 @kernel
-def _put_number(out: Bytes, at: int, number: int) -> int:
+def _put_large_number(out: Bytes, at: int, number: int) -> int:
     stop, rest = at + 1, number // 10
     while rest:
         stop, rest = stop + 1, rest // 10
@@ -222,13 +242,20 @@ def _name_hash(headers: Text, start: int, stop: int) -> int:
 @kernel
 def _put_value(out: Bytes, at: int, headers: Text, start: int) -> int:
     """With its quotes, and the end of the tag."""
-    at = _put(out, at, _VALUE)
-    for place in range(start, line_end(headers, start)):
+    at, stop = _put(out, at, _VALUE), line_end(headers, start)
+    special = bytes_between(headers, start, 0, SPACE - 1) | bytes_between(headers, start, _QUOTE, _AND)
+    if (
+        stop - start < BYTES_AT_ONCE
+        and not (special | equal(headers, start, _BACKSLASH)) & (Bitboard(1) << stop - start) - 1
+    ):
+        copy_bytes(headers, start, out, at)
+        start, at = stop, at + stop - start
+    for place in range(start, stop):
         byte = byte_of(headers, place)
         if byte < SPACE or byte == _AND and byte_of(headers, place + 1) == signed(_ESCAPE >> 8):
             return UNUSUAL
-        out[at], at = _BACKSLASH, at + (byte in (_QUOTE, _BACKSLASH))
-        out[at], at = byte, at + 1
+        out[unsigned(at)], at = _BACKSLASH, at + (byte in (_QUOTE, _BACKSLASH))
+        out[unsigned(at)], at = byte, at + 1
     return _put(out, at, _TAG_END)
 
 
@@ -278,8 +305,8 @@ def _write_tags(headers: Text, game: Any, is_xiangqi: bool, notation: int, out: 
     for start in others[:listed]:
         if at != UNUSUAL:
             stop, out[at] = line_end(headers, start), BRACKET
-            for place in range(start, stop):
-                out[at + 1 + place - start] = headers[place]
+            for place in range(start, stop, BYTES_AT_ONCE):
+                copy_bytes(headers, place, out, at + 1 + place - start)
             at = _put_value(out, at + 1 + stop - start, headers, stop + 1)
     if is_xiangqi and at != UNUSUAL:
         at = _put(out, _put(out, _put(out, _put(out, at, _FORMAT_TAG), _VALUE), Bitboard(_FORMATS[notation])), _TAG_END)

@@ -75,7 +75,7 @@ def _add_variation(text: Text, at: int, stop: int, first_rank: int, style: Style
 def list_items(
     text: Text, offset: int, tokens: Array, rows: Array, root: Records, first_rank: int, style: Style, tree: Tree
 ) -> int:
-    size = ply = 0
+    size = ply = played = 0
     start_line(tree.stack, 0, root[0])
     for token in tokens:
         kind, start, stop, value = signed(token.kind), token.start - offset, token.stop - offset, signed(token.value)
@@ -83,8 +83,10 @@ def list_items(
             if ply + 1 >= len(rows):
                 break
             value, ply = signed(rows[ply].move), ply + 1
-            play_in_line(tree.stack, 0, value)
         if kind == VARIATION:
+            for row in rows[played:ply]:  # only a variation needs the position
+                play_in_line(tree.stack, 0, signed(row.move))
+            played = ply
             size = _add_variation(text, start, stop, first_rank, style, tree, size) if style.has_variations else size
         elif (kind != COMMENT or style.has_comments) and size < len(tree.items):
             size = _add(tree.items, size, kind, start, stop, value)
