@@ -1,16 +1,18 @@
 """Bulk analysis on real positions: python -m benchmarks.bulk FILE.pgn... [--memory ROWS...]
 
-bulletchess, which needs Python 3.13, joins in if it is installed. Rows are shuffled.
+bulletchess, which needs Python 3.13, joins in if it is installed. Rows are shuffled. The streams and
+the book read each file as it is, so give one of 10 MB or more, without repeated games.
 """
 
 import argparse
 import importlib.util
+import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -19,9 +21,18 @@ import pyarrow as pa
 
 import fastgen
 from benchmarks.games import peak_megabytes, repeated
+from benchmarks.release_1 import old_and_new
+from fastgen.gamefiles.reader import Reader
 from fastgen.runtime.target import chosen_target, cpu_description
 
 ROUNDS, ROWS, PEER_ROWS = 7, 1_000_000, 50_000
+_ABOUT_MOVES = "san,piece,captured,gives_check,see,result,ratings,times,eval_after,material_signature"
+_ANALYZE = """import fastgen, sys, time
+for _ in range(2):
+    began = time.perf_counter()
+    fastgen.analyze(*sys.argv[1:], threads=1)
+print(time.perf_counter() - began)"""
+_SCAN = "import fastgen, sys; all(fastgen.scan(sys.argv[1]))"
 
 
 def _from_arrow(fens: pa.Array) -> None:
@@ -39,8 +50,8 @@ def _bulletchess(fens: list[str]) -> None:
 
 def _print_rates(source: Path, folder: Path) -> None:
     real = fastgen.Positions.from_games(source)
-    positions, times = real[np.random.default_rng(0).integers(len(real), size=ROWS)], ROWS // len(real) + 1
-    fens, games = pa.array(positions.fens()), repeated(source, times, folder / "games.pgn")
+    positions = real[np.random.default_rng(0).integers(len(real), size=ROWS)]
+    fens = pa.array(positions.fens())
     jobs: dict[str, tuple[Callable[[], object], int]] = {}
     if real.game == "chess" and importlib.util.find_spec("bulletchess"):
         jobs["bulletchess, FEN to move count and check"] = (
@@ -49,21 +60,53 @@ def _print_rates(source: Path, folder: Path) -> None:
         )
     jobs["Arrow FENs to move count and check"] = partial(_from_arrow, fens), ROWS
     jobs["`count_moves` of packed positions"] = partial(positions.count_moves, threads=1), ROWS
-    jobs["PGN to Parquet, default columns"] = (
-        partial(fastgen.analyze, games, folder / "out.parquet", threads=1),
-        times * len(real),
-    )
+    _print_table(source, jobs, folder)
+
+
+def _print_table(source: Path, jobs: Mapping[str, tuple[Callable[[], object], int]], folder: Path) -> None:
+    """A job that returns a float has timed itself."""
     rates: dict[str, list[float]] = {name: [] for name in jobs}
     for _ in range(1 + ROUNDS):
         for name, (job, rows) in jobs.items():
             (folder / "out.parquet").unlink(missing_ok=True)
             began = time.perf_counter()
-            job()
-            rates[name].append(rows / (time.perf_counter() - began))
+            seconds = job()
+            rates[name].append(rows / (seconds if isinstance(seconds, float) else time.perf_counter() - began))
     print(f"\n| {source.name} | M rows/s | ratio |\n| --- | --: | --: |")
     for name, own in rates.items():  # the first round compiles
         ratio = statistics.median(a / b for a, b in zip(own[1:], next(iter(rates.values()))[1:], strict=True))
-        print(f"| {name} | {statistics.median(own[1:]) / 1e6:.2f} | {ratio:.1f} |", flush=True)
+        print(f"| {name} | {statistics.median(own[1:]) / 1e6:.2f} | {ratio:.2f} |", flush=True)
+
+
+def _replay(path: Path) -> None:
+    all(Reader().batches(path))
+
+
+def _scan(path: Path, columns: str) -> None:
+    all(fastgen.scan(path, columns=columns, threads=1))
+
+
+def _seconds_to_analyze(source: Path, path: Path, output: Path) -> float:
+    """With the fastgen in `source`, in a process of its own."""
+    environment = os.environ | {"PYTHONPATH": str(source)}
+    return float(subprocess.check_output([sys.executable, "-P", "-c", _ANALYZE, path, output], env=environment))
+
+
+def _print_streams(source: Path, folder: Path, releases: list[Path]) -> None:
+    real, output = fastgen.Positions.from_games(source), folder / "out.parquet"
+    sample = real[np.random.default_rng(0).integers(len(real), size=PEER_ROWS)]
+    on_games: dict[str, Callable[[], object]] = {
+        "plain replay": partial(_replay, source),
+        "`scan`, default columns": partial(_scan, source, "default"),
+        "`scan`, with all columns about moves and games": partial(_scan, source, f"default,{_ABOUT_MOVES}"),
+        "`book --max-ply 30`": partial(fastgen.Book.build, source, output, max_ply=30, threads=1),
+    }
+    _print_table(source, {name: (job, len(real)) for name, job in on_games.items()}, folder)
+    arrays = {"`planes()`": sample.planes, "`features()`": sample.features}
+    _print_table(source, {name: (partial(job, threads=1), PEER_ROWS) for name, job in arrays.items()}, folder)
+    names, timers = ("in release 1", "now"), (partial(_seconds_to_analyze, each, source, output) for each in releases)
+    jobs = {f"PGN to Parquet {name}": (timer, len(real)) for name, timer in zip(names, timers, strict=True)}
+    _print_table(source, jobs, folder)
 
 
 def _print_memory(source: Path, rows: int, folder: Path) -> None:
@@ -78,6 +121,8 @@ def _print_memory(source: Path, rows: int, folder: Path) -> None:
             f"{times * len(fens):,} rows of {name}, all cores: peak {peak:.0f} MB, {time.perf_counter() - began:.0f} s",
             flush=True,
         )
+        if original is source:
+            print(f"The same through `scan`: peak {peak_megabytes('-c', _SCAN, path):.0f} MB", flush=True)
         path.unlink()
 
 
@@ -89,11 +134,13 @@ def main() -> None:
     machine = f"{cpu_description()}, {chosen_target().backend}"
     print(f"{machine}, Python {sys.version.split()[0]}{', one thread' * (not options.memory)}")
     with tempfile.TemporaryDirectory() as folder:
+        releases = [] if options.memory else old_and_new(Path(folder))
         for source in options.files:
             for rows in options.memory or ():
                 _print_memory(source, rows, Path(folder))
             if not options.memory:
                 _print_rates(source, Path(folder))
+                _print_streams(source, Path(folder), releases)
 
 
 if __name__ == "__main__":

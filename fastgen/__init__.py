@@ -25,6 +25,7 @@ __all__ = [
     "AmbiguousMoveError",
     "ArgumentError",
     "Board",
+    "Book",
     "ChessBoard",
     "CutOffError",
     "EmptyStackError",
@@ -54,6 +55,7 @@ __all__ = [
     "perft",
     "perft_stats",
     "read_games",
+    "scan",
     "search",
     "serve",
     "verify",
@@ -74,6 +76,8 @@ _LAZY_NAMES = {
     **dict.fromkeys(("diff", "verify"), "checking.tools"),
     "search": "engine.search",
     "Game": "gamefiles.game",
+    "Book": "books.book",
+    "scan": "analysis.scanning",
     "Summary": "analysis.summary",
     "analyze": "analysis.analyze",
     "Positions": "positions.positions",
@@ -90,11 +94,13 @@ for _old in ("records", "records.reading", "records.writing"):
 
 if TYPE_CHECKING:
     from fastgen.analysis.analyze import analyze
+    from fastgen.analysis.scanning import scan
     from fastgen.analysis.summary import Summary
     from fastgen.board.base import Board
     from fastgen.board.chess_board import ChessBoard
     from fastgen.board.move import Move
     from fastgen.board.xiangqi_board import XiangqiBoard
+    from fastgen.books.book import Book
     from fastgen.checking.tools import diff, verify
     from fastgen.counting.perft import divide, perft, perft_stats
     from fastgen.engine.search import search

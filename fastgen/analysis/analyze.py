@@ -1,34 +1,23 @@
 """`fastgen.analyze`."""
 
-import os
 import time
 import warnings
 from collections.abc import Callable, Iterable
-from contextlib import nullcontext
-from typing import Any
+from contextlib import closing, nullcontext
+from functools import partial
+from pathlib import Path
 
+from fastgen.analysis.charts import new_axes
 from fastgen.analysis.cluster import run_on_cluster
-from fastgen.analysis.columns import expanded
-from fastgen.analysis.local import run_here
-from fastgen.analysis.options import Options
-from fastgen.analysis.outputs import STANDARD_OUTPUT, format_of
-from fastgen.analysis.report import new_figure, report_page
+from fastgen.analysis.options import Names, Options, PathName, checked_name, checked_options
+from fastgen.analysis.outputs import STANDARD_OUTPUT, format_of, table_writer
+from fastgen.analysis.report import report_page
+from fastgen.analysis.stream import Stream
 from fastgen.analysis.summary import Summary, Totals
-from fastgen.gamefiles.filters import checked_bounds, game_filter
 from fastgen.gamefiles.inputs import inputs_of
-from fastgen.gamefiles.reader import checked_reader
 from fastgen.runtime.files import checked_path, replacing
 from fastgen.spec.errors import ArgumentError, quote
-from fastgen.spec.limits import checked_names, checked_threads
-
-PathName = str | os.PathLike[str]
-Names = str | Iterable[str]
-
-
-def _text(option: str, value: Any) -> str | None:
-    if value is not None and not (isinstance(value, str) and value):
-        raise ArgumentError(f"{option} must be a name, not {quote(value)}")
-    return value
+from fastgen.spec.limits import checked_threads
 
 
 def _warn_of_nothing(totals: Totals, options: Options) -> None:
@@ -40,6 +29,19 @@ def _warn_of_nothing(totals: Totals, options: Options) -> None:
             warnings.warn(f"no game reaches ply {options.min_ply}", stacklevel=3)
     elif missing := [name for name in options.headers if not totals.headers[name]]:
         warnings.warn(f"no game has the header {' or '.join(map(quote, missing))}", stacklevel=3)
+
+
+def _run_here(stream: Stream, output: Path | None) -> Totals:
+    totals, finish = Totals(), partial(stream.plan.finish, needs_table=output is not None)
+    with (
+        table_writer(output, stream.plan.schema) if output else nullcontext() as write,
+        closing(stream.finished(finish)) as chunks,
+    ):
+        for table, more in chunks:
+            totals.add(more)
+            if write:
+                write(table)
+    return totals
 
 
 def analyze(
@@ -82,42 +84,17 @@ def analyze(
         scheduler: The address of a Dask scheduler. The output is then a folder of Parquet files.
         progress: Is called with the fraction done (0 if unknown) and the rows so far.
     """
-    began, threads, reader = (
-        time.perf_counter(),
-        checked_threads(threads),
-        checked_reader(game, chess960, where, encoding),
-    )
-    if _text("fen_column", fen_column) and _text("movetext_column", movetext_column):
-        raise ArgumentError("give a FEN column or a movetext column, not both")
-    if progress is not None and not callable(progress):
-        raise ArgumentError(f"progress must be a function, not {quote(progress)}")
-    keeps_game = game_filter(min_rating, max_rating, time_control, where)
-    min_ply, max_ply = checked_bounds("ply", min_ply, max_ply)
-    options = Options(
-        columns=expanded(checked_names("columns", columns)),
-        game=reader.game,
-        chess960=reader.chess960,
-        encoding=reader.encoding,
-        fen_column=_text("fen_column", fen_column),
-        movetext_column=_text("movetext_column", movetext_column),
-        play=_text("play", play),
-        headers=tuple(checked_names("headers", headers)),
-        keeps_game=keeps_game,
-        min_ply=min_ply or 0,
-        max_ply=max_ply,
-        has_report=report is not None,
-    )
+    options = checked_options(locals(), writes_fens=True)
+    began, threads = time.perf_counter(), checked_threads(threads)
     table, page = (
         None if path is None else checked_path(name, path) for name, path in (("output", output), ("report", report))
     )
     if page:
-        new_figure(1, 1)  # fail now, and not after the run
+        new_axes("")  # fail now, and not after the run
         if table and page.resolve() == table.resolve():
             raise ArgumentError("the output and the report are the same file")
-    address, sources = (
-        _text("scheduler", scheduler),
-        inputs_of(inputs, [path for path in (table, page) if path and path != STANDARD_OUTPUT]),
-    )
+    address = checked_name("scheduler", scheduler)
+    sources = inputs_of(inputs, [path for path in (table, page) if path and path != STANDARD_OUTPUT])
     if table and not address:
         format_of(table)
     elif table and (table == STANDARD_OUTPUT or table.suffix.lower() not in ("", ".parquet")):
@@ -128,7 +105,7 @@ def analyze(
         totals = (
             run_on_cluster(sources, options, table, address, show)
             if address
-            else run_here(sources, options, table, threads, show)
+            else _run_here(Stream(sources, options, threads, show), table)
         )
         summary = totals.summary(time.perf_counter() - began)
         if file:

@@ -8,12 +8,12 @@ from contextlib import contextmanager, nullcontext
 from itertools import accumulate
 from pathlib import Path
 
-from fastgen.analysis.local import Progress, finished
 from fastgen.analysis.options import Options
 from fastgen.analysis.outputs import table_writer
 from fastgen.analysis.plan import Plan
 from fastgen.analysis.reading import InputReader, Span
 from fastgen.analysis.splitting import split
+from fastgen.analysis.stream import Progress
 from fastgen.analysis.summary import Totals
 from fastgen.analysis.survey import survey
 from fastgen.analysis.tables import Layout
@@ -34,7 +34,8 @@ def _run_task(
     """It may run twice, if its worker is lost. Both runs write the same file, and whole."""
     totals, works = Totals(), InputReader(plan.options, games).work(source, layouts, span)
     with table_writer(path, with_whole_keys(plan.schema)) if path else nullcontext() as write:
-        for table, more in finished(plan, works, 1, write is not None):
+        for work in works:
+            table, more = plan.finish(work(), write is not None)
             totals.add(more)
             if write:
                 write(table)

@@ -1,7 +1,7 @@
-"""The columns that can be computed from a position."""
+"""The columns that can be computed from a position, or from the game and the move played in it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import Any
 
@@ -9,22 +9,41 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fastgen.analysis.played import Played
 from fastgen.positions.positions import Positions, move_texts
+from fastgen.positions.texts import arrow_of
+from fastgen.runtime.parts.positions import write_signatures
 from fastgen.spec.errors import ArgumentError, quote
 from fastgen.spec.pieces import Side
+from fastgen.spec.positions import SIGNATURE_BYTES
 
 DEFAULT_COLUMNS = "move_count", "check", "checkmate", "stalemate", "key"
+_SIGNATURE_ORDER = {"chess": "KQRBNP", "xiangqi": "KRCNABP"}
 _PERFT = re.compile(r"perft([1-9])")
 
 
 class Features:
     """Of one chunk of the input. It runs in one of many threads, so it starts none."""
 
-    def __init__(self, positions: Positions, known_keys: Any) -> None:
-        self.positions, self._known_keys = positions, known_keys
+    def __init__(self, positions: Positions, played: Played | None, wanted: Collection[str]) -> None:
+        self.positions, self.played, self._wanted = positions, played, wanted
 
     def keys(self) -> Any:
-        return self.positions.keys(threads=1) if self._known_keys is None else self._known_keys
+        known = None if self.played is None else self.played.keys  # a replay keeps them up to date
+        return self.positions.keys(threads=1) if known is None else np.ascontiguousarray(known)
+
+    @cached_property
+    def move_facts(self) -> dict[str, Any]:
+        assert self.played is not None
+        return self.played.move_facts("see" in self._wanted, "san" in self._wanted)
+
+    def signatures(self) -> Any:
+        game, rows = self.positions._game, self.positions._rows
+        letters, codes = _SIGNATURE_ORDER[game.name], {piece.symbol(): code for code, piece in game.pieces.items()}
+        order = np.array([codes[letter] for letter in letters], np.int64), np.frombuffer(letters.encode(), np.uint8)
+        data, offsets = np.empty(len(rows) * SIGNATURE_BYTES, np.uint8), np.zeros(len(rows) + 1, np.int32)
+        write_signatures[game](rows, *order, data, offsets)
+        return arrow_of(data, offsets, self.positions.valid)
 
     @cached_property
     def counts(self) -> Any:
@@ -47,7 +66,7 @@ def _joined(words: Any, offsets: Any) -> Any:
     return pc.binary_join(pa.ListArray.from_arrays(offsets.astype(np.int32), words), " ")
 
 
-Column = tuple[Any, Callable[[Features], Any]]
+Column = tuple[Any, Callable[[Any], Any]]  # its type, and how to get it from Features
 
 
 def _for_side(side: Side) -> dict[str, Column]:
@@ -74,9 +93,44 @@ _COLUMNS: dict[str, Column] = {
     "pinned": (pa.string(), lambda of: of.square_names(of.positions.pinned(threads=1))),
     **{f"{side.name.lower()}_{name}": each for side in reversed(Side) for name, each in _for_side(side).items()},
 }
-_GROUPS = {"default": DEFAULT_COLUMNS, "all": tuple(_COLUMNS)}
+_GROUPS = {"default": DEFAULT_COLUMNS, "all": tuple(_COLUMNS), "times": ("clock_before", "time_spent")}
 _GROUPS |= {name: (f"white_{name}", f"black_{name}") for name in _for_side(Side.WHITE)}
-_ALWAYS_THERE = "fen", "error", "file", "game_number", "ply", "move", "clock", "eval", "mate"
+_GROUPS["ratings"] = "white_rating", "black_rating"
+
+
+def _fact(name: str, kind: Any) -> dict[str, Column]:
+    return {name: (kind, lambda of: of.move_facts[name])}
+
+
+def _rating(is_white: bool) -> Column:
+    return pa.int16(), lambda of: of.played.of_games(pa.array(of.played.ratings(is_white), pa.int16()))
+
+
+# These are null in rows that come from no game. A table of games always has the first two sets.
+PLACE: dict[str, Column] = {
+    "game_number": (pa.int64(), lambda of: of.played.game_numbers()),
+    "ply": (pa.int32(), lambda of: of.played.plies),
+    "move": (pa.string(), lambda of: of.played.moves()),
+}
+REMARKS: dict[str, Column] = {
+    "clock": (pa.float64(), lambda of: of.played.remark("clock")),
+    "eval": (pa.float64(), lambda of: of.played.remark("eval")),
+    "mate": (pa.int32(), lambda of: of.played.mates()),
+}
+ABOUT_MOVES = _fact("san", pa.string()) | _fact("piece", pa.int8()) | _fact("captured", pa.int8())
+ABOUT_MOVES |= _fact("gives_check", pa.bool_()) | _fact("see", pa.int32())
+ABOUT_GAMES: dict[str, Column] = {
+    **ABOUT_MOVES,
+    "result": (pa.string(), lambda of: of.played.result_column()),
+    "white_rating": _rating(True),
+    "black_rating": _rating(False),
+    "clock_before": (pa.float64(), lambda of: of.played.times[0]),
+    "time_spent": (pa.float64(), lambda of: of.played.times[1]),
+    "eval_after": (pa.float64(), lambda of: of.played.evals_after()),
+}
+_COLUMNS |= {"material_signature": (pa.string(), Features.signatures), **ABOUT_GAMES}
+_OF_GAMES = PLACE | REMARKS | ABOUT_GAMES
+_ALWAYS_THERE = "fen", "error", "file", *PLACE, *REMARKS
 
 
 def expanded(names: list[str]) -> tuple[str, ...]:
@@ -97,9 +151,11 @@ def column_named(name: str) -> Column:
 
 
 def computed(name: str, features: Features, is_bad: Any) -> Any:
-    """Null in the bad rows. `is_bad` is None if there are none."""
-    kind, compute = column_named(name)
-    values = compute(features)
+    """What is about the position is null in the bad rows. `is_bad` is None if there are none."""
+    kind, compute = _OF_GAMES.get(name) or column_named(name)
+    if name in _OF_GAMES and features.played is None:
+        return pa.nulls(len(features.positions), kind)
+    values, is_bad = compute(features), None if name in _OF_GAMES else is_bad
     if isinstance(values, np.ndarray):
         return pa.array(values, kind, mask=is_bad)
     return values if is_bad is None else pc.if_else(is_bad, None, values)

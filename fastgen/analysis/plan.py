@@ -1,5 +1,6 @@
 """The output's columns, and turning a chunk into its rows."""
 
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
@@ -19,13 +20,23 @@ from fastgen.spec.errors import ArgumentError, FastgenError
 from fastgen.spec.positions import REASONS
 
 CLASH_PREFIX = "input_"
-_PLACE = {"game_number": pa.int64(), "ply": pa.int32(), "move": pa.string()}
-_REMARKS = {"clock": pa.float64(), "eval": pa.float64(), "mate": pa.int32()}
+
+
+def _types(found: dict[str, columns.Column]) -> dict[str, Any]:
+    return {name: kind for name, (kind, _) in found.items()}
+
+
+def _as_type(column: Any, kind: Any, size: int) -> Any:
+    return pa.nulls(size, kind) if column is None else column if column.type == kind else column.cast(kind)
 
 
 def _check_options(layouts: list[Layout], options: Options) -> None:
     has_games = any(layout.has_games for layout in layouts)
+    if not has_games and (about_games := [name for name in options.columns if name in columns.ABOUT_GAMES]):
+        warnings.warn(f"no input holds games, so these columns are null: {', '.join(about_games)}", stacklevel=2)
     for layout in layouts:
+        if options.own_parts and not layout.has_games:
+            raise ArgumentError(f"a book is made from games, but {layout.name} holds positions")
         if options.play and layout.has_games:
             raise ArgumentError(f"--play is for a table of FENs, but {layout.name} holds games")
         if options.play:
@@ -51,9 +62,9 @@ class Plan:
         _check_options(layouts, options)
         has_games = any(layout.has_games for layout in layouts)
         own = {"file": pa.string()} if len(layouts) > 1 else {}
-        own |= (_PLACE if has_games else {}) | {"fen": pa.string()}
+        own |= (_types(columns.PLACE) if has_games else {}) | {"fen": pa.string()}
         own |= {name: columns.column_named(name)[0] for name in options.columns}
-        own |= (_REMARKS if has_games else {}) | {"error": pa.string()}
+        own |= (_types(columns.REMARKS) if has_games else {}) | {"error": pa.string()}
         given: dict[str, Any] = {}
         for column in (column for layout in layouts for column in layout.passed_on):
             given[column.name] = common_type(column.name, given.get(column.name, column.type), column.type)
@@ -64,20 +75,27 @@ class Plan:
             while name.strip().lower() in own or name != origin and name.lower() in map(str.lower, (*given, *origins)):
                 name = CLASH_PREFIX + name
             origins[name] = origin
+        own = {name: kind for name, kind in own.items() if name != "fen" or options.writes_fens}
         return cls(options, pa.schema(own | {name: given[origin] for name, origin in origins.items()}), origins)
 
     def finish(self, chunk: Chunk, needs_table: bool) -> tuple[Any, Totals]:
-        features, status = columns.Features(chunk.positions, chunk.keys), chunk.positions._rows["status"]
+        """For `analyze`: any table, and what the chunk adds to the summary."""
+        features = columns.Features(chunk.positions, chunk.played, self.options.columns)
         totals = Totals.of(chunk, features, self.options.has_report)
         for name in self.options.headers:
             totals.headers[name] = len(chunk.given[name]) - chunk.given[name].null_count if name in chunk.given else 0
-        if not needs_table:
-            return None, totals
+        return self.table(chunk, features) if needs_table else None, totals
+
+    def table(self, chunk: Chunk, features: columns.Features | None = None) -> Any:
+        features = features or columns.Features(chunk.positions, chunk.played, self.options.columns)
+        status = chunk.positions._rows["status"]
         is_bad, size = status.astype(bool) if status.any() else None, len(status)
-        found = {name: columns.computed(name, features, is_bad) for name in self.options.columns} | chunk.of_games
-        found["fen"] = chunk.positions._fen_column(1)
+        names = *self.options.columns, *((*columns.PLACE, *columns.REMARKS) if chunk.played else ())
+        found = {name: columns.computed(name, features, is_bad) for name in names}
+        if self.options.writes_fens:
+            fens = chunk.positions._fen_column(1)
+            found["fen"] = fens if is_bad is None or chunk.texts is None else pc.coalesce(fens, chunk.texts)
         if is_bad is not None:
-            found["fen"] = found["fen"] if chunk.texts is None else pc.coalesce(found["fen"], chunk.texts)
             found["error"] = pa.array(REASONS, pa.string()).take(status)
         if chunk.errors:
             errors = np.full(size, None, object)
@@ -87,8 +105,5 @@ class Plan:
             found["file"] = pa.repeat(chunk.file.encode(errors="replace").decode(), size)
         found |= {name: chunk.given[origin] for name, origin in self.origins.items() if origin in chunk.given}
         with naming(chunk.file):
-            cells = [
-                found[each.name].cast(each.type) if each.name in found else pa.nulls(size, each.type)
-                for each in self.schema
-            ]
-        return pa.table(cells, schema=self.schema), totals
+            cells = [_as_type(found.get(each.name), each.type, size) for each in self.schema]
+        return pa.table(cells, schema=self.schema)

@@ -61,7 +61,7 @@ class InputReader:
         return self._fraction()
 
     def _of_batches(self, batches: Iterator[Batch]) -> Iterator[Work]:
-        return (partial(_given, chunk_of_batch(batch, self._options)) for batch in batches)
+        return (partial(chunk_of_batch, batch.with_errors(), self._options) for batch in batches)
 
     def _of_parts(self, layout: Layout, parts: Iterator[Callable[[], Rows]]) -> Iterator[Work]:
         if not layout.has_games:

@@ -1,75 +1,135 @@
-"""The report: one HTML page that needs no other file."""
+"""The report: one HTML page that needs no other file. All text from the input passes through `escape`."""
 
-import base64
-import io
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from html import escape
 from typing import Any
 
-import numpy as np
-
-from fastgen.analysis.summary import CHARTED_PLIES, Summary, Totals
-from fastgen.spec.errors import FastgenError
+from fastgen.analysis import charts
+from fastgen.analysis.summary import Summary, Totals
+from fastgen.analysis.trends import OPENING_PLIES, RATING_STEP, Trends
+from fastgen.board.boards import board_of
+from fastgen.board.chess_board import ChessBoard
+from fastgen.spec.errors import plural
 from fastgen.spec.game import GameSpec
 from fastgen.spec.games import GAMES
-from fastgen.spec.pieces import Side
 
-_COLOUR, _MOST_NAMES = "#2b6cb0", 10
+_MOST_NAMES, _MOST_OPENINGS, _MOST_DIAGRAMS, _LEAST_LABELLED = 10, 15, 4, 0.16
+_SHARES = {"1-0": "first", "1/2-1/2": "draw", "0-1": "second"}  # and their classes
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1a202c; background: #fff; }
 body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
-h2 { margin-top: 2rem; border-bottom: 1px solid #cbd5e0 }
-td { padding: .15rem 1.5rem .15rem 0; overflow-wrap: anywhere } td + td { text-align: right; white-space: nowrap }
-img { max-width: 100% } li, p { overflow-wrap: anywhere }
+h2 { margin-top: 2.5rem; border-bottom: 1px solid #cbd5e0 } h3 { margin-bottom: .4rem }
+table { border-collapse: collapse } th { text-align: left; font-weight: 400; color: #4a5568; font-size: .85rem }
+td, th { padding: .15rem .8rem .15rem 0 } td { overflow-wrap: anywhere }
+td + td, th + th { text-align: right; white-space: nowrap }
+.results { width: 100% } .results td:last-child { width: 48%; padding-right: 0 }
+.bar { display: flex; font-size: .75rem; text-align: center; border: 1px solid #a0aec0 } .bar span { overflow: hidden }
+.first { background: #fff } .xiangqi .first { background: #c53030; color: #fff }
+.draw { background: #a0aec0 } .second { background: #2d3748; color: #fff }
+.grid { display: grid; gap: 1rem 2rem; grid-template-columns: repeat(auto-fill, minmax(min(100%, 18rem), 1fr)) }
+.pairs { grid-template-columns: repeat(auto-fill, minmax(min(100%, 26rem), 1fr)) }
+.boards { gap: 1rem; margin-top: 1rem; grid-template-columns: repeat(auto-fill, minmax(min(45%, 13rem), 1fr)) }
+figure { margin: 0 } figcaption, .note { font-size: .85rem; color: #4a5568 }
+img, svg { max-width: 100%; height: auto } li, p, figcaption { overflow-wrap: anywhere }
 """
-
-
-def new_figure(width: float, height: float) -> Any:
-    try:
-        from matplotlib.figure import Figure
-    except ImportError:
-        raise FastgenError("a report needs matplotlib: install fastgen with its extra `plot`") from None
-    return Figure((width, height), layout="constrained")
-
-
-def _image(figure: Any, description: str) -> str:
-    figure.savefig(buffer := io.BytesIO(), format="png", dpi=144)
-    return f'<img alt="{description}" src="data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}">'
-
-
-def _move_charts(arrays: dict[str, Any]) -> str:
-    figure = new_figure(10, 3.4)
-    by_ply, by_count = figure.subplots(1, 2)
-    rows, counts = arrays["rows by ply"][:CHARTED_PLIES], np.trim_zeros(arrays["rows by count"], "b")
-    plies = rows.nonzero()[0]
-    by_ply.plot(
-        plies, arrays["moves by ply"][plies] / rows[plies], color=_COLOUR, marker=".", markersize=3, linewidth=1
-    )
-    by_ply.set(title="Branching factor by ply", xlabel="ply", ylabel="mean legal moves", ylim=(0, None))
-    by_count.bar(np.arange(len(counts)), counts, color=_COLOUR, width=1)
-    by_count.set(title="Move-count distribution", xlabel="legal moves", ylabel="positions")
-    for axes in (by_ply, by_count):
-        axes.spines[["top", "right"]].set_visible(False)
-    return _image(figure, "Branching factor by ply, and the distribution of move counts")
-
-
-def _heat_maps(game: GameSpec, sums: Any, title: str, unit: str) -> str:
-    figure = new_figure(10, 4.4)
-    panels, names = figure.subplots(1, 2), list(game.squares)
-    for axes, side, name in zip(panels, (Side.WHITE, Side.BLACK), (game.first_side, "Black"), strict=True):
-        image = axes.imshow(
-            sums[side].reshape(game.ranks, game.files), origin="lower", cmap="Blues", vmin=0, vmax=sums.max()
-        )
-        axes.set_title(f"{title}: {name}")
-        axes.set_xticks(range(game.files), [square[0] for square in names[: game.files]])
-        axes.set_yticks(range(game.ranks), [square[1] for square in names[:: game.files]])
-    figure.colorbar(image, ax=panels, label=unit, shrink=0.9)
-    return _image(figure, f"{title} of each square, for each side")
 
 
 def _table(rows: Iterable[tuple[str, object]]) -> str:
     cells = (f"<tr><td>{escape(name)}</td><td>{value:,}</td></tr>" for name, value in rows)
     return f"<table>{''.join(cells)}</table>"
+
+
+def _grid(parts: Iterable[str], kind: str = "") -> str:
+    return f'<div class="grid {kind}">{"".join(parts)}</div>'
+
+
+def _bar(counts: Mapping[str, int]) -> str:
+    """The shares of the finished games."""
+    finished = sum(counts.get(result, 0) for result in _SHARES)
+    shares = ((kind, counts[result] / finished) for result, kind in _SHARES.items() if counts.get(result))
+    spans = []
+    for kind, share in shares:
+        label = f"{share:.0%}" if share >= _LEAST_LABELLED else "&nbsp;"
+        spans.append(f'<span class="{kind}" style="width:{share:.1%}" title="{share:.0%}">{label}</span>')
+    return f'<div class="bar">{"".join(spans)}</div>' if finished else ""
+
+
+def _results(game: GameSpec, title: str, groups: Iterable[tuple[str, Mapping[str, int]]]) -> str:
+    rows = (
+        f"<tr><td>{escape(name)}</td><td>{sum(counts.values()):,}</td><td>{_bar(counts)}</td></tr>"
+        for name, counts in groups
+    )
+    head = f"<tr><th>{title}</th><th>Games</th><th>{game.first_side} / draw / Black</th></tr>"
+    return f'<table class="results {game.name}">{head}{"".join(rows)}</table>'
+
+
+def _grouped(counts: Mapping[tuple[Any, str], int]) -> dict[Any, Counter[str]]:
+    groups: dict[Any, Counter[str]] = {}
+    for (group, kind), count in counts.items():
+        groups.setdefault(group, Counter())[kind] += count
+    return groups
+
+
+def _diagram(game: GameSpec, fen: str, caption: str) -> str:
+    return f"<figure>{board_of(fen, game=game.name).svg(size=260)}<figcaption>{escape(caption)}</figcaption></figure>"
+
+
+def _in_notation(game: GameSpec, line: str) -> str:
+    board, words = board_of(None, game=game.name), []
+    for move in line.split():
+        text = board.san(move) if isinstance(board, ChessBoard) else board.wxf(move)  # type: ignore[attr-defined]
+        words.append(f"{board.fullmove_number}. {text}" if board.turn else text)
+        board.push(move)
+    return " ".join(words)
+
+
+def _openings(game: GameSpec, trends: Trends) -> Iterator[str]:
+    groups = sorted(_grouped(trends.openings).items(), key=lambda group: -group[1].total())
+    lines, rows, diagrams = _grouped(+trends.lines), [], list[str]()
+    for name, results in groups[:_MOST_OPENINGS]:
+        line = lines[name].most_common(1)[0][0] if name in lines else ""
+        moves = _in_notation(game, line)
+        rows.append((moves if name == line else name, results))
+        if line and len(diagrams) < _MOST_DIAGRAMS:
+            caption = moves if name == line else f"{name}: most often {moves}"
+            diagrams.append(_diagram(game, f"startpos moves {line}", caption))
+    yield f"<h3>Results by opening</h3>{_results(game, 'Opening', rows)}"
+    yield f'<p class="note">The commonest ones, by their tags or else by their first {OPENING_PLIES} plies.</p>'
+    yield _grid(diagrams, "boards")
+
+
+def _about_games(game: GameSpec, trends: Trends) -> Iterator[str]:
+    if trends.openings:
+        yield from _openings(game, trends)
+    parts = [f"<div><h3>How the games end</h3>{_table(trends.endings.most_common())}</div>"]
+    if trends.ratings:
+        groups = ((f"{low} to {low + RATING_STEP - 1}", each) for low, each in sorted(_grouped(trends.ratings).items()))
+        parts.insert(0, f"<div><h3>Results by rating</h3>{_results(game, 'Mean of both players', groups)}</div>")
+    yield _grid(parts, "pairs")
+
+
+def _about_one_game(game: GameSpec, trends: Trends) -> Iterator[str]:
+    rows, games = int(sum(trends.arrays.get("rows by ply", ()))), trends.endings.total()
+    origin = f" from {plural(games, 'game')}" if games else ""
+    yield f"<h2>{game.name.capitalize()}: {plural(rows, 'position')}{origin}</h2>"
+    if games:
+        yield from _about_games(game, trends)
+    yield f"<h3>Over the game</h3>{_grid(charts.over_the_game(trends.arrays))}"
+    if rows:
+        yield f"<h3>Over the board</h3>{_grid(charts.heat_maps(game, trends.arrays), 'boards')}"
+
+
+def _errors(totals: Totals, summary: Summary) -> Iterator[str]:
+    if not (summary.errors or totals.examples):
+        yield "<p>None.</p>"
+        return
+    yield f"<h3>Bad rows by cause</h3>{_table(summary.errors.items())}" * bool(summary.errors)
+    if causes := sum((trends.causes for trends in totals.trends.values()), Counter[str]()):
+        yield f"<h3>Games with an error, by cause</h3>{_table(causes.most_common())}"
+        found = ((GAMES[name], *each) for name, trends in totals.trends.items() for each in trends.examples.values())
+        yield _grid(_diagram(game, fen, message) for game, message, fen in found if fen)
+    yield f"<p>The first ones:</p><ul>{''.join(f'<li>{escape(each)}</li>' for each in totals.examples)}</ul>"
 
 
 def overview(summary: Summary) -> list[tuple[str, int | float]]:
@@ -81,17 +141,14 @@ def overview(summary: Summary) -> list[tuple[str, int | float]]:
 
 def _sections(names: list[str], totals: Totals, summary: Summary) -> Iterator[str]:
     more = f" and {len(names) - _MOST_NAMES:,} more" * (len(names) > _MOST_NAMES)
-    yield f"<h1>fastgen report</h1><p>{escape(', '.join(names[:_MOST_NAMES]))}{more}</p>{_table(overview(summary))}"
-    for game in GAMES.values():
-        if arrays := {name: array for (owner, name), array in totals.arrays.items() if owner == game.name}:
-            rows = arrays["rows by ply"].sum()
-            yield f"<h2>{game.name.capitalize()}: {rows:,} positions</h2>{_move_charts(arrays)}"
-            yield _heat_maps(game, 100 * arrays["occupancy"] / rows, "Occupancy", "% of positions")
-            yield _heat_maps(game, arrays["attacks"] / rows, "Attacks", "mean attackers")
-    yield f"<h2>Results</h2>{_table(summary.results.items()) if summary.games else '<p>The input has no games.</p>'}"
-    yield f"<h2>Errors</h2>{_table(summary.errors.items()) if summary.errors or totals.examples else '<p>None.</p>'}"
-    if totals.examples:
-        yield f"<p>The first ones:</p><ul>{''.join(f'<li>{escape(each)}</li>' for each in totals.examples)}</ul>"
+    yield f"<h1>fastgen report</h1><p>{escape(', '.join(names[:_MOST_NAMES]))}{more}</p>"
+    results = _table(summary.results.items()) if summary.games else "<p>The input has no games.</p>"
+    yield _grid([f"<div><h3>Overview</h3>{_table(overview(summary))}</div><div><h3>Results</h3>{results}</div>"])
+    for name, game in GAMES.items():
+        if name in totals.trends and totals.trends[name].arrays:
+            yield from _about_one_game(game, totals.trends[name])
+    yield "<h2>Errors</h2>"
+    yield from _errors(totals, summary)
 
 
 def report_page(names: list[str], totals: Totals, summary: Summary) -> bytes:

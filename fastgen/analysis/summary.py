@@ -2,18 +2,19 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from fastgen.analysis.chunks import Chunk
 from fastgen.analysis.columns import Features
+from fastgen.analysis.trends import Trends
 from fastgen.spec.errors import public
-from fastgen.spec.pieces import Side
+from fastgen.spec.pgn import RESULTS
 from fastgen.spec.positions import REASONS
 from fastgen.spec.rights import DroppedRights
 
-CHARTED_PLIES, MOST_EXAMPLES = 300, 20
+MOST_EXAMPLES = 20
 _IN_GAME = "a game has an error"
 
 
@@ -42,7 +43,7 @@ class Totals:
     reasons: Counter[str] = field(default_factory=Counter)
     headers: Counter[str] = field(default_factory=Counter)  # the rows that have each one that is to be copied
     examples: list[str] = field(default_factory=list)
-    arrays: dict[tuple[str, str], Any] = field(default_factory=dict)  # for the report, by game and name
+    trends: dict[str, Trends] = field(default_factory=dict)  # for the report, by game
     dropped: DroppedRights = field(default_factory=DroppedRights)
 
     @classmethod
@@ -53,11 +54,9 @@ class Totals:
         reasons = Counter(
             {str(REASONS[code]): int(count) for code, count in enumerate(np.bincount(status)) if code and count}
         )
-        reasons.update(_IN_GAME if chunk.of_games else error for error in chunk.errors.values())
+        reasons.update(_IN_GAME if chunk.played else error for error in chunk.errors.values())
         examples = [
-            f"{chunk.file}: {error}"
-            for error in chunk.errors.values()
-            if not chunk.of_games and chunk.file not in error
+            f"{chunk.file}: {error}" for error in chunk.errors.values() if not chunk.played and chunk.file not in error
         ]
         for row in status.nonzero()[0][:MOST_EXAMPLES].tolist():
             examples.append(f"{chunk.file}: {REASONS[status[row]]}: {(chunk.texts[row].as_py() or '')[:200]}")
@@ -70,17 +69,19 @@ class Totals:
             "stalemates": (is_stuck & ~features.checks).sum(),
             "bad_games": len(chunk.game_errors),
         }
-        arrays = _arrays(chunk, features, valid) if has_report and valid.any() else {}
+        trends = {chunk.positions.game: Trends.of(chunk, features)} if has_report else {}
+        results = Counter(str(RESULTS[index]) for index in chunk.played.results.tolist()) if chunk.played else Counter()
         whole = Counter({name: int(count) for name, count in counts.items()})
         examples = (chunk.game_errors + examples)[:MOST_EXAMPLES]
-        return cls(whole, chunk.results, reasons, examples=examples, arrays=arrays, dropped=chunk.dropped)
+        return cls(whole, results, reasons, examples=examples, trends=trends, dropped=chunk.dropped)
 
     def add(self, other: Self) -> None:
         for name in ("counts", "results", "reasons", "headers"):
             getattr(self, name).update(getattr(other, name))
         self.examples = (self.examples + other.examples)[:MOST_EXAMPLES]
         self.dropped += other.dropped
-        self.arrays |= {key: self.arrays.get(key, 0) + array for key, array in other.arrays.items()}
+        for game, trends in other.trends.items():
+            self.trends.setdefault(game, Trends()).add(trends)
 
     def summary(self, seconds: float) -> Summary:
         counts = self.counts
@@ -97,20 +98,3 @@ class Totals:
             errors=dict(self.reasons.most_common()),
             seconds=seconds,
         )
-
-
-def _arrays(chunk: Chunk, features: Features, valid: Any) -> dict[tuple[str, str], Any]:
-    positions, counts = chunk.positions[valid], features.counts[valid]
-    if chunk.of_games:
-        plies = chunk.of_games["ply"].to_numpy()[valid]
-    else:
-        plies = 2 * (positions._rows["fullmove_number"].astype(np.int64) - 1) + ~positions.turns()
-    plies, pieces = plies.clip(max=CHARTED_PLIES), positions.pieces(threads=1)
-    arrays = {
-        "rows by ply": np.bincount(plies, minlength=CHARTED_PLIES + 1),
-        "moves by ply": np.bincount(plies, counts, CHARTED_PLIES + 1),
-        "rows by count": np.bincount(counts, minlength=positions._game.max_moves),
-        "occupancy": np.array([(pieces < 0).sum(axis=0), (pieces > 0).sum(axis=0)]),
-        "attacks": np.array([positions.attacks(side, threads=1).sum(axis=0, dtype=np.int64) for side in Side]),
-    }
-    return {(positions.game, name): array for name, array in arrays.items()}

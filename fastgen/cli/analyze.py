@@ -10,13 +10,15 @@ from fastgen.cli.options import (
     InputsArgument,
     MaxRatingOption,
     MinRatingOption,
+    MovetextOption,
     ThreadsOption,
     TimeControlOption,
     WhereOption,
     option,
     wanted_headers,
 )
-from fastgen.cli.terminal import plural, progress_bar, say
+from fastgen.cli.terminal import progress_bar, say
+from fastgen.spec.errors import plural
 
 
 def analyze(
@@ -25,12 +27,12 @@ def analyze(
         str | None, option("output", "FILE", ".parquet, .arrow, .csv or .jsonl. Without it, a summary.", "-o")
     ] = None,
     columns: Annotated[
-        str, option("columns", "A,B", "What to compute, such as default,material,pinned or all.")
+        str, option("columns", "A,B", "What to compute, such as default,material,san,ratings or all.")
     ] = "default",
     fen_column: Annotated[
         str | None, option("fen-column", "NAME", "By default it is found by name or content.")
     ] = None,
-    movetext_column: Annotated[str | None, option("movetext-column", "NAME", "A column of games.")] = None,
+    movetext_column: MovetextOption = None,
     play: Annotated[
         str | None, option("play", "COLUMN", "First play the first move in this column: Moves for Lichess puzzles.")
     ] = None,

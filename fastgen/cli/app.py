@@ -13,6 +13,7 @@ import typer
 
 from fastgen.cli.analyze import analyze
 from fastgen.cli.bench import bench
+from fastgen.cli.book import book
 from fastgen.cli.diff import diff
 from fastgen.cli.engine import engine
 from fastgen.cli.games import games
@@ -43,6 +44,7 @@ app.command()(bench)
 app.command()(show)
 app.command()(games)
 app.command()(analyze)
+app.command()(book)
 app.command()(engine)
 app.command()(warmup)
 

@@ -8,7 +8,8 @@ from typing import Any
 import typer
 
 from fastgen.cli.options import JsonOption, ThreadsOption
-from fastgen.cli.terminal import plural, say
+from fastgen.cli.terminal import say
+from fastgen.spec.errors import plural
 from fastgen.spec.limits import checked_threads
 
 # Results are compared between machines and releases, so these never change.

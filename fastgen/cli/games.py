@@ -20,8 +20,8 @@ from fastgen.cli.options import (
     option,
     wanted_headers,
 )
-from fastgen.cli.terminal import plural, progress_bar, say
-from fastgen.spec.errors import FastgenError
+from fastgen.cli.terminal import progress_bar, say
+from fastgen.spec.errors import FastgenError, plural
 
 _MOST_ERRORS_SHOWN = 20
 

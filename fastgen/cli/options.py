@@ -107,3 +107,4 @@ WhereOption = Annotated[
     list[str] | None, option("where", "NAME=VALUE", "Keep games with this header. It may be repeated.")
 ]
 EncodingOption = Annotated[str | None, option("encoding", "NAME", "By default it is recognised.")]
+MovetextOption = Annotated[str | None, option("movetext-column", "NAME", "A table's column of games.")]

@@ -22,8 +22,8 @@ from fastgen.cli.options import (
     start_position,
     with_its_moves,
 )
-from fastgen.cli.terminal import plural, progress_bar, say
-from fastgen.spec.errors import ArgumentError
+from fastgen.cli.terminal import progress_bar, say
+from fastgen.spec.errors import ArgumentError, plural
 from fastgen.spec.limits import MAX_DEPTH, checked_depth, checked_device, checked_hash, checked_threads
 
 if TYPE_CHECKING:

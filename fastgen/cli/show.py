@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fastgen.cli.options import Chess960Option, GameOption, MovesOption, play_moves, start_position, with_its_moves
-from fastgen.cli.terminal import plural
 from fastgen.runtime.files import replacing
+from fastgen.spec.errors import plural
 
 if TYPE_CHECKING:
     from fastgen import Board, Move

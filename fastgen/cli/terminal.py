@@ -7,20 +7,19 @@ from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
+from fastgen.spec.errors import plural
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 QUIET_SECONDS = 1.0  # a shorter run shows no progress
+_ESTIMATE_SECONDS = 0.2  # of work, before the time left can be told
 LOG_SECONDS = 10.0  # between lines of progress, where there is no terminal
 _REMEMBERED_SECONDS, _LONGEST = 86_400.0, timedelta.max.days
 
 
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
-
-
-def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _new_bar(clock: Callable[[], float]) -> "Progress":
@@ -42,15 +41,20 @@ def _new_bar(clock: Callable[[], float]) -> "Progress":
 def progress_bar() -> Iterator[Callable[..., None]]:
     """A function that shows the fraction done, with the time left, once the run has proved long."""
     began, elapsed = time.monotonic(), 0.0
-    due, bar = QUIET_SECONDS, None
+    due, bar, first = QUIET_SECONDS, None, None
 
     def show(fraction: float, rows: int | None = None) -> None:
-        nonlocal due, bar, elapsed
-        if time.monotonic() - began < due:
+        nonlocal due, bar, elapsed, first
+        # Rates count from the first call, since imports and compiling come before it.
+        since, fraction_then, rows_then = first = first or (time.monotonic() - began, fraction, rows or 0)
+        if time.monotonic() - began < max(due, since + _ESTIMATE_SECONDS):
             return
         if bar is None:
             bar = _new_bar(lambda: elapsed)
-            bar.advance(bar.add_task("", total=1.0), 0)  # at the run's start, for the estimate
+            elapsed = since
+            bar.add_task("", total=1.0)
+            bar.tasks[0].completed = fraction_then  # not through `update`, which would count it as work
+            bar.advance(bar.tasks[0].id, 0)  # where the estimate starts
             if sys.stderr.isatty():
                 cleanup.enter_context(bar)
         (task,), elapsed = bar.tasks, time.monotonic() - began
@@ -59,7 +63,8 @@ def progress_bar() -> Iterator[Callable[..., None]]:
         left = "time left unknown" if seconds is None else f"{timedelta(seconds=min(seconds, _LONGEST))} left"
         status = f"{fraction:.1%} after {timedelta(seconds=round(elapsed))}, {left}"
         if rows is not None:
-            status = f"{plural(rows, 'row')}, {rows / elapsed:,.0f} a second, {status if fraction else left}"
+            rate = (rows - rows_then) / (elapsed - since)
+            status = f"{plural(rows, 'row')}, {rate:,.0f} a second, {status if fraction else left}"
         bar.update(task.id, description=status)
         if not sys.stderr.isatty():
             say(status)

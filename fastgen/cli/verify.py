@@ -16,7 +16,8 @@ from fastgen.cli.options import (
     ThreadsOption,
     TimeoutOption,
 )
-from fastgen.cli.terminal import plural, progress_bar, say
+from fastgen.cli.terminal import progress_bar, say
+from fastgen.spec.errors import plural
 from fastgen.spec.limits import MOST_RANDOM, checked_device, checked_threads, checked_timeout, whole_number
 
 if TYPE_CHECKING:

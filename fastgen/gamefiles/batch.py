@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.board.position import Position
-from fastgen.gamefiles.escapes import read_headers
+from fastgen.gamefiles.escapes import read_headers, unescaped
 from fastgen.gamefiles.stream import located
 from fastgen.runtime.entries import ANY_GAME
-from fastgen.runtime.parts.gamefiles import count_lines
+from fastgen.runtime.parts.gamefiles import count_lines, find_tag
 from fastgen.spec import pgn as layout
 from fastgen.spec.arrays import Records
 from fastgen.spec.errors import FastgenError, GameFileError, quote
@@ -38,6 +38,10 @@ _TWO_READINGS = (
     'give it the tag [Ranks "0-9"] or [Ranks "1-10"]'
 )
 _SHOWN_BYTES = 60
+
+
+def _tag_value(text: bytes) -> str:
+    return unescaped(text.decode(errors="replace"))
 
 
 def refuse(position: Position, word: str, first_rank: int) -> NoReturn:
@@ -77,7 +81,7 @@ class Page:
 
 @dataclass(frozen=True)
 class Batch:
-    """Consecutive games of one kind. `tokens` and `headers` are overwritten once the next batch is asked for."""
+    """Consecutive games of one kind. `tokens` are overwritten once the next batch is asked for."""
 
     spec: GameSpec
     page: Page
@@ -88,15 +92,23 @@ class Batch:
     rows: NDArray[Any]  # layout.ROW
     positions: Records  # one for each row
     problems: Mapping[int, Problem]  # by game number: what the kernels cannot know
+    known_errors: dict[int, list[GameFileError]] | None = None
 
     def entries(self) -> Iterator[tuple[int, Any]]:
         return zip(self.numbers.tolist(), map(Entry._make, self.games.tolist()), strict=True)
 
     def only(self, chosen: NDArray[np.bool_]) -> "Batch":
-        return replace(self, games=self.games[chosen], numbers=self.numbers[chosen])
+        return replace(self, games=self.games[chosen], numbers=self.numbers[chosen], known_errors=None)
+
+    def with_errors(self) -> "Batch":
+        """For use after the next batch has been read: only errors need the `tokens`."""
+        return replace(self, known_errors=self.errors_by_index())
 
     def errors_by_index(self) -> dict[int, list[GameFileError]]:
-        has_error = (self.games["fault"] | self.games["replay_fault"] != 0) | np.isin(self.numbers, list(self.problems))
+        if self.known_errors is not None:
+            return self.known_errors
+        has_error = self.games["fault"] | self.games["replay_fault"] != 0
+        has_error |= bool(self.problems) and np.isin(self.numbers, list(self.problems))
         indices = has_error.nonzero()[0].tolist()
         return {at: self.errors(int(self.numbers[at]), Entry._make(self.games[at].tolist())) for at in indices}
 
@@ -107,6 +119,15 @@ class Batch:
 
     def header_lines(self, entry: Any) -> bytes:
         return self.headers[entry.headers_start : entry.headers_stop].tobytes()
+
+    def tag(self, name: str) -> list[str | None]:
+        """Its value in each game. The letter case of the name does not count."""
+        starts, stops = np.empty((2, len(self.games)), np.int64)
+        wanted = np.frombuffer(name.encode(errors="replace").lower(), np.uint8)
+        find_tag[ANY_GAME](self.headers, self.games, wanted, starts, stops)
+        text = self.headers[: stops.max(initial=0)].tobytes()
+        spans = zip(starts.tolist(), stops.tolist(), strict=True)
+        return [None if start < 0 else _tag_value(text[start:stop]) for start, stop in spans]
 
     def _replay_fault(self, entry: Any) -> tuple[int, str, str]:
         """Offset, token and cause."""

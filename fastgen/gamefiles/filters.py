@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from fastgen.spec.errors import ArgumentError, quote
@@ -17,12 +18,18 @@ _MOVES_A_GAME = 40
 _CLOCK = re.compile(r"(?:([1-9]\d{0,8})/)?(\d{1,9}(?:\.\d+)?)(?:\+(\d{1,9}(?:\.\d+)?))?(?::.*)?")
 
 
+@lru_cache(1 << 10)
+def clock_of(control: str) -> tuple[int | None, float, float] | None:
+    """The moves, seconds and increment of the first period: `40/7200` is forty moves in two hours."""
+    clock = _CLOCK.fullmatch(control.strip())
+    return (int(clock[1] or 0) or None, float(clock[2]), float(clock[3] or 0)) if clock else None
+
+
 def _speed(control: str) -> str | None:
-    """`1/86400` is one move a day, and `40/7200` forty in two hours."""
-    if not (clock := _CLOCK.fullmatch(control)):
+    if not (clock := clock_of(control)):
         return _NO_CLOCK if control == "-" else None
-    periods = max(_MOVES_A_GAME / int(clock[1] or _MOVES_A_GAME), 1)
-    seconds = periods * float(clock[2]) + _MOVES_A_GAME * float(clock[3] or 0)
+    moves, base, increment = clock
+    seconds = max(_MOVES_A_GAME / (moves or _MOVES_A_GAME), 1) * base + _MOVES_A_GAME * increment
     return next(name for name, bound in _SPEEDS.items() if seconds < bound)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import takewhile
 from typing import Any, Self
 
@@ -27,6 +27,7 @@ _DECIDED = {"1-0": "1-0", "0-1": "0-1", **dict.fromkeys(("1/2-1/2", "½-½", "1/
 _PLAIN_VALUES = "file", "number", "headers", "errors", "comments", "nags", "clocks", "evals", "mates"
 
 
+@lru_cache(64)
 def decided(result: str) -> str | None:
     """A Result header in its usual spelling, if it is a win or a draw."""
     return _DECIDED.get("".join(result.split()))

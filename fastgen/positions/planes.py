@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 
 from fastgen.positions.array import PackedArray
 from fastgen.positions.buffers import buffer, checked_dtype
-from fastgen.runtime.parts.positions import draw_planes
-from fastgen.runtime.threads import in_shares
+from fastgen.runtime.parts.positions import count_pieces, draw_planes, list_features
+from fastgen.runtime.threads import in_blocks, in_shares
+from fastgen.spec.arrays import Integers
 from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, quote
 from fastgen.spec.game import GameSpec
-from fastgen.spec.positions import RIGHTS, PlaneLayout
+from fastgen.spec.positions import MIRROR, NO_FLIP, RIGHTS, ROTATE, PlaneLayout
 from fastgen.spec.records import FIRST, PIECE_CODES, SECOND
 from fastgen.spec.xiangqi import XIANGQI
 
@@ -45,6 +46,23 @@ def _layout(game: GameSpec, flip: str | None, channels_last: bool, channels: int
     return PlaneLayout(
         pieces * channel_step, squares * square_step, states * channel_step, np.ones(1, dtype).view(np.uint8)
     )
+
+
+def pieces_by_plane(game: GameSpec) -> Integers:
+    """The kernels' numbers: White's or Red's pieces, then Black's."""
+    codes = {piece.symbol(): code for code, piece in game.pieces.items()}
+    return np.array([codes[letter] for letter in _PIECE_ORDER[game].upper() + _PIECE_ORDER[game]], np.int64)
+
+
+def features_of(positions: PackedArray, side: int, flip: str | None, threads: int | None) -> tuple[Any, Integers]:
+    game, rows, offsets = positions._game, positions._rows, np.zeros(len(positions) + 1, np.int64)
+    in_blocks(lambda block: count_pieces[game](rows[block], offsets[1:][block]), len(rows), threads)
+    indices = np.empty(offsets.cumsum(out=offsets)[-1], np.int32)
+    arguments = side, {None: NO_FLIP, "mirror": MIRROR, "rotate": ROTATE}[flip], pieces_by_plane(game)
+    in_blocks(
+        lambda block: list_features[game](rows[block], *arguments, indices[offsets[block.start] :]), len(rows), threads
+    )
+    return indices, offsets
 
 
 def planes_of(

@@ -18,7 +18,7 @@ from fastgen.gamefiles.reader import checked_reader
 from fastgen.gamefiles.sources import Source, check_source
 from fastgen.positions import making
 from fastgen.positions.array import PackedArray
-from fastgen.positions.planes import checked_flip, planes_of
+from fastgen.positions.planes import checked_flip, features_of, pieces_by_plane, planes_of
 from fastgen.positions.playing import played
 from fastgen.positions.texts import arrow_of, text_column
 from fastgen.runtime.loader import load
@@ -256,6 +256,25 @@ class Positions(PackedArray):
         channels_last, state = checked_flag("channels_last", channels_last), checked_flag("state", state)
         return planes_of(self, whose, checked_flip(flip), channels_last, state, dtype, out, threads)
 
+    def features(
+        self, side: AnySide = None, *, flip: str | None = "mirror", threads: Threads = None
+    ) -> tuple[NDArray[np.int32], Integers]:
+        """Where the flattened `planes(side, state=False)` is 1: row i has `indices[offsets[i] : offsets[i + 1]]`."""
+        return features_of(self, questions.TO_MOVE if side is None else kernel_side(side), checked_flip(flip), threads)
+
+    def bitboards(self, *, threads: Threads = None) -> NDArray[np.uint64]:
+        """A mask for each piece, White's and then Black's: PNBRQK, or KABNRCP as two words with the low one first."""
+        game, rows, pieces = self._game, self._rows, pieces_by_plane(self._game)
+        boards = np.empty((len(rows), len(pieces) * (1 if game is CHESS else 2)), np.uint64)
+        in_blocks(lambda block: compiled.fill_bitboards[game](rows[block], pieces, boards[block]), len(rows), threads)
+        return boards if game is CHESS else boards.reshape(len(rows), len(pieces), 2)
+
+    def mirror(self, *, threads: Threads = None) -> Self:
+        """With the colours swapped and the ranks reversed, as `board.mirror()`."""
+        game, rows, mirrored = self._game, self._rows, np.empty(len(self), self._raw.dtype)
+        in_blocks(lambda block: compiled.mirror_rows[game](rows[block], mirrored[block]), len(rows), threads)
+        return self._of(game, mirrored)
+
     def _fen_column(self, threads: Threads) -> Any:
         game, rows = self._game, self._rows
 
@@ -318,15 +337,17 @@ class Positions(PackedArray):
             )
         return counts
 
-    def distinct(self, *, threads: Threads = None) -> tuple[Self, Integers]:
+    def distinct(self, *, threads: Threads = None, inverse: bool = False) -> tuple[Any, ...]:
         """Each position once, as it first occurs, and how often it does. Bad rows are grouped by their reason.
 
         Positions are compared whole, as for a repetition: clocks and an illegal en passant capture do not count.
+        With `inverse`, a third array has each row's index among the distinct ones.
         """
         checked_threads(threads)  # one is enough: the time goes to waiting for memory
         game, rows, size, slots = self._game, self._rows, 0, np.zeros(0, np.uint64)
         # Only the part that gets filled takes memory.
         distinct, counts = np.empty(len(rows), rows.dtype), np.zeros(len(rows), np.int64)
+        places = np.empty(len(rows) * checked_flag("inverse", inverse), np.int64)
         for start in range(0, len(rows), BLOCK_ROWS):
             block = rows[start : start + BLOCK_ROWS]
             if _FULLEST * len(slots) < size + len(block):
@@ -334,7 +355,7 @@ class Positions(PackedArray):
                 expected = min(size * len(rows) // max(start, 1), _FASTEST_GROWTH * size)
                 slots = np.zeros(2 * (expected + len(block)), np.uint64)
                 compiled.enter_distinct[game](distinct[:size], slots)
-            size = compiled.collect_distinct[game](block, slots, size, distinct, counts)
+            size = compiled.collect_distinct[game](block, slots, size, distinct, counts, places[start:])
         for array in (distinct, counts):
             array.resize(size, refcheck=False)
-        return self._of(game, distinct), counts
+        return self._of(game, distinct), counts, *[places] * bool(inverse)

@@ -92,7 +92,7 @@ def digest_of(sources: Sources) -> str:
     return digest.hexdigest()
 
 
-_DECLARATIONS = "counting", "engine", "board", "gamefiles", "positions", "selfplay", "position"
+_DECLARATIONS = "counting", "engine", "board", "gamefiles", "positions", "selfplay", "books", "position"
 
 
 def all_parts() -> list[Part]:

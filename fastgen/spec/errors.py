@@ -95,3 +95,7 @@ def quote(value: object) -> str:
 def check_version(what: str, version: object, newest: int) -> None:
     if version not in range(1, newest + 1):
         raise FastgenError(f"{what} has format {quote(version)}, but this fastgen reads up to {newest}: upgrade it")
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -46,7 +46,7 @@ def is_iterable(value: object) -> TypeGuard[Iterable[Any]]:
 def checked_names(option: str, names: Any) -> list[str]:
     """From a list, or a text with commas."""
     found = names.split(",") if isinstance(names, str) else list(names) if is_iterable(names) else [names]
-    if not all(isinstance(name, str) for name in found):
+    if not all(isinstance(name, str) and name.encode(errors="replace").decode() == name for name in found):
         raise ArgumentError(f"{option} must be a list of names, not {quote(names)}")
     return list(dict.fromkeys(name.strip() for name in found if name.strip()))
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.spec.arrays import Array, Bytes, Integers, OfGame
+from fastgen.spec.arrays import Array, Bytes, Flags, Integers, OfGame
 from fastgen.spec.game import GameSpec
 from fastgen.spec.records import KIND_MASK
 
@@ -87,3 +87,16 @@ class PlaneLayout(NamedTuple):
     square_starts: Annotated[Integers, Array(np.int64, 2)]  # by viewer and square
     state_starts: Integers
     one: Bytes
+
+
+NO_FLIP, MIRROR, ROTATE = range(3)
+MOVE_TEXT_BYTES, SIGNATURE_BYTES = 8, 90 + 1 + 8  # the room for each row
+
+
+class MoveFacts(NamedTuple):
+    """An item for each row. `see` may be empty, and is then not worked out."""
+
+    piece: Annotated[NDArray[np.int8], Array(np.int8)]
+    captured: Annotated[NDArray[np.int8], Array(np.int8)]
+    gives_check: Flags
+    see: Annotated[NDArray[np.int32], Array(np.int32)]

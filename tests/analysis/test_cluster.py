@@ -15,9 +15,10 @@ from tests.analysis.test_inputs import CSV, GAMES, parquet
 from tests.support import processes
 from tests.support.games import pgn, random_game
 from tests.support.random_positions import random_positions
-from tests.support.tables import analyzed
+from tests.support.tables import ABOUT_GAMES, analyzed
 
 distributed = pytest.importorskip("distributed")
+COLUMNS = f"default,{ABOUT_GAMES}"
 LOCAL = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
 
 
@@ -70,7 +71,7 @@ def test_the_rows_equal_a_local_runs_though_a_worker_is_killed(tmp_path, monkeyp
         "g.csv": (CSV * 300).encode("latin-1"),
         "h.pgn": games,
     }
-    expected, (address, (victim, _)) = analyzed(tmp_path, files), workers
+    expected, (address, (victim, _)) = analyzed(tmp_path, files, columns=COLUMNS), workers
     inputs, output, fractions = [tmp_path / name for name in files], tmp_path / "set", []
 
     def kill_midway(fraction, _):
@@ -78,7 +79,7 @@ def test_the_rows_equal_a_local_runs_though_a_worker_is_killed(tmp_path, monkeyp
         if fraction > 0.2:
             victim.kill()
 
-    summary = analyze(inputs, output, scheduler=address, progress=kill_midway)
+    summary = analyze(inputs, output, columns=COLUMNS, scheduler=address, progress=kill_midway)
     assert (victim.poll() is not None, len(fractions) > 20, len(list(output.iterdir())) == len(fractions)) == (
         True,
     ) * 3

@@ -68,20 +68,6 @@ def test_wrong_outputs(tmp_path):
             analyze(source, output)
 
 
-def test_the_report(tmp_path):
-    pytest.importorskip("matplotlib")
-    (source := tmp_path / "<img src=x>.pgn").write_text(GAMES + "1. <script>alert(1)</script> *")
-    analyze(source, report=tmp_path / "r.html")
-    page = (tmp_path / "r.html").read_text("utf-8")
-    assert (page.count("<img"), page.count('src="data:image/png'), "<script" in page, "&lt;script&gt;" in page) == (
-        6,
-        6,
-        False,
-        True,
-    )
-    assert all(text in page for text in ("Xiangqi: 3 positions", "<td>0-1</td><td>1</td>", "Atomic"))
-
-
 def test_the_command(tmp_path):
     (tmp_path / "a.pgn").write_text(GAMES)
     result = processes.fastgen("analyze", tmp_path / "a.pgn", "--where", "blackelo=2100")

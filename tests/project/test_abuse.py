@@ -59,16 +59,17 @@ def right_arguments(game):
     arguments |= {"square": 0, "side": True, "color": True, "piece_type": 1, "number": 0, "row": 0, "index": index}
     arguments |= {"fens": [board.fen()], "boards": [board], "positions": positions, "parts": [positions], "size": 2}
     arguments |= {"moves": [move] * 2, "indices": [index] * 2, "actions": [index] * 2, "labels": [move.uci()]}
-    arguments |= {"name": ENCODINGS[game], "source": source, "inputs": source, "path": "a", "games": [board]}
+    arguments |= {"name": ENCODINGS[game], "source": source, "inputs": "a.pgn", "path": "a", "games": [board]}
     arguments |= {"engine": lambda *_: {}, "think": print, "suites": ["a.epd"], "max_nodes": 9, "from_square": 1}
-    arguments |= {"to_square": 18, "records": board.stack(1)}
+    arguments |= {"to_square": 18, "output": "b.parquet", "records": board.stack(1)}
     return arguments | {"destination": "b", "target": "b", "encoding": encoding, "san": move.uci(), "uci": move.uci()}
 
 
 def subjects(game):
     right = right_arguments(game)
     yield from (getattr(fastgen, name) for name in fastgen.__all__ if name[0].islower())
-    yield from (BOARDS[game], fastgen.Encoding, fastgen.Environment, fastgen.Game)
+    yield from (BOARDS[game], fastgen.Encoding, fastgen.Environment, fastgen.Game, fastgen.Book, fastgen.Book.build)
+    yield fastgen.Book.build("a.pgn", "a.parquet").moves
     games = fastgen.Environment(right["encoding"], 2, max_plies=1)
     owners = (
         right["board"],
@@ -115,6 +116,7 @@ def test_wrong_values_raise_only_fastgens_errors(game, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("sys.stdin", io.StringIO())
     (tmp_path / "a.epd").write_text("7k/8/8/8/8/8/8/K7 w ;D1 3")
+    (tmp_path / "a.pgn").write_text(f"1. {right_arguments(game)['move']} *")
     faults, tried = {}, 0
     for function in subjects(game):
         for name, by_place, by_name in calls(function, game):

@@ -23,6 +23,7 @@ LAYERS = [
     ["checking", "engine", "gamefiles"],
     ["positions"],
     ["analysis", "selfplay"],
+    ["books"],
     ["__init__"],
     ["cli"],
     ["__main__"],

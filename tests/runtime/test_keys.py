@@ -120,7 +120,7 @@ def test_a_rule_belongs_to_the_parts_that_use_it(game):
         >= with_rules - {f"{game}-distinct", f"{game}-slices"}
     )
     assert {f"{game}-perft", f"{game}-features"} <= users_of(f"kernels.{game}.setwise.movegen") < with_rules
-    assert users_of("kernels.pgn.lexer") == {"scanner"}
+    assert users_of("kernels.pgn.lexer") == {"scanner", "chess-export", "xiangqi-export"}
     assert users_of("compiler.operators") == JOBS.keys()
 
 

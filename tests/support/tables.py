@@ -3,6 +3,7 @@ import pyarrow.parquet as pq
 import fastgen
 
 START, KINGS = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1", "7k/8/8/8/8/8/8/K7 w - - 0 1"
+ABOUT_GAMES = "san,piece,captured,gives_check,see,result,ratings,times,eval_after,material_signature"
 
 
 def analyzed(folder, files, **options):

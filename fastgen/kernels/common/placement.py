@@ -133,6 +133,7 @@ class Facts(NamedTuple):
     """What code for both games needs of a GameSpec. A table has four bits for each entry, which a shift looks up."""
 
     squares: int
+    files: int
     king: int  # its kind
     kinds: int  # by PieceType
     piece_types: int  # by kind
@@ -141,7 +142,7 @@ class Facts(NamedTuple):
 def facts_of(game: GameSpec) -> Facts:
     kinds = sum(kind << 4 * piece_type for piece_type, kind in game.kinds.items())
     piece_types = sum(piece_type << 4 * kind for piece_type, kind in game.kinds.items())
-    return Facts(len(game.squares), game.kinds[PieceType.KING], kinds, piece_types)
+    return Facts(len(game.squares), game.files, game.kinds[PieceType.KING], kinds, piece_types)
 
 
 class Line(NamedTuple):

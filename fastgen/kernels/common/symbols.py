@@ -7,9 +7,9 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.compiler import Bitboard, count, inline, signed
+from fastgen.compiler import Bitboard, count, inline, signed, unsigned
 from fastgen.kernels.common.fen import DASH, SPACE, ZERO, byte_at
-from fastgen.spec.arrays import Text
+from fastgen.spec.arrays import Bytes, Text
 
 Symbols: TypeAlias = MutableSequence[int]
 
@@ -125,3 +125,11 @@ def length_of(text: Bitboard) -> int:
 def appended(text: Bitboard, more: int) -> Bitboard:
     """Both are `packed`."""
     return text | Bitboard(more) << 8 * length_of(text)
+
+
+@inline
+def put_packed(out: Bytes, at: int, word: Bitboard) -> int:
+    """All eight bytes are written, in one store, and those that are not zero count. Returns the new length."""
+    for index in range(8):
+        out[unsigned(at + index)] = signed(word >> 8 * index & 0xFF)
+    return at + length_of(word)

@@ -18,8 +18,8 @@ from fastgen.compiler import (
 )
 from fastgen.kernels import rules
 from fastgen.kernels.common.fen import BRACKET, SPACE, ZERO
-from fastgen.kernels.common.symbols import length_of
 from fastgen.kernels.common.symbols import packed as spelled
+from fastgen.kernels.common.symbols import put_packed
 from fastgen.kernels.endings import effect_on
 from fastgen.kernels.pgn.remarks import clear_remarks, read_remarks
 from fastgen.kernels.pgn.text import (
@@ -51,18 +51,10 @@ _RESULTS = np.array([int(spelled(result or "*")) for result in layout.RESULTS], 
 
 
 @inline
-def _put(out: Bytes, at: int, word: Bitboard) -> int:
-    """All eight bytes are written, in one store, and those that are not zero count."""
-    for index in range(8):
-        out[unsigned(at + index)] = signed(word >> 8 * index & 0xFF)
-    return at + length_of(word)
-
-
-@inline
 def _put_number(out: Bytes, at: int, number: int) -> int:
     if number >= len(_NUMBERS):
         return _put_large_number(out, at, number)
-    return _put(out, at, Bitboard(_NUMBERS[unsigned(number)]))
+    return put_packed(out, at, Bitboard(_NUMBERS[unsigned(number)]))
 
 
 @kernel
@@ -79,7 +71,7 @@ def _put_large_number(out: Bytes, at: int, number: int) -> int:
 def _put_chinese(out: Bytes, at: int, word: Bitboard) -> int:
     """From 16 bits a character to the three bytes of UTF-8."""
     while word:
-        at = _put(out, at, word >> 12 & 0xF | (word >> 6 & 0x3F) << 8 | (word & 0x3F) << 16 | 0x8080E0)
+        at = put_packed(out, at, word >> 12 & 0xF | (word >> 6 & 0x3F) << 8 | (word & 0x3F) << 16 | 0x8080E0)
         word >>= 16
     return at
 
@@ -89,14 +81,16 @@ def _put_move(out: Bytes, at: int, stack: Records, depth: int, move: int, notati
     play_in_line(stack, depth, move)
     position = stack[2 * depth + BEFORE]
     if position.turn == FIRST or needs_number:
-        at = _put(
+        at = put_packed(
             out, _put_number(out, at, signed(position.fullmove_number)), _DOT if position.turn == FIRST else _DOTS
         )
     if move == NULL_MOVE:
-        return _put(out, at, _NULL)
+        return put_packed(out, at, _NULL)
     effect = QUIET if rules.is_xiangqi(position) else effect_on(stack[2 * depth + NOW])
     word = rules.move_text(position, move, effect, notation)
-    return _put_chinese(out, at, word) if rules.is_xiangqi(position) and notation == CHINESE else _put(out, at, word)
+    return (
+        _put_chinese(out, at, word) if rules.is_xiangqi(position) and notation == CHINESE else put_packed(out, at, word)
+    )
 
 
 @inline
@@ -121,10 +115,10 @@ def _put_comment(out: Bytes, at: int, text: Text, start: int, stop: int) -> int:
         start += 1 + (byte == RETURN and byte_of(text, start + 1) == LINE_FEED)
         hides_line = is_at_line_start and (byte == _PERCENT or byte == BRACKET and byte_of(text, start) != _PERCENT)
         if hides_line or byte in (_BRACE, _END_BRACE) or byte < SPACE and byte not in (TAB, LINE_FEED, RETURN):
-            at = _put(out, _put_number(out, _put(out, at, _ESCAPE), byte), Bitboard(_SEMICOLON))
+            at = put_packed(out, _put_number(out, put_packed(out, at, _ESCAPE), byte), Bitboard(_SEMICOLON))
         else:
             out[at], at = LINE_FEED if byte == RETURN else byte, at + 1
-    return _put(out, at, Bitboard(_END_BRACE))
+    return put_packed(out, at, Bitboard(_END_BRACE))
 
 
 @inline
@@ -153,12 +147,12 @@ def write_items(
         elif kind == COMMENT:
             end = _put_comment(out, begin, text, start, stop)
         elif kind == NAG:
-            end = _put_number(out, _put(out, begin, Bitboard(_DOLLAR)), signed(item.value))
+            end = _put_number(out, put_packed(out, begin, Bitboard(_DOLLAR)), signed(item.value))
         elif kind == OPEN and has_move and 2 * (depth + 1) + NOW < len(stack):
-            end, depth, has_move = _put(out, begin, Bitboard(_OPEN)), depth + 1, False
+            end, depth, has_move = put_packed(out, begin, Bitboard(_OPEN)), depth + 1, False
             start_line(stack, depth, stack[2 * (depth - 1) + BEFORE])
         elif kind == CLOSE and depth:
-            end, depth, has_move = _put(out, begin, Bitboard(_CLOSE)), depth - 1, True
+            end, depth, has_move = put_packed(out, begin, Bitboard(_CLOSE)), depth - 1, True
         else:
             return UNUSUAL
         if end > begin:
@@ -168,9 +162,9 @@ def write_items(
     if at + ITEM_BYTES > len(out):
         return UNUSUAL
     line_start = _join(out, gap, at, line_start) if at > gap else line_start
-    end = _put(out, at + 1, Bitboard(_RESULTS[result]))
+    end = put_packed(out, at + 1, Bitboard(_RESULTS[result]))
     _join(out, at, end, line_start)
-    return _put(out, end, Bitboard(LINE_FEED | LINE_FEED << 8))
+    return put_packed(out, end, Bitboard(LINE_FEED | LINE_FEED << 8))
 
 
 @kernel
@@ -242,7 +236,7 @@ def _name_hash(headers: Text, start: int, stop: int) -> int:
 @kernel
 def _put_value(out: Bytes, at: int, headers: Text, start: int) -> int:
     """With its quotes, and the end of the tag."""
-    at, stop = _put(out, at, _VALUE), line_end(headers, start)
+    at, stop = put_packed(out, at, _VALUE), line_end(headers, start)
     special = bytes_between(headers, start, 0, SPACE - 1) | bytes_between(headers, start, _QUOTE, _AND)
     if (
         stop - start < BYTES_AT_ONCE
@@ -256,7 +250,7 @@ def _put_value(out: Bytes, at: int, headers: Text, start: int) -> int:
             return UNUSUAL
         out[unsigned(at)], at = _BACKSLASH, at + (byte in (_QUOTE, _BACKSLASH))
         out[unsigned(at)], at = byte, at + 1
-    return _put(out, at, _TAG_END)
+    return put_packed(out, at, _TAG_END)
 
 
 @inline
@@ -265,13 +259,13 @@ def _put_roster(out: Bytes, at: int, headers: Text, values: Any, result: int, is
     for index in range(0 if is_xiangqi else 1, _ROSTER_SIZE):
         if index in (_WHITE, _RED) and index != first or at == UNUSUAL:
             continue
-        at = _put(out, at, Bitboard(_SPELLED_NAMES[index]))
+        at = put_packed(out, at, Bitboard(_SPELLED_NAMES[index]))
         if values[index] and index not in (_GAME, _RESULT):
             at = _put_value(out, at, headers, values[index])
             continue
         words = _CHINESE_CHESS if index == _GAME else _NO_DATE if index == _DATE else (_UNKNOWN, Bitboard(0))
-        at = _put(out, _put(out, at, _VALUE), Bitboard(_RESULTS[result]) if index == _RESULT else words[0])
-        at = _put(out, _put(out, at, words[1]), _TAG_END)
+        at = put_packed(out, put_packed(out, at, _VALUE), Bitboard(_RESULTS[result]) if index == _RESULT else words[0])
+        at = put_packed(out, put_packed(out, at, words[1]), _TAG_END)
     return at
 
 
@@ -309,7 +303,11 @@ def _write_tags(headers: Text, game: Any, is_xiangqi: bool, notation: int, out: 
                 copy_bytes(headers, place, out, at + 1 + place - start)
             at = _put_value(out, at + 1 + stop - start, headers, stop + 1)
     if is_xiangqi and at != UNUSUAL:
-        at = _put(out, _put(out, _put(out, _put(out, at, _FORMAT_TAG), _VALUE), Bitboard(_FORMATS[notation])), _TAG_END)
+        at = put_packed(
+            out,
+            put_packed(out, put_packed(out, put_packed(out, at, _FORMAT_TAG), _VALUE), Bitboard(_FORMATS[notation])),
+            _TAG_END,
+        )
     return at, result
 
 

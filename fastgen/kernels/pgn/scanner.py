@@ -19,6 +19,7 @@ from fastgen.kernels.pgn.text import (
     byte_of,
     equal,
     is_digit,
+    is_letter,
     is_line_end,
     is_space,
     line_end,
@@ -261,3 +262,18 @@ def count_lines(text: Text, stop: int) -> int:
         ends = equal(text, at, LINE_FEED) | equal(text, at, RETURN) & ~equal(text, at + 1, LINE_FEED)
         lines += count(ends & (Bitboard(1) << min(stop - at, BYTES_AT_ONCE)) - 1)
     return lines
+
+
+@kernel
+def find_tag(headers: Text, games: Array, name: Text, starts: NDArray[np.int64], stops: NDArray[np.int64]) -> None:
+    for index in range(len(games)):
+        at, starts[index], stops[index] = games[index].headers_start, NOWHERE, NOWHERE
+        while at < games[index].headers_stop:
+            stop = line_end(headers, at)
+            end, same = line_end(headers, stop + 1), stop - at == len(name)
+            for place in range(len(name) if same else 0):
+                byte = byte_of(headers, at + place)
+                same &= (byte | LOWER_CASE if is_letter(byte) else byte) == byte_of(name, place)
+            if same:
+                starts[index], stops[index] = stop + 1, end
+            at = end + 1

@@ -59,7 +59,9 @@ def _next_match(slots: Words, slot: int, hashed: Bitboard) -> int:
 
 
 @kernel
-def collect_distinct(like: Records, rows: Rows, slots: Words, size: int, distinct: NewRows, counts: Integers) -> int:
+def collect_distinct(
+    like: Records, rows: Rows, slots: Words, size: int, distinct: NewRows, counts: Integers, places: Integers
+) -> int:
     spare, hashes = local_array(like[0], 1)[0], local_array(Bitboard(0), AHEAD)
     for start in range(0, len(rows), AHEAD):
         run = rows[start : start + AHEAD]
@@ -84,6 +86,8 @@ def collect_distinct(like: Records, rows: Rows, slots: Words, size: int, distinc
                 place = size = size + 1
                 slots[unsigned(slot)] = unsigned(hashes[index] << _PLACE_BITS | place)
             counts[unsigned(place - 1)] += 1
+            if len(places):
+                places[start + index] = place - 1
     return size
 
 

@@ -25,6 +25,11 @@ def count_lines(text: Text, stop: int) -> int:
     """The line ends before `stop`, be they LF, CRLF or CR."""
 
 
+@SCANNER.entry
+def find_tag(headers: Text, games: Games, name: Text, starts: Integers, stops: Integers) -> None:
+    """For each game, where the last value of a tag lies in `headers`, or NOWHERE. `name` is in lower case."""
+
+
 REPLAY = Part("replay", "fastgen.kernels.pgn.replay")
 
 

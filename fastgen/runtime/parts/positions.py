@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from fastgen.runtime.entries import Part
 from fastgen.spec.arrays import Array, Bytes, ByteTable, Integers, Moves, Records, Text, Words, WordTable
-from fastgen.spec.positions import Missing, NewRows, PlaneLayout, Rows
+from fastgen.spec.positions import Missing, MoveFacts, NewRows, PlaneLayout, Rows
 
+Offsets = Annotated[NDArray[np.int32], Array(np.int32, 1, 1)]  # of a column of text
 ROWS = Part("rows", "fastgen.kernels.positions.rows")
 
 
@@ -35,7 +36,7 @@ def read_fens(data: Text, offsets: Integers, is_missing: Missing, chess960: bool
 
 
 @ROWS.entry
-def write_fens(rows: Rows, data: Bytes, offsets: Annotated[NDArray[np.int32], Array(np.int32, 1, 1)]) -> None:
+def write_fens(rows: Rows, data: Bytes, offsets: Offsets) -> None:
     """To a column in Arrow's layout. `data` has MAX_FEN_BYTES for each row. A bad row gets no text."""
 
 
@@ -63,10 +64,11 @@ REPEATS = Part("repeats", "fastgen.kernels.positions.repeats")
 
 
 @REPEATS.entry
-def collect_distinct(rows: Rows, slots: Words, size: int, distinct: NewRows, counts: Integers) -> int:
+def collect_distinct(rows: Rows, slots: Words, size: int, distinct: NewRows, counts: Integers, places: Integers) -> int:
     """Count the rows into the first `size` of `distinct`, adding those that are new, and return the new size.
 
     `slots` is the hash set of `distinct`. It must have more room than they would fill if all were new.
+    `places` gets each row's index in `distinct`, unless it is empty.
     """
 
 
@@ -106,3 +108,39 @@ PLANES = Part("planes", "fastgen.kernels.positions.planes")
 @PLANES.entry
 def draw_planes(rows: Rows, side: int, layout: PlaneLayout, planes: ByteTable) -> None:
     """A bad row gets zeros."""
+
+
+LEARNING = Part("learning", "fastgen.kernels.positions.learning")
+
+
+@LEARNING.entry
+def mirror_rows(rows: Rows, mirrored: NewRows) -> None: ...
+
+
+@LEARNING.entry
+def fill_bitboards(rows: Rows, pieces: Integers, boards: WordTable) -> None:
+    """For each of the pieces, a word for each 64 squares."""
+
+
+@LEARNING.entry
+def count_pieces(rows: Rows, counts: Integers) -> None: ...
+
+
+@LEARNING.entry
+def list_features(
+    rows: Rows, side: int, flip: int, pieces: Integers, indices: Annotated[NDArray[np.int32], Array(np.int32)]
+) -> None:
+    """`pieces` has the piece of each plane, as White sees them. `indices` has room for each row's `count_pieces`."""
+
+
+DESCRIPTIONS = Part("descriptions", "fastgen.kernels.positions.descriptions")
+
+
+@DESCRIPTIONS.entry
+def describe_moves(rows: Rows, codes: Moves, facts: MoveFacts, data: Bytes, offsets: Offsets) -> None:
+    """For a legal move or NULL_MOVE in each row. With an offset for each, `data` gets the moves in SAN or WXF."""
+
+
+@DESCRIPTIONS.entry
+def write_signatures(rows: Rows, kinds: Integers, letters: Text, data: Bytes, offsets: Offsets) -> None:
+    """Such as KRPvKR, with a letter for each kind. `data` has SIGNATURE_BYTES a row, and the first offset is 0."""

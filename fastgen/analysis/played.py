@@ -1,0 +1,174 @@
+"""The rows that a batch of games gives, and what its games and moves say about each."""
+
+import math
+import re
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from fastgen.analysis.values import python_values
+from fastgen.gamefiles.batch import Batch
+from fastgen.gamefiles.filters import clock_of
+from fastgen.gamefiles.game import decided
+from fastgen.positions.making import rows_of_records
+from fastgen.positions.positions import move_texts
+from fastgen.positions.texts import arrow_of
+from fastgen.runtime.parts.positions import describe_moves
+from fastgen.spec import pgn
+from fastgen.spec.positions import BAD_GAME, MOVE_TEXT_BYTES, MoveFacts
+
+_RESULTS = pa.array([None if result == "*" else result for result in pgn.RESULTS], pa.string())
+_RATING = re.compile(r"\s*(\d{1,4})(?:\.0*|\?)?\s*")  # pychess.org marks a provisional one with ?
+
+
+@lru_cache(1 << 13)
+def _rating(text: str | None) -> int | None:
+    found = _RATING.fullmatch(text or "")
+    return int(found[1]) or None if found else None
+
+
+def _floats(values: Any) -> Any:
+    return pa.array(np.ascontiguousarray(values), from_pandas=True)  # NaN becomes null
+
+
+class Played:
+    """A game has a row for each position, or one bad row if it cannot be set up. `kept` picks those of the output.
+
+    `table` has a row for each game, if they come from one. Its cells count as tags.
+    """
+
+    def __init__(self, batch: Batch, min_ply: int, max_ply: int | None, table: Any) -> None:
+        self.batch, self._table = batch, table
+        lengths = batch.games["rows_stop"] - batch.games["rows_start"]
+        self._sizes, self._remarks, records = lengths.clip(1), batch.rows, batch.positions
+        self.ends = self._sizes.cumsum()
+        self.kept: Any = slice(None)
+        if min_ply or max_ply is not None:
+            last_ply = math.inf if max_ply is None else max_ply
+            self.kept = np.flatnonzero((self._plies >= min_ply) & (self._plies <= last_ply))
+        self.rows = rows_of_records(batch.spec, records)
+        self.keys = records["key"][self.kept] if lengths.all() else None
+        if not lengths.all():
+            places, bad = batch.games["rows_start"][lengths == 0], np.zeros(1, self.rows.dtype)
+            bad["status"] = BAD_GAME
+            self.rows = np.insert(self.rows, places, bad)
+            self._remarks = np.insert(batch.rows, places, np.array([(np.nan, np.nan, 0, 0)], pgn.ROW))
+        self.rows = self.rows[self.kept]
+
+    def _spread(self, by_game: Any) -> Any:
+        return np.asarray(by_game).repeat(self._sizes)
+
+    @cached_property
+    def _plies(self) -> Any:
+        return np.arange(self.ends[-1], dtype=np.int32) - self._spread((self.ends - self._sizes).astype(np.int32))
+
+    @property
+    def plies(self) -> Any:
+        return self._plies[self.kept]
+
+    @cached_property
+    def owners(self) -> Any:
+        return self._spread(np.arange(len(self._sizes)))[self.kept]
+
+    @cached_property
+    def is_last(self) -> Any:
+        flags = np.zeros(self.ends[-1], bool)
+        flags[self.ends - 1] = True
+        return flags[self.kept]
+
+    def place_of(self, game: int) -> int | None:
+        """Of a game's last row in the output."""
+        row = int(self.ends[game]) - 1
+        if isinstance(self.kept, slice):
+            return row
+        place = int(self.kept.searchsorted(row))
+        return place if self.kept[place : place + 1].tolist() == [row] else None
+
+    def tag(self, *names: str) -> list[str | None]:
+        """For each game, the value of the first of these that it has."""
+        found: list[str | None] = [None] * len(self._sizes)
+        columns = {} if self._table is None else {name.lower(): name for name in self._table.column_names}
+        for name in names:
+            sources = [self.batch.tag(name)]
+            if name.lower() in columns:
+                cells = python_values(self._table[columns[name.lower()]])
+                sources.append([None if cell is None else str(cell) for cell in cells])
+            for values in sources:
+                found = [known or value for known, value in zip(found, values, strict=True)]
+            if all(found):
+                break
+        return found
+
+    @cached_property
+    def results(self) -> Any:
+        """For each game, an index of `pgn.RESULTS`."""
+        pairs = zip(self.batch.tag("Result"), self.batch.games["result"].tolist(), strict=True)
+        return np.array([pgn.RESULTS.index(decided(tag or "")) or ending or pgn.UNFINISHED for tag, ending in pairs])
+
+    def ratings(self, is_white: bool) -> list[int | None]:
+        names = ("WhiteElo", "RedElo", "white_rating") if is_white else ("BlackElo", "black_rating")
+        return list(map(_rating, self.tag(*names)))
+
+    # Columns.
+
+    def game_numbers(self) -> Any:
+        return self._spread(self.batch.numbers)[self.kept]
+
+    def of_games(self, values: Any) -> Any:
+        return values.take(self.owners)
+
+    def result_column(self) -> Any:
+        return _RESULTS.take(self.results[self.owners])
+
+    @cached_property
+    def _codes(self) -> Any:
+        return np.ascontiguousarray(self._remarks["move"][self.kept])
+
+    def moves(self) -> Any:
+        return move_texts(self.batch.spec, self._codes, self.rows["chess960"], self.is_last)
+
+    def remark(self, name: str) -> Any:
+        return _floats(self._remarks[name][self.kept])
+
+    def mates(self) -> Any:
+        is_other = ~np.isinf(self._remarks["eval"][self.kept])
+        return pa.array(np.ascontiguousarray(self._remarks["mate"][self.kept]), mask=is_other)
+
+    def _next(self, name: str) -> Any:
+        """From the row after each, which has the comment on its move."""
+        values = np.roll(self._remarks[name], -1)
+        values[self.ends - 1] = np.nan
+        return values
+
+    def evals_after(self) -> Any:
+        return _floats(self._next("eval")[self.kept])
+
+    @cached_property
+    def times(self) -> tuple[Any, Any]:
+        """The mover's clock before each move, and the time spent on it."""
+        controls = [clock_of(control or "") for control in self.tag("TimeControl", "time_control")]
+        bases, increments = np.array([control[1:] if control else (np.nan, np.nan) for control in controls]).T
+        before, after, starts = np.roll(self._remarks["clock"], 1), self._next("clock"), self.ends - self._sizes
+        gained = np.zeros((len(bases), 2))
+        for ply in (0, 1):
+            games = (self._sizes > ply).nonzero()[0]
+            rows, base = starts[games] + ply, bases[games]
+            is_berserk = 2 * after[rows] == base  # on Lichess, half the time and no increment
+            before[rows] = np.where(is_berserk, base / 2, base)
+            gained[games, ply] = np.where(is_berserk, 0, increments[games])
+        spent = before + gained.ravel()[self._spread(2 * np.arange(len(bases))) + (self._plies & 1)] - after
+        spent[(self._plies < 2) & (after == before)] = 0  # Lichess starts the clocks after the first moves
+        spent[spent < 0], before[self.ends - 1] = np.nan, np.nan  # time was added, by the opponent or a new period
+        return _floats(before[self.kept]), _floats(spent[self.kept].round(3))
+
+    def move_facts(self, needs_see: bool, needs_text: bool) -> dict[str, Any]:
+        size = len(self.rows)
+        pieces, captured = np.zeros((2, size), np.int8)
+        facts = MoveFacts(pieces, captured, np.zeros(size, bool), np.zeros(size * needs_see, np.int32))
+        offsets = np.zeros(size * needs_text + 1, np.int32)
+        data = np.empty(MOVE_TEXT_BYTES * len(offsets), np.uint8)
+        describe_moves[self.batch.spec](self.rows, self._codes, facts, data, offsets)
+        found = {name: pa.array(each, mask=self.is_last) for name, each in facts._asdict().items() if len(each) == size}
+        return found | ({"san": arrow_of(data, offsets, ~self.is_last)} if needs_text else {})

@@ -1,0 +1,129 @@
+"""`fastgen.scan`."""
+
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from fastgen.analysis.chunks import Chunk
+from fastgen.analysis.options import Names, PathName, checked_options
+from fastgen.analysis.stream import Progress, Stream
+from fastgen.gamefiles.inputs import inputs_of
+from fastgen.positions.positions import Positions
+from fastgen.spec.errors import FastgenError
+from fastgen.spec.limits import checked_threads, whole_number
+from fastgen.spec.rights import DroppedRights
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Row i of `table`, a pyarrow Table, is about `positions[i]`."""
+
+    positions: Positions
+    table: Any
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+
+def _joined(parts: list[Batch]) -> Batch:
+    if len(parts) == 1:
+        return parts[0]
+    return Batch(
+        Positions.concatenate([part.positions for part in parts]), pa.concat_tables([part.table for part in parts])
+    )
+
+
+def _resized(pieces: Iterable[Batch], rows: int) -> Iterator[Batch]:
+    """Each is full, unless the input ends or the other game follows."""
+    held, size = list[Batch](), 0
+    for piece in pieces:
+        if held and len(piece) and piece.positions.game != held[0].positions.game:
+            yield _joined(held)
+            held, size = [], 0
+        start = 0
+        while start < len(piece):
+            stop = min(start + rows - size, len(piece))
+            held.append(Batch(piece.positions[start:stop], piece.table.slice(start, stop - start)))
+            size, start = size + stop - start, stop
+            if size == rows:
+                yield _joined(held)
+                held, size = [], 0
+    if held:
+        yield _joined(held)
+
+
+class Scan:
+    """Each loop over it reads the inputs anew. Standard input and pipes can be read once."""
+
+    def __init__(self, stream: Stream, rows: int) -> None:
+        self._stream, self._rows, self._was_read = stream, rows, False
+        self._begun: Iterator[Batch] | None = None  # by `next`
+
+    @property
+    def schema(self) -> Any:
+        """That of every table."""
+        return self._stream.plan.schema
+
+    def _pieces(self) -> Generator[Batch]:
+        if self._was_read and (pipes := [source.name for source in self._stream.inputs if source.pipe]):
+            raise FastgenError(f"{pipes[0]} has been read already, and a pipe can be read only once")
+        plan, dropped, self._was_read = self._stream.plan, DroppedRights(), True
+
+        def finish(chunk: Chunk) -> tuple[Batch, DroppedRights]:
+            return Batch(chunk.positions, plan.table(chunk)), chunk.dropped
+
+        with closing(self._stream.finished(finish)) as pieces:
+            for piece, more in pieces:
+                dropped += more
+                yield piece
+        dropped.warn(plan.options.chess960)
+
+    def _batches(self) -> Iterator[Batch]:
+        with closing(self._pieces()) as pieces:
+            yield from _resized(pieces, self._rows)
+
+    def __iter__(self) -> Iterator[Batch]:
+        begun, self._begun = self._begun, None
+        return begun or self._batches()
+
+    def __next__(self) -> Batch:
+        self._begun = self._begun or self._batches()
+        return next(self._begun)
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
+        parts = (part for piece in self._pieces() for part in piece.table.to_batches(self._rows))
+        return pa.RecordBatchReader.from_batches(self.schema, parts).__arrow_c_stream__(requested_schema)
+
+
+def scan(
+    inputs: PathName | Iterable[PathName],
+    *,
+    rows: int = 65536,
+    columns: Names = "default",
+    fen_column: str | None = None,
+    movetext_column: str | None = None,
+    play: str | None = None,
+    headers: Names = (),
+    min_rating: int | None = None,
+    max_rating: int | None = None,
+    time_control: Names = (),
+    where: Callable[[dict[str, str]], object] | None = None,
+    min_ply: int | None = None,
+    max_ply: int | None = None,
+    game: str | None = None,
+    chess960: bool = False,
+    encoding: str | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Scan:
+    """Stream the table that `analyze` would write, with its options. It has a `fen` column only if `columns` names it.
+
+    A loop gets batches of at most `rows` rows, each with its `positions` and their Arrow `table`. pyarrow, Polars and
+    DuckDB read the whole stream directly: `pyarrow.table(scan(path))`.
+    """
+    options = checked_options(locals(), writes_fens=False)
+    rows = whole_number("rows", rows, 1, 1 << 31)
+    return Scan(Stream(inputs_of(inputs, []), options, checked_threads(threads), progress), rows)

@@ -1,0 +1,154 @@
+"""`fastgen.Book`."""
+
+import os
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+
+from fastgen.analysis.chunks import Chunk
+from fastgen.analysis.options import Names, PathName, checked_options
+from fastgen.analysis.stream import Progress, Stream
+from fastgen.board.base import Board
+from fastgen.board.boards import board_of
+from fastgen.board.move import Move
+from fastgen.books import parquet, polyglot
+from fastgen.books.tally import Tally, scratch_beside
+from fastgen.gamefiles.inputs import inputs_of
+from fastgen.runtime.files import checked_path, replacing
+from fastgen.runtime.parts.books import BOOK_ENTRIES, MERGING, list_entries
+from fastgen.runtime.parts.positions import ROWS
+from fastgen.spec.book import ENTRY, Entries
+from fastgen.spec.errors import ArgumentError, FastgenError, public, quote
+from fastgen.spec.limits import checked_threads, whole_number
+from fastgen.spec.pgn import MAX_TOKENS
+
+_WRITERS = {".parquet": parquet.write, ".bin": polyglot.write}
+
+
+@dataclass(frozen=True)
+class BookEntry:
+    """Wins and losses are the mover's, and `games` includes unfinished ones. A Polyglot book has only `weight`."""
+
+    move: Move
+    weight: int
+    games: int | None = None
+    wins: int | None = None
+    draws: int | None = None
+    losses: int | None = None
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, pa.ArrowException) as error:
+        raise FastgenError(f"the book {path} cannot be read: {getattr(error, 'strerror', None) or error}") from error
+
+
+def count_games(stream: Stream, most: int, min_games: int, output: Path) -> Counter[str]:
+    """Write the book, and return the numbers of "games" and of "bad_games"."""
+    write, found = _WRITERS[output.suffix.lower()], Counter[str]()
+
+    def entries_of(chunk: Chunk) -> tuple[Entries, dict[str, int]]:
+        if chunk.played is None:
+            warnings.warn(chunk.errors[0], stacklevel=2)  # a file is cut off
+            return np.empty(0, ENTRY), {}
+        batch = chunk.played.batch
+        if write is polyglot.write and batch.spec.name != "chess":
+            raise ArgumentError(f"{chunk.file} holds xiangqi, but {polyglot.ONLY_CHESS}")
+        entries = np.empty(len(batch.rows), ENTRY)
+        size = list_entries[batch.spec](batch.games, batch.rows, batch.positions, chunk.played.results, most, entries)
+        return entries[:size], {"games": len(batch.games), "bad_games": len(chunk.game_errors)}
+
+    with replacing(output) as file, scratch_beside(output) as folder, closing(stream.finished(entries_of)) as chunks:
+        tally = Tally(Path(folder))
+        for entries, counts in chunks:
+            tally.add(entries)
+            found.update(counts)
+        write(file, (each[each["games"] >= min_games] if min_games > 1 else each for each in tally.totals()))
+    return found
+
+
+def build(given: dict[str, Any]) -> Counter[str]:
+    """From the arguments of `Book.build`."""
+    output = checked_path("output", given["output"])
+    if output.suffix.lower() not in _WRITERS:
+        raise ArgumentError(f"a book's name must end in .parquet, or .bin for Polyglot, but is {quote(output.name)}")
+    most = MAX_TOKENS if given["max_ply"] is None else min(whole_number("max_ply", given["max_ply"], 1), MAX_TOKENS)
+    min_games = whole_number("min_games", given["min_games"], 1, 1 << 62)
+    # The entries come from the replay's own arrays, so the stream needs to keep no row.
+    options = checked_options(given | {"columns": (), "min_ply": MAX_TOKENS + 1, "max_ply": None}, writes_fens=False)
+    options = replace(options, own_parts=(BOOK_ENTRIES, MERGING, ROWS))
+    stream = Stream(inputs_of(given["inputs"], [output]), options, checked_threads(given["threads"]), given["progress"])
+    return count_games(stream, most, min_games, output)
+
+
+@public
+class Book:
+    """An opening book: fastgen's own in Parquet, or any program's Polyglot book. `len` is its number of moves."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._path = checked_path("path", path).absolute()
+        with _reading(self._path), self._path.open("rb") as file:
+            is_parquet = file.read(len(parquet.MARK)) == parquet.MARK
+            self._file = (parquet.ParquetFile if is_parquet else polyglot.PolyglotFile)(self._path)
+
+    @classmethod
+    def build(
+        cls,
+        inputs: PathName | Iterable[PathName],
+        output: PathName,
+        *,
+        max_ply: int | None = None,
+        min_games: int = 1,
+        movetext_column: str | None = None,
+        min_rating: int | None = None,
+        max_rating: int | None = None,
+        time_control: Names = (),
+        where: Callable[[dict[str, str]], object] | None = None,
+        game: str | None = None,
+        chess960: bool = False,
+        encoding: str | None = None,
+        threads: int | None = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Count the games and their results by position and move, and write the book.
+
+        Args:
+            output: It ends in .parquet, or in .bin for Polyglot.
+            max_ply: Count only so many plies of each game.
+            min_games: Leave out a move that fewer games have. The other options are those of `analyze`.
+        """
+        if bad := build(locals())["bad_games"]:
+            warnings.warn(f"games with an error count up to that error: {bad:,} of them", stacklevel=2)
+        return cls(output)
+
+    def moves(self, board: Board | str) -> list[BookEntry]:
+        """The book's moves in this position, those with the most games or the greatest weight first.
+
+        Each has `move` and `weight`. A Parquet book adds `games`, and the mover's `wins`, `draws` and `losses`.
+        """
+        board = board if isinstance(board, Board) else board_of(board)
+        with _reading(self._path):
+            if isinstance(self._file, polyglot.PolyglotFile):
+                found = [BookEntry(move, weight) for move, weight in self._file.moves(board)]
+            else:
+                pairs = self._file.moves(board)
+                found = [BookEntry(move, polyglot.weight_of(*counts[1:3]), *counts) for move, counts in pairs]
+        return sorted(found, key=lambda entry: (-(entry.games or 0), -entry.weight, entry.move.uci()))
+
+    def __len__(self) -> int:
+        return int(self._file.size)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({str(self._path)!r})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self._path),)

@@ -1,0 +1,63 @@
+"""What the move played from each row does, and each row's material as text."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastgen.compiler import Bitboard, count, inline, kernel, local_array, signed
+from fastgen.kernels import rules, vocabulary
+from fastgen.kernels.common.placement import piece_of, squares_with
+from fastgen.kernels.common.symbols import packed, put_packed
+from fastgen.kernels.endings import effect_on
+from fastgen.kernels.positions.rows import unpack
+from fastgen.spec.arrays import Bytes, Integers, Moves, Records, Text
+from fastgen.spec.board import QUIET, SAN
+from fastgen.spec.positions import VALID, MoveFacts, Rows
+from fastgen.spec.records import FIRST, NULL_MOVE, SECOND, Record
+
+_NULL, _VERSUS, _EACH_BYTE, _WORD_BYTES = packed("--"), packed("v"), Bitboard(0x0101010101010101), 8
+
+
+@kernel
+def describe_moves(
+    like: Records, rows: Rows, codes: Moves, facts: MoveFacts, data: Bytes, offsets: NDArray[np.int32]
+) -> None:
+    position, child, size = local_array(like[0], 1)[0], local_array(like[0], 1)[0], 0
+    for index in range(len(rows)):
+        move, text = signed(codes[index]), _NULL
+        if move != NULL_MOVE:
+            unpack(rows[index], position)
+            facts.piece[index] = vocabulary.moved_piece(position, move)
+            facts.captured[index] = vocabulary.captured_piece(position, move)
+            if len(facts.see):
+                facts.see[index] = vocabulary.see(position, move)
+            rules.play(position, move, child)
+            effect = effect_on(child)
+            facts.gives_check[index] = effect != QUIET
+            text = rules.move_text(position, move, effect, SAN) if len(offsets) > 1 else text
+        if len(offsets) > 1:
+            size = offsets[index + 1] = put_packed(data, size, text)
+
+
+@inline
+def _put_side(position: Record, side: int, order: tuple[Integers, Text], data: Bytes, size: int) -> int:
+    kinds, letters = order
+    for place in range(len(kinds)):
+        pieces = count(squares_with(position.layers, piece_of(kinds[place], side)))
+        put_packed(data, size, _EACH_BYTE * signed(letters[place]))
+        for more in range(_WORD_BYTES, pieces):
+            data[size + more] = letters[place]
+        size += pieces
+    return size
+
+
+@kernel
+def write_signatures(
+    like: Records, rows: Rows, kinds: Integers, letters: Text, data: Bytes, offsets: NDArray[np.int32]
+) -> None:
+    position, size = local_array(like[0], 1)[0], 0
+    for index in range(len(rows)):
+        if rows[index].status == VALID:
+            unpack(rows[index], position)
+            size = put_packed(data, _put_side(position, FIRST, (kinds, letters), data, size), _VERSUS)
+            size = _put_side(position, SECOND, (kinds, letters), data, size)
+        offsets[index + 1] = size
