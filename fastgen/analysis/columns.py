@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastgen.analysis.played import Played
-from fastgen.positions.positions import Positions, move_texts
-from fastgen.positions.texts import arrow_of
+from fastgen.positions.positions import Positions
+from fastgen.positions.texts import arrow_of, arrow_of_numbers, move_texts
 from fastgen.runtime.parts.positions import write_signatures
 from fastgen.spec.errors import ArgumentError, quote
 from fastgen.spec.pieces import Side
@@ -157,5 +157,5 @@ def computed(name: str, features: Features, is_bad: Any) -> Any:
         return pa.nulls(len(features.positions), kind)
     values, is_bad = compute(features), None if name in _OF_GAMES else is_bad
     if isinstance(values, np.ndarray):
-        return pa.array(values, kind, mask=is_bad)
+        return arrow_of_numbers(values.astype(kind.to_pandas_dtype(), copy=False), None if is_bad is None else ~is_bad)
     return values if is_bad is None else pc.if_else(is_bad, None, values)

@@ -30,6 +30,7 @@ from fastgen.spec.errors import ArgumentError, quote
 Write = Callable[[Any], None]
 STANDARD_OUTPUT = Path("-")
 _GROUP_ROWS, _GROUP_BYTES, _BATCH_ROWS = 1 << 18, 32 << 20, 1 << 13
+_PAGE_BYTES = 1 << 18  # a page is compressed while it is still in the cache
 _FORMULA, _NUMBER = r"^(?:\s*[=+\-@]|[\t\r])", r"^\s*[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?\s*$"
 
 
@@ -62,7 +63,7 @@ def parquet_writer(file: IO[bytes], schema: Any) -> Iterator[Write]:
 
     numbers = [column.name for column in schema if pa.types.is_primitive(column.type) and column.name != "key"]
     options = {"use_dictionary": as_dictionary, "write_statistics": numbers, "write_batch_size": _BATCH_ROWS}
-    with pq.ParquetWriter(file, schema, **options) as writer:
+    with pq.ParquetWriter(file, schema, data_page_size=_PAGE_BYTES, **options) as writer:
         yield write
         if held:
             flush()

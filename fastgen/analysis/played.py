@@ -6,20 +6,18 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from fastgen.analysis.values import python_values
 from fastgen.gamefiles.batch import Batch
 from fastgen.gamefiles.filters import clock_of
 from fastgen.gamefiles.game import decided
 from fastgen.positions.making import rows_of_records
-from fastgen.positions.positions import move_texts
-from fastgen.positions.texts import arrow_of
+from fastgen.positions.texts import arrow_of, arrow_of_numbers, looked_up, move_texts, short_texts
 from fastgen.runtime.parts.positions import describe_moves
 from fastgen.spec import pgn
 from fastgen.spec.positions import BAD_GAME, MOVE_TEXT_BYTES, MoveFacts
 
-_RESULTS = pa.array([None if result == "*" else result for result in pgn.RESULTS], pa.string())
+_RESULTS = short_texts(pgn.RESULTS)
 _RATING = re.compile(r"\s*(\d{1,4})(?:\.0*|\?)?\s*")  # pychess.org marks a provisional one with ?
 
 
@@ -30,7 +28,7 @@ def _rating(text: str | None) -> int | None:
 
 
 def _floats(values: Any) -> Any:
-    return pa.array(np.ascontiguousarray(values), from_pandas=True)  # NaN becomes null
+    return arrow_of_numbers(values := np.ascontiguousarray(values), ~np.isnan(values))
 
 
 class Played:
@@ -120,21 +118,21 @@ class Played:
         return values.take(self.owners)
 
     def result_column(self) -> Any:
-        return _RESULTS.take(self.results[self.owners])
+        results = self.results.astype(np.int32)[self.owners]
+        return looked_up(self.batch.spec, _RESULTS, results, results != pgn.UNFINISHED)
 
     @cached_property
     def _codes(self) -> Any:
         return np.ascontiguousarray(self._remarks["move"][self.kept])
 
     def moves(self) -> Any:
-        return move_texts(self.batch.spec, self._codes, self.rows["chess960"], self.is_last)
+        return move_texts(self.batch.spec, self._codes, self.rows["chess960"], ~self.is_last)
 
     def remark(self, name: str) -> Any:
         return _floats(self._remarks[name][self.kept])
 
     def mates(self) -> Any:
-        is_other = ~np.isinf(self._remarks["eval"][self.kept])
-        return pa.array(np.ascontiguousarray(self._remarks["mate"][self.kept]), mask=is_other)
+        return arrow_of_numbers(self._remarks["mate"][self.kept], np.isinf(self._remarks["eval"][self.kept]))
 
     def _next(self, name: str) -> Any:
         """From the row after each, which has the comment on its move."""
@@ -170,5 +168,6 @@ class Played:
         offsets = np.zeros(size * needs_text + 1, np.int32)
         data = np.empty(MOVE_TEXT_BYTES * len(offsets), np.uint8)
         describe_moves[self.batch.spec](self.rows, self._codes, facts, data, offsets)
-        found = {name: pa.array(each, mask=self.is_last) for name, each in facts._asdict().items() if len(each) == size}
-        return found | ({"san": arrow_of(data, offsets, ~self.is_last)} if needs_text else {})
+        has_move = ~self.is_last
+        found = {name: arrow_of_numbers(each, has_move) for name, each in facts._asdict().items() if len(each) == size}
+        return found | ({"san": arrow_of(data, offsets, has_move)} if needs_text else {})

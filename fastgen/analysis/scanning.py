@@ -36,21 +36,36 @@ def _joined(parts: list[Batch]) -> Batch:
     )
 
 
-def _resized(pieces: Iterable[Batch], rows: int) -> Iterator[Batch]:
+def _pieces(stream: Stream) -> Generator[Batch]:
+    """A batch for each chunk. It holds no Scan, so that dropping one closes it at once."""
+    dropped = DroppedRights()
+
+    def finish(chunk: Chunk) -> tuple[Batch, DroppedRights]:
+        return Batch(chunk.positions, stream.plan.table(chunk)), chunk.dropped
+
+    with closing(stream.finished(finish)) as pieces:
+        for piece, more in pieces:
+            dropped += more
+            yield piece
+    dropped.warn(stream.plan.options.chess960)
+
+
+def _resized(pieces: Generator[Batch], rows: int) -> Iterator[Batch]:
     """Each is full, unless the input ends or the other game follows."""
     held, size = list[Batch](), 0
-    for piece in pieces:
-        if held and len(piece) and piece.positions.game != held[0].positions.game:
-            yield _joined(held)
-            held, size = [], 0
-        start = 0
-        while start < len(piece):
-            stop = min(start + rows - size, len(piece))
-            held.append(Batch(piece.positions[start:stop], piece.table.slice(start, stop - start)))
-            size, start = size + stop - start, stop
-            if size == rows:
+    with closing(pieces):
+        for piece in pieces:
+            if held and len(piece) and piece.positions.game != held[0].positions.game:
                 yield _joined(held)
                 held, size = [], 0
+            start = 0
+            while start < len(piece):
+                stop = min(start + rows - size, len(piece))
+                held.append(Batch(piece.positions[start:stop], piece.table.slice(start, stop - start)))
+                size, start = size + stop - start, stop
+                if size == rows:
+                    yield _joined(held)
+                    held, size = [], 0
     if held:
         yield _joined(held)
 
@@ -67,35 +82,26 @@ class Scan:
         """That of every table."""
         return self._stream.plan.schema
 
-    def _pieces(self) -> Generator[Batch]:
+    def _start(self) -> Generator[Batch]:
         if self._was_read and (pipes := [source.name for source in self._stream.inputs if source.pipe]):
             raise FastgenError(f"{pipes[0]} has been read already, and a pipe can be read only once")
-        plan, dropped, self._was_read = self._stream.plan, DroppedRights(), True
-
-        def finish(chunk: Chunk) -> tuple[Batch, DroppedRights]:
-            return Batch(chunk.positions, plan.table(chunk)), chunk.dropped
-
-        with closing(self._stream.finished(finish)) as pieces:
-            for piece, more in pieces:
-                dropped += more
-                yield piece
-        dropped.warn(plan.options.chess960)
-
-    def _batches(self) -> Iterator[Batch]:
-        with closing(self._pieces()) as pieces:
-            yield from _resized(pieces, self._rows)
+        self._was_read = True
+        return _pieces(self._stream)
 
     def __iter__(self) -> Iterator[Batch]:
         begun, self._begun = self._begun, None
-        return begun or self._batches()
+        return begun or _resized(self._start(), self._rows)
 
     def __next__(self) -> Batch:
-        self._begun = self._begun or self._batches()
+        self._begun = iter(self)
         return next(self._begun)
 
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
-        parts = (part for piece in self._pieces() for part in piece.table.to_batches(self._rows))
-        return pa.RecordBatchReader.from_batches(self.schema, parts).__arrow_c_stream__(requested_schema)
+        def parts() -> Iterator[Any]:  # DuckDB asks once for the schema alone, so nothing starts before the first
+            for piece in self._start():
+                yield from piece.table.to_batches(self._rows)
+
+        return pa.RecordBatchReader.from_batches(self.schema, parts()).__arrow_c_stream__(requested_schema)
 
 
 def scan(

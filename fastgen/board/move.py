@@ -51,7 +51,9 @@ class Move:
         if isinstance(other, Move):
             return self._text == other._text and self._game == other._game
         if is_move_like(other):
-            return self._game != "xiangqi" and self._text == other.uci()  # type: ignore[attr-defined]
+            theirs: Any = other
+            is_on_board = max(theirs.from_square, theirs.to_square) < len(GAMES["chess"].squares)
+            return self._game != "xiangqi" and is_on_board and self._text == theirs.uci()
         return NotImplemented
 
     def __hash__(self) -> int:

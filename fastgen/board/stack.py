@@ -1,5 +1,6 @@
 """A position with the moves that led to it: playing, taking back, copying and pickling."""
 
+import re
 from contextlib import suppress
 from copy import deepcopy
 from typing import Any, ClassVar, NoReturn, Self
@@ -35,6 +36,7 @@ from fastgen.spec.records import MOVE_CODES
 
 PICKLE_VERSION = 1
 _SPARE_PLIES = 16
+_MOVE_NUMBER = r"(?<!\S)\d+\.+(?!\d)"  # 17.6 is a move in WXF
 _COMPILED: dict[str, EntryPoint[Any]] = {
     "_ask": compiled.ask,
     "legal_moves": compiled.legal_moves,
@@ -87,7 +89,7 @@ class MoveStack(Native):
             return self._start_like(source, chess960)
         fen, moves = split_line(source) if isinstance(source, str) else (source, "")
         self._start(Position.from_fen(fen, game=self._game.name, chess960=chess960))
-        self._replay(moves.split())
+        self._replay(re.sub(_MOVE_NUMBER, "", moves).split() if moves else [])
 
     def _start_like(self, board: Any, chess960: bool) -> None:
         is_own, game = isinstance(board, MoveStack), self._game.name
@@ -200,7 +202,9 @@ class MoveStack(Native):
     def _legal_like(self, move: Any) -> Move:
         """For python-chess's move."""
         if self._game.name != "chess":
-            raise InvalidMoveError(f"{move} is a chess move, but this is a {self._game.name} board")
+            raise InvalidMoveError(f"that is a chess move, but this is a {self._game.name} board")
+        if not {move.from_square, move.to_square} <= {*self._game.squares.values()}:
+            raise InvalidMoveError(f"a move from square {move.from_square} to {move.to_square} is off the board")
         with suppress(AmbiguousMoveError, InvalidMoveError):  # a promotion without its piece, or a drop
             if (own := self.parse_move(move.uci())).promotion == move.promotion:
                 return own

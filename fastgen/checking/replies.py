@@ -8,7 +8,7 @@ _PLAIN_NUMBER = r"-?\d[\d,]*"
 _NUMBER = rf"[1-9]\d{{0,2}}(?:[._' \xa0\u202f]\d{{3}})+(?!\d)|{_PLAIN_NUMBER}"  # a locale may group the digits
 _MOVE_LINE = re.compile(
     r"(?:info string |(?:move )?\d+ ?[.:)]?\s+|(?:move )?\d+[.:)]|move:?\s+)?"
-    rf"({_SQUARE}[-x]?{_SQUARE}=?[a-z]?|[o0]-[o0](?:-[o0])?|0000)[+#]?"
+    rf"[kqrbnpache]?({_SQUARE}[-x]?{_SQUARE}=?[a-z]?|[o0]-[o0](?:-[o0])?|0000)[+#]?"
     rf"(?:\s*(?:[-=]>|[-:=,|(])\s*|\s+)(?:(?:nodes|count)\s*[:=]?\s*)?({_NUMBER})(?: nodes?)?\)?"
 )
 _TOTAL_LINE = re.compile(
@@ -21,7 +21,7 @@ _LOOSE_TOTALS = (
     re.compile(rf"\b(?:{_COUNTED}|count|result)\b(?: [a-z]+)?[\s:=]+({_PLAIN_NUMBER})(?![\d.]| ?ms\b)"),
     re.compile(rf"({_PLAIN_NUMBER}) (?:leaf )?(?:{_COUNTED})\b(?!/| per)"),
 )
-_DEPTH = re.compile(r"\b(?:depth[\s:=]*|perft ?\(? ?)(\d+)")
+_DEPTH = re.compile(r"\b(?:(?:depth|ply)[\s:=]*|perft ?\(? ?)(\d+)")
 _SEARCH = re.compile(r"(?:no)?bestmove\b|info\b(?! string).* (?:score|pv|currmove|seldepth)\b")
 _UNKNOWN_COMMAND = re.compile(r"(?:info string )?(?:unknown|unrecognized|invalid) command.*(?:perft|divide|go\b)")
 
@@ -78,4 +78,5 @@ class Heard:
             self.refusal = "does not know that command"
         elif not named or int(named[1]) == self.depth:  # some count each lesser depth first
             self.total = total(line, self.summed or self.nodes) if self.total is None else self.total
-            self.loose_total = loose_total(line) if self.loose_total is None else self.loose_total
+            if self.loose_total is None or loose_total(line) == self.nodes:
+                self.loose_total = loose_total(line)

@@ -3,7 +3,6 @@
 import time
 import warnings
 from itertools import count
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -70,7 +69,7 @@ def games(
     encoding: EncodingOption = None,
 ) -> None:
     """Convert, merge, clean and filter game files into one PGN."""
-    from fastgen.gamefiles.extracting import Extraction, wanted_material, wanted_position
+    from fastgen.gamefiles.extracting import Extraction, wanted_material, wanted_positions
     from fastgen.gamefiles.filters import checked_bounds, game_filter
     from fastgen.gamefiles.inputs import inputs_of
     from fastgen.gamefiles.pgn_text import styles_for
@@ -86,18 +85,16 @@ def games(
         warnings.showwarning = lambda message, *_: say(f"fastgen: {message}")
         keeps = game_filter(min_rating, max_rating, time_control, wanted_headers(where or []))
         reader, (least, most) = checked_reader(game, chess960, keeps, encoding), checked_bounds("ply", min_ply, max_ply)
-        styles, materials = (
-            styles_for(notation, not no_comments, not no_variations),
-            list(map(wanted_material, material or [])),
-        )
-        # A file may be its own output, but the output is not taken from a folder.
-        sources = inputs_of(inputs, [] if output == "-" else [Path(output)], may_be_output=True)
-        positions = [wanted_position(each, game, chess960) for each in fen or []]
+        styles = styles_for(notation, not no_comments, not no_variations)
+        materials = list(map(wanted_material, material or []))
+        sources = inputs_of(inputs, [])
+        positions = [found for each in fen or [] for found in wanted_positions(each, game, chess960)]
         job = Extraction(reader, styles, positions, materials, least or 0, most, distinct, keep_broken, complain)
         job.run(sources, output, progress)
         job.dropped.warn(chess960)
     counts = job.counts
     details = f", {plural(counts['duplicates'], 'duplicate')} left out" * distinct
+    details += f", {plural(counts['bad_variations'], 'variation')} with a bad move" * bool(counts["bad_variations"])
     details += f", {plural(counts['cut_off'], 'file')} cut off" * bool(counts["cut_off"])
     summary = (
         f"{plural(reader.count, 'game')} read, {counts['kept']:,} kept, {counts['unreadable']:,} could not be read"

@@ -23,8 +23,8 @@ def budget_for(left: float, increment: float, moves_to_go: int | None, overhead:
     """A share of a game clock. `overhead` is what each move is feared to lose on its way to the clock."""
     moves = min(moves_to_go or _USUAL_MOVES_TO_GO, _USUAL_MOVES_TO_GO)
     share = (left + increment * (moves - 1) - overhead * (moves + 1)) / moves
-    share = max(share, (left - overhead) / (3 * moves))  # the feared loss is seldom real
-    hard = max(min(3 * share, 0.7 * (left - overhead)), 0)
+    share = max(share, (left - overhead) / (3 * moves), 0.0)  # the feared loss is seldom real
+    hard = max(min(3 * share, 0.7 * (left - overhead)), 0.0)
     return Budget(min(0.6 * share, hard), min(share, hard), hard)  # an iteration takes as long as all before it
 
 

@@ -1,9 +1,11 @@
 """The engine's main loop. One thread reads lines, one searches, and this one hears from both."""
 
+import io
 import threading
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
+from contextlib import redirect_stdout
 from queue import SimpleQueue
 from typing import TextIO
 
@@ -13,6 +15,18 @@ from fastgen.runtime.threads import Workers
 
 Command = list[str]
 _END_OF_INPUT: Command = []
+
+
+class _WholeLines(io.TextIOBase):
+    """Standard output for a user's function. An unfinished line would run into `bestmove`, and hide it."""
+
+    def __init__(self, say: Callable[..., None]) -> None:
+        self._say, self._begun = say, ""
+
+    def write(self, text: str) -> int:
+        *lines, self._begun = (self._begun + text).split("\n")
+        self._say(*lines)
+        return len(text)
 
 
 class EngineLoop:
@@ -26,7 +40,7 @@ class EngineLoop:
 
     def _say(self, *lines: str) -> None:
         with self._printing:
-            self._output.write("".join(f"{line}\n" for line in lines))  # in one piece: a user's function may print too
+            self._output.write("".join(f"{line}\n" for line in lines))
             self._output.flush()
 
     def _read(self, lines: Iterable[str]) -> None:
@@ -65,6 +79,11 @@ class EngineLoop:
     def run(self, lines: Iterable[str]) -> None:
         """Until quit, or the end of the input."""
         threading.Thread(target=self._read, args=(lines,), daemon=True).start()
+        with redirect_stdout(_WholeLines(self._say)):
+            self._serve()
+            self._protocol.thinker.finish()
+
+    def _serve(self) -> None:
         while words := self._waiting.popleft() if self._waiting else self._events.get():
             assert not isinstance(words, Future)
             if words[0] == "quit":
@@ -73,4 +92,3 @@ class EngineLoop:
                 break
             if request := self._protocol.handle(words[0], words[1:]):
                 self._see_through(request)
-        self._protocol.thinker.finish()

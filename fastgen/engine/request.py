@@ -19,6 +19,7 @@ from fastgen.spec.errors import FastgenError
 Say = Callable[..., None]
 _GRACE_SECONDS = 0.05  # for a function to end once its answer is due; after that its last result is sent
 _QUIT_SECONDS = 1.0  # for one that has no result, once the client has quit
+_STUCK_SECONDS = 5.0  # for the call before, once this one's answer is due
 
 
 class Request:
@@ -52,6 +53,13 @@ class Request:
         """The engine is about to exit, whether or not the search function ends."""
         self.abandoned_at = min(self.abandoned_at, time.monotonic() + _QUIT_SECONDS)
         self.stop()
+
+
+def _ends_in_time(thread: threading.Thread, request: Request) -> bool:
+    deadline = time.monotonic() + _STUCK_SECONDS
+    while thread.is_alive() and time.monotonic() < min(deadline, request.abandoned_at):
+        thread.join(_GRACE_SECONDS)
+    return not thread.is_alive()
 
 
 class Thinker:
@@ -90,6 +98,9 @@ class Thinker:
         self._thread = threading.Thread(target=run, name="fastgen search", daemon=True)
         self._thread.start()
         request.is_due.wait()
+        if earlier and not _ends_in_time(earlier, request):
+            say(complaint("the search function has not ended since an earlier search: it must heed limits.stop"))
+            has_ended.set()
         while not has_ended.wait(_GRACE_SECONDS) and thought.best is None and time.monotonic() < request.abandoned_at:
             pass
         request.may_answer.wait()

@@ -40,10 +40,6 @@ _TWO_READINGS = (
 _SHOWN_BYTES = 60
 
 
-def _tag_value(text: bytes) -> str:
-    return unescaped(text.decode(errors="replace"))
-
-
 def refuse(position: Position, word: str, first_rank: int) -> NoReturn:
     """Raise the error for a word that the kernels could not play."""
     if first_rank != layout.AS_ON_A_BOARD:
@@ -122,12 +118,11 @@ class Batch:
 
     def tag(self, name: str) -> list[str | None]:
         """Its value in each game. The letter case of the name does not count."""
-        starts, stops = np.empty((2, len(self.games)), np.int64)
+        values = np.empty(len(self.headers) + len(self.games), np.uint8)
         wanted = np.frombuffer(name.encode(errors="replace").lower(), np.uint8)
-        find_tag[ANY_GAME](self.headers, self.games, wanted, starts, stops)
-        text = self.headers[: stops.max(initial=0)].tobytes()
-        spans = zip(starts.tolist(), stops.tolist(), strict=True)
-        return [None if start < 0 else _tag_value(text[start:stop]) for start, stop in spans]
+        text = values[: find_tag[ANY_GAME](self.headers, self.games, wanted, values)].tobytes().decode(errors="replace")
+        found = [line[1:] if line else None for line in text.split("\n")[:-1]]
+        return [value and unescaped(value) for value in found] if "&#" in text else found
 
     def _replay_fault(self, entry: Any) -> tuple[int, str, str]:
         """Offset, token and cause."""

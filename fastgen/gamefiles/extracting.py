@@ -30,17 +30,27 @@ from fastgen.spec.games import GAMES
 from fastgen.spec.pgn import Style
 from fastgen.spec.records import PIECE_CODES
 from fastgen.spec.rights import DroppedRights
+from fastgen.spec.xiangqi import XIANGQI
 
 _DIGEST_BYTES = 16
 _WXF_LETTERS = str.maketrans("HEhe", "NBnb")
 
 
-def wanted_position(fen: str, game: str | None, chess960: bool) -> tuple[Position, int]:
-    """And how many of its fields were given."""
-    position = position_of(fen, game=game, chess960=chess960)
-    position.dropped.warn(position.chess960)
-    is_whole = is_line(fen) or "/" not in fen
-    return position, layout.WITH_EN_PASSANT if is_whole else len(re.split(r"[\s_]+", fen.strip()))
+def wanted_positions(fen: str, game: str | None, chess960: bool) -> list[tuple[Position, int]]:
+    """Each with the number of its fields that were given. `startpos` may be of either game."""
+    fields = layout.WITH_EN_PASSANT if is_line(fen) or "/" not in fen else len(re.split(r"[\s_]+", fen.strip()))
+    readings = [(fen, game), (f"{fen} b", game)] if fields == 1 else [(fen, game)]  # Black may be in check
+    readings += [(fen, XIANGQI.name)] * (game is None and "/" not in fen)
+    found, errors = [], []
+    for text, name in readings:
+        try:
+            found.append(position_of(text, game=name, chess960=chess960))
+        except FastgenError as error:
+            errors.append(error)
+    if not found:
+        raise errors[0]
+    found[0].dropped.warn(found[0].chess960)
+    return [(position, fields) for position in found]
 
 
 def wanted_material(text: str) -> dict[GameSpec, list[Integers]]:
@@ -60,6 +70,24 @@ def wanted_material(text: str) -> dict[GameSpec, list[Integers]]:
     return found
 
 
+def _variation_errors(game: Game) -> Iterator[FastgenError]:
+    lines = [game]
+    for line in lines:
+        lines += (each for found in line._fitting_variations().values() for each in found)
+        yield from () if line is game else line.errors
+
+
+def _replaces_input(output: Path, sources: Sequence[Input]) -> bool:
+    """Raises where that could lose games unasked."""
+    same = [source for source in sources if source.is_file(output)]
+    if any(source.is_in_folder for source in same):
+        advice = "delete it first, or write to another file"
+        raise ArgumentError(f"{output} exists in a folder of inputs, and would be replaced: {advice}")
+    if same and output.suffix.lower() == ".zip":
+        raise ArgumentError(f"{output} is also an input, and would lose its other files: write to another file")
+    return bool(same)
+
+
 @dataclass
 class Extraction:
     """One run. A game is kept if it passes every kind of test, and any one test of each kind."""
@@ -73,7 +101,7 @@ class Extraction:
     distinct: bool = False
     keep_broken: bool = False
     complain: Callable[[FastgenError], None] = lambda _: None
-    counts: Counter[str] = field(default_factory=Counter)  # kept, unreadable, duplicates and cut_off
+    counts: Counter[str] = field(default_factory=Counter)  # kept, unreadable, bad_variations, duplicates, cut_off
     dropped: DroppedRights = field(default_factory=DroppedRights)
     _seen: set[bytes] = field(default_factory=set)
 
@@ -127,6 +155,10 @@ class Extraction:
     def _texts(self, batch: Batch) -> Iterator[bytes]:
         style = self.styles[batch.spec.name]
         for part in batch_text(batch, style):
+            if isinstance(part, Game) and style.has_variations:
+                for fault in _variation_errors(part):
+                    self.counts["bad_variations"] += 1
+                    self.complain(fault)
             try:
                 yield pgn_text(part, style) if isinstance(part, Game) else part
             except ArgumentError as error:
@@ -138,10 +170,7 @@ class Extraction:
         self.reader.later_parts = EXPORT, *[MATCHING] * bool(self.positions or self.materials)
         self.reader.needs_variations = any(style.has_variations for style in self.styles.values())
         total, done = sum(source.size for source in sources) or 1, 0
-        target = Path(output)
-        is_input = (
-            output != "-" and target.exists() and any(each.path and target.samefile(each.path) for each in sources)
-        )
+        is_input = output != "-" and _replaces_input(Path(output), sources)
         with writer(output) as write:
             for source in sources:
                 for batch in self._batches(source, lambda at, done=done: progress((done + at) / total)):  # type: ignore[misc]
@@ -151,6 +180,7 @@ class Extraction:
                         for text in self._texts(chosen):
                             write(text)
                 done += source.size
-            if is_input and (self.counts["unreadable"] or self.counts["cut_off"]):
+            has_losses = any(self.counts[name] for name in ("unreadable", "bad_variations", "cut_off"))
+            if is_input and (has_losses or self.reader.with_strays):
                 cause = "it is also an input, and not all could be read"
                 raise FastgenError(f"{output} is left as it was: {cause}. Write to another file")

@@ -4,7 +4,7 @@ import re
 
 from fastgen.gamefiles.ccbridge import LIBRARY_MARK, RECORD_MARK
 from fastgen.gamefiles.decoding import wide_encoding
-from fastgen.gamefiles.pasted import DPXQ_HEADER
+from fastgen.gamefiles.pasted import ANY_MOVE, DPXQ_HEADER
 from fastgen.gamefiles.stream import HEAD_BYTES, Stream, located
 from fastgen.spec.errors import GameFileError
 
@@ -24,15 +24,16 @@ _SIGNATURES = {
 _ARCHIVES = {"7z": "a 7-Zip", "rar": "a RAR", "tar": "a tar"}
 _PLAIN_START = re.compile(rb'[\s\xef\xbb\xbf]*(?:\[\w+ "|1\. |\{"|(?:\w+/){7})')
 _CONTROLS = re.compile(rb"[\0-\x08\x0e-\x19\x1b-\x1f]")
-_MOVE = r"(?:[NBRQK♔-♟]?[a-h][1-8]|[a-iA-I]\d-?[a-iA-I]\d|\S\S[-+=.平进進退＋－＝]\S)[!?+#]*(?:\s|$)"  # noqa: RUF001
-FIRST_MOVE = re.compile(rf"\s*(?:1\s*\.\s*)?{_MOVE}")
+FIRST_MOVE = re.compile(rf"\s*(?:1\s*\.\s*)?{ANY_MOVE}")
 _UNTAGGED = "text without tags"
 _TAG = r'[ \t\xa0\ufeff]*\[[ \t]*\w[\w+#=:.-]*+\s*+"'
-_BARE_MOVES = r"(?:\A|[\r\n}])[ \t\u3000]*\d{1,4} ?[.\uff0e、]+(?!\d{2})|\A\s*(?:[{;%]|\Z|(?:\d{1,4} +)?" + _MOVE + ")"
+_BARE_MOVES = (
+    r"(?:\A|[\r\n}])[ \t\u3000]*\d{1,4} ?[.\uff0e、]+(?!\d{2})|\A\s*(?:[{;%]|\Z|(?:\d{1,4} +)?" + ANY_MOVE + ")"
+)
 _DPXQ_HEAD = rf"\A\s*+(?:[^\r\n]*+[\r\n]++){{0,3}}?(?:{DPXQ_HEADER}[^\r\n]*+[\r\n]++){{2}}"
-# Within the first lines. An EPD operation would have a semicolon, and a table a separator.
+# Within the first lines. An EPD operation would have a semicolon, a table a separator, and PGN a brace.
 _MOVE_LINES = (
-    r'(?i)\A\s*+(?:[^\r\n,;\t]*+[\r\n]\s*+){0,20}?"?(?:position +)?(?:fen +)?'
+    r'(?i)\A\s*+(?:[^\r\n,;\t{]*+[\r\n]\s*+){0,20}?"?(?:position +)?(?:fen +)?'
     r"(?:startpos|(?:\w{1,9}/){7,9}\w+(?: +[\w-]+){0,5}?)"
     r" +moves(?: [^\r\n,;\t]*+)?(?:[\r\n]|\Z)"
 )

@@ -60,6 +60,7 @@ class Game:
     # Copies, so that a game that is kept does not keep its batch. They are unpacked on first use.
     _header_lines: bytes
     _source: Movetext | None = None  # None in a game that was made, or unpickled
+    _unpickled: tuple[list[Move], dict[int, list["Game"]]] | None = None  # its moves then, and their variations
 
     def __init__(self, board: Board, headers: Mapping[str, str] | None = None) -> None:
         if not isinstance(board := as_board(board), Board):
@@ -67,12 +68,8 @@ class Game:
         if not isinstance(headers, Mapping | None):
             raise ArgumentError(f"headers must be a dict, not {quote(headers)}")
         self.game, self.file, self.number, self.errors = board.game, None, None, []
-        self._root, self._result, self.moves, self.headers = (
-            board._position(0),
-            board.result(),
-            board.move_stack,
-            dict(headers or {}),
-        )
+        self._root, self._result = board._position(0), board.result()
+        self.moves, self.headers = board.move_stack, dict(headers or {})
         self.comments, self.nags, self.clocks, self.evals, self.mates = {}, {}, {}, {}, {}
 
     @classmethod
@@ -172,6 +169,8 @@ class Game:
         return self._source
 
     def _read_variations(self) -> dict[int, list["Game"]]:
+        if self._unpickled:
+            return self._unpickled[1]
         if not ((source := self._whole_source()) and source.has_variations and len(self._rows) > 1):
             return {}
         found = read_variations(source, self._start())
@@ -183,7 +182,8 @@ class Game:
             return self.variations
         if not (read := self._read_variations()):
             return read
-        pairs = zip(self._moves_of(self._rows["move"][:-1].tolist()), self.moves, strict=False)
+        before = self._unpickled[0] if self._unpickled else self._moves_of(self._rows["move"][:-1].tolist())
+        pairs = zip(before, self.moves, strict=False)
         same = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
         return {ply: lines for ply, lines in read.items() if ply <= min(same + 1, len(self.moves))}
 
@@ -281,7 +281,7 @@ class Game:
         for (_, _, line), (_, _, state) in zip(lines, saved.get("variations", ()), strict=True):
             line.__setstate__(state)
         if lines:
-            self.variations = _nested(lines)
+            self._unpickled = list(self.moves), _nested(lines)
 
 
 def _nested(lines: list[tuple[int, int, Game]]) -> dict[int, list[Game]]:

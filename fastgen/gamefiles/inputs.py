@@ -23,6 +23,9 @@ class _Rewindable:
         self._pipe, self._looks = pipe, 0
         self._kept = tempfile.SpooledTemporaryFile(_MOST_IN_MEMORY)  # noqa: SIM115 (it lives as long as this)
 
+    def fileno(self) -> int:
+        return int(self._pipe.fileno())
+
     def rewind(self, is_last: bool) -> None:
         self._looks += 1 + is_last
         self._kept.seek(0)
@@ -43,6 +46,14 @@ class Input:
     size: int
     is_in_folder: bool = False
     pipe: _Rewindable | None = None
+
+    def is_file(self, path: Path) -> bool:
+        """Whether it is read from there, be it through a link or as standard input."""
+        try:
+            own = os.fstat(self.pipe.fileno()) if self.pipe else self.path.stat()  # type: ignore[union-attr]
+            return os.path.samestat(path.stat(), own)
+        except OSError:
+            return False
 
     @contextmanager
     def opened(self, *, only_once: bool = False) -> Iterator[Any]:
@@ -68,7 +79,7 @@ def _files_in(folder: Path) -> Iterator[Path]:
             yield from _files_in(entry) if entry.is_dir() and not entry.is_symlink() else [entry] * entry.is_file()
 
 
-def inputs_of(sources: Any, outputs: Iterable[Path], *, may_be_output: bool = False) -> list[Input]:
+def inputs_of(sources: Any, outputs: Iterable[Path]) -> list[Input]:
     """A folder stands for its files at any depth, in the order of their names, less the hidden ones and the outputs."""
     sources = [sources] if isinstance(sources, str | bytes | os.PathLike) or not is_iterable(sources) else list(sources)
     if not sources or sum(isinstance(source, str) and source == "-" for source in sources) > 1:
@@ -78,7 +89,7 @@ def inputs_of(sources: Any, outputs: Iterable[Path], *, may_be_output: bool = Fa
         path = checked_path("an input", source)
         if source == "-":
             found.append(Input("<stdin>", None, 0, pipe=_Rewindable(sys.stdin.buffer)))
-        elif path.resolve() in taken and not may_be_output:
+        elif path.resolve() in taken:
             raise ArgumentError(f"{quote(str(path))} is both an input and an output")
         elif path.is_dir():
             files = [file for file in _files_in(path) if not taken & {file.resolve(), *file.resolve().parents}]

@@ -110,7 +110,7 @@ def _line_items(line: Game, board: Board, style: Style, is_main: bool) -> Iterat
         yield from variations.get(ply, ())
         board.push(move)
     for error in line.errors:  # moves may be missing
-        yield layout.COMMENT, f"Error in the source: {error}{getattr(error, '_unread', '')}"
+        yield layout.COMMENT, f"Error in the source: {error}{getattr(error, '_unread', '') * style.has_comments}"
     if not is_main:
         for _ in moves:
             board.pop()

@@ -82,7 +82,7 @@ class Reader:
     needs_variations: bool = False  # in each batch's text, where a Game would ask for them later
     _kind: int = layout.CHESS  # of the last game, which also goes for one that shows none
     _had_result: bool = False
-    _warned: set[str] = field(default_factory=set)
+    with_strays: set[str] = field(default_factory=set)  # the files that have text outside any game
     _tokens: Array = field(default_factory=lambda: np.empty(layout.GAME_TOKENS + layout.MAX_TOKENS, layout.TOKEN))
 
     def batches(self, source: Source) -> Iterator[Batch]:
@@ -216,9 +216,13 @@ class Reader:
         for index in (games["stray_at"] != layout.NOWHERE).nonzero()[0].tolist():
             at, start, stop = (int(games[name][index]) for name in ("stray_at", "start", "stop"))
             stray = page.text[at : stop if start == layout.NOWHERE else start].decode(errors="ignore")
-            if page.file in self._warned or kinds_before[index] == layout.XIANGQI and not _XIANGQI_MOVE.search(stray):
+            if (
+                page.file in self.with_strays
+                or kinds_before[index] == layout.XIANGQI
+                and not _XIANGQI_MOVE.search(stray)
+            ):
                 continue
-            self._warned.add(page.file)
+            self.with_strays.add(page.file)
             message = (
                 f"{page.file}, line {page.line_at(at)}: text outside any game is ignored: {quote(page.excerpt(at))}"
             )

@@ -133,7 +133,8 @@ class PackedArray:
         filled = [part for part in parts if len(part)] or parts[:1]
         if len({part._game for part in filled}) > 1:
             raise ArgumentError("chess and xiangqi positions cannot be in one array")
-        rows = np.concatenate([part._raw for part in filled])
+        dtype = filled[0]._raw.dtype  # NumPy would copy it field by field
+        rows = np.concatenate([part._raw.view(f"V{dtype.itemsize}") for part in filled]).view(dtype)
         return cls._of(filled[0]._game, rows, all(part._is_trusted for part in filled))
 
     def __array_function__(self, function: Any, _: Any, arguments: Any, options: Any) -> Any:

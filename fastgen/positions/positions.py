@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cache
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -10,7 +9,6 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from fastgen.board.base import Board, kernel_side
-from fastgen.board.move import move_table
 from fastgen.counting.local import check_device, count_units
 from fastgen.counting.method import Method
 from fastgen.counting.units import WorkUnits
@@ -20,7 +18,7 @@ from fastgen.positions import making
 from fastgen.positions.array import PackedArray
 from fastgen.positions.planes import checked_flip, features_of, pieces_by_plane, planes_of
 from fastgen.positions.playing import played
-from fastgen.positions.texts import arrow_of, text_column
+from fastgen.positions.texts import arrow_of, move_strings, text_column
 from fastgen.runtime.loader import load
 from fastgen.runtime.parts import positions as compiled
 from fastgen.runtime.target import chosen_target
@@ -29,31 +27,17 @@ from fastgen.spec import positions as questions
 from fastgen.spec.arrays import Flags, Integers, Records, aligned_zeros
 from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, public
-from fastgen.spec.game import GameSpec
 from fastgen.spec.games import game_named
 from fastgen.spec.limits import checked_depth, checked_device, checked_flag, checked_threads
 from fastgen.spec.pieces import PIECE_VALUES, Side
 from fastgen.spec.positions import ROWS_AT_ONCE, VALID, row_dtype
-from fastgen.spec.records import BLACK_PIECE, MAX_FEN_BYTES, MOVE_CODES, PIECE_CODES
+from fastgen.spec.records import BLACK_PIECE, MAX_FEN_BYTES, PIECE_CODES
 from fastgen.spec.rights import DroppedRights
 
 Threads: TypeAlias = int | None
 AnySide: TypeAlias = Side | int | None
 _FULLEST, _FASTEST_GROWTH = 0.6, 16  # of the hash set of `distinct`
 _GPU_BLOCK_ROWS = 1 << 20
-
-
-@cache
-def _coordinates(game: GameSpec) -> Any:
-    """By code, and then again for Chess960."""
-    moves = (move for chess960 in (False, game is CHESS) for move in move_table(game, chess960))
-    return pa.array([None if move is None else move.uci() for move in moves], pa.string())
-
-
-def move_texts(
-    game: GameSpec, codes: NDArray[np.uint16], chess960: NDArray[np.uint8], is_null: Flags | None = None
-) -> Any:
-    return _coordinates(game).take(pa.array(codes + MOVE_CODES * chess960.astype(np.int32), mask=is_null))
 
 
 @public
@@ -301,8 +285,7 @@ class Positions(PackedArray):
         )
         if not uci:
             return codes, offsets
-        texts = _coordinates(self._game).to_numpy(zero_copy_only=False)  # each str is made once
-        return texts[codes + MOVE_CODES * rows["chess960"].repeat(counts).astype(np.int32)], offsets
+        return move_strings(game, codes, rows["chess960"].repeat(counts)), offsets
 
     def children(self, *, threads: Threads = None) -> tuple[Self, Integers]:
         """The position after each of `legal_moves`, and the same offsets."""

@@ -1,15 +1,23 @@
-"""Columns of text, in and out. Arrow's layout, bytes and offsets, is what the kernels read and write."""
+"""Columns, in and out. Arrow's layout, bytes and offsets, is what the kernels read and write."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from fastgen.board.move import move_table
 from fastgen.board.origins import is_board_like
+from fastgen.runtime.parts.positions import join_words
+from fastgen.spec.arrays import Flags, Moves
+from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, quote
+from fastgen.spec.game import GameSpec
 from fastgen.spec.limits import is_iterable
+from fastgen.spec.positions import MOVE_TEXT_BYTES
+from fastgen.spec.records import MOVE_CODES
 
 _TEXT_TYPES = pa.string(), pa.large_string(), pa.binary(), pa.large_binary()
 _OTHER_TEXT_TYPES = pa.string_view(), pa.binary_view(), pa.null()
@@ -71,8 +79,50 @@ def text_at(column: Any, row: int) -> str | None:
     return None if value is None else value.decode(errors="replace")
 
 
+def _bits(flags: NDArray[np.bool_]) -> Any:
+    return pa.py_buffer(np.packbits(flags, bitorder="little"))
+
+
 def arrow_of(data: NDArray[np.uint8], offsets: NDArray[np.int32], is_valid: NDArray[np.bool_]) -> Any:
-    validity = None if is_valid.all() else pa.py_buffer(np.packbits(is_valid, bitorder="little"))
+    text = pa.py_buffer(data[: offsets[-1]].copy())
     return pa.StringArray.from_buffers(
-        len(is_valid), pa.py_buffer(offsets), pa.py_buffer(data[: offsets[-1]].copy()), validity
+        len(is_valid), pa.py_buffer(offsets), text, None if is_valid.all() else _bits(is_valid)
     )
+
+
+def arrow_of_numbers(values: NDArray[Any], is_valid: NDArray[np.bool_] | None = None) -> Any:
+    """Several times as fast as `pa.array`, which packs flags and nulls one by one."""
+    data = _bits(values) if values.dtype == bool else pa.py_buffer(np.ascontiguousarray(values))
+    validity = None if is_valid is None or is_valid.all() else _bits(is_valid)
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, data])
+
+
+def short_texts(texts: Iterable[str | None]) -> NDArray[np.uint64]:
+    """A table for `looked_up`, of ASCII texts with up to eight letters."""
+    return np.array([text or "" for text in texts], f"S{MOVE_TEXT_BYTES}").view(np.uint64)
+
+
+def looked_up(
+    game: GameSpec, table: NDArray[np.uint64], indices: NDArray[np.int32], is_valid: NDArray[np.bool_]
+) -> Any:
+    """As Arrow's `take`, but with one store for each text."""
+    data, offsets = np.empty(MOVE_TEXT_BYTES * len(indices), np.uint8), np.zeros(len(indices) + 1, np.int32)
+    join_words[game](table.take(indices) * is_valid, data, offsets)
+    return arrow_of(data, offsets, is_valid)
+
+
+@cache
+def _coordinates(game: GameSpec) -> tuple[NDArray[Any], NDArray[np.uint64]]:
+    """By code, and then again for Chess960: each str, made once, and the same as `short_texts`."""
+    texts = [None if move is None else move.uci() for each in (False, game is CHESS) for move in move_table(game, each)]
+    return np.array(texts, object), short_texts(texts)
+
+
+def move_strings(game: GameSpec, codes: Moves, chess960: NDArray[np.uint8]) -> NDArray[Any]:
+    return _coordinates(game)[0][codes + MOVE_CODES * chess960.astype(np.int32)]
+
+
+def move_texts(game: GameSpec, codes: Moves, chess960: NDArray[np.uint8], is_valid: Flags | None = None) -> Any:
+    """An Arrow column."""
+    is_valid = np.ones(len(codes), bool) if is_valid is None else is_valid
+    return looked_up(game, _coordinates(game)[1], codes + MOVE_CODES * chess960.astype(np.int32), is_valid)

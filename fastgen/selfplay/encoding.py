@@ -13,7 +13,8 @@ from fastgen.board.move import Move
 from fastgen.positions.buffers import buffer
 from fastgen.positions.planes import checked_flip
 from fastgen.positions.playing import played
-from fastgen.positions.positions import Positions, Threads, move_texts
+from fastgen.positions.positions import Positions, Threads
+from fastgen.positions.texts import move_texts
 from fastgen.selfplay.labels import SCHEMES, Labels, build_table, checked_labels, line_of
 from fastgen.selfplay.lists import as_indices, as_mask, codes_of, one_a_row
 from fastgen.spec.arrays import Integers
@@ -223,7 +224,7 @@ class Encoding:
         if (is_illegal := valid & (codes == 0)).any():
             row = int(is_illegal.argmax())
             raise self._illegal(positions[row], int(indices[row]), row)
-        target[:] = move_texts(self._game, codes, positions._rows["chess960"], ~valid).to_pylist() if uci else codes
+        target[:] = move_texts(self._game, codes, positions._rows["chess960"], valid).to_pylist() if uci else codes
         return target if out is None else out
 
     def __getstate__(self) -> dict[str, Any]:

@@ -205,3 +205,10 @@ def test_the_quick_methods_leak_nothing(game):
         board.piece_at(0), board.piece_at("a1"), board.piece_map(), board.attacks(1), board.pieces(1, False)
     assert (sys.getrefcount(piece), sys.getrefcount(board)) == counts
     assert sys.getallocatedblocks() - blocks < 500
+
+
+def test_a_move_off_the_board():
+    move, board = chess.Move(12, 99), fastgen.ChessBoard("startpos moves 1. d4 1...d5")
+    assert (len(board.move_stack), move in board.legal_moves) == (2, False)
+    with pytest.raises(fastgen.InvalidMoveError, match="off the board"):
+        board.push(move)

@@ -274,3 +274,15 @@ def test_the_engine_plays_the_given_moves_itself():
 )
 def test_the_given_moves_are_in_the_engines_spelling(options, arguments):
     assert diff(2, engine(options), *arguments)["agrees"]
+
+
+@pytest.mark.parametrize("lines", [("ply 1: nodes 6", "ply 2: nodes 80"), ("1 6 nodes", "2 80 nodes", "count 3")])
+def test_a_line_for_each_depth(lines):
+    heard = replies.Heard(2, 80)
+    for line in lines:
+        heard.add(line)
+    assert (heard.total or heard.loose_total, heard.counts) == (80, [])
+
+
+def test_a_piece_before_the_move():
+    assert [replies.move_count(f"{move}: 1") for move in ("ke8d8", "bb4xc3")] == [("e8d8", 1), ("b4xc3", 1)]

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import pytest
 
+from fastgen.cli import terminal
 from tests.support import installs, processes
 from tests.support.processes import fastgen
 
@@ -189,3 +190,13 @@ def test_a_terminal_gets_a_bar_and_its_cursor_back():
     os.close(screen)
     assert processes.finish(process).returncode == 130
     assert shown.rindex(b"\x1b[?25h") > shown.rindex(b"\x1b[?25l")
+
+
+def test_progress_counts_from_the_first_work(monkeypatch, capsys):
+    now = [100.0]
+    monkeypatch.setattr(terminal.time, "monotonic", lambda: now[0])
+    with terminal.progress_bar() as show:
+        for seconds, fraction, rows in ((20, 0.01, 1000), (1, 0.11, 11_000)):  # first comes the compiler
+            now[0] += seconds
+            show(fraction, rows)
+    assert capsys.readouterr().err == "11,000 rows, 10,000 a second, 11.0% after 0:00:21, 0:00:09 left\n"

@@ -138,3 +138,33 @@ def test_standard_input_and_output():
     process = processes.start("-m", "fastgen", "games", "-", "--notation", "chinese", stdin=subprocess.PIPE)
     text, messages = process.communicate(GAMES, processes.TIMEOUT)
     assert (process.returncode, "1. 炮二平五 马８进７" in text, "5 kept" in messages) == (0, True, True)
+
+
+def test_no_input_loses_anything_unasked(source, tmp_path):
+    with pytest.raises(FastgenError, match="exists in a folder of inputs"):
+        games(tmp_path, "-o", source)
+    with source.open() as file:
+        result = processes.finish(processes.start("-m", "fastgen", "games", "-", "-o", source, stdin=file))
+    assert ("left as it was" in result.stderr, source.read_text()) == (True, GAMES)
+    games(source, "-o", archive := tmp_path / "a.zip")
+    with pytest.raises(FastgenError, match="would lose its other files"):
+        games(archive, "-o", archive)
+    for text in ("1. e4 e5 (1... Sc6) *", '[Round "1"] 1. e4 *\nSome words\n[Round "2"] 1. d4 *'):
+        source.write_text(text)
+        with pytest.raises(FastgenError, match="left as it was"):
+            games(source, "-o", source)
+
+
+def test_a_bad_move_in_a_variation_is_reported(source):
+    source.write_text("1. e4 e5 (1... c5 (1... Sc6 {secret})) *")
+    text, messages = games(source, "--no-comments")
+    assert ("1 variation with a bad move" in messages, "Sc6" in messages, "secret" in text) == (True, True, False)
+
+
+@pytest.mark.parametrize(
+    ("fen", "kept"),
+    [("startpos", 2), ("startpos moves h2e2", 1), ("rnbqkbnr/ppppp1pp/8/5p1Q/4P3/8/PPPP1PPP/RNB1KBNR", 1)],
+)
+def test_what_a_fen_leaves_open(source, fen, kept):
+    source.write_text("1. e4 f5 2. Qh5+ *\n1. h2e2 *")
+    assert len(read(games(source, "--fen", fen)[0])) == kept

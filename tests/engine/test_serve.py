@@ -207,3 +207,24 @@ def test_the_example_plays_with_python_chess_and_finds_mates_in_both_games():
     process = processes.start("examples/engine.py", stdin=subprocess.PIPE)
     output = process.communicate("ucci\nposition fen 4k4/R8/9/9/9/9/9/9/9/3K4R w\ngo depth 2\n", processes.TIMEOUT)[0]
     assert "info depth 2 score 9999 pv " in output
+
+
+def test_an_unfinished_line_does_not_hide_the_answer(served):
+    def think(board, limits):
+        print("info string", limits.seconds, end="\n...")
+        return "e2e4"
+
+    assert served(think, "go wtime 5 btime 5") == ["info string 0.0", "bestmove e2e4"]
+
+
+def test_a_function_that_never_ends_does_not_hang_the_next_search(served, monkeypatch):
+    monkeypatch.setattr("fastgen.engine.request._STUCK_SECONDS", 0.1)
+    release = threading.Event()
+
+    def think(board, limits):
+        yield "e2e4"
+        release.wait()
+
+    first, message, second = served(think, "go movetime 50;go movetime 50")
+    release.set()
+    assert (first, "has not ended" in message, second) == ("bestmove e2e4", True, "bestmove (none)")

@@ -7,7 +7,7 @@ import pytest
 import fastgen
 from fastgen import CutOffError, GameFileError, XiangqiBoard
 from tests.support.boards import random_plies
-from tests.support.games import cbf, cbl, cbr, moves_of, pgn, random_game, read
+from tests.support.games import cbf, cbl, cbr, moves_of, pgn, random_game, read, tree_of
 
 MOVES = "h2e2 h9g7 h0g2 i9h9 i0h0 c6c5 e2e6 g7e6 b2e2 b7e7 e2e6 d9e8"
 TAG = '[Variant "xiangqi"]\n'
@@ -171,3 +171,33 @@ def test_engines_scores(game, comment, for_white, for_black, mate):
     first, second = {"chess": ("e4", "e5"), "xiangqi": ("C2=5", "C8=5")}[game]
     (found,) = read(f"1. {first} {{{comment}}} {second} {{{comment}}} *")
     assert (found.evals.get(1), found.evals.get(2), found.mates.get(1)) == (for_white, for_black, mate)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "1. C2=5 H8+7\n2. H2+3 R9=8",
+        "1. h2e2 h9g7\nh0g2 i9h9 *\n1. c3c4 0-1",
+        "1. 炮二平五 马8进7 (1... 炮8平5) 2. 马二进三 车9平8\n3. 兵七进一 卒7进1\n1-0",
+        "1. 炮二平五 马8进7 {好棋} 2. 马二进三 {很\n好 (a)\n} 车9平8\n(2... 卒7进1\n) 1-0",
+    ],
+)
+def test_chinese_headers_above_moves_in_pgns_form(body):
+    def lines(games):
+        return [(tree_of(game), game.result, game.errors) for game in games]
+
+    games = read(f"红方: 甲\n黑方: 乙\n{body}")
+    assert (lines(games), games[0].headers["Red"]) == (lines(read(body)), "甲")
+
+
+def test_dpxqs_headings_hide_no_moves():
+    text = (
+        DPXQ.replace("好棋", "【注】好棋").replace("【主变", "【说明】\n【主变").replace("车９平８", "车９平８ * (妙)")
+    )
+    games = read(text.replace("棋谱由", "【变1】\n2. 兵七进一\n") * 3)
+    assert [(moves_of(game), game.errors) for game in games] == [(MOVES[:19], [])] * 3
+    assert games[0].comments[4].startswith("(妙) 【变1】 2. 兵七进一")
+
+
+def test_a_line_of_moves_in_a_comment_is_a_comment():
+    assert list(map(moves_of, read("1. d4 {\nstartpos moves e2e4\n} d5 *"))) == ["d2d4 d7d5"]

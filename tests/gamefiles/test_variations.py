@@ -153,3 +153,10 @@ def test_python_chess_sees_the_same_trees(oracle, name):
     assert theirs(pgn(fastgen.read_games(path))) == expected
     assert theirs(pgn(changed)) == expected
     assert theirs(processes.fastgen("games", path).stdout) == expected
+
+
+def test_a_copy_may_be_shortened_by_a_program_that_knows_no_variations():
+    (game,) = read("1. e4 (1. d4) e5 (1... c5) 2. Nf3 *")
+    for twin in (copy.copy(game), pickle.loads(pickle.dumps(game))):
+        del twin.moves[1:]
+        assert pgn([twin]).endswith("1. e4 (1. d4) *\n\n")

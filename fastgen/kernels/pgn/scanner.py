@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.compiler import BYTES_AT_ONCE, Bitboard, count, inline, kernel, rarely, unsigned
-from fastgen.kernels.common.fen import LOWER_CASE
+from fastgen.kernels.common.fen import LOWER_CASE, SPACE
 from fastgen.kernels.pgn.lexer import NO_MOVE, game_of_word, next_token
 from fastgen.kernels.pgn.tags import EVENT_TAG, FORUM_MARK, WHITE_TAG, has_tag, has_value, is_tag, read_tag, tag_name
 from fastgen.kernels.pgn.text import (
@@ -265,9 +265,10 @@ def count_lines(text: Text, stop: int) -> int:
 
 
 @kernel
-def find_tag(headers: Text, games: Array, name: Text, starts: NDArray[np.int64], stops: NDArray[np.int64]) -> None:
+def find_tag(headers: Text, games: Array, name: Text, values: Text) -> int:
+    size = 0
     for index in range(len(games)):
-        at, starts[index], stops[index] = games[index].headers_start, NOWHERE, NOWHERE
+        at, first = games[index].headers_start, size
         while at < games[index].headers_stop:
             stop = line_end(headers, at)
             end, same = line_end(headers, stop + 1), stop - at == len(name)
@@ -275,5 +276,10 @@ def find_tag(headers: Text, games: Array, name: Text, starts: NDArray[np.int64],
                 byte = byte_of(headers, at + place)
                 same &= (byte | LOWER_CASE if is_letter(byte) else byte) == byte_of(name, place)
             if same:
-                starts[index], stops[index] = stop + 1, end
+                size = first + end - stop
+                for place in range(end - stop):
+                    values[first + place] = headers[stop + place] if place else SPACE
             at = end + 1
+        values[size] = LINE_FEED
+        size += 1
+    return size

@@ -16,8 +16,9 @@ from fastgen.compiler import (
     unsigned,
 )
 from fastgen.kernels import rules
+from fastgen.kernels.common.symbols import put_packed
 from fastgen.spec import faults
-from fastgen.spec.arrays import Bytes, Records, Text
+from fastgen.spec.arrays import Bytes, Records, Text, Words
 from fastgen.spec.positions import (
     FIRST_BROKEN,
     FIRST_MALFORMED,
@@ -145,3 +146,10 @@ def write_fens(like: Records, rows: Rows, data: Bytes, offsets: NDArray[np.int32
             unpack(rows[index], position)
             size += rules.write_fen(position, data[size:])
         offsets[index + 1] = size
+
+
+@kernel
+def join_words(words: Words, data: Bytes, offsets: NDArray[np.int32]) -> None:
+    size = 0
+    for index in range(len(words)):
+        size = offsets[index + 1] = put_packed(data, size, Bitboard(words[index]))

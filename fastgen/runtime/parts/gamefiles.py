@@ -26,8 +26,11 @@ def count_lines(text: Text, stop: int) -> int:
 
 
 @SCANNER.entry
-def find_tag(headers: Text, games: Games, name: Text, starts: Integers, stops: Integers) -> None:
-    """For each game, where the last value of a tag lies in `headers`, or NOWHERE. `name` is in lower case."""
+def find_tag(headers: Text, games: Games, name: Text, values: Bytes) -> int:
+    """A line for each game: a space and the last value of the tag, or nothing. Returns their length.
+
+    `name` is in lower case. `values` has room for the games' headers, and a byte for each game.
+    """
 
 
 REPLAY = Part("replay", "fastgen.kernels.pgn.replay")

@@ -40,6 +40,11 @@ def write_fens(rows: Rows, data: Bytes, offsets: Offsets) -> None:
     """To a column in Arrow's layout. `data` has MAX_FEN_BYTES for each row. A bad row gets no text."""
 
 
+@ROWS.entry
+def join_words(words: Words, data: Bytes, offsets: Offsets) -> None:
+    """Texts of up to eight bytes, to a column in Arrow's layout. `data` has eight for each; the first offset is 0."""
+
+
 FEATURES = Part("features", "fastgen.kernels.positions.features")
 
 
