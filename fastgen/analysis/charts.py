@@ -15,12 +15,12 @@ from fastgen.spec.pieces import Side
 _COLOUR, _LEAST_SHARE = "#2b6cb0", 0.01  # a mean over fewer of the games would be noise
 
 
-def new_axes(title: str, height: float = 2.9) -> Any:
+def new_axes(title: str, size: tuple[float, float] = (4.4, 2.9)) -> Any:
     try:
         from matplotlib.figure import Figure
     except ImportError:
         raise FastgenError("a report needs matplotlib: install fastgen with its extra `plot`") from None
-    axes = Figure((4.4, height), layout="constrained").subplots()
+    axes = Figure(size, layout="constrained").subplots()
     axes.set_title(title, loc="left", fontsize=12)
     return axes
 
@@ -54,9 +54,8 @@ def _means(title: str, sums: Any, rows: Any, up: str) -> str:
 
 def over_the_game(arrays: dict[str, Any]) -> Iterator[str]:
     if (lengths := arrays.get("games by length")) is not None and lengths.any():
-        yield _bars(
-            "Length of the games", lengths, "moves" + f" ({len(lengths) - 1}: or more)" * bool(lengths[-1]), "games"
-        )
+        across = f"moves (the last bar is {len(lengths) - 1} or more)" if lengths[-1] else "moves"
+        yield _bars("Length of the games", lengths, across, "games")
     if (rows := arrays.get("rows by ply")) is None:
         return
     yield _means("Material on the board", arrays["material by ply"] / 100, rows, "mean pawns, both sides")
@@ -71,10 +70,9 @@ def heat_maps(game: GameSpec, arrays: dict[str, Any]) -> Iterator[str]:
     for title, unit, scale in (("Occupancy", "% of positions", 100), ("Attacks", "mean attackers", 1)):
         sums = scale * arrays[title.lower()] / rows
         for side, name in ((Side.WHITE, game.first_side), (Side.BLACK, "Black")):
-            axes, squares = new_axes(f"{title}: {name}", 3.6), sums[side].reshape(game.ranks, game.files)
-            axes.figure.colorbar(
-                axes.imshow(squares, origin="lower", cmap="Blues", vmin=0, vmax=sums.max()), label=unit
-            )
+            axes, squares = new_axes(f"{title}: {name}", (3.0, 2.6)), sums[side].reshape(game.ranks, game.files)
+            image = axes.imshow(squares, origin="lower", cmap="Blues", vmin=0, vmax=sums.max())
+            axes.figure.colorbar(image, label=unit, shrink=0.9)
             axes.set_xticks(range(game.files), [square[0] for square in names[: game.files]])
             axes.set_yticks(range(game.ranks), [square[1] for square in names[:: game.files]])
             yield _image(axes)

@@ -22,7 +22,7 @@ body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
 h2 { margin-top: 2.5rem; border-bottom: 1px solid #cbd5e0 } h3 { margin-bottom: .4rem }
 table { border-collapse: collapse } th { text-align: left; font-weight: 400; color: #4a5568; font-size: .85rem }
 td, th { padding: .15rem .8rem .15rem 0 } td { overflow-wrap: anywhere }
-td + td, th + th { text-align: right; white-space: nowrap }
+td + td, th + th { text-align: right } td + td { white-space: nowrap }
 .results { width: 100% } .results td:last-child { width: 48%; padding-right: 0 }
 .bar { display: flex; font-size: .75rem; text-align: center; border: 1px solid #a0aec0 } .bar span { overflow: hidden }
 .first { background: #fff } .xiangqi .first { background: #c53030; color: #fff }
@@ -31,6 +31,7 @@ td + td, th + th { text-align: right; white-space: nowrap }
 .pairs { grid-template-columns: repeat(auto-fill, minmax(min(100%, 26rem), 1fr)) }
 .boards { gap: 1rem; margin-top: 1rem; grid-template-columns: repeat(auto-fill, minmax(min(45%, 13rem), 1fr)) }
 figure { margin: 0 } figcaption, .note { font-size: .85rem; color: #4a5568 }
+@media (max-width: 30rem) { .results { font-size: .85rem } .results td:last-child { width: 40% } }
 img, svg { max-width: 100%; height: auto } li, p, figcaption { overflow-wrap: anywhere }
 """
 
