@@ -66,7 +66,7 @@ def forecast_faults(roots):
 
     roots = roots[roots.count_moves() > 0]
     children, offsets = roots.children()
-    differs = walked(roots.records(), 2) != np.add.reduceat(walked(children._records(), 1), offsets[:-1])
+    differs = walked(roots.records(), 2) != np.add.reduceat(walked(children.records(), 1), offsets[:-1])
     return roots[differs.any(axis=1)].fens().tolist()
 
 

@@ -60,6 +60,13 @@ def test_counts_far_past_64_bits(game, options):
     assert result.nodes == sum(result.by_move.values()) == nodes
 
 
+def test_a_deep_count_fits_a_small_stack(game):
+    """A thread has 8 MB on Linux, and less elsewhere."""
+    fen, depth, nodes = deep_case(game)
+    program = f"import fastgen, threading; threading.stack_size(1 << 20); print(fastgen.perft({fen!r}, {depth}))"
+    assert processes.python("-c", program) == str(nodes)
+
+
 def test_a_deep_count_hashes_by_default_and_says_so(game):
     fen, depth, nodes = deep_case(game)
     report = json.loads(processes.fastgen("perft", depth, "--fen", fen, "--json").stdout)

@@ -223,16 +223,22 @@ def enter_view(leaves: VectorSpace, space: TableSpace, root: Record, depth: int)
     append(leaves.queues[depth], 0, view_of(root), Bitboard(1))
 
 
-@inline
-def list_views(leaves: VectorSpace, space: TableSpace, like: Record, depth: int) -> int:
-    """The children follow their parent in its queue."""
-    queue, model = leaves.queues[depth], view_of(like)
+@kernel
+def _list_views(queue: Words, keys: Words, like: Record, depth: int) -> int:
+    """It must not be inlined: a copy of `groups` for each ply of the recursive caller would overflow the stack."""
+    model = view_of(like)
     parents, owners = load(queue, 0, 1, (model, Bitboard(0)))
     groups = local_array(Group(0, PLAIN, parents.us, parents.us), MAX_GROUPS)
     size = append_children(queue, 1, parents, groups, _list_groups(parents, groups), owners) - 1
     for index in range(0, size, LANES):
-        append(space.keys[depth], index, key_of(load(queue, 1 + index, LANES, model), depth - 1), owners | 1)
+        append(keys, index, key_of(load(queue, 1 + index, LANES, model), depth - 1), owners | 1)
     return size
+
+
+@inline
+def list_views(leaves: VectorSpace, space: TableSpace, like: Record, depth: int) -> int:
+    """The children follow their parent in its queue."""
+    return _list_views(leaves.queues[depth], space.keys[depth], like, depth)
 
 
 @inline
