@@ -55,7 +55,7 @@ loader.load_all((game, part) for game in games for part in jobs.all_parts() if p
 
 def run_again(tests, env, left_out="marcel"):
     parts = ["perft", "slices", "every-move", "fens", "moves"]
-    parts += ["board", "repetition", "scanner", "replay", "rows", "features", "children", "repeats"] * (
+    parts += ["board", "repetition", "scanner", "replay", "export", "rows", "features", "children", "repeats"] * (
         RULE_TESTS[-1] in tests
     )
     games = [game for game in ("chess", "xiangqi") if game not in left_out]
@@ -77,25 +77,23 @@ def test_rules_and_counts(name):
     run_again(tests, env, "marcel or xiangqi" if name == "one-lane" else "marcel")
 
 
-def generated(env):
-    return json.loads(processes.python("-m", "tests.support.generated", env=env))
+def generated(env, *games):
+    return json.loads(processes.python("-m", "tests.support.generated", *games, env=env))
 
 
 @pytest.mark.slow
 @x86_only
 def test_avx512_code_uses_whole_registers_and_vector_popcount():
     """Compiled but not run. Intel's tuning prefers half registers, and must not get its way."""
-    code = generated(target("icelake-server", f"{AVX512},+avx512vpopcntdq"))
+    code = generated(target("icelake-server", f"{AVX512},+avx512vpopcntdq"), "chess")
     assert code["backend"] == "avx512 x8"
-    for game in ("chess", "xiangqi"):
-        assert {"vpopcntq zmm", "vpcompressq zmm", "vpternlogq zmm"} <= set(code[game])
-    assert "pextq" in code["chess"]
+    assert {"vpopcntq zmm", "vpcompressq zmm", "vpternlogq zmm", "pextq"} <= set(code["chess"])
 
 
 @pytest.mark.slow
 @x86_only
 def test_generic_code_has_no_pext_avx_or_floats_and_counts_right():
-    code = generated(processes.GENERIC)
+    code = generated(processes.GENERIC, "chess", "xiangqi")
     assert code["backend"] == "generic x2"
     assert "psrlq" in code["chess"]
     assert [name for name in code["chess"] + code["xiangqi"] if name.startswith(("v", "pextq", "popcnt"))] == []

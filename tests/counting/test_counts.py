@@ -1,5 +1,7 @@
 """Perft counts. `test_targets.py` runs this file again for each kind of generated code."""
 
+import os
+
 import pytest
 
 from fastgen.checking.suite import bundled_suites, read_suite
@@ -22,8 +24,9 @@ def check(path, max_nodes, *, bulk=True):
 
 @pytest.mark.parametrize("path", bundled_suites(), ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_bundled_suites(path):
-    check(path, 50_000_000)
-    check(path, 1_000_000, bulk=False)
+    share = 10 if os.environ.get("NUMBA_BOUNDSCHECK") else 1  # checked code is that much slower
+    check(path, 50_000_000 // share)
+    check(path, 1_000_000 // share, bulk=False)
 
 
 def test_both_walks_agree_on_random_positions(game):

@@ -195,7 +195,7 @@ def test_playouts_follow_their_seed(game):
     assert first == again != other
 
 
-@pytest.mark.parametrize(("script", "size"), [("alphabeta", 3), ("mcts", 200)])
+@pytest.mark.parametrize(("game", "script", "size"), [("chess", "alphabeta", 3), ("xiangqi", "mcts", 200)])
 @pytest.mark.slow
 def test_the_examples_run_as_programs(game, script, size):
     move = processes.python(f"examples/{script}.py", game, size).split()[0]

@@ -1,8 +1,9 @@
-"""Run as a program: compile the parts of perft without running them, and describe the result as JSON."""
+"""Run as a program: compile the parts of perft for some games without running them, and describe them as JSON."""
 
 import json
 import operator
 import re
+import sys
 
 from numba import types
 from numba.core import event
@@ -36,7 +37,7 @@ def unsafe_operations(annotation):
 if __name__ == "__main__":
     parts.compile_only_parts()
     with event.install_recorder("numba:compile") as recorder:
-        report = {name: instructions(game) for name, game in GAMES.items()}
+        report = {name: instructions(game) for name, game in GAMES.items() if name in sys.argv}
     functions = {event.data["dispatcher"] for _, event in recorder.buffer}
     ours = [function for function in functions if function.py_func.__module__.startswith("fastgen.")]
     annotations = [result.type_annotation for function in ours for result in function.overloads.values()]

@@ -1,5 +1,6 @@
 """Run as a program, under the simulator or on a card: compare the GPU's counts with the CPU's, in tiny chunks."""
 
+import os
 import sys
 from collections import Counter
 
@@ -22,6 +23,9 @@ def counted_run(self, step, size, *arguments):
 
 
 card.Card.run = counted_run
+if hasattr(os, "sched_setaffinity"):  # the simulator's threads pass the GIL around, ten times as fast on one core
+    cores = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, [cores[-(game == "chess")]])
 fens = [position.exact_fen() for position in random_positions(game, 200)]
 positions = fastgen.Positions.from_fens(["x", *fens], chess960=game == "chess", errors="flag")
 assert np.array_equal(positions.count_moves(device="cuda"), positions.count_moves())
@@ -31,8 +35,9 @@ for depth in (0, 2, 3):
 
 fen, depth, nodes = deep_case(game)
 assert fastgen.perft(fen, depth, device="cuda", hash_mb=1) == nodes
+depth = 10 if game == "chess" else depth  # chess has too many positions for the simulator, and the limbs are the same
 (batch,) = levels.count_on_gpu(WorkUnits.whole(Position.from_fen(fen), depth), merge=True)
-assert as_ints(batch.counts).tolist() == [[nodes]]
+assert as_ints(batch.counts).tolist() == [[fastgen.perft(fen, depth)]]
 
 root, leaves = Position.from_fen(None if game == "chess" else "3k5/4a4/9/9/2p6/6N2/9/4C4/9/4K4 b"), []
 for hash_mb in (0, 1):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastgen.compiler import TARGET, Bitboard, WideBitboard, if_any, inline, lane_flags, load_quad, store_quad
+from fastgen.compiler import TARGET, Bitboard, WideBitboard, by_cpu, if_any, inline, lane_flags, load_quad, store_quad
 from fastgen.spec.arrays import Records, Words
 from fastgen.spec.game import GameSpec
 from fastgen.spec.pieces import PieceType
@@ -39,8 +39,18 @@ def piece_of(kind: int, side: int) -> int:
 
 
 @inline
-def _bit_in_layers(word: int, square: int) -> Bitboard:
+def _loaded_bit(word: int, square: int) -> Bitboard:
     return load_quad(_BITS_IN_LAYERS, square * PIECE_CODES + word * LAYERS)
+
+
+@inline
+def _made_bit(word: int, square: int) -> Bitboard:
+    """A GPU has only 64 KB for tables, and copies one for each place that uses it."""
+    in_every_layer = load_quad(_MEMBERSHIP, (PIECE_CODES - 1) * LAYERS)
+    return in_every_layer & Bitboard(WideBitboard(1) << square >> 64 * word)
+
+
+_bit_in_layers = by_cpu(True, _loaded_bit, _made_bit)
 
 
 @inline
