@@ -94,7 +94,7 @@ def _run() -> int:
 
 def main() -> None:
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
-    logging.getLogger("distributed.client").disabled = True  # it logs, with tracebacks, what then arrives as an error
+    logging.disable()  # Dask and its event loop log, with tracebacks, what then arrives as an error
     if isinstance(sys.stdout, io.TextIOWrapper):  # a legacy encoding has no figurines or xiangqi pieces
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     with unwinding_when_killed():

@@ -66,6 +66,18 @@ def test_a_lost_scheduler_is_one_line():
     assert "no longer answers" in result.stderr.splitlines()[-1]
 
 
+def test_what_dask_logs_is_not_printed():
+    """Which logger reports a lost connection depends on the moment, so the test above meets only some."""
+    program = """if True:
+        import atexit, logging, distributed
+        from fastgen.cli.app import main
+        for name in ("distributed.client", "distributed.batched", "tornado.application", "asyncio"):
+            atexit.register(logging.getLogger(name).error, "lost")
+        main()"""
+    result = processes.finish(processes.start("-c", program, "--version"))
+    assert (result.returncode, result.stderr) == (0, "")
+
+
 def test_a_table_too_large_for_a_worker(client):
     result = processes.finish(processes.start(*command(client, 5, "--hash", 4000)))
     assert (result.returncode, "a worker has room" in result.stderr) == (2, True)
