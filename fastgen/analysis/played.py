@@ -11,7 +11,9 @@ from fastgen.analysis.values import python_values
 from fastgen.gamefiles.batch import Batch
 from fastgen.gamefiles.filters import clock_of
 from fastgen.gamefiles.game import decided
+from fastgen.positions.histories import GameRows
 from fastgen.positions.making import rows_of_records
+from fastgen.positions.positions import Positions
 from fastgen.positions.texts import arrow_of, arrow_of_numbers, looked_up, move_texts, short_texts
 from fastgen.runtime.parts.positions import describe_moves
 from fastgen.spec import pgn
@@ -53,7 +55,7 @@ class Played:
             bad["status"] = BAD_GAME
             self.rows = np.insert(self.rows, places, bad)
             self._remarks = np.insert(batch.rows, places, np.array([(np.nan, np.nan, 0, 0)], pgn.ROW))
-        self.rows = self.rows[self.kept]
+        self._all_rows, self.rows = self.rows, self.rows[self.kept]
 
     def _spread(self, by_game: Any) -> Any:
         return np.asarray(by_game).repeat(self._sizes)
@@ -109,6 +111,13 @@ class Played:
         names = ("WhiteElo", "RedElo", "white_rating") if is_white else ("BlackElo", "black_rating")
         return list(map(_rating, self.tag(*names)))
 
+    def game_rows(self) -> GameRows:
+        """All that `observe` needs of the games, which is little enough to keep with each batch."""
+        starts = (self.ends - self._sizes).astype(np.int64)
+        places = range(self.ends[-1]) if isinstance(self.kept, slice) else self.kept
+        roots = Positions._of(self.batch.spec, self._all_rows[starts])
+        return GameRows(roots, starts, self._all_codes, places)
+
     # Columns.
 
     def game_numbers(self) -> Any:
@@ -122,8 +131,12 @@ class Played:
         return looked_up(self.batch.spec, _RESULTS, results, results != pgn.UNFINISHED)
 
     @cached_property
+    def _all_codes(self) -> Any:
+        return self._remarks["move"].copy()
+
+    @property
     def _codes(self) -> Any:
-        return np.ascontiguousarray(self._remarks["move"][self.kept])
+        return self._all_codes[self.kept]
 
     def moves(self) -> Any:
         return move_texts(self.batch.spec, self._codes, self.rows["chess960"], ~self.is_last)

@@ -1,8 +1,8 @@
 """`fastgen.scan`."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import dataclass, field
 from typing import Any
 
 import pyarrow as pa
@@ -11,8 +11,10 @@ from fastgen.analysis.chunks import Chunk
 from fastgen.analysis.options import Names, PathName, checked_options
 from fastgen.analysis.stream import Progress, Stream
 from fastgen.gamefiles.inputs import inputs_of
+from fastgen.positions.histories import GameRows, Span, span_of_positions
 from fastgen.positions.positions import Positions
 from fastgen.spec.errors import FastgenError
+from fastgen.spec.game import GameSpec
 from fastgen.spec.limits import checked_threads, whole_number
 from fastgen.spec.rights import DroppedRights
 
@@ -23,16 +25,33 @@ class Batch:
 
     positions: Positions
     table: Any
+    _parts: tuple[GameRows | Positions, ...] = field(repr=False, compare=False)  # the same rows, with their games
 
     def __len__(self) -> int:
         return len(self.positions)
+
+    @property
+    def _game(self) -> GameSpec:
+        return self.positions._game
+
+    def _spans(self) -> AbstractContextManager[list[Span]]:
+        spans = [part.span() if isinstance(part, GameRows) else span_of_positions(part) for part in self._parts]
+        return nullcontext(spans)
+
+
+def _sliced(piece: Batch, start: int, stop: int) -> Batch:
+    positions, (part,) = piece.positions[start:stop], piece._parts
+    part = part._replace(places=part.places[start:stop]) if isinstance(part, GameRows) else positions
+    return Batch(positions, piece.table.slice(start, stop - start), (part,))
 
 
 def _joined(parts: list[Batch]) -> Batch:
     if len(parts) == 1:
         return parts[0]
     return Batch(
-        Positions.concatenate([part.positions for part in parts]), pa.concat_tables([part.table for part in parts])
+        Positions.concatenate([part.positions for part in parts]),
+        pa.concat_tables([part.table for part in parts]),
+        tuple(part._parts[0] for part in parts),
     )
 
 
@@ -41,7 +60,8 @@ def _pieces(stream: Stream) -> Generator[Batch]:
     dropped = DroppedRights()
 
     def finish(chunk: Chunk) -> tuple[Batch, DroppedRights]:
-        return Batch(chunk.positions, stream.plan.table(chunk)), chunk.dropped
+        part = chunk.played.game_rows() if chunk.played else chunk.positions
+        return Batch(chunk.positions, stream.plan.table(chunk), (part,)), chunk.dropped
 
     with closing(stream.finished(finish)) as pieces:
         for piece, more in pieces:
@@ -61,7 +81,7 @@ def _resized(pieces: Generator[Batch], rows: int) -> Iterator[Batch]:
             start = 0
             while start < len(piece):
                 stop = min(start + rows - size, len(piece))
-                held.append(Batch(piece.positions[start:stop], piece.table.slice(start, stop - start)))
+                held.append(_sliced(piece, start, stop))
                 size, start = size + stop - start, stop
                 if size == rows:
                     yield _joined(held)

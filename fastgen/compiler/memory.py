@@ -44,6 +44,27 @@ def local_array(like: object, size: int) -> Any:
     """An unfilled array on the stack, for items of the type of `like`. `size` is a constant."""
 
 
+def _copy_items(source: Any, target: Any) -> Definition:
+    def emit(context: Any, builder: Any, first: Any, second: Any) -> Any:
+        given, taker = (
+            context.make_array(kind)(context, builder, array) for kind, array in ((source, first), (target, second))
+        )
+        if context.enable_boundscheck:
+            cgutils.do_boundscheck(context, builder, given.nitems, builder.add(taker.nitems, I64(1)))
+        cgutils.raw_memcpy(
+            builder, taker.data, given.data, given.nitems, context.get_abi_sizeof(given.data.type.pointee)
+        )
+        return context.get_dummy_value()
+
+    is_row = all(isinstance(kind, types.Array) and (kind.ndim, kind.layout) == (1, "C") for kind in (source, target))
+    return (types.none, emit) if is_row and source.dtype == target.dtype and target.mutable else None
+
+
+@primitive(_copy_items)
+def copy_items(source: NDArray[Any], target: NDArray[Any]) -> None:
+    """Copy all of `source` to the start of `target`. They do not overlap."""
+
+
 @cache
 def link_table(symbol: str) -> Words:
     """Make the table, and tell LLVM where it is. Machine code holds its address, so it is never freed."""

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.compiler import Bitboard, inline, kernel, signed, unsigned
+from fastgen.compiler import Bitboard, copy_items, inline, kernel, local_array, signed, unsigned
 from fastgen.kernels import rules
 from fastgen.kernels.common.placement import Line
 from fastgen.kernels.endings import ending, verdict
-from fastgen.spec.arrays import Flags, Integers, Moves, Words
+from fastgen.spec.arrays import Integers, Moves, Words
 from fastgen.spec.endings import GOES_ON, REPETITION, DrawRules
 from fastgen.spec.records import FIRST
 from fastgen.spec.selfplay import FILTER_WORDS, NO_INDEX, SHARE_STEP, GameArrays, MoveLists, Step
@@ -51,54 +51,109 @@ def _repeats(history: Words, key: Bitboard, wanted: int) -> int:
 
 
 @inline
-def _refresh_moves(games: GameArrays, row: int) -> None:
+def _refresh_moves(games: GameArrays, row: int, is_over: bool) -> None:
     """Within a share, each list follows the last, so that they are read as a stream. So go through rows in order."""
     if row % SHARE_STEP:
         start = games.move_starts[row - 1] + games.counts[row - 1]
     else:
         start = row * (len(games.moves) // len(games.counts))
-    games.move_starts[row], games.counts[row] = start, rules.legal_moves(games.records[row], games.moves[start:])
+    games.move_starts[row] = start
+    games.counts[row] = 0 if is_over else rules.legal_moves(games.records[row], games.moves[start:])
+
+
+@inline
+def _is_over(games: GameArrays, row: int) -> bool:
+    return not games.restarts and games.ended[row]
+
+
+@kernel
+def list_legal_moves(games: GameArrays, first: int, stop: int) -> None:
+    for row in range(first, stop):
+        _refresh_moves(games, row, _is_over(games, row))
 
 
 @inline
 def _restart(games: GameArrays, row: int) -> None:
-    games.records[row], games.plies[row] = games.starts[games.next_starts[row]], 0
+    games.records[row] = games.roots[row] = games.starts[games.next_starts[row]]
+    games.plies[row] = games.root_plies[row] = games.shortcut_lengths[row] = 0
     games.next_starts[row] = (games.next_starts[row] + games.start_stride) % len(games.starts)
 
 
 @kernel
-def restart(games: GameArrays, chosen: Flags) -> None:
-    """Also list the moves of every game afresh."""
-    for row in range(len(chosen)):
-        if chosen[row]:
-            _restart(games, row)
-        _refresh_moves(games, row)
+def restart(games: GameArrays, rows: Integers) -> None:
+    for row in rows:
+        _restart(games, row)
+        games.ended[row] = False
+
+
+@inline
+def _report(step: Step, row: int, reward: int, result: int, reason: int, has_ended: bool) -> None:
+    step.rewards[row], step.results[row], step.reasons[row] = reward, result, reason
+    step.terminated[row], step.truncated[row] = reason != GOES_ON, has_ended and reason == GOES_ON
 
 
 @kernel
 def advance(
-    games: GameArrays, draws: DrawRules, max_plies: int, first: int, stop: int, codes: Moves, ended: Flags, step: Step
+    games: GameArrays, draws: DrawRules, max_plies: int, first: int, stop: int, codes: Moves, step: Step
 ) -> None:
-    """Play a legal move in each game, and restart those that it ends."""
     for row in range(first, stop):
-        position, plies = games.records[row], games.plies[row] + 1
+        if _is_over(games, row):
+            _report(step, row, 0, signed(games.results[row]), signed(games.reasons[row]), True)
+            _refresh_moves(games, row, True)
+            continue
+        position, plies = games.records[row], games.plies[row]
         _remember(games, row)
         rules.play(position, codes[row], position)
-        games.plies[row] = plies
-        _refresh_moves(games, row)
+        games.lines[row, plies - games.root_plies[row]], games.plies[row] = codes[row], plies + 1
+        _refresh_moves(games, row, False)
         history = games.history[row][: _keys_to_search(games, row)]
         span = _repeats(history, rules.identity_key(position), draws.occurrences)
         reason, score = ending(position, games.counts[row] > 0, span > 0, draws)
         if reason == REPETITION:
             reason, score = verdict(Line(games.records[row:], 0, history), span)
-        step.rewards[row], step.results[row] = -score, score if position.turn == FIRST else -score
-        step.reasons[row], step.terminated[row] = reason, reason != GOES_ON
-        step.truncated[row] = reason == GOES_ON and plies >= max_plies
-        ended[row] = reason != GOES_ON or plies >= max_plies
-        if ended[row]:
-            games.finals[row] = position
-            _restart(games, row)
-            _refresh_moves(games, row)
+        result, has_ended = score if position.turn == FIRST else -score, reason != GOES_ON or plies + 1 >= max_plies
+        _report(step, row, -score, result, reason, has_ended)
+        games.ended[row] = has_ended
+        if has_ended:
+            games.finals[row], games.reasons[row], games.results[row] = position, reason, result
+            if games.restarts:
+                _restart(games, row)
+            list_legal_moves(games, row, row + 1)
+
+
+@kernel
+def copy_games(source: GameArrays, rows: Integers, target: GameArrays, places: Integers) -> None:
+    for index in range(len(rows)):
+        row, place = rows[index], places[index]
+        plies, root_ply = source.plies[row], source.root_plies[row]
+        target.records[place], target.roots[place] = source.records[row], source.roots[row]
+        target.plies[place], target.root_plies[place] = plies, root_ply
+        keys = min(plies, signed(source.records[row].halfmove_clock), source.history.shape[1])
+        copy_items(source.history[row][:keys], target.history[place])
+        copy_items(source.filters[row][:FILTER_WORDS], target.filters[place])
+        copy_items(source.lines[row][: plies - root_ply], target.lines[place])
+        target.shortcut_lengths[place] = source.shortcut_lengths[row]
+        if source.shortcut_lengths[row]:
+            target.shortcuts[place] = source.shortcuts[row]
+        # A game that has just started again is not over, in an environment where that mark would say so.
+        target.ended[place] = source.ended[row] and source.restarts == target.restarts
+        if target.ended[place]:
+            target.finals[place] = source.finals[row]
+            target.reasons[place], target.results[place] = source.reasons[row], source.results[row]
+
+
+@kernel
+def are_played_out(games: GameArrays) -> int:
+    played = local_array(games.roots[0], 1)
+    for row in range(len(games.plies)):
+        played[0] = games.roots[row]
+        for move in games.lines[row][: games.plies[row] - games.root_plies[row]]:
+            if not rules.is_legal(played[0], signed(move)):
+                return 0
+            rules.play(played[0], move, played[0])
+        if not rules.same_position(played[0], games.records[row]):
+            return 0
+    return 1
 
 
 @kernel

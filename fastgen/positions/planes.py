@@ -34,15 +34,29 @@ def flipped_squares(game: GameSpec, flip: str | None) -> NDArray[np.int64]:
     return board[:: -1 if flip else 1, :: -1 if flip == "rotate" else 1].flatten()
 
 
+def checked_plane_dtype(dtype: Any, out: object, default: type) -> np.dtype[Any]:
+    chosen = checked_dtype(dtype, out, default)
+    if not chosen.isnative or chosen.kind not in "biuf" and chosen.name != "bfloat16":
+        raise ArgumentError(
+            f"planes must have a bool, integer or float dtype in the machine's byte order, not {chosen}"
+        )
+    return chosen
+
+
+def piece_planes(game: GameSpec, order: str) -> Integers:
+    """By viewer and the kernels' number for a piece. The viewer's own pieces come first."""
+    planes = np.zeros((2, PIECE_CODES), np.int64)
+    for code, piece in game.pieces.items():
+        for viewer, is_own in ((FIRST, piece.color), (SECOND, not piece.color)):
+            planes[viewer, code] = order.index(piece.symbol().lower()) + (0 if is_own else len(order))
+    return planes
+
+
 @cache
 def _layout(game: GameSpec, flip: str | None, channels_last: bool, channels: int, dtype: np.dtype[Any]) -> PlaneLayout:
     order, squares = _PIECE_ORDER[game], np.stack([flipped_squares(game, None), flipped_squares(game, flip)])
     channel_step, square_step = np.multiply((1, channels) if channels_last else (len(game.squares), 1), dtype.itemsize)
-    pieces = np.zeros((2, PIECE_CODES), np.int64)
-    for code, piece in game.pieces.items():
-        for viewer, is_own in ((FIRST, piece.color), (SECOND, not piece.color)):
-            pieces[viewer, code] = order.index(piece.symbol().lower()) + (0 if is_own else len(order))
-    states = np.arange(2 * len(order), channels)
+    pieces, states = piece_planes(game, order), np.arange(2 * len(order), channels)
     return PlaneLayout(
         pieces * channel_step, squares * square_step, states * channel_step, np.ones(1, dtype).view(np.uint8)
     )
@@ -75,9 +89,7 @@ def planes_of(
     out: Any,
     threads: int | None,
 ) -> NDArray[Any]:
-    game, rows, dtype = positions._game, positions._rows, checked_dtype(dtype, out, np.float32)
-    if not dtype.isnative or dtype.kind not in "biuf" and dtype.name != "bfloat16":
-        raise ArgumentError(f"planes must have a bool, integer or float dtype in the machine's byte order, not {dtype}")
+    game, rows, dtype = positions._game, positions._rows, checked_plane_dtype(dtype, out, np.float32)
     channels = 2 * len(_PIECE_ORDER[game]) + state * _STATE_PLANES[game]
     shape = (game.ranks, game.files, channels) if channels_last else (channels, game.ranks, game.files)
     planes, layout = buffer(out, (len(rows), *shape), dtype), _layout(game, flip, channels_last, channels, dtype)

@@ -92,7 +92,7 @@ def digest_of(sources: Sources) -> str:
     return digest.hexdigest()
 
 
-_DECLARATIONS = "counting", "engine", "board", "gamefiles", "positions", "selfplay", "books", "position"
+_DECLARATIONS = "counting", "engine", "board", "gamefiles", "positions", "selfplay", "histories", "books", "position"
 
 
 def all_parts() -> list[Part]:

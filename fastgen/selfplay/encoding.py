@@ -17,6 +17,7 @@ from fastgen.positions.positions import Positions, Threads
 from fastgen.positions.texts import move_texts
 from fastgen.selfplay.labels import SCHEMES, Labels, build_table, checked_labels, line_of
 from fastgen.selfplay.lists import as_indices, as_mask, codes_of, one_a_row
+from fastgen.selfplay.observing import observed
 from fastgen.spec.arrays import Integers
 from fastgen.spec.attributes import added_attributes, adopt
 from fastgen.spec.chess import CHESS
@@ -226,6 +227,26 @@ class Encoding:
             raise self._illegal(positions[row], int(indices[row]), row)
         target[:] = move_texts(self._game, codes, positions._rows["chess960"], valid).to_pylist() if uci else codes
         return target if out is None else out
+
+    def _input(self) -> str:
+        if self._name is None:
+            advice = "use positions.planes(), or a named encoding's observe(), which takes any environment of its game"
+            raise ArgumentError(f"an encoding from labels has no input planes of its own: {advice}")
+        return self._name
+
+    def observe(
+        self, source: Any, *, dtype: Any = None, out: NDArray[Any] | None = None, threads: Threads = None
+    ) -> NDArray[Any]:
+        """The input of this encoding's own network, with the last eight positions where it has history.
+
+        `source` is a list of boards, an `Environment`, a batch from `scan`, or `Positions`, which have no past. Each
+        gives a row; a single board gives the row alone. The dtype is the program's own unless `dtype` or `out` differs.
+
+        >>> from fastgen import XiangqiBoard
+        >>> Encoding("px0").observe(XiangqiBoard()).shape, Encoding("px0").observe([XiangqiBoard()] * 3).shape
+        ((124, 10, 9), (3, 124, 10, 9))
+        """
+        return observed(self._input(), source, dtype, out, threads)
 
     def __getstate__(self) -> dict[str, Any]:
         common = {"version": PICKLE_VERSION, "attributes": added_attributes(self, Encoding.__slots__)}

@@ -1,26 +1,33 @@
 """`Environment`: many games that step together."""
 
-import math
 import threading
+import warnings
 from collections.abc import Iterator
-from itertools import count
-from typing import Any
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastgen.board.base import Board
+from fastgen.board.boards import board_at
 from fastgen.board.origins import is_board_like
+from fastgen.board.position import Position
+from fastgen.board.xiangqi_board import XiangqiBoard
 from fastgen.positions.buffers import buffer, several_buffers
-from fastgen.positions.making import rows_of_records
+from fastgen.positions.histories import Span
 from fastgen.positions.positions import Positions
 from fastgen.runtime.loader import load
 from fastgen.runtime.parts.positions import FEATURES, ROWS
-from fastgen.runtime.parts.selfplay import POLICY, SELFPLAY, advance, restart
-from fastgen.runtime.threads import in_shares_to_the_end
+from fastgen.runtime.parts.selfplay import POLICY, SELFPLAY, advance, copy_games, list_legal_moves, restart
+from fastgen.runtime.threads import in_shares, in_shares_to_the_end
+from fastgen.selfplay import storage
 from fastgen.selfplay.encoding import Encoding
 from fastgen.selfplay.labels import first_unlabelled, line_of
 from fastgen.selfplay.lists import as_indices, as_mask, codes_of, one_a_row
-from fastgen.spec.arrays import Integers, Records, aligned_zeros
+from fastgen.selfplay.observing import observed
+from fastgen.spec.arrays import Integers
 from fastgen.spec.attributes import added_attributes, adopt
 from fastgen.spec.chess import CHESS
 from fastgen.spec.endings import (
@@ -30,13 +37,14 @@ from fastgen.spec.endings import (
     XIANGQI_DRAWS,
     DrawRules,
 )
-from fastgen.spec.errors import ArgumentError, FastgenError, PositionError, check_version, public, quote
+from fastgen.spec.errors import ArgumentError, PositionError, check_version, plural, public, quote
 from fastgen.spec.game import GameSpec
-from fastgen.spec.limits import MEGABYTE, checked_flag, checked_threads, most_megabytes, whole_number
+from fastgen.spec.histories import Histories
+from fastgen.spec.limits import checked_flag, checked_threads, whole_number
 from fastgen.spec.records import MAX_CLOCK
-from fastgen.spec.selfplay import DTYPES, FILTER_WORDS, SHARE_STEP, GameArrays, MoveLists, Step
+from fastgen.spec.selfplay import DTYPES, SHARE_STEP, GameArrays, MoveLists, Step
 
-PICKLE_VERSION = 1
+PICKLE_VERSION = 2
 _NEVER = 1 << 62
 
 
@@ -81,36 +89,30 @@ def _check_playable(name: str, positions: Positions, game: GameSpec, draws: Draw
             raise PositionError(f"row {row} of {name} {fault}: {positions.errors[row] or repr(positions[row].fen())}")
 
 
-def _new_games(game: GameSpec, size: int, starts: Records, keys: int) -> GameArrays:
-    """`keys` is the longest history that a game can have."""
-    megabytes = size * (2 * game.dtype.itemsize + 8 * keys + 2 * game.max_moves) // MEGABYTE
-    if megabytes > most_megabytes():
-        raise ArgumentError(f"{quote(size)} games need more than the {most_megabytes():,} MB of memory that there is")
-    return GameArrays(
-        records=aligned_zeros((size,), game.dtype),
-        plies=np.zeros(size, np.int64),
-        history=np.zeros((size, keys), np.uint64),
-        filters=aligned_zeros((size, FILTER_WORDS), np.uint64),
-        moves=np.zeros(size * game.max_moves, np.uint16),
-        move_starts=np.zeros(size, np.int64),
-        counts=np.zeros(size, np.int64),
-        finals=np.zeros(size, game.dtype),
-        starts=starts,
-        next_starts=np.arange(size) % len(starts),
-        # With no common factor, every game comes round to every start.
-        start_stride=next(stride for stride in count(size) if math.gcd(stride, len(starts)) == 1),
-    )
+def _checked_rows(rows: Any, size: int) -> Integers:
+    try:
+        if rows is None or isinstance(rows, bool | np.bool_ | tuple):
+            raise IndexError("it must be a number, a slice, a mask or a list of numbers")
+        if isinstance(rows, np.ndarray) and rows.dtype.kind == "i":  # a search takes a few games from among many
+            numbers = np.array(rows, np.int64).ravel()
+            if ((numbers >= 0) & (numbers < size)).all():
+                return numbers
+        return np.arange(size)[rows].ravel()
+    except (IndexError, TypeError, ValueError, OverflowError) as error:
+        raise ArgumentError(f"{quote(rows)} is no index for {size:,} games: {error}") from None
 
 
-_OWN_ATTRIBUTES = "_encoding", "_game", "_threads", "_rules", "_draws", "_max_plies", "_games", "_ended", "_lock"
+_OPTIONS = "_encoding", "_game", "_threads", "_rules", "_draws", "_max_plies"
+_OWN_ATTRIBUTES = *_OPTIONS, "_games", "_is_listed", "_spare_plies", "_lock"
 
 
 @public
 class Environment:
-    """`size` games, whose actions are the indices of an encoding. A game that ends starts again at once.
+    """`size` games, whose actions are the indices of an encoding.
 
     `starts` is Positions, FENs or boards, taken in turn; by default it is the usual start. A game is truncated after
-    `max_plies`. `claim_draw` is as for `board.outcome`, and `no_capture_limit` as for `XiangqiBoard`.
+    `max_plies`. `claim_draw` is as for `board.outcome`, and `no_capture_limit` as for `XiangqiBoard`. A game that
+    ends starts again at once. With `auto_reset=False` it is *finished* instead, and stays as it ended.
 
     >>> games = Environment("lc0", 2, starts="7k/5Q2/6K1/8/8/8/8/8 w")
     >>> step = games.step(games.encoding.encode(games.positions, ["Qg7#", "Qf1"]))
@@ -128,6 +130,7 @@ class Environment:
         claim_draw: bool = True,
         no_capture_limit: int | None = SIXTY_MOVES,
         threads: int | None = None,
+        auto_reset: bool = True,
     ) -> None:
         self._encoding = encoding if isinstance(encoding, Encoding) else Encoding(encoding)
         self._game, size = self._encoding._game, whole_number("size", size, 1)
@@ -142,35 +145,37 @@ class Environment:
         load(self._game, SELFPLAY, ROWS, FEATURES, POLICY)
         starts = _as_positions(starts, self._game, self._rules["no_capture_limit"])
         _check_playable("starts", starts, self._game, self._draws)
-        self._games = _new_games(self._game, size, starts.records(), min(self._max_plies, self._draws.clock))
-        self._ended = np.zeros(size, np.bool_)
-        self._lock = threading.RLock()  # a kernel must never see a game that another thread has half changed
+        keys, restarts = min(self._max_plies, self._draws.clock), checked_flag("auto_reset", auto_reset)
+        self._hold(storage.blank_games(self._game, size, starts.records(), keys, 0, restarts))
         self.reset()
+
+    def _hold(self, games: GameArrays) -> None:
+        self._games = games
+        self._is_listed = False  # legal moves are listed on demand, as a search may only store games here
+        self._spare_plies = 0  # the steps for which every line surely has room
+        self._lock = threading.RLock()  # a kernel must never see a game that another thread has half changed
 
     @property
     def encoding(self) -> Encoding:
         return self._encoding
 
     def __len__(self) -> int:
-        return len(self._ended)
+        return len(self._games.plies)
 
     def __repr__(self) -> str:
         return f"<Environment: {len(self):,} games of {self._game.name}>"
 
-    def _packed(self, records: Records) -> Positions:
-        with self._lock:
-            return Positions._of(self._game, rows_of_records(self._game, records))
-
     @property
     def positions(self) -> Positions:
         """A copy of where each game stands."""
-        return self._packed(self._games.records)
+        with self._lock:
+            return storage.packed(self._game, self._games.records)
 
     @property
     def reached(self) -> Positions:
         """The positions that the last step led to, before any game started again."""
         with self._lock:
-            return self._packed(np.where(self._ended, self._games.finals, self._games.records))
+            return storage.reached(self._game, self._games)
 
     @property
     def plies(self) -> Integers:
@@ -180,90 +185,142 @@ class Environment:
 
     def _lists(self) -> MoveLists:
         games = self._games
+        if not self._is_listed:
+            work = list_legal_moves[self._game]
+            in_shares(lambda share: work(games, share.start, share.stop), len(self), self._threads, SHARE_STEP)
+            self._is_listed = True
         lines = line_of(games.records["turn"], games.records["chess960"] * np.uint8(1) if self._game is CHESS else 0)
         return MoveLists(self._encoding._table, lines, games.move_starts, games.counts, games.moves)
 
     def mask(self, *, out: NDArray[np.bool_] | None = None) -> NDArray[np.bool_]:
-        """The legal actions, as `Encoding.mask`."""
+        """The legal actions, as `Encoding.mask`. A finished game has none."""
         with self._lock:
             return as_mask(self._lists(), len(self._encoding), out, self._threads)
 
     def indices(
         self, *, dtype: Any = None, out: tuple[NDArray[Any], Integers] | None = None
     ) -> tuple[NDArray[Any], Integers]:
-        """The legal actions, as `Encoding.indices`. Each game has at least one."""
+        """The legal actions, as `Encoding.indices`. Each game has at least one, unless it is finished."""
         with self._lock:
             return as_indices(self._lists(), dtype, out, self._threads)
 
+    def _warn_of_lost_moves(self, rows: Any, stacklevel: int) -> None:
+        if lost := self._games.root_plies[rows].max():
+            cause = f"a pickle of format 1 kept no moves, so a game lacks the history of up to its first {lost} plies"
+            warnings.warn(f"{cause}; it is seen as if it began there, until it starts again", stacklevel=stacklevel)
+
+    @contextmanager
+    def _spans(self) -> Iterator[list[Span]]:
+        with self._lock:
+            self._warn_of_lost_moves(slice(None), 6)
+            games, rows = self._games, np.arange(len(self))
+            lines = games.lines.ravel(), games.roots, rows * games.lines.shape[1]
+            histories = Histories(rows, storage.lengths(games), *lines, games.shortcuts, games.shortcut_lengths)
+            yield [Span(histories, games.plies)]
+
+    def observe(self, *, dtype: Any = None, out: NDArray[Any] | None = None) -> NDArray[Any]:
+        """The input of the encoding's network for each game, history included, as `Encoding.observe`."""
+        return observed(self._encoding._input(), self, dtype, out, self._threads)
+
+    def board(self, row: int) -> Board:
+        """A new board with one game's start and moves."""
+        row = whole_number("row", row, -len(self), len(self) - 1)
+        with self._lock:
+            self._warn_of_lost_moves(row, 3)
+            games = self._games
+            root, moves = games.roots[[row]], games.lines[row, : storage.lengths(games, row)].copy()
+        start, limit = Position(self._game, root), self._rules["no_capture_limit"]
+        board = board_at(start) if self._game is CHESS else XiangqiBoard(start.fen(), no_capture_limit=limit)
+        board._push_unchecked(moves)
+        return board
+
     def step(self, actions: Any, *, out: tuple[NDArray[Any], ...] | None = None) -> Step:
-        """Play one action in each game. If any is illegal, no game changes. `out` is the five arrays of a Step."""
+        """Play one action in each game. If any is illegal, no game changes. `out` is the five arrays of a Step.
+
+        A finished game ignores its action, and reports its end again, with a reward of 0.
+        """
         actions, given = one_a_row("actions", actions, len(self)), several_buffers(out, Step._fields)
         parts = zip(given, DTYPES, Step._fields, strict=True)
         step = Step(*(buffer(part, (len(self),), dtype, f"the buffer for {name}") for part, dtype, name in parts))
         with self._lock:
             codes = codes_of(self._lists(), actions, self._threads)
-            if not codes.all():
-                row = int(codes.argmin())
+            if not codes.all() and (is_illegal := (codes == 0) & ~storage.finished(self._games)).any():
+                row = int(is_illegal.argmax())
                 raise self._encoding._illegal(self.positions[row], int(actions[row]), row)
+            if not self._spare_plies:
+                longest = int(storage.lengths(self._games).max())
+                self._games = storage.with_room(self._games, longest + 1)
+                self._spare_plies = self._games.lines.shape[1] - longest
+            self._spare_plies -= 1
+            work = partial(advance[self._game], self._games, self._draws, self._max_plies)
             in_shares_to_the_end(
-                lambda share: advance[self._game](
-                    self._games, self._draws, self._max_plies, share.start, share.stop, codes, self._ended, step
-                ),
-                len(self),
-                self._threads,
-                SHARE_STEP,
+                lambda share: work(share.start, share.stop, codes, step), len(self), self._threads, SHARE_STEP
             )
         return step if out is None else Step(*given)
 
     def reset(self, rows: Any = None) -> None:
         """Start games again, as after a resignation: all, or those of a number, a slice, a mask or a list."""
-        chosen = np.zeros(len(self), np.bool_)
-        try:
-            if isinstance(rows, bool | np.bool_ | tuple):
-                raise IndexError("it must be a number, a slice, a mask or a list of numbers")
-            chosen[slice(None) if rows is None else rows] = True
-        except (IndexError, TypeError, ValueError, OverflowError) as error:
-            raise ArgumentError(f"{quote(rows)} is no index for {len(self):,} games: {error}") from None
+        chosen = np.arange(len(self)) if rows is None else np.unique(_checked_rows(rows, len(self)))
         with self._lock:
-            self._ended[chosen] = False
+            self._is_listed = False
             restart[self._game](self._games, chosen)
+
+    def take(self, rows: Any) -> Self:
+        """A new environment with copies of these games, history included. `rows` is as for `reset`, and may repeat."""
+        chosen, twins = _checked_rows(rows, len(self)), object.__new__(type(self))
+        if not len(chosen):
+            raise ArgumentError("rows must choose at least one game")
+        adopt(twins, added_attributes(self, _OWN_ATTRIBUTES) | {name: getattr(self, name) for name in _OPTIONS})
+        with self._lock:
+            games = self._games
+            room = games.history.shape[1], int(storage.lengths(games, chosen).max())
+            copies = storage.blank_games(self._game, len(chosen), games.starts, *room, games.restarts)
+            copy_games[self._game](games, chosen, copies, np.arange(len(chosen)))
+            twins._hold(copies._replace(next_starts=games.next_starts[chosen], start_stride=games.start_stride))
+        return twins
+
+    def put(self, rows: Any, games: "Environment") -> None:
+        """Replace these games by copies of all of `games`, in order. If a row repeats, its last game stays.
+
+        `games` has the same encoding and rules. It may hold finished games only if this one has `auto_reset=False`.
+        """
+        places = _checked_rows(rows, len(self))
+        if not isinstance(games, Environment):
+            raise ArgumentError(f"games must be a fastgen.Environment, such as one from take, not {quote(games)}")
+        theirs = {"encoding": games._encoding, **games._rules}
+        for name, own in {"encoding": self._encoding, **self._rules}.items():
+            if theirs[name] is not own and theirs[name] != own:
+                raise ArgumentError(f"the games have {name}={theirs[name]!r}, but this environment has {own!r}")
+        if len(games) != len(places):
+            raise ArgumentError(f"rows chooses {plural(len(places), 'game')}, but there are {len(games):,} to put")
+        games = self.take(slice(None)) if games is self else games
+        first, second = sorted((self._lock, games._lock), key=id)  # so that two threads cannot wait for each other
+        with first, second:
+            source = games._games
+            if self._games.restarts and (is_over := storage.finished(source)).any():
+                cause = f"game {is_over.argmax()} of those to put is finished"
+                raise ArgumentError(f"{cause}, and only an environment with auto_reset=False can hold it")
+            self._is_listed, self._spare_plies = False, 0
+            self._games = storage.with_room(self._games, int(storage.lengths(source).max()))
+            copy_games[self._game](source, np.arange(len(places)), self._games, places)
+            if source.starts is self._games.starts or np.array_equal(source.starts, self._games.starts):
+                self._games.next_starts[places] = source.next_starts
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
-            games = self._games
-            return {
+            starts, restarts = storage.packed(self._game, self._games.starts), self._games.restarts
+            return storage.saved_games(self._game, self._games) | {
                 "version": PICKLE_VERSION,
                 "encoding": self._encoding,
-                "options": {**self._rules, "threads": self._threads, "starts": self._packed(games.starts)},
-                "positions": self.positions,
-                "reached": self.reached,
+                "options": {**self._rules, "threads": self._threads, "starts": starts, "auto_reset": restarts},
                 "attributes": added_attributes(self, _OWN_ATTRIBUTES),
-                "plies": games.plies.astype("<i8").tobytes(),
-                "next_starts": games.next_starts.astype("<i8").tobytes(),
-                "history": games.history[self._is_history()].astype("<u8").tobytes(),
             }
-
-    def _is_history(self) -> NDArray[np.bool_]:
-        lengths = np.minimum(self._games.plies, self._games.records["halfmove_clock"])
-        return np.arange(self._games.history.shape[1]) < lengths[:, None]
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         check_version("a pickled environment", saved["version"], PICKLE_VERSION)
-        positions, reached = saved["positions"], saved["reached"]
-        Environment.__init__(self, saved["encoding"], len(positions), **saved["options"])
-        _check_playable("a pickled environment", positions, self._game, self._draws)
-        games, damaged = self._games, FastgenError("a pickled environment is damaged")
-        for name, stop in (("plies", self._max_plies), ("next_starts", len(games.starts))):
-            values = np.frombuffer(saved[name], "<i8", len(saved[name]) // 8)
-            if len(values) != len(self) or values.min() < 0 or values.max() >= stop:
-                raise damaged
-            getattr(games, name)[:] = values
-        games.records[:] = positions.records()
-        is_history = self._is_history()
-        is_whole = reached.game == positions.game and len(reached) == len(self) and reached.valid.all()
-        if not is_whole or len(saved["history"]) != 8 * is_history.sum():
-            raise damaged
-        games.history[is_history], games.finals[:] = np.frombuffer(saved["history"], "<u8"), reached.records()
-        self._ended[:], games.filters[:] = True, ~np.uint64(0)
-        restart[self._game](games, ~self._ended)
+        Environment.__init__(self, saved["encoding"], len(saved["positions"]), **saved["options"])
+        games = storage.restored_games(self._game, self._games, saved, self._max_plies)
+        if (goes_on := ~storage.finished(games)).any():
+            _check_playable("a pickled environment", saved["positions"][goes_on], self._game, self._draws)
+        self._hold(games)
         adopt(self, saved.get("attributes", {}))

@@ -16,10 +16,11 @@ from fastgen.spec.pieces import Side
 
 SHARE_STEP = 1 << 7  # the rows that one thread takes start at a multiple of this
 FILTER_WORDS = 8  # a cache line
+Results: TypeAlias = Annotated[NDArray[np.int8], Array(np.int8)]
 
 
 class GameArrays(NamedTuple):
-    """No game here is over, so each has a legal move and room for one more key."""
+    """A game that is not over has a legal move, and room for one more key."""
 
     records: Records
     plies: Integers
@@ -28,10 +29,19 @@ class GameArrays(NamedTuple):
     moves: Moves  # the legal ones, with room for the most that each game can have
     move_starts: Integers
     counts: Integers
-    finals: Records  # where the last step ended a game
+    roots: Records
+    root_plies: Integers  # 0, unless a game comes from a pickle that has no moves
+    lines: Annotated[Moves, Array(np.uint16, 2)]  # the moves since each root
+    shortcuts: Records  # as in `Histories`
+    shortcut_lengths: Integers
+    ended: Flags  # by the last step or, unless `restarts`, by any. The next three tell how
+    finals: Records
+    reasons: Bytes
+    results: Results
     starts: Records
     next_starts: Integers
     start_stride: int
+    restarts: bool  # whether a game that ends starts again
 
 
 Table: TypeAlias = Annotated[NDArray[np.int16], Array(np.int16, 2)]  # by a position's line and a move's code
@@ -61,7 +71,7 @@ class Step(NamedTuple):
     rewards: Annotated[NDArray[np.float32], Array(np.float32)]
     terminated: Flags  # the rules ended the game
     truncated: Flags  # `max_plies` did
-    results: Annotated[NDArray[np.int8], Array(np.int8)]  # 1 if White or Red won, -1 if Black did, else 0
+    results: Results  # 1 if White or Red won, -1 if Black did, else 0
     reasons: Bytes  # 0, or the number of the outcome's reason
 
     def outcome(self, row: int) -> Outcome | None:

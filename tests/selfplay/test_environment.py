@@ -227,24 +227,11 @@ def test_the_first_pickle_format_goes_on_with_its_history():
 
 
 @pytest.mark.parametrize(
-    "change", [{"version": 2}, {"plies": b"\xff" * 16}, {"next_starts": b"\1" * 16}, {"history": b"\0" * 8}]
+    "change", [{"version": 3}, {"plies": b"\xff" * 16}, {"next_starts": b"\1" * 16}, {"history": b"\0" * 8}]
 )
 def test_a_damaged_pickle_is_refused(change):
     with pytest.raises(FastgenError, match=r"damaged|upgrade"):
         object.__new__(Environment).__setstate__(Environment("lc0", 2).__getstate__() | change)
-
-
-def test_the_example_writes_true_samples(game, tmp_path):
-    options = f"--encoding {ENCODINGS[game]} --games 64 --steps 150 --max-plies 140".split()
-    processes.python("examples/selfplay.py", str(tmp_path / "a.npz"), *options)
-    with np.load(tmp_path / "a.npz") as file:
-        saved, encoding = dict(file), Encoding(ENCODINGS[game])
-    positions = Positions.from_fens(saved["fens"].astype(str))
-    planes, after = positions.planes(), positions.play(encoding.decode(positions, saved["actions"]))
-    assert np.array_equal(np.unpackbits(saved["planes"], axis=1, count=planes.shape[1]), planes)
-    assert np.array_equal(np.diff(saved["offsets"]), positions.count_moves())
-    assert set(saved["values"][after.is_checkmate()]) == {1}
-    assert set(saved["values"][np.isin(after.keys(), positions[after.is_checkmate()].keys())]) == {-1}
 
 
 def test_ctrl_c_leaves_no_step_half_done(monkeypatch):

@@ -15,15 +15,29 @@ SELFPLAY = Part("selfplay", "fastgen.kernels.selfplay")
 
 
 @SELFPLAY.entry
-def restart(games: GameArrays, chosen: Flags) -> None:
-    """Start the chosen games again, and list the moves of every game afresh."""
+def restart(games: GameArrays, rows: Integers) -> None:
+    """Their legal moves are not listed yet."""
+
+
+@SELFPLAY.entry
+def list_legal_moves(games: GameArrays, first: int, stop: int) -> None: ...
 
 
 @SELFPLAY.entry
 def advance(
-    games: GameArrays, draws: DrawRules, max_plies: int, first: int, stop: int, codes: Moves, ended: Flags, step: Step
+    games: GameArrays, draws: DrawRules, max_plies: int, first: int, stop: int, codes: Moves, step: Step
 ) -> None:
-    """Play a legal move in each game, and restart those that it ends."""
+    """Play a legal move in each game that is not over. Each line has room for one more."""
+
+
+@SELFPLAY.entry
+def copy_games(source: GameArrays, rows: Integers, target: GameArrays, places: Integers) -> None:
+    """All but the legal moves and the next start. The target is another, with the same rules and room for the lines."""
+
+
+@SELFPLAY.entry
+def are_played_out(games: GameArrays) -> int:
+    """Whether each line is legal, and leads from its root to its game's position."""
 
 
 POLICY = Part("policy", "fastgen.kernels.selfplay", has_game=False)

@@ -1,0 +1,76 @@
+"""Rows with the moves that led to them, from boards, games and lone positions."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
+
+from fastgen.board.base import Board
+from fastgen.positions.positions import Positions
+from fastgen.spec import board as questions
+from fastgen.spec.arrays import Integers, Moves, Records
+from fastgen.spec.game import GameSpec
+from fastgen.spec.histories import NO_GAME, Histories
+
+
+class Span(NamedTuple):
+    """Neighbouring rows. `plies` also counts the moves from before each root, where their number is known."""
+
+    histories: Histories
+    plies: Integers
+
+
+@runtime_checkable
+class HasHistories(Protocol):
+    """An environment, or a batch from `scan`."""
+
+    @property
+    def positions(self) -> Positions: ...
+
+    @property
+    def _game(self) -> GameSpec: ...
+
+    def _spans(self) -> AbstractContextManager[list[Span]]:
+        """All rows, in order. They do not change within the block."""
+
+
+def _span(games: Integers, lengths: Integers, moves: Moves, roots: Records, starts: Integers) -> Span:
+    return Span(Histories(games, lengths, moves, roots, starts, roots[:0], starts[:0]), lengths)
+
+
+def span_of_positions(positions: Positions) -> Span:
+    """Each is a game without a move."""
+    valid, zeros = positions.valid, np.zeros(len(positions), np.int64)
+    roots = (positions if valid.all() else positions[valid]).records()
+    return _span(np.where(valid, valid.cumsum() - 1, NO_GAME), zeros, np.zeros(0, np.uint16), roots, zeros)
+
+
+def span_of_boards(game: GameSpec, boards: Sequence[Board]) -> Span:
+    roots, moves = bytearray(), [np.zeros(0, np.uint16)]
+    for board in boards:
+        plies = board._plies(0, board._ask(questions.PLY) + 1)
+        roots += plies["position"][:1].tobytes()
+        moves.append(plies["move"][1:].copy())
+    lengths = np.array([len(own) for own in moves[1:]], np.int64)
+    records = np.frombuffer(roots, game.dtype).copy()
+    return _span(np.arange(len(boards)), lengths, np.concatenate(moves), records, lengths.cumsum() - lengths)
+
+
+class GameRows(NamedTuple):
+    """Some rows of whole games. `moves` has an item for each of their positions, and `places` picks the rows."""
+
+    roots: Positions
+    starts: Integers
+    moves: Moves
+    places: range | Integers
+
+    def span(self) -> Span:
+        places = np.asarray(self.places, np.int64)
+        games = self.starts.searchsorted(places, "right") - 1
+        needed = slice(games[0], games[-1] + 1)
+        roots, starts = span_of_positions(self.roots[needed]).histories, self.starts[needed]
+        games -= needed.start
+        return _span(
+            roots.games[games], places - starts[games], self.moves, roots.roots, starts[roots.games != NO_GAME]
+        )

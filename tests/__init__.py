@@ -1,0 +1,1 @@
+"""A regular package, as pgx installs another one of this name."""
