@@ -94,13 +94,11 @@ def _seconds(process: Any, name: str) -> float:
     return float(process.stdout.readline())
 
 
-def main() -> None:
+def times_as_fast(rounds: int, only: str = "") -> dict[str, list[str]]:
+    """For each piece of work whose name starts with `only`, a ratio for each game."""
     from benchmarks.release_1 import old_and_new
-    from fastgen.runtime.target import chosen_target, cpu_description
 
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=9)
-    rounds, ratios = parser.parse_args().rounds, dict[str, list[str]]()
+    ratios = dict[str, list[str]]()
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as cleanup:
         options: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         command = [sys.executable, "-P", __file__, "serve"]
@@ -109,10 +107,19 @@ def main() -> None:
             for source in old_and_new(Path(folder))
         ]
         names, _ = (list(takewhile(bool, map(str.strip, process.stdout))) for process in processes)
-        for name in names:
+        for name in (name for name in names if name.startswith(only)):
             times = [[_seconds(process, name) for process in processes] for _ in range(rounds + 1)]
             old, new = map(min, zip(*times[1:], strict=True))  # the first round compiles
             ratios.setdefault(name.partition("|")[0], []).append(f"{old / new:.2f}")
+    return ratios
+
+
+def main() -> None:
+    from fastgen.runtime.target import chosen_target, cpu_description
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=9)
+    ratios = times_as_fast(parser.parse_args().rounds)
     print(f"{cpu_description()}, {chosen_target().backend}, one thread\n")
     print("| Times as fast as release 1 | Chess | Xiangqi |\n| --- | --: | --: |")
     for name, cells in ratios.items():

@@ -1,68 +1,103 @@
-"""Steps a second of the vectorised environment, in random games: `python -m benchmarks.selfplay`."""
+"""The vectorised environment, in random games: python -m benchmarks.selfplay
+
+Each piece of work takes turns with its yardstick, and the best time of each counts. All runs on one core, JAX too.
+"""
 
 import argparse
+import os
 import time
+from collections.abc import Callable
+from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
 import fastgen
+from benchmarks.rates import times_as_fast
 from fastgen.runtime.target import chosen_target, cpu_description
-from fastgen.spec.limits import checked_threads
 
-MAX_PLIES = 512
-
-
-def fastgen_rate(encoding: str, size: int, threads: int, work: str, steps: int) -> float:
-    """The choice of a random legal action, in NumPy, is timed too."""
-    games, rng = fastgen.Environment(encoding, size, max_plies=MAX_PLIES, threads=threads), np.random.default_rng(0)
-    mask, planes = games.mask(), games.positions.planes()
-    buffers = np.empty(size * 128, np.int16), np.empty(size + 1, np.int64)
-    draws = rng.integers(0, 1 << 32, size + MAX_PLIES + steps)
-    for step in range(MAX_PLIES + steps):
-        if step == MAX_PLIES:  # by now the games are in all their phases
-            start = time.perf_counter()
-        indices, offsets = games.indices(out=buffers)
-        if step >= MAX_PLIES and "mask" in work:
-            games.mask(out=mask)
-        if step >= MAX_PLIES and "planes" in work:
-            games.positions.planes(out=planes, threads=threads)
-        games.step(indices[offsets[:-1] + (draws[step:][:size] * np.diff(offsets) >> 32)])
-    return size * steps / (time.perf_counter() - start)
+NAMES = "lc0", "pgx", "pettingzoo", "px0", "openspiel-xiangqi"
+MAX_PLIES, TAKEN_PLY, PGX_GAMES = 512, 80, 1024
 
 
-def pgx_rate(size: int = 1024, steps: int = 20) -> float:
-    """Each step gives a dense mask and 119 planes. JAX uses every core that the process may."""
+class RandomGames:
+    def __init__(self, name: str, size: int, plies: int) -> None:
+        self.games = fastgen.Environment(name, size, max_plies=MAX_PLIES, threads=1)
+        self.rng, self.lists = np.random.default_rng(0), (np.empty(size * 128, np.int16), np.empty(size + 1, np.int64))
+        for _ in range(plies):
+            self.step()
+        self.mask, self.planes = self.games.mask(), self.games.observe()
+
+    def step(self) -> None:
+        """With the choice of a legal action, in NumPy."""
+        indices, offsets = self.games.indices(out=self.lists)
+        self.games.step(indices[offsets[:-1] + (self.rng.random(len(self.games)) * np.diff(offsets)).astype(int)])
+
+    def step_and_look(self) -> None:
+        self.step()
+        self.games.mask(out=self.mask)
+        self.games.observe(out=self.planes)
+
+
+def best_times(rounds: int, *works: Callable[[], object]) -> list[float]:
+    def seconds(work: Callable[[], object]) -> float:
+        began = time.perf_counter()
+        work()
+        return time.perf_counter() - began
+
+    return np.min([list(map(seconds, works)) for _ in range(rounds)], axis=0).tolist()
+
+
+def pgx_stepper() -> Callable[[], object]:
+    """Each step gives a dense mask and 119 planes."""
     import jax
     import pgx
 
-    env, keys = pgx.make("chess"), jax.random.split(jax.random.PRNGKey(0), size)
+    env, key = pgx.make("chess"), jax.random.key(0)
+    states = [jax.vmap(env.init)(jax.random.split(key, PGX_GAMES))]
 
     @jax.jit
-    def step(state: Any, key: Any) -> Any:
+    def step(state: Any) -> Any:
         return jax.vmap(env.step)(state, jax.random.categorical(key, jax.numpy.log(state.legal_action_mask)))
 
-    state = jax.block_until_ready(step(jax.vmap(env.init)(keys), keys[0]))
-    start = time.perf_counter()
-    for key in keys[:steps]:
-        state = jax.block_until_ready(step(state, key))
-    return size * steps / (time.perf_counter() - start)
+    return lambda: states.append(jax.block_until_ready(step(states.pop())))
+
+
+def print_row(name: str, size: int, rounds: int) -> None:
+    mixed = RandomGames(name, size, MAX_PLIES + MAX_PLIES // 2)  # by now the games are in all their phases
+    cells = [size / seconds / 1e6 for seconds in best_times(rounds, mixed.step, mixed.step_and_look)]
+    for dtype in (np.float32, np.float16):
+        source, out = (np.ones(mixed.planes.shape, dtype) for _ in range(2))
+        works = mixed.step, partial(mixed.games.observe, out=out), partial(np.copyto, out, source)
+        _, observing, copying = best_times(rounds, *works)
+        cells.append(copying / observing)
+    games, rows = RandomGames(name, size, TAKEN_PLY).games, np.random.default_rng(0).integers(size, size=size)
+    works = partial(games.take, rows), lambda: games.take(rows).indices()
+    cells += [size / seconds / 1e6 for seconds in best_times(rounds, *works)]
+    print(f"| `{name}` | " + " | ".join(f"{cell:.2f}" for cell in cells) + " |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--games", type=int, default=8192)
-    parser.add_argument("--steps", type=int, default=500)
+    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--release-1", action="store_true", help="also step beside release 1, with 8,192 games")
     options = parser.parse_args()
-    print(f"{cpu_description()}, {chosen_target().backend}, {options.games:,} games")
-    for encoding in ("lc0", "px0"):
-        for work in ("indices", "indices, mask", "indices, mask, planes"):
-            for threads in sorted({1, checked_threads(None)}):
-                rate = fastgen_rate(encoding, options.games, threads, work, options.steps)
-                print(f"{encoding}  {work:22} {threads:3} threads  {rate / 1e6:6.2f} M steps/s", flush=True)
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    print(f"{cpu_description()}, {chosen_target().backend}, {options.games:,} games\n")
+    print("| Encoding | Step, M/s | With mask and input, M/s | `observe` over `copyto` | In float16 ", end="")
+    print("| `take`, M/s | With `indices`, M/s |\n| --- |" + " --: |" * 6)
+    for name in NAMES:
+        print_row(name, options.games, options.rounds)
     if find_spec("pgx"):
-        print(f"pgx  mask, planes           {checked_threads(None):3} threads  {pgx_rate():,.0f} steps/s")
+        ours, theirs = best_times(options.rounds, RandomGames("pgx", options.games, 300).step_and_look, pgx_stepper())
+        rate = PGX_GAMES / theirs
+        print(f"\npgx makes {rate:,.0f} steps a second; fastgen is {options.games / ours / rate:.0f} times as fast")
+    if options.release_1:
+        ratios = times_as_fast(4 * options.rounds, only="Self-play")["Self-play"]
+        print("Stepping is {} times as fast as in release 1 in chess, and {} in xiangqi".format(*ratios))
 
 
 if __name__ == "__main__":
