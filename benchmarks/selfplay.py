@@ -6,6 +6,7 @@ Each piece of work takes turns with its yardstick, and the best time of each cou
 import argparse
 import os
 import time
+import warnings
 from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
@@ -18,7 +19,7 @@ from benchmarks.rates import times_as_fast
 from fastgen.runtime.target import chosen_target, cpu_description
 
 NAMES = "lc0", "pgx", "pettingzoo", "px0", "openspiel-xiangqi"
-MAX_PLIES, TAKEN_PLY, PGX_GAMES = 512, 80, 1024
+MAX_PLIES, TAKEN_PLY, PGX_ROUNDS = 512, 80, 4
 
 
 class RandomGames:
@@ -49,13 +50,13 @@ def best_times(rounds: int, *works: Callable[[], object]) -> list[float]:
     return np.min([list(map(seconds, works)) for _ in range(rounds)], axis=0).tolist()
 
 
-def pgx_stepper() -> Callable[[], object]:
+def pgx_stepper(size: int) -> Callable[[], object]:
     """Each step gives a dense mask and 119 planes."""
     import jax
     import pgx
 
     env, key = pgx.make("chess"), jax.random.key(0)
-    states = [jax.vmap(env.init)(jax.random.split(key, PGX_GAMES))]
+    states = [jax.vmap(env.init)(jax.random.split(key, size))]
 
     @jax.jit
     def step(state: Any) -> Any:
@@ -67,7 +68,7 @@ def pgx_stepper() -> Callable[[], object]:
 def print_row(name: str, size: int, rounds: int) -> None:
     mixed = RandomGames(name, size, MAX_PLIES + MAX_PLIES // 2)  # by now the games are in all their phases
     cells = [size / seconds / 1e6 for seconds in best_times(rounds, mixed.step, mixed.step_and_look)]
-    for dtype in (np.float32, np.float16):
+    for dtype in (mixed.planes.dtype, np.uint8):
         source, out = (np.ones(mixed.planes.shape, dtype) for _ in range(2))
         works = mixed.step, partial(mixed.games.observe, out=out), partial(np.copyto, out, source)
         _, observing, copying = best_times(rounds, *works)
@@ -84,17 +85,18 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--release-1", action="store_true", help="also step beside release 1, with 8,192 games")
     options = parser.parse_args()
+    warnings.filterwarnings("ignore", "uint8 cannot hold")
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     print(f"{cpu_description()}, {chosen_target().backend}, {options.games:,} games\n")
-    print("| Encoding | Step, M/s | With mask and input, M/s | `observe` over `copyto` | In float16 ", end="")
+    print("| Encoding | Step, M/s | With mask and input, M/s | `observe` over `copyto` | In uint8 ", end="")
     print("| `take`, M/s | With `indices`, M/s |\n| --- |" + " --: |" * 6)
     for name in NAMES:
         print_row(name, options.games, options.rounds)
     if find_spec("pgx"):
-        ours, theirs = best_times(options.rounds, RandomGames("pgx", options.games, 300).step_and_look, pgx_stepper())
-        rate = PGX_GAMES / theirs
-        print(f"\npgx makes {rate:,.0f} steps a second; fastgen is {options.games / ours / rate:.0f} times as fast")
+        games = RandomGames("pgx", options.games, TAKEN_PLY)
+        ours, theirs = best_times(PGX_ROUNDS, games.step_and_look, pgx_stepper(options.games))
+        print(f"\npgx makes {options.games / theirs:,.0f} steps a second; fastgen is {theirs / ours:.0f} times as fast")
     if options.release_1:
         ratios = times_as_fast(4 * options.rounds, only="Self-play")["Self-play"]
         print("Stepping is {} times as fast as in release 1 in chess, and {} in xiangqi".format(*ratios))

@@ -34,7 +34,7 @@ class Batch:
     def _game(self) -> GameSpec:
         return self.positions._game
 
-    def _spans(self) -> AbstractContextManager[list[Span]]:
+    def _spans(self, encoding: str) -> AbstractContextManager[list[Span]]:
         spans = [part.span() if isinstance(part, GameRows) else span_of_positions(part) for part in self._parts]
         return nullcontext(spans)
 

@@ -9,6 +9,7 @@ from fastgen.kernels import rules
 from fastgen.kernels.common.placement import piece_at
 from fastgen.spec.arrays import Integers, Records, Words
 from fastgen.spec.histories import (
+    AS_LC0,
     AS_PGX,
     AS_PX0,
     BY_THE_RULES,
@@ -16,16 +17,17 @@ from fastgen.spec.histories import (
     FRAMES,
     NO_GAME,
     Drawing,
+    Followed,
     Histories,
-    Past,
+    Trail,
+    Trails,
 )
 from fastgen.spec.pieces import PieceType
 from fastgen.spec.positions import RIGHTS, RIGHTS_OF_A_SIDE
 from fastgen.spec.records import FIRST, KIND_MASK, SECOND, Record
 
 _PAWN = int(PieceType.PAWN)
-_RING = FRAMES - 1  # a position's place in the ring is its ply under this mask
-_SHORTEST_CYCLE = 4
+_RING = FRAMES - 1  # a frame's place is its ply under this mask
 
 
 @inline
@@ -43,17 +45,6 @@ def _key(position: Record, double_step: int, habit: int) -> Bitboard:
 
 
 @inline
-def _is_repeated(keys: Words, ply: int, earliest: int, latest: int) -> bool:
-    """Whether the key at `ply` is also at another ply within these."""
-    found = False
-    for other in range(ply - 2, earliest - 1, -2):
-        found |= keys[other] == keys[ply]
-    for other in range(ply + _SHORTEST_CYCLE, latest + 1, 2):
-        found |= keys[other] == keys[ply]
-    return found
-
-
-@inline
 def _stops_px0s_clock(parent: Record, child: Record, checks: Integers) -> bool:
     """`checks` counts those of each side."""
     mover = signed(parent.turn)
@@ -64,60 +55,71 @@ def _stops_px0s_clock(parent: Record, child: Record, checks: Integers) -> bool:
     return checks[mover ^ 1] > COUNTED_CHECKS and bool(rules.checkers(parent))
 
 
-@kernel
-def recall(like: Records, histories: Histories, first: int, stop: int, habit: int, keys: Words, past: Past) -> None:
-    """A frame depends on nothing before the last move that reset the clock, so a shortcut leads to that move."""
-    ring, double_steps, checks = local_array(like[0], FRAMES), local_array(0, FRAMES), local_array(0, 2)
-    has_shortcuts, game, origin, ply, uncounted = len(histories.shortcuts) > 0, NO_GAME, 0, 0, 0
-    for row in range(first, stop):
-        length, place = histories.lengths[row], row - first
-        if histories.games[row] == NO_GAME:
-            past.frames[place * FRAMES] = like[0]
-            continue
-        if histories.games[row] != game or length < ply:
-            game = histories.games[row]
-            origin = ply = histories.shortcut_lengths[game] if has_shortcuts else 0
-            ring[ply & _RING] = histories.shortcuts[game] if ply else histories.roots[game]
-            double_steps[ply & _RING] = checks[FIRST] = checks[SECOND] = uncounted = 0
-            keys[ply] = unsigned(_key(ring[ply & _RING], 0, habit))
-        while ply < length:
-            parent, child = ring[ply & _RING], ring[ply + 1 & _RING]
-            move, double_step = signed(histories.moves[histories.starts[game] + ply]), 0
-            rules.play_or_pass(parent, move, child)
-            if child.halfmove_clock == 0:
-                double_step, checks[FIRST], checks[SECOND], uncounted = _double_step(parent, move), 0, 0, 0
-                if has_shortcuts and ply + FRAMES <= length:
-                    histories.shortcuts[game], histories.shortcut_lengths[game] = parent, ply
-            elif rules.is_xiangqi(child) and habit == AS_PX0:
-                uncounted += _stops_px0s_clock(parent, child, checks)
-            ply += 1
-            double_steps[ply & _RING], keys[ply] = double_step, unsigned(_key(child, double_step, habit))
+@inline
+def _start(trail: Trail, root: Record, keys: Words, habit: int) -> None:
+    trail.position = root
+    trail.double_steps = trail.repeated = trail.checks[FIRST] = trail.checks[SECOND] = 0
+    trail.clock, keys[0] = root.halfmove_clock, unsigned(_key(root, 0, habit))
+    for frame in range(FRAMES):
+        copy_items(root.layers, trail.frames[frame])
 
-        for frame in range(FRAMES):
-            then = max(length - frame, 0)
-            position = ring[then & _RING]
-            earliest = max(origin, then - signed(position.halfmove_clock))
-            is_repeated = frame <= length and _is_repeated(keys, then, earliest, length if habit == AS_PGX else then)
-            past.frames[place * FRAMES + frame] = position
-            past.is_repeated[place, frame], past.double_steps[place, frame] = is_repeated, double_steps[then & _RING]
-        position = ring[length & _RING]
-        rights, turned = rules.legal_rights(position)[0], signed(position.turn) * RIGHTS_OF_A_SIDE
-        past.castling[place] = (rights >> turned | rights << turned) & (1 << RIGHTS) - 1
-        past.clocks[place] = signed(position.halfmove_clock) - uncounted
+
+@inline
+def _extend(trail: Trail, move: int, ply: int, keys: Words, habit: int, may_be_seen: bool) -> None:
+    """`ply` counts this move too. Repetitions are looked for only if its frame `may_be_seen`."""
+    position, parent, double_step = trail.position, local_array(trail.position, 1), 0
+    parent[0] = position
+    rules.play_or_pass(parent[0], move, position)
+    if position.halfmove_clock == 0:
+        double_step = _double_step(parent[0], move)
+        trail.clock = trail.checks[FIRST] = trail.checks[SECOND] = 0
+    elif not (rules.is_xiangqi(position) and habit == AS_PX0 and _stops_px0s_clock(parent[0], position, trail.checks)):
+        trail.clock += 1
+    earlier, repeated = min(ply, signed(position.halfmove_clock)), signed(trail.repeated) << 1
+    keys[earlier] = unsigned(_key(position, double_step, habit))
+    for back in range(2, earlier * may_be_seen + 1, 2):
+        if keys[earlier - back] == keys[earlier]:
+            repeated |= 1 | (habit == AS_PGX) << min(back, FRAMES)
+    trail.repeated, trail.double_steps = repeated, unsigned(Bitboard(trail.double_steps) << 8 | double_step)
+    copy_items(position.layers, trail.frames[ply & _RING])
+
+
+@kernel
+def follow(like: Records, histories: Histories, first: int, habit: int, followed: Followed) -> None:
+    shares_keys = len(followed.keys) < len(followed.trails)
+    for place in range(len(followed.trails)):
+        row, trail, keys = first + place, followed.trails[place], followed.keys[0 if shares_keys else place]
+        game, length, ply = histories.games[row], histories.lengths[row], followed.counts[place] - 1
+        if game == NO_GAME:
+            _start(trail, like[0], keys, AS_LC0)
+            continue
+        if shares_keys and place > 0 and histories.games[row - 1] == game and histories.lengths[row - 1] <= length:
+            followed.trails[place], ply = followed.trails[place - 1], histories.lengths[row - 1]
+        elif ply < 0:
+            _start(trail, histories.roots[game], keys, habit)
+            ply = 0
+        for before in range(ply, length):
+            move = signed(histories.moves[histories.starts[game] + before])
+            _extend(trail, move, before + 1, keys, habit, before + FRAMES >= length)
+        rights, turned = rules.legal_rights(trail.position)[0], signed(trail.position.turn) * RIGHTS_OF_A_SIDE
+        trail.castling = (rights >> turned | rights << turned) & (1 << RIGHTS) - 1
+        followed.counts[place] = length + 1
 
 
 @kernel
 def draw_frames(
-    frames: Records,
+    trails: Trails,
+    lengths: Integers,
     shown: Integers,
     drawing: Drawing,
     levels: NDArray[Any],
     one: NDArray[Any],
     planes: NDArray[Any],
 ) -> None:
-    squares, mark = rules.facts(frames[0]).squares, one[0]
+    position, mark = local_array(trails[0].position, 1)[0], one[0]
+    squares, channels = rules.facts(position).squares, levels.shape[1]
     for row in range(len(planes)):
-        cells, own_levels, channels = planes[row], levels[row], levels.shape[1]
+        cells, own_levels, viewer = planes[row], levels[row], signed(trails[row].position.turn)
         if drawing.channels_last:
             for square in range(squares):
                 copy_items(own_levels, cells[square * channels :])
@@ -126,10 +128,10 @@ def draw_frames(
             for channel in range(channels):
                 if own_levels[channel]:
                     cells[channel * squares :][:squares].fill(own_levels[channel])
-        viewer = signed(frames[row * FRAMES].turn)
         piece_starts, square_starts = drawing.piece_starts[viewer], drawing.square_starts[viewer]
         for frame in range(shown[row]):
-            position, start = frames[row * FRAMES + frame], frame * drawing.frame_step
+            copy_items(trails[row].frames[lengths[row] - frame & _RING], position.layers)
+            start = frame * drawing.frame_step
             for square in rules.occupied_by(position, FIRST) | rules.occupied_by(position, SECOND):
                 piece = unsigned(piece_at(position.layers, square))
                 cells[unsigned(start + piece_starts[piece] + square_starts[unsigned(square)])] = mark

@@ -5,14 +5,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.compiler import Bitboard, copy_items, inline, kernel, local_array, signed, unsigned
+from fastgen.compiler import Bitboard, copy_items, inline, kernel, local_array, prefetch, signed, unsigned
 from fastgen.kernels import rules
 from fastgen.kernels.common.placement import Line
 from fastgen.kernels.endings import ending, verdict
 from fastgen.spec.arrays import Integers, Moves, Words
 from fastgen.spec.endings import GOES_ON, REPETITION, DrawRules
+from fastgen.spec.histories import FRAMES, Followed
 from fastgen.spec.records import FIRST
 from fastgen.spec.selfplay import FILTER_WORDS, NO_INDEX, SHARE_STEP, GameArrays, MoveLists, Step
+
+_GAMES_AHEAD = 3
 
 
 @inline
@@ -57,8 +60,9 @@ def _refresh_moves(games: GameArrays, row: int, is_over: bool) -> None:
         start = games.move_starts[row - 1] + games.counts[row - 1]
     else:
         start = row * (len(games.moves) // len(games.counts))
-    games.move_starts[row] = start
-    games.counts[row] = 0 if is_over else rules.legal_moves(games.records[row], games.moves[start:])
+    position = games.records[row]
+    games.move_starts[row], games.table_lines[row] = start, 2 * rules.is_chess960(position) + signed(position.turn)
+    games.counts[row] = 0 if is_over else rules.legal_moves(position, games.moves[start:])
 
 
 @inline
@@ -75,7 +79,7 @@ def list_legal_moves(games: GameArrays, first: int, stop: int) -> None:
 @inline
 def _restart(games: GameArrays, row: int) -> None:
     games.records[row] = games.roots[row] = games.starts[games.next_starts[row]]
-    games.plies[row] = games.root_plies[row] = games.shortcut_lengths[row] = 0
+    games.plies[row] = games.root_plies[row] = games.followed.counts[row] = 0
     games.next_starts[row] = (games.next_starts[row] + games.start_stride) % len(games.starts)
 
 
@@ -121,10 +125,35 @@ def advance(
             list_legal_moves(games, row, row + 1)
 
 
+@inline
+def _copy_trail(source: Followed, row: int, target: Followed, place: int) -> None:
+    target.counts[place] = count = source.counts[row]
+    if count:
+        target.trails[place] = source.trails[row]
+        keys = min(count, signed(source.trails[row].position.halfmove_clock) + 1)
+        copy_items(source.keys[row][:keys], target.keys[place])
+
+
+@inline
+def _prefetch_game(games: GameArrays, row: int) -> None:
+    """A game lies in many arrays, and a search takes games in no order, so copying would mostly wait for memory."""
+    prefetch(games.records, row)
+    prefetch(games.roots, row)
+    prefetch(games.history, row)
+    prefetch(games.filters, row)
+    prefetch(games.lines, row)
+    prefetch(games.followed.trails, row)
+    prefetch(games.followed.keys, row)
+    for frame in range(FRAMES):
+        prefetch(games.followed.trails[row].frames, frame)
+
+
 @kernel
 def copy_games(source: GameArrays, rows: Integers, target: GameArrays, places: Integers) -> None:
     for index in range(len(rows)):
-        row, place = rows[index], places[index]
+        row, place, ahead = rows[index], places[index], min(index + _GAMES_AHEAD, len(rows) - 1)
+        _prefetch_game(source, rows[ahead])
+        _prefetch_game(target, places[ahead])
         plies, root_ply = source.plies[row], source.root_plies[row]
         target.records[place], target.roots[place] = source.records[row], source.roots[row]
         target.plies[place], target.root_plies[place] = plies, root_ply
@@ -132,9 +161,7 @@ def copy_games(source: GameArrays, rows: Integers, target: GameArrays, places: I
         copy_items(source.history[row][:keys], target.history[place])
         copy_items(source.filters[row][:FILTER_WORDS], target.filters[place])
         copy_items(source.lines[row][: plies - root_ply], target.lines[place])
-        target.shortcut_lengths[place] = source.shortcut_lengths[row]
-        if source.shortcut_lengths[row]:
-            target.shortcuts[place] = source.shortcuts[row]
+        _copy_trail(source.followed, row, target.followed, place)
         # A game that has just started again is not over, in an environment where that mark would say so.
         target.ended[place] = source.ended[row] and source.restarts == target.restarts
         if target.ended[place]:
@@ -147,11 +174,13 @@ def are_played_out(games: GameArrays) -> int:
     played = local_array(games.roots[0], 1)
     for row in range(len(games.plies)):
         played[0] = games.roots[row]
-        for move in games.lines[row][: games.plies[row] - games.root_plies[row]]:
-            if not rules.is_legal(played[0], signed(move)):
+        for ply, move in enumerate(games.lines[row][: games.plies[row] - games.root_plies[row]]):
+            has_room = min(ply, signed(played[0].halfmove_clock)) < games.history.shape[1]
+            if not (has_room and rules.is_legal(played[0], signed(move))):
                 return 0
             rules.play(played[0], move, played[0])
-        if not rules.same_position(played[0], games.records[row]):
+        position = games.records[row]
+        if not rules.same_position(played[0], position) or played[0].halfmove_clock != position.halfmove_clock:
             return 0
     return 1
 
@@ -176,9 +205,9 @@ def fill_indices(lists: MoveLists, first: int, stop: int, offsets: Integers, ind
 @kernel
 def find_codes(lists: MoveLists, first: int, stop: int, indices: Integers, found: Moves) -> None:
     for row in range(first, stop):
-        line, codes = lists.table[lists.lines[row]], lists.codes[lists.starts[row] :]
+        line, codes, wanted = lists.table[lists.lines[row]], lists.codes[lists.starts[row] :], indices[row]
         found[row] = 0
-        for number in range(lists.counts[row]):
-            if signed(line[codes[number]]) == indices[row] != NO_INDEX:
+        for number in range(0 if wanted == NO_INDEX else lists.counts[row]):
+            if signed(line[codes[number]]) == wanted:
                 found[row] = codes[number]
                 break

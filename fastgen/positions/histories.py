@@ -11,7 +11,7 @@ from fastgen.positions.positions import Positions
 from fastgen.spec import board as questions
 from fastgen.spec.arrays import Integers, Moves, Records
 from fastgen.spec.game import GameSpec
-from fastgen.spec.histories import NO_GAME, Histories
+from fastgen.spec.histories import NO_GAME, Followed, Histories
 
 
 class Span(NamedTuple):
@@ -19,6 +19,7 @@ class Span(NamedTuple):
 
     histories: Histories
     plies: Integers
+    followed: Followed | None = None  # if their trails are kept
 
 
 @runtime_checkable
@@ -26,17 +27,14 @@ class HasHistories(Protocol):
     """An environment, or a batch from `scan`."""
 
     @property
-    def positions(self) -> Positions: ...
-
-    @property
     def _game(self) -> GameSpec: ...
 
-    def _spans(self) -> AbstractContextManager[list[Span]]:
+    def _spans(self, encoding: str) -> AbstractContextManager[list[Span]]:
         """All rows, in order. They do not change within the block."""
 
 
 def _span(games: Integers, lengths: Integers, moves: Moves, roots: Records, starts: Integers) -> Span:
-    return Span(Histories(games, lengths, moves, roots, starts, roots[:0], starts[:0]), lengths)
+    return Span(Histories(games, lengths, moves, roots, starts), lengths)
 
 
 def span_of_positions(positions: Positions) -> Span:

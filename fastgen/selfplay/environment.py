@@ -24,7 +24,7 @@ from fastgen.runtime.parts.selfplay import POLICY, SELFPLAY, advance, copy_games
 from fastgen.runtime.threads import in_shares, in_shares_to_the_end
 from fastgen.selfplay import storage
 from fastgen.selfplay.encoding import Encoding
-from fastgen.selfplay.labels import first_unlabelled, line_of
+from fastgen.selfplay.labels import first_unlabelled
 from fastgen.selfplay.lists import as_indices, as_mask, codes_of, one_a_row
 from fastgen.selfplay.observing import observed
 from fastgen.spec.arrays import Integers
@@ -189,8 +189,7 @@ class Environment:
             work = list_legal_moves[self._game]
             in_shares(lambda share: work(games, share.start, share.stop), len(self), self._threads, SHARE_STEP)
             self._is_listed = True
-        lines = line_of(games.records["turn"], games.records["chess960"] * np.uint8(1) if self._game is CHESS else 0)
-        return MoveLists(self._encoding._table, lines, games.move_starts, games.counts, games.moves)
+        return MoveLists(self._encoding._table, games.table_lines, games.move_starts, games.counts, games.moves)
 
     def mask(self, *, out: NDArray[np.bool_] | None = None) -> NDArray[np.bool_]:
         """The legal actions, as `Encoding.mask`. A finished game has none."""
@@ -210,13 +209,13 @@ class Environment:
             warnings.warn(f"{cause}; it is seen as if it began there, until it starts again", stacklevel=stacklevel)
 
     @contextmanager
-    def _spans(self) -> Iterator[list[Span]]:
+    def _spans(self, encoding: str) -> Iterator[list[Span]]:
         with self._lock:
             self._warn_of_lost_moves(slice(None), 6)
             games, rows = self._games, np.arange(len(self))
             lines = games.lines.ravel(), games.roots, rows * games.lines.shape[1]
-            histories = Histories(rows, storage.lengths(games), *lines, games.shortcuts, games.shortcut_lengths)
-            yield [Span(histories, games.plies)]
+            followed = games.followed if encoding == self._encoding._name else None
+            yield [Span(Histories(rows, storage.lengths(games), *lines), games.plies, followed)]
 
     def observe(self, *, dtype: Any = None, out: NDArray[Any] | None = None) -> NDArray[Any]:
         """The input of the encoding's network for each game, history included, as `Encoding.observe`."""

@@ -1,7 +1,7 @@
 """What each program puts into its network's input planes. `docs/selfplay.md` has the same in a table.
 
-The kernel draws the pieces. An input's `levels` fills in the planes that are the same on every square, and says how
-many frames each row shows. Its `touch_up` then changes single cells, which it indexes by row, plane, rank and file.
+The kernel draws the pieces. An input's `levels` fills in the planes that are the same on every square. Its
+`touch_up` then changes single cells, which it indexes by row, plane, rank and file.
 """
 
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from fastgen.board.position import Position
 from fastgen.spec.arrays import Flags, Integers, Records
 from fastgen.spec.chess import CHESS, FILES, NO_PASSANT, RANKS, SQUARES
 from fastgen.spec.game import GameSpec
-from fastgen.spec.histories import AS_LC0, AS_PGX, AS_PX0, BY_THE_RULES, FRAMES, Past
+from fastgen.spec.histories import AS_LC0, AS_PGX, AS_PX0, BY_THE_RULES, FRAMES, NO_GAME, Trails
 from fastgen.spec.positions import RIGHTS
 from fastgen.spec.xiangqi import XIANGQI
 
@@ -26,21 +26,30 @@ _PGX_PLY, _PGX_TICK = np.float32(1 / 512), np.float32(1 / 100)  # JAX multiplies
 
 
 class Seen(NamedTuple):
-    """Rows as the kernel has recalled them."""
+    """Rows, with their games followed up to them."""
 
     game: GameSpec
-    past: Past
+    trails: Trails
     lengths: Integers  # the moves since each root
     plies: Integers
     is_black: Flags
+    games: Integers
+    roots: Records  # by game
 
     @property
-    def oldest(self) -> Records:
-        """The root, if the frames reach back to it."""
-        return self.past.frames[FRAMES - 1 :: FRAMES]
+    def is_repeated(self) -> Array:
+        return np.unpackbits(self.trails["repeated"].copy(), bitorder="little").view(np.bool_).reshape(-1, FRAMES)
 
     def castling(self, order: Array) -> Array:
-        return self.past.castling[:, None] & order != 0
+        return self.trails["castling"][:, None] & order != 0
+
+    def young(self) -> tuple[Integers, Records]:
+        """The rows whose frames reach back beyond their roots, and those roots."""
+        rows = np.flatnonzero((self.lengths < FRAMES - 1) & (self.games != NO_GAME))
+        return rows, self.roots[self.games[rows]]
+
+
+Levels = tuple[Any, dict[int, Array]]  # the frames that each row shows; and by plane, the values that are not 0 or 1
 
 
 class Input(NamedTuple):
@@ -48,9 +57,9 @@ class Input(NamedTuple):
     channels: int
     pieces: str  # the order of a side's planes in a frame; the other side's follow
     frame_planes: int
-    levels: Callable[[Seen, Array], Any]
+    levels: Callable[[Seen, Array], Levels]
     touch_up: Callable[[Seen, Array], None] | None = None
-    habit: int | None = None  # of counting repetitions. None if there is no history
+    habit: int = BY_THE_RULES  # of counting repetitions and the clock
     first_frame: int = 0  # the planes before it
     channels_last: bool = False
     far_rank_first: bool = False
@@ -65,59 +74,63 @@ def _usual_key(game: GameSpec) -> int:
 
 def _leelas_frames(seen: Seen) -> Array:
     """Before the usual start the frames are empty. Before any other root they repeat it."""
-    return np.where(seen.oldest["key"] == np.uint64(_usual_key(seen.game)), (seen.lengths + 1).clip(max=FRAMES), FRAMES)
+    shown, (rows, roots) = np.full(len(seen.lengths), FRAMES), seen.young()
+    rows = rows[roots["key"] == np.uint64(_usual_key(seen.game))]
+    shown[rows] = seen.lengths[rows] + 1
+    return shown
 
 
-def _lc0(seen: Seen, levels: Array) -> Array:
-    levels[:, 12:104:13], levels[:, 104:108] = seen.past.is_repeated, seen.castling(_LONG_FIRST)
-    levels[:, 108], levels[:, 109], levels[:, 111] = seen.is_black, seen.past.clocks, 1
-    return _leelas_frames(seen)
+def _lc0(seen: Seen, levels: Array) -> Levels:
+    levels[:, 12:104:13], levels[:, 104:108] = seen.is_repeated, seen.castling(_LONG_FIRST)
+    levels[:, 108], levels[:, 111] = seen.is_black, 1
+    return _leelas_frames(seen), {109: seen.trails["clock"]}
 
 
 def _take_back_double_step(seen: Seen, planes: Array) -> None:
     """If the root has an en passant square, the frames before it show that pawn at home."""
-    for row in np.flatnonzero((seen.oldest["passant"] != NO_PASSANT) & (seen.lengths < FRAMES - 1)):
-        length, file = seen.lengths[row], seen.oldest["passant"][row] % FILES
+    rows, roots = seen.young()
+    for index in np.flatnonzero(roots["passant"] != NO_PASSANT):
+        length, file = seen.lengths[rows[index]], roots["passant"][index] % FILES
         plane, home, arrival = (0, 1, 3) if length % 2 else (_OTHERS_PAWNS, RANKS - 2, RANKS - 4)
-        earlier = planes[row, 13 * (length + 1) + plane : 104 : 13]
+        earlier = planes[rows[index], 13 * (length + 1) + plane : 104 : 13]
         earlier[:, home, file], earlier[:, arrival, file] = 1, 0
 
 
-def _px0(seen: Seen, levels: Array) -> Array:
-    levels[:, 14:120:15] = seen.past.is_repeated
-    levels[:, 120], levels[:, 121], levels[:, 123] = seen.is_black, seen.past.clocks, 1
-    return _leelas_frames(seen)
+def _px0(seen: Seen, levels: Array) -> Levels:
+    levels[:, 14:120:15], levels[:, 120], levels[:, 123] = seen.is_repeated, seen.is_black, 1
+    return _leelas_frames(seen), {121: seen.trails["clock"]}
 
 
-def _pgx(seen: Seen, levels: Array) -> Array:
-    levels[:, 12:112:14], levels[:, 13:112:14] = ~seen.past.is_repeated, seen.past.is_repeated
+def _pgx(seen: Seen, levels: Array) -> Levels:
+    levels[:, 12:112:14], levels[:, 13:112:14] = ~seen.is_repeated, seen.is_repeated
     levels[:, 112], levels[:, 114:118] = seen.is_black, seen.castling(_LONG_FIRST)
-    levels[:, 113], levels[:, 118] = seen.plies * _PGX_PLY, seen.past.clocks.astype(np.float32) * _PGX_TICK
-    return (seen.lengths + 1).clip(max=FRAMES)
+    counters = {113: seen.plies.astype(np.float32) * _PGX_PLY, 118: seen.trails["clock"].astype(np.float32) * _PGX_TICK}
+    return np.minimum(seen.lengths + 1, FRAMES), counters
 
 
-def _pettingzoo(seen: Seen, levels: Array) -> Array:
+def _pettingzoo(seen: Seen, levels: Array) -> Levels:
     """It never draws the root, so a game without a move has no pieces."""
     levels[:, :4], levels[:, 4], levels[:, 6] = seen.castling(_SHORT_FIRST), seen.is_black, 1
-    levels[:, 19::13] = seen.past.is_repeated
-    return seen.lengths.clip(max=FRAMES)
+    levels[:, 19::13] = seen.is_repeated
+    return np.minimum(seen.lengths, FRAMES), {}
 
 
 def _mark_clock_and_double_steps(seen: Seen, planes: Array) -> None:
     """Half the clock is the number of a square. A pawn that has just made a double step is drawn on its back rank."""
-    rows = np.flatnonzero(seen.past.clocks < 2 * SQUARES)
-    ranks, files = np.divmod(seen.past.clocks[rows] // 2, FILES)
+    rows = np.flatnonzero(seen.trails["clock"] < 2 * SQUARES)
+    ranks, files = np.divmod(seen.trails["clock"][rows] // 2, FILES)
     planes[rows, 5, np.where(seen.is_black[rows], ranks, RANKS - 1 - ranks), files] = 1
-    rows, frames = seen.past.double_steps.nonzero()
-    files, is_own = seen.past.double_steps[rows, frames] % FILES, frames % 2 == 1
+    squares = seen.trails["double_steps"].astype("<u8").view(np.uint8).reshape(-1, FRAMES)
+    rows, frames = squares.nonzero()
+    files, is_own = squares[rows, frames] % FILES, frames % 2 == 1
     pawns = 7 + 13 * frames + np.where(is_own, 0, _OTHERS_PAWNS)
     planes[rows, pawns, np.where(is_own, RANKS - 4, 3), files] = 0
     planes[rows, pawns, np.where(is_own, RANKS - 1, 0), files] = 1
 
 
-def _openspiel(seen: Seen, levels: Array) -> int:
+def _openspiel(seen: Seen, levels: Array) -> Levels:
     levels[:, 14] = ~seen.is_black
-    return 1
+    return 1, {}
 
 
 INPUTS = {
@@ -130,7 +143,6 @@ INPUTS = {
         13,
         _pettingzoo,
         _mark_clock_and_double_steps,
-        BY_THE_RULES,
         first_frame=7,
         channels_last=True,
         far_rank_first=True,

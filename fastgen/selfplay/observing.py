@@ -15,16 +15,16 @@ from fastgen.positions.buffers import buffer
 from fastgen.positions.histories import HasHistories, Span, span_of_boards, span_of_positions
 from fastgen.positions.planes import checked_plane_dtype, flipped_squares, piece_planes
 from fastgen.positions.positions import Positions
-from fastgen.runtime.parts.histories import DRAW_FRAMES, recall
+from fastgen.runtime.parts.histories import DRAW_FRAMES, follow
 from fastgen.runtime.threads import in_shares
 from fastgen.selfplay.inputs import INPUTS, Input, Seen
 from fastgen.spec.errors import ArgumentError, quote
 from fastgen.spec.game import GameSpec
-from fastgen.spec.histories import BY_THE_RULES, FRAMES, NO_GAME, Drawing, Past
+from fastgen.spec.histories import NO_GAME, Drawing, Followed, trail_dtype
 from fastgen.spec.limits import checked_threads, is_iterable
 from fastgen.spec.records import FIRST, SECOND
 
-_ROWS_AT_ONCE = 1024  # their frames stay in the cache between the two kernels
+_ROWS_AT_ONCE = 1024  # their trails stay in the cache between the two kernels
 
 
 @cache
@@ -38,34 +38,34 @@ def _drawing(kind: Input) -> Drawing:
     return Drawing(*starts, kind.frame_planes * plane_step, kind.channels_last)
 
 
-def _recalled(kind: Input, span: Span, first: int, stop: int) -> Seen:
-    size, lengths = stop - first, span.histories.lengths[first:stop]
-    past = Past(
-        frames=np.empty(size * FRAMES, kind.game.dtype),
-        is_repeated=np.zeros((size, FRAMES), np.bool_),
-        double_steps=np.zeros((size, FRAMES), np.uint8),
-        castling=np.zeros(size, np.uint8),
-        clocks=np.zeros(size, np.int64),
-    )
-    keys = np.empty(lengths.max() + 1, np.uint64)
-    recall[kind.game](span.histories, first, stop, kind.habit or BY_THE_RULES, keys, past)
-    return Seen(kind.game, past, lengths, span.plies[first:stop], past.frames["turn"][::FRAMES] == SECOND)
+def _seen(kind: Input, span: Span, rows: slice) -> Seen:
+    lengths = span.histories.lengths[rows]
+    if span.followed:
+        followed = Followed._make(array[rows] for array in span.followed)
+    else:
+        trails, keys = np.empty(len(lengths), trail_dtype(kind.game)), np.empty((1, lengths.max() + 1), np.uint64)
+        followed = Followed(np.zeros_like(lengths), trails, keys)
+    follow[kind.game](span.histories, rows.start, kind.habit, followed)
+    is_black, games = followed.trails["position"]["turn"] == SECOND, span.histories.games[rows]
+    return Seen(kind.game, followed.trails, lengths, span.plies[rows], is_black, games, span.histories.roots)
 
 
 def _draw(kind: Input, span: Span, planes: NDArray[Any], losses: set[int], share: slice) -> None:
     """`losses` gets the planes whose counters the dtype cannot hold."""
     bits = np.dtype(f"u{planes.itemsize}")
+    draw, one = DRAW_FRAMES[bits.itemsize][kind.game], np.ones(1, planes.dtype).view(bits)
     for first in range(share.start, share.stop, _ROWS_AT_ONCE):
-        stop = min(first + _ROWS_AT_ONCE, share.stop)
-        seen, block = _recalled(kind, span, first, stop), planes[first:stop]
-        exact, is_valid = np.zeros((len(block), kind.channels), np.float32), span.histories.games[first:stop] != NO_GAME
-        shown = kind.levels(seen, exact) * is_valid
-        with np.errstate(all="ignore"):
-            levels = exact.astype(planes.dtype, copy=False)
-        if planes.dtype.kind in "biu" and (is_lost := levels != exact).any():
-            losses.update(is_lost.any(axis=0).nonzero()[0].tolist())
-        cells, one = block.reshape(len(block), -1).view(bits), np.ones(1, planes.dtype).view(bits)
-        DRAW_FRAMES[bits.itemsize][kind.game](seen.past.frames, shown, _drawing(kind), levels.view(bits), one, cells)
+        rows = slice(first, min(first + _ROWS_AT_ONCE, share.stop))
+        seen, block = _seen(kind, span, rows), planes[rows]
+        levels, is_valid = np.zeros((len(block), kind.channels), planes.dtype), seen.games != NO_GAME
+        shown, counters = kind.levels(seen, levels)
+        for channel, values in counters.items():
+            with np.errstate(all="ignore"):
+                levels[:, channel] = values
+            if planes.dtype.kind in "biu" and (levels[:, channel] != values).any():
+                losses.add(channel)
+        cells = block.reshape(len(block), -1).view(bits)
+        draw(seen.trails, seen.lengths, shown * is_valid, _drawing(kind), levels.view(bits), one, cells)
         if kind.touch_up:
             kind.touch_up(seen, block.transpose(0, 3, 1, 2) if kind.channels_last else block)
         cells[~is_valid] = 0
@@ -79,9 +79,7 @@ def _check_game(name: str, game: GameSpec, where: str = "") -> None:
 def _spans(name: str, source: Any) -> AbstractContextManager[list[Span]]:
     if isinstance(source, Positions | HasHistories):
         _check_game(name, source._game)
-        if isinstance(source, Positions):
-            return nullcontext([span_of_positions(source)])
-        return nullcontext([span_of_positions(source.positions)]) if INPUTS[name].habit is None else source._spans()
+        return nullcontext([span_of_positions(source)]) if isinstance(source, Positions) else source._spans(name)
     if isinstance(source, str | bytes) or not is_iterable(source):
         sources = "a board, a list of boards, an Environment, Positions or a batch from scan"
         raise ArgumentError(f"observe takes {sources}, not {quote(source)}")

@@ -14,6 +14,7 @@ from fastgen.spec.arrays import CACHE_LINE, Flags, Integers, Records, aligned_ze
 from fastgen.spec.endings import REASONS
 from fastgen.spec.errors import ArgumentError, FastgenError, quote
 from fastgen.spec.game import GameSpec
+from fastgen.spec.histories import Followed, trail_dtype
 from fastgen.spec.limits import MEGABYTE, most_megabytes
 from fastgen.spec.selfplay import FILTER_WORDS, GameArrays
 
@@ -31,7 +32,8 @@ def _width(moves: int) -> int:
 
 def blank_games(game: GameSpec, size: int, starts: Records, keys: int, moves: int, restarts: bool) -> GameArrays:
     """To be started, or copied into. Each has room for so many `keys` in its history, and `moves` in its line."""
-    megabytes = size * (4 * game.dtype.itemsize + 8 * keys + 2 * (game.max_moves + _width(moves))) // MEGABYTE
+    fixed = 3 * game.dtype.itemsize + trail_dtype(game).itemsize + 2 * game.max_moves
+    megabytes = size * (fixed + 16 * keys + 2 * _width(moves)) // MEGABYTE
     if megabytes > most_megabytes():
         raise ArgumentError(f"{quote(size)} games need more than the {most_megabytes():,} MB of memory that there is")
     return GameArrays(
@@ -42,13 +44,15 @@ def blank_games(game: GameSpec, size: int, starts: Records, keys: int, moves: in
         moves=np.empty(size * game.max_moves, np.uint16),
         move_starts=np.zeros(size, np.int64),
         counts=np.zeros(size, np.int64),
-        roots=np.zeros(size, game.dtype),
+        table_lines=np.zeros(size, np.uint8),
+        roots=np.empty(size, game.dtype),
         root_plies=np.zeros(size, np.int64),
         lines=np.empty((size, _width(moves)), np.uint16),
-        shortcuts=np.zeros(size, game.dtype),
-        shortcut_lengths=np.zeros(size, np.int64),
+        followed=Followed(
+            np.zeros(size, np.int64), np.empty(size, trail_dtype(game)), np.empty((size, keys + 1), np.uint64)
+        ),
         ended=np.zeros(size, np.bool_),
-        finals=np.zeros(size, game.dtype),
+        finals=np.empty(size, game.dtype),
         reasons=np.zeros(size, np.uint8),
         results=np.zeros(size, np.int8),
         starts=starts,

@@ -1,10 +1,13 @@
 """Games as their moves, and the last positions of each, from which a network's input is drawn."""
 
-from typing import Annotated, NamedTuple
+from functools import cache
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fastgen.spec.arrays import Array, Bytes, ByteTable, Flags, Integers, Moves, Records
+from fastgen.spec.arrays import Array, Integers, Moves, OfGame, Records, WordTable
+from fastgen.spec.game import GameSpec
 
 FRAMES = 8  # the positions that a network sees: the present one first, then back in time
 NO_GAME = -1
@@ -27,20 +30,33 @@ class Histories(NamedTuple):
     moves: Moves
     roots: Records  # for each game: its first position,
     starts: Integers  # and where its moves begin
-    # Empty, or for each game a later position to replay from, and the moves before it or 0. The kernel moves these on,
-    # so a game must then have one row, which never goes back.
-    shortcuts: Records
-    shortcut_lengths: Integers
 
 
-class Past(NamedTuple):
-    """An item or a line for each row. Frames from before a game's root hold that root."""
+@cache
+def trail_dtype(game: GameSpec) -> np.dtype[Any]:
+    """A *trail* is what a network needs to know of a game up to some move. Frames before the root hold the root."""
+    fields = [
+        ("position", game.dtype),
+        ("frames", np.uint64, (FRAMES, *game.dtype["layers"].shape)),  # the pieces, by ply modulo FRAMES
+        ("double_steps", np.uint64),  # a byte for each frame: the square of a pawn that has just made one, or 0
+        ("clock", np.int64),  # as the program counts
+        ("checks", np.int32, 2),  # by each side since the last capture, for Px0
+        ("repeated", np.uint8),  # a bit for each frame
+        ("castling", np.uint8),  # bits for the side to move's short and long right, then the other's
+    ]
+    return np.dtype(fields, align=True)
 
-    frames: Records  # FRAMES for each row
-    is_repeated: Annotated[Flags, Array(np.bool_, 2)]  # by frame
-    double_steps: ByteTable  # by frame: the square of a pawn that has just made one, or 0
-    castling: Bytes  # bits for the side to move's short and long right, then the other's
-    clocks: Integers
+
+Trail: TypeAlias = Any  # a record with the fields of `trail_dtype`
+Trails: TypeAlias = Annotated[NDArray[Any], Array(OfGame(trail_dtype))]
+
+
+class Followed(NamedTuple):
+    """How far the game of each row has been replayed, so that an environment need only catch up."""
+
+    counts: Integers  # the positions so far. With 0, the others hold nothing yet
+    trails: Trails
+    keys: WordTable  # of the positions since the clock was last reset, the present one included
 
 
 class Drawing(NamedTuple):

@@ -11,6 +11,7 @@ from fastgen.spec.endings import (
     Outcome,
 )
 from fastgen.spec.errors import public
+from fastgen.spec.histories import Followed
 from fastgen.spec.limits import whole_number
 from fastgen.spec.pieces import Side
 
@@ -29,11 +30,11 @@ class GameArrays(NamedTuple):
     moves: Moves  # the legal ones, with room for the most that each game can have
     move_starts: Integers
     counts: Integers
+    table_lines: Bytes  # as in `MoveLists`
     roots: Records
     root_plies: Integers  # 0, unless a game comes from a pickle that has no moves
     lines: Annotated[Moves, Array(np.uint16, 2)]  # the moves since each root
-    shortcuts: Records  # as in `Histories`
-    shortcut_lengths: Integers
+    followed: Followed  # by `observe`, for the environment's own encoding
     ended: Flags  # by the last step or, unless `restarts`, by any. The next three tell how
     finals: Records
     reasons: Bytes

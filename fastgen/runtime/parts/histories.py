@@ -7,20 +7,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.runtime.entries import EntryPoint, Part
-from fastgen.spec.arrays import Array, Integers, OneRecord, Words
-from fastgen.spec.histories import CELL_TYPES, Drawing, Histories, Past
+from fastgen.spec.arrays import Array, Integers
+from fastgen.spec.histories import CELL_TYPES, Drawing, Followed, Histories, Trails
 
 HISTORIES = Part("histories", "fastgen.kernels.histories")
 
 
 @HISTORIES.entry
-def recall(histories: Histories, first: int, stop: int, habit: int, keys: Words, past: Past) -> None:
-    """Fill `past` from its start. `keys` is working memory, longer than any of the rows' games."""
+def follow(histories: Histories, first: int, habit: int, followed: Followed) -> None:
+    """Bring the trails up to the rows from `first` on. If all counts are 0, one line of keys can serve them all."""
 
 
 def _draw_frames(dtype: type) -> EntryPoint[Callable[..., None]]:
     def draw_frames(
-        frames: OneRecord,
+        trails: Trails,
+        lengths: Integers,
         shown: Integers,
         drawing: Drawing,
         levels: Annotated[NDArray[Any], Array(dtype, 2)],

@@ -32,7 +32,7 @@ def advance(
 
 @SELFPLAY.entry
 def copy_games(source: GameArrays, rows: Integers, target: GameArrays, places: Integers) -> None:
-    """All but the legal moves and the next start. The target is another, with the same rules and room for the lines."""
+    """All but the legal moves and the next start. The target is another, with like options and room for the lines."""
 
 
 @SELFPLAY.entry
