@@ -40,7 +40,7 @@ def test_kills_lose_little_and_change_no_total(tmp_path):
         time.sleep(0.2 * (size == 20_000))
         process.kill()
         processes.finish(process)
-    report = json.loads(processes.python(*command))
+    report = json.loads(processes.python(*command, "--hash", 256))  # the rest, quickly
     assert (report["nodes"], report["resumed_units"] > 0) == (84_998_978_956, True)
 
 

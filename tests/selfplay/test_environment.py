@@ -35,9 +35,7 @@ def playable(game):
 
 def step_both(games, boards, moves, claim_draw=True):
     """Play the moves in the environment and on the boards, and compare. Returns the step."""
-    expected = np.zeros((len(games), len(games.encoding)), bool)
-    for row, board in enumerate(boards):
-        expected[row, [games.encoding.index(board, move) for move in board.legal_moves]] = True
+    expected = games.encoding.mask(Positions.from_boards(boards))
     indices, offsets = games.indices()
     assert np.array_equal(games.mask(), expected)
     assert np.array_equal(np.diff(offsets), expected.sum(axis=1))

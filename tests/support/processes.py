@@ -15,9 +15,12 @@ BOUNDS_CHECKED = {"NUMBA_BOUNDSCHECK": 1, "FASTGEN_LANES": 8, "NUMBA_OPT": 1}
 def start(*arguments, env=None, cwd=ROOT, **options):
     environment = {**os.environ, "PYTHONPATH": str(ROOT), **{name: str(value) for name, value in (env or {}).items()}}
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
-    return subprocess.Popen(
-        [sys.executable, *map(str, arguments)], env=environment, cwd=cwd, encoding="utf-8", **streams
-    )
+    command = [sys.executable, *map(str, arguments)]
+    process = subprocess.Popen(command, env=environment, cwd=cwd, encoding="utf-8", **streams)
+    if environment.get("NUMBA_ENABLE_CUDASIM") == "1" and hasattr(os, "sched_setaffinity"):
+        cores = sorted(os.sched_getaffinity(0))  # its threads pass the GIL around, ten times as fast on one core
+        os.sched_setaffinity(process.pid, [cores[int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % len(cores)]])
+    return process
 
 
 def finish(process):

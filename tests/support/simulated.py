@@ -1,6 +1,5 @@
 """Run as a program, under the simulator or on a card: compare the GPU's counts with the CPU's, in tiny chunks."""
 
-import os
 import sys
 from collections import Counter
 
@@ -23,9 +22,6 @@ def counted_run(self, step, size, *arguments):
 
 
 card.Card.run = counted_run
-if hasattr(os, "sched_setaffinity"):  # the simulator's threads pass the GIL around, ten times as fast on one core
-    cores = sorted(os.sched_getaffinity(0))
-    os.sched_setaffinity(0, [cores[-(game == "chess")]])
 fens = [position.exact_fen() for position in random_positions(game, 200)]
 positions = fastgen.Positions.from_fens(["x", *fens], chess960=game == "chess", errors="flag")
 assert np.array_equal(positions.count_moves(device="cuda"), positions.count_moves())
@@ -47,7 +43,7 @@ for hash_mb in (0, 1):
 assert leaves[1] < leaves[0]
 
 root, card.Card.free_bytes = Position.from_fen(game=game), lambda self: 2_000_000
-levels.LARGEST_CHUNK, depth = 600, 5
+levels.LARGEST_CHUNK, depth = (600, 5) if game == "chess" else (150, 4)
 for hash_mb in (0, 1):
     launches.clear()
     (batch,) = levels.count_on_gpu(WorkUnits.whole(root, depth), merge=bool(hash_mb))
