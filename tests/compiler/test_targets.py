@@ -73,8 +73,8 @@ def test_rules_and_counts(name):
         pytest.skip(f"this CPU lacks {missing[0]}")
     if name == "avx2" and chosen_target().backend == "avx2 x4":
         pytest.skip("the other tests already run this code")
-    # The GPU's tests count both games in one lane, so here one game will do for the walk.
-    run_again(tests, env, "marcel or xiangqi" if name == "one-lane" else "marcel")
+    # One game will do where other tests count both: the GPU's in one lane, and the usual ones with AVX-512.
+    run_again(tests, env, "marcel or xiangqi" if name in ("one-lane", "avx512") else "marcel")
 
 
 def generated(env, *games):
