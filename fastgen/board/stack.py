@@ -12,7 +12,7 @@ from fastgen.board.move import Move, move_table
 from fastgen.board.origins import foreign_fen, is_board_like, is_move_like, split_line
 from fastgen.board.position import Position
 from fastgen.runtime.entries import EntryPoint
-from fastgen.runtime.loader import compiled_method, load
+from fastgen.runtime.loader import compiled_method, load, shared_by_threads
 from fastgen.runtime.parts import board as compiled
 from fastgen.runtime.parts.position import FENS
 from fastgen.spec import board as questions
@@ -67,7 +67,8 @@ class MoveStack(Native):
             for name, entry in _COMPILED.items():
                 general = vars(MoveStack)[name]
                 method = compiled_method(entry, _game, cls, name, general.__doc__)
-                setattr(cls, name, property(method, doc=general.__doc__) if isinstance(general, property) else method)
+                member = property(method, doc=general.__doc__) if isinstance(general, property) else method
+                setattr(cls, name, shared_by_threads(member))
 
     def __new__(cls, *arguments: Any, **options: Any) -> Self:
         new: Any = super().__new__  # that of a class which a user has mixed in gets the arguments
@@ -79,9 +80,13 @@ class MoveStack(Native):
         load(self._game, compiled.BOARD)  # old pickle protocols bypass __new__
         header, item = state_layout(self._game)
         self._moves = move_table(self._game, root.chess960)
-        head, plies = np.zeros(1, header), np.zeros(_SPARE_PLIES, item)
-        head["table"], head["objects"], plies["position"][0] = id(self._moves), id(self._objects), root.records[0]
-        self._state = bytearray(head.tobytes() + plies.tobytes())
+        head, ply = np.zeros(1, header), np.zeros(1, item)
+        head["table"], head["objects"], ply["position"][0] = id(self._moves), id(self._objects), root.records[0]
+        state = head.tobytes() + ply.tobytes() * _SPARE_PLIES
+        if hasattr(self, "_state"):
+            self._state[:] = state
+        else:
+            self._state = bytearray(state)
 
     def _start_from(self, source: Any, chess960: bool = False) -> None:
         """From all that the constructors take."""

@@ -2,10 +2,8 @@
 
 import os
 import queue
-import shlex
 import signal
 import subprocess
-import sys
 import threading
 import time
 from collections import deque
@@ -15,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
+from fastgen.runtime.processes import Family, split_words, start_apart
 from fastgen.spec.errors import ArgumentError, EngineError, quote
 
 _LONGEST_LINE, _LINES_AHEAD, _LINES_SHOWN = 1 << 12, 1 << 12, 3
@@ -29,7 +28,7 @@ def split_command(command: str | list[str]) -> list[str]:
     except (OSError, ValueError):
         words = None
     try:
-        words = words or [word.strip('"') for word in shlex.split(command, posix=os.name == "posix")]
+        words = words or split_words(command)
     except ValueError as error:
         raise ArgumentError(f"the engine's command {quote(command)} cannot be read: {error}") from None
     if not words:
@@ -39,9 +38,8 @@ def split_command(command: str | list[str]) -> list[str]:
 
 class Process:
     def __init__(self, words: list[str]) -> None:
-        pipe = subprocess.PIPE
-        try:  # in a group of its own, so that what it starts can be stopped with it
-            self._process = subprocess.Popen(words, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)
+        try:
+            self._process = start_apart(words, stderr=subprocess.PIPE)
         except ValueError as error:
             raise ArgumentError(f"the engine's command {quote(words)} cannot be run: {error}") from None
         except OSError as error:
@@ -116,7 +114,9 @@ class Process:
 
     def stop(self) -> None:
         assert self._process.stdin is not None
+        family = Family(self._process)
         try:
+            family.note_descendants()
             self.send("quit")
             with suppress(OSError):
                 self._process.stdin.close()
@@ -124,11 +124,7 @@ class Process:
                 self._process.wait(_EXIT_SECONDS)
         finally:
             self._is_stopped = True
-            if sys.platform != "win32":
-                with suppress(OSError):
-                    os.killpg(self._process.pid, signal.SIGKILL)
-            self._process.kill()
-            self._process.wait()
+            family.kill()
             with suppress(queue.Empty):  # a reader may be waiting for room
                 while True:
                     self._lines.get_nowait()

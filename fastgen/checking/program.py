@@ -1,7 +1,6 @@
 """Asking a program for a perft, by UCI, by UCCI or as a perftree script."""
 
 import re
-import shlex
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
@@ -12,6 +11,7 @@ from fastgen.checking.engine import Engine, Reply, position_command
 from fastgen.checking.process import Process, split_command
 from fastgen.checking.replies import Heard
 from fastgen.runtime.exits import unwinding_when_killed
+from fastgen.runtime.processes import joined_words
 from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import EngineError, quote
 from fastgen.spec.game import GameSpec
@@ -145,7 +145,7 @@ class Program(Engine):
 
     def instructions(self, root: Position, path: Sequence[str], depth: int) -> list[str]:
         if self._dialect is None:
-            return [shlex.join([*self._words, *_script_arguments(root, path, depth)])]
+            return [joined_words([*self._words, *_script_arguments(root, path, depth)])]
         return [*self._changed_settings(), position_command(root, path), self._dialect.command.format(depth)]
 
     def divide(self, root: Position, path: Sequence[str], depth: int, nodes: int) -> Reply:

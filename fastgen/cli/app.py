@@ -1,12 +1,13 @@
 """The `fastgen` command and its exit statuses."""
 
 import gc
-import io
 import logging
 import os
+import signal
 import sys
 from contextlib import suppress
 from functools import cache
+from threading import Timer
 from typing import Annotated, NoReturn
 
 import typer
@@ -24,9 +25,11 @@ from fastgen.cli.verify import verify
 from fastgen.cli.warmup import warmup
 from fastgen.runtime.exits import KILLED_STATUS, Killed, unwinding_when_killed
 from fastgen.runtime.notices import on_notice
+from fastgen.runtime.processes import print_any_character
 from fastgen.spec.errors import FastgenError
 
 BAD_INPUT, OWN_FAULT, INTERRUPTED, CLOSED_PIPE = 2, 70, 130, 141  # 1 is only for counts that disagree
+_RESEND_SECONDS = 0.01  # by then the finaliser has been left
 _OBJECTS_PER_COLLECTION = 200_000  # more than the imports make, so that a short run needs no collection
 
 # Plain help: formatting it with rich would double the start-up time.
@@ -76,6 +79,16 @@ def _leave(status: int, message: str = "") -> NoReturn:
     os._exit(status)
 
 
+def _hear_lost_signal(failure: "sys.UnraisableHookArgs") -> None:
+    """For an exception in a finaliser, which Python would print with a traceback and then forget.
+
+    Ctrl-C can strike there, and is then sent again. It can also leave an object half made, whose finaliser fails.
+    """
+    if isinstance(stop := failure.exc_value, KeyboardInterrupt | Killed):
+        number = stop.args[0] if isinstance(stop, Killed) else signal.SIGINT
+        Timer(_RESEND_SECONDS, signal.raise_signal, [number]).start()
+
+
 def _run() -> int:
     """The exit status."""
     try:
@@ -94,9 +107,9 @@ def _run() -> int:
 
 def main() -> None:
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    sys.unraisablehook = _hear_lost_signal
     logging.disable()  # Dask and its event loop log, with tracebacks, what then arrives as an error
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a legacy encoding has no figurines or xiangqi pieces
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    print_any_character()
     with unwinding_when_killed():
         try:
             if (status := _run()) == INTERRUPTED:

@@ -1,6 +1,5 @@
 """`fastgen verify`."""
 
-import shlex
 import time
 from contextlib import nullcontext
 from pathlib import Path
@@ -17,6 +16,7 @@ from fastgen.cli.options import (
     TimeoutOption,
 )
 from fastgen.cli.terminal import progress_bar, say
+from fastgen.runtime.processes import joined_words
 from fastgen.spec.errors import plural
 from fastgen.spec.limits import MOST_RANDOM, checked_device, checked_threads, checked_timeout, whole_number
 
@@ -36,7 +36,7 @@ def _print(found: "Mismatch", command: str | None, timeout: int | None) -> None:
     if command is not None:
         words = ["fastgen", "diff", str(found.depth), "--engine", command, "--fen", found.fen]
         words += ["--chess960"] * found.chess960 + ["--timeout", str(timeout)] * bool(timeout)
-        print(f"    {shlex.join(words)}", flush=True)
+        print(f"    {joined_words(words)}", flush=True)
 
 
 def verify(

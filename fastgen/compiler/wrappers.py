@@ -5,6 +5,8 @@ reads NumPy's array object directly, as NumPy's own C macros do, since the buffe
 quickly.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from itertools import count
 from typing import Any
 
@@ -17,6 +19,7 @@ from fastgen.compiler.native import HEAD_BYTES, TYPE_OFFSET, WORD_BYTES, word_at
 from fastgen.compiler.primitive import I1, I32, I64, call_llvm
 from fastgen.runtime.entries import EntryPoint, Fields, Kind
 from fastgen.spec.arrays import Array
+from fastgen.spec.board import IS_FREE_THREADED
 from fastgen.spec.game import GameSpec
 
 _VOID = ir.VoidType()
@@ -24,6 +27,7 @@ _VOID = ir.VoidType()
 _DATA, _DIMENSIONS, _SHAPE, _, _, _DTYPE, _FLAGS = range(HEAD_BYTES, HEAD_BYTES + 7 * WORD_BYTES, WORD_BYTES)
 _CONTIGUOUS, _ALIGNED, _WRITABLE = 0x1, 0x100, 0x400
 _EQUAL = 2  # CPython's Py_EQ
+_SECTION_WORDS = 4  # room for CPython's PyCriticalSection, which has two
 
 
 def numba_type(kind: Kind) -> Any:
@@ -153,17 +157,31 @@ class _Wrapper:
         record = cgutils.alloca_once_value(self.builder, words(None))
         return self._array(kind, self.builder.ptrtoint(record, I64), [I64(1)])
 
-    def call(self, compiled: Any, values: list[Any], *, frees_gil: bool) -> Any:
+    @contextmanager
+    def without_gil(self) -> Iterator[None]:
+        thread = self._python("PyEval_SaveThread", I64)
+        yield
+        self._python("PyEval_RestoreThread", _VOID, thread)
+
+    @contextmanager
+    def locking(self, owner: Any) -> Iterator[None]:
+        """Hold the critical section of a `Native`'s state. Like the GIL, it lets others in while Python code waits."""
+        builder = self.builder
+        section = builder.ptrtoint(cgutils.alloca_once(builder, I64, _SECTION_WORDS), I64)
+        state = word_at(builder, owner, HEAD_BYTES)
+        locked = builder.select(cgutils.is_null(builder, state), owner, state)
+        self._python("PyCriticalSection_Begin", _VOID, section, locked)
+        yield
+        self._python("PyCriticalSection_End", _VOID, section)
+
+    def invoke(self, compiled: Any, values: list[Any]) -> tuple[Any, Any]:
+        """The kernel's status and result."""
         callee, signature = self.context.declare_function(self.builder.module, compiled.fndesc), compiled.signature
-        thread = self._python("PyEval_SaveThread", I64) if frees_gil else None
-        status, result = self.context.call_conv.call_function(
-            self.builder, callee, signature.return_type, signature.args, values
-        )
-        if frees_gil:
-            self._python("PyEval_RestoreThread", _VOID, thread)
-        # Kernels do not raise, unless they are compiled with bounds checks or have a fault.
+        return self.context.call_conv.call_function(self.builder, callee, signature.return_type, signature.args, values)
+
+    def check(self, status: Any) -> None:
+        """Kernels do not raise, unless they are compiled with bounds checks or have a fault."""
         self.require(status.is_ok, "an index is out of bounds", "IndexError")
-        return result
 
     def boxed(self, kind: Any, value: Any) -> Any:
         builder, api = self.builder, self.context.get_python_api(self.builder)
@@ -190,7 +208,10 @@ def add_function(context: Any, module: Any, entry: EntryPoint[Any], game: GameSp
     ]
     if len(values) < len(compiled.signature.args):
         values.insert(0, wrapper.zeroed_record(compiled.signature.args[0]))
-    builder.ret(wrapper.boxed(compiled.signature.return_type, wrapper.call(compiled, values, frees_gil=True)))
+    with wrapper.without_gil():
+        status, result = wrapper.invoke(compiled, values)
+    wrapper.check(status)
+    builder.ret(wrapper.boxed(compiled.signature.return_type, result))
 
 
 def add_method(context: Any, module: Any, entry: EntryPoint[Any], compiled: Any) -> None:
@@ -198,7 +219,10 @@ def add_method(context: Any, module: Any, entry: EntryPoint[Any], compiled: Any)
     wrapper = _Wrapper(context, module, entry, 2 if entry.number is None else 4)
     owner, *others = wrapper.function.args
     number = [] if entry.number is None else [I64(entry.number)]
-    wrapper.builder.ret(wrapper.call(compiled, [owner, *number, *others], frees_gil=False))
+    with wrapper.locking(owner) if IS_FREE_THREADED else nullcontext():
+        status, result = wrapper.invoke(compiled, [owner, *number, *others])
+    wrapper.check(status)
+    wrapper.builder.ret(result)
 
 
 def add_export(context: Any, module: Any, entry: EntryPoint[Any], game: GameSpec | None, compiled: Any) -> None:
@@ -210,6 +234,5 @@ def add_export(context: Any, module: Any, entry: EntryPoint[Any], game: GameSpec
     )
     if len(values) < len(signature.args):
         values.insert(0, wrapper.zeroed_record(signature.args[0]))
-    callee = context.declare_function(module, compiled.fndesc)
-    status, _ = context.call_conv.call_function(builder, callee, signature.return_type, signature.args, values)
+    status, _ = wrapper.invoke(compiled, values)
     builder.ret(builder.zext(status.is_error, I64))

@@ -11,7 +11,7 @@ from typing import TextIO
 
 from fastgen.engine.protocol import Player, Protocol
 from fastgen.engine.request import Request
-from fastgen.runtime.threads import Workers
+from fastgen.runtime.threads import Workers, next_of
 
 Command = list[str]
 _END_OF_INPUT: Command = []
@@ -72,7 +72,7 @@ class EngineLoop:
             workers.submit(request.work).add_done_callback(self._events.put)
             for words in [self._waiting.popleft() for _ in range(len(self._waiting))]:
                 self._during(request, words)
-            while not isinstance(event := self._events.get(), Future):
+            while not isinstance(event := next_of(self._events), Future):
                 self._during(request, event)
             event.result()
 
@@ -84,7 +84,7 @@ class EngineLoop:
             self._protocol.thinker.finish()
 
     def _serve(self) -> None:
-        while words := self._waiting.popleft() if self._waiting else self._events.get():
+        while words := self._waiting.popleft() if self._waiting else next_of(self._events):
             assert not isinstance(words, Future)
             if words[0] == "quit":
                 for line in self._protocol.dialect.farewell:

@@ -13,6 +13,7 @@ from fastgen.engine.protocol import Player
 from fastgen.engine.search import DEFAULT_HASH_MB, Searcher
 from fastgen.engine.thinking import Limits, Think
 from fastgen.runtime.parts.engine import SEARCH
+from fastgen.runtime.processes import print_any_character, take_standard_input
 from fastgen.spec.errors import ArgumentError, quote
 from fastgen.spec.limits import most_megabytes
 
@@ -34,9 +35,10 @@ def _nothing(*_: object) -> None:
 
 
 def run_engine(player: Player, game: str | None) -> None:
+    print_any_character()
     loop = EngineLoop(player, game, sys.stdout)
     try:  # a file of its own: Python aborts if it has to close sys.stdin while a thread is still reading it
-        file: TextIO = os.fdopen(sys.stdin.fileno(), encoding="utf-8", errors="replace", closefd=False)
+        file: TextIO = os.fdopen(take_standard_input(), encoding="utf-8", errors="replace", closefd=False)
     except OSError:  # a test has put a StringIO there
         file = sys.stdin
     loop.run(_lines(file))

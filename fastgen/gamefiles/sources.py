@@ -6,12 +6,13 @@ import io
 import lzma
 import os
 import shutil
+import struct
 import sys
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
 from types import SimpleNamespace
@@ -84,6 +85,8 @@ def compressing(file: IO[bytes], suffix: str) -> Any:
 Source: TypeAlias = str | os.PathLike[str] | IO[Any]
 
 _ZIP_ENTRY, _EMPTY_ZIP = b"PK\3\4", b"PK\5\6"
+_ENTRY_HEADER = struct.Struct("<6xHH4xII4xHH")  # flags, method, checksum, packed size, and two lengths that follow
+_MOST_BETWEEN_ENTRIES = 24  # bytes, for a checksum and sizes that were not known beforehand
 _ENCRYPTED = 1
 _MAGIC_BYTES, _MOST_LAYERS = 8, 3
 _DAMAGE = *DAMAGE, zipfile.BadZipFile
@@ -113,25 +116,53 @@ def _unpacked(name: str, chunks: Iterator[bytes]) -> Iterator[bytes]:
         raise located(GameFileError, name, f"the file is damaged or unreadable: {error}") from error
 
 
+def _inflated(file: IO[bytes]) -> Iterator[bytes]:
+    """Of a deflated entry, after which it leaves the file."""
+    entry = zlib.decompressobj(-zlib.MAX_WBITS)
+    while not entry.eof:
+        data = entry.unconsumed_tail or file.read(_PACKED_BYTES)
+        if chunk := entry.decompress(data, CHUNK_BYTES):
+            yield chunk
+        elif not data:
+            raise EOFError
+    file.seek(-len(entry.unused_data), os.SEEK_CUR)
+
+
+def _stored(file: IO[bytes], size: int) -> Iterator[bytes]:
+    while size:
+        if not (chunk := file.read(min(size, CHUNK_BYTES))):
+            raise EOFError
+        size -= len(chunk)
+        yield chunk
+
+
+def _summed(chunks: Iterator[bytes], checksum: int) -> Iterator[bytes]:
+    found = 0
+    for chunk in chunks:
+        found = zlib.crc32(chunk, found)
+        yield chunk
+    if checksum not in (0, found):  # 0: it is written after the data
+        raise zipfile.BadZipFile("an entry fails its checksum")
+
+
 def _salvaged(name: str, file: IO[bytes]) -> Iterator[Stream]:
-    """A zip file's index is at its end, so zipfile cannot open one that is cut off. Each entry has a header too."""
-    from stream_unzip import TruncatedDataError, UnzipError, stream_unzip
+    """A zip file's index is at its end, so zipfile cannot open one that is cut off. Each entry has a header too.
 
-    def checked(path: str, chunks: Iterable[bytes]) -> Iterator[bytes]:
-        try:
-            yield from chunks
-        except TruncatedDataError:
-            raise cut_off(path) from None
-        except UnzipError as error:
-            raise located(GameFileError, path, f"the file is damaged: {type(error).__name__}") from error
-
+    The libraries that read those headers need a compiler on free-threaded Python, and switch its GIL back on.
+    """
     file.seek(0)
-    with suppress(UnzipError):
-        for entry, _, chunks in stream_unzip(_chunks(file.read)):
-            path = f"{name}/{entry.decode(errors='replace')}"
-            yield (stream := Stream(path, checked(path, chunks)))
-            for _ in stream.chunks():
-                pass
+    while (at := (head := file.read(_MOST_BETWEEN_ENTRIES + _ENTRY_HEADER.size)).find(_ZIP_ENTRY)) >= 0:
+        if len(head) < at + _ENTRY_HEADER.size:
+            break
+        flags, method, checksum, size, name_size, extra_size = _ENTRY_HEADER.unpack_from(head, at)
+        if flags & _ENCRYPTED or method not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            break
+        file.seek(at + _ENTRY_HEADER.size - len(head), os.SEEK_CUR)
+        path = f"{name}/{file.read(name_size + extra_size)[:name_size].decode(errors='replace')}"
+        chunks = _stored(file, size) if method == zipfile.ZIP_STORED else _inflated(file)
+        yield (stream := Stream(path, _unpacked(path, _summed(chunks, checksum))))
+        for _ in stream.chunks():
+            pass
     raise cut_off(name)
 
 

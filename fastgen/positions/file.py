@@ -16,7 +16,9 @@ from fastgen.spec.games import GAMES
 from fastgen.spec.positions import Rows, row_dtype
 
 FORMAT_VERSION = 1
-LEAST_MAPPED_BYTES = 1 << 20  # a smaller file is read as quickly, and then nothing can happen to its rows
+# A smaller file is read as quickly, and then nothing can happen to its rows. Windows lets nobody replace or delete a
+# mapped file, so there only one that would take long to read is mapped.
+LEAST_MAPPED_BYTES = 1 << 30 if os.name == "nt" else 1 << 20
 _MARK = b"fastgen\x1a"
 _HEADER = struct.Struct("<8sI4x8sQ32x")  # the mark, the version, the game and the number of rows
 

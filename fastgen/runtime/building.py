@@ -20,6 +20,7 @@ from fastgen.runtime.cache import ObjectCode, cache_problem
 from fastgen.runtime.entries import ANY_GAME
 from fastgen.runtime.jobs import COMPILER, Job
 from fastgen.runtime.notices import give_notice
+from fastgen.runtime.processes import start_apart
 from fastgen.runtime.snapshot import PACKAGE
 from fastgen.runtime.threads import Workers, result_of
 from fastgen.runtime.worker import GREETING, Order
@@ -70,14 +71,9 @@ class _Compiler:
         with self._lock:
             if self._is_stopped:
                 raise EOFError
-            # In a process group of its own it does not hear Ctrl-C. This process stops it then, without a traceback.
-            self._process = process = subprocess.Popen(
-                [sys.executable, "-W", "ignore", "-c", _PROGRAM, *_search_path()],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env=_environment(self._target),
-                start_new_session=True,
-            )
+            # It does not hear Ctrl-C. This process stops it then, without a traceback.
+            words = [sys.executable, "-W", "ignore", "-c", _PROGRAM, *_search_path()]
+            self._process = process = start_apart(words, env=_environment(self._target))
         assert process.stdout is not None
         if GREETING not in process.stdout:  # Python's start-up may print other lines first
             raise EOFError

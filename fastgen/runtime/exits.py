@@ -1,9 +1,10 @@
-"""Cleaning up before a signal ends the process."""
+"""Signals that end the process: cleaning up first, and keeping them from code that must not be interrupted."""
 
 import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import FrameType
 
 KILLED_STATUS = 128  # plus the signal, as a shell reports it
 _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
@@ -38,3 +39,20 @@ def unwinding_when_killed() -> Iterator[None]:
         for number in numbers:
             if signal.getsignal(number) is _unwind:
                 signal.signal(number, signal.SIG_DFL)
+
+
+@contextmanager
+def signals_deferred() -> Iterator[None]:
+    """Python's handlers for Ctrl-C and termination may raise, so they run afterwards."""
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    handlers = {int(number): handler for number in numbers if callable(handler := signal.getsignal(number))}
+    caught = dict[int, FrameType | None]()
+    try:
+        for number in handlers:
+            signal.signal(number, caught.__setitem__)
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for number, frame in caught.items():
+            handlers[number](number, frame)

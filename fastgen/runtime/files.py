@@ -30,6 +30,15 @@ def _opened(path: Path, draft: Path, mode: str) -> IO[bytes]:
         raise ArgumentError(f"{path} cannot be written: {error.strerror}") from error
 
 
+def _rename(draft: Path, path: Path) -> None:
+    try:
+        draft.replace(path)
+    except PermissionError as error:  # on Windows, as long as any program has it open or mapped
+        kept = draft.rename(path.with_stem(f"{path.stem}-{secrets.token_hex(2)}"))
+        cause = "it is read-only, or open in a program, or mapped by Positions.load"
+        raise ArgumentError(f"{path} cannot be replaced: {cause}. The new file is {kept}") from error
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """The file gets its name only when it is complete, and on disk. A pipe or device is written directly."""
@@ -46,7 +55,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
                 os.fsync(file.fileno())
             if path.exists():
                 shutil.copymode(path, draft)
-            draft.replace(path)
+            _rename(draft, path)
         finally:
             with suppress(OSError):  # it has its name, or was never made
                 draft.unlink()

@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import llvmlite
-import llvmlite.binding as llvm
 
 from fastgen.runtime.cache import FORMAT_VERSION
 from fastgen.runtime.entries import PARTS, Part
 from fastgen.runtime.snapshot import AT_IMPORT, PACKAGE
+from fastgen.runtime.target import this_host
 from fastgen.spec.errors import ToolchainError
 from fastgen.spec.game import GameSpec
 from fastgen.spec.target import Target
@@ -125,7 +125,7 @@ class Job(NamedTuple):
         """An object needs no compiler to run, so a prebuilt one is not tied to the versions that built it."""
         assert self.sources is not None
         python = sys.implementation.cache_tag, object.__basicsize__, tuple.__basicsize__
-        machine = _digest(FORMAT_VERSION, python, llvm.get_process_triple(), self.target)
+        machine = _digest(FORMAT_VERSION, python, this_host().system, self.target)
         compiler = None if is_prebuilt else _compiler_versions()
         return f"{self}-{machine[:8]}-{_digest(machine, compiler, digest_of(self.sources))[:32]}.o"
 

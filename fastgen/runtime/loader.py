@@ -7,19 +7,21 @@ import threading
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import llvmlite.binding as llvm
 import numpy as np
 
 from fastgen.runtime.cache import ObjectCode, mark_used, open_folder, read_object
 from fastgen.runtime.entries import BUILTIN_PREFIX, EntryPoint, Part, arrays_in
+from fastgen.runtime.exits import signals_deferred
 from fastgen.runtime.jobs import Job, job_for
 from fastgen.runtime.target import chosen_target, prebuilt_folder
-from fastgen.spec.board import Native
+from fastgen.spec.board import IS_FREE_THREADED, Native
 from fastgen.spec.errors import ToolchainError
 from fastgen.spec.game import GameSpec
 
+Shared = TypeVar("Shared")
 _NO_ARGUMENT, _ONE_ARGUMENT, _ANY_ARGUMENTS = 0x4, 0x8, 0x80  # CPython's METH_NOARGS, METH_O and METH_FASTCALL
 _KEYWORDS = 0x2  # METH_KEYWORDS
 _WORD_BYTES = 8
@@ -59,6 +61,21 @@ def _address_in_python(symbol: str) -> int | None:
         return ctypes.cast(ctypes.pythonapi[symbol], ctypes.c_void_p).value
     except AttributeError:
         return None
+
+
+def shared_by_threads(value: Shared) -> Shared:
+    """For a constant that every board uses, which is then never freed.
+
+    Without the GIL, threads would queue up to count their references to it. CPython counts none to an immortal object.
+    """
+    if IS_FREE_THREADED and (set_immortal := _immortaliser()):
+        set_immortal(ctypes.py_object(value))
+    return value
+
+
+@cache
+def _immortaliser() -> Any:
+    return getattr(ctypes.pythonapi, "_Py_SetImmortal", None)
 
 
 @cache
@@ -110,30 +127,36 @@ def _bind(entry: EntryPoint[Any], game: GameSpec | None, address: int) -> None:
         entry[game] = new_function(ctypes.addressof(definition), expected, None)
 
 
+def _addresses(job: Job, compiled: ObjectCode) -> list[int] | str:
+    """Of the entry points, once the code is linked; or a symbol that is lacking. LLVM would let a call to it crash."""
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(jit=True)
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+    for symbol in compiled.imports:
+        if not llvm.address_of_symbol(symbol):
+            if (address := _address_in_python(symbol)) is None:
+                return symbol
+            llvm.add_symbol(symbol, address)
+    engine.add_object_file(llvm.ObjectFileRef.from_data(compiled.code))
+    engine.finalize_object()
+    addresses = [engine.get_function_address(entry.symbol) for entry in job.part.entries]
+    if 0 in addresses:
+        return job.part.entries[addresses.index(0)].symbol
+    engine.detach()  # never free the code: a thread may still run it while the process exits
+    return addresses
+
+
 def _link(job: Job, compiled: ObjectCode) -> str | None:
-    """Returns a symbol that is lacking, if one is. LLVM would let the call to it crash."""
-    with _linking:
-        if (job.part, job.game) in _loaded:
-            return None
-        llvm.initialize_native_target()
-        llvm.initialize_native_asmprinter()
-        machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(jit=True)
-        engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
-        for symbol in compiled.imports:
-            if not llvm.address_of_symbol(symbol):
-                if (address := _address_in_python(symbol)) is None:
-                    return symbol
-                llvm.add_symbol(symbol, address)
-        engine.add_object_file(llvm.ObjectFileRef.from_data(compiled.code))
-        engine.finalize_object()
-        addresses = [engine.get_function_address(entry.symbol) for entry in job.part.entries]
-        if 0 in addresses:
-            return job.part.entries[addresses.index(0)].symbol
-        engine.detach()  # never free the code: a thread may still run it while the process exits
-        for entry, address in zip(job.part.entries, addresses, strict=True):
-            _bind(entry, job.game, address)
-        _loaded.add((job.part, job.game))
-        return None
+    """Returns a symbol that is lacking, if one is."""
+    with signals_deferred(), _linking:  # llvmlite would free an object twice if it were interrupted
+        if (job.part, job.game) not in _loaded:
+            if isinstance(addresses := _addresses(job, compiled), str):
+                return addresses
+            for entry, address in zip(job.part.entries, addresses, strict=True):
+                _bind(entry, job.game, address)
+            _loaded.add((job.part, job.game))
+    return None
 
 
 def cache_path(job: Job) -> Path | None:

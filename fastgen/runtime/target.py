@@ -3,13 +3,16 @@
 import os
 import platform
 import re
+import sys
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import llvmlite.binding as llvm
 
 from fastgen.runtime.cache import read_checked
+from fastgen.runtime.exits import signals_deferred
 from fastgen.runtime.snapshot import PACKAGE
 from fastgen.spec.errors import ArgumentError, quote
 from fastgen.spec.target import Target, chosen_lanes
@@ -25,16 +28,24 @@ def _number(name: str, default: int) -> int:
     return int(text) if text.isdecimal() else default
 
 
-def _host_features() -> dict[str, bool]:
-    try:
-        return dict(llvm.get_host_cpu_features())
-    except RuntimeError:  # LLVM cannot tell on this system
-        return {}
+class Host(NamedTuple):
+    system: str  # the processor and the operating system, without its version
+    cpu: str
+    features: dict[str, bool]
+
+
+@cache
+def this_host() -> Host:
+    with signals_deferred():  # llvmlite would free an object twice if it were interrupted
+        features = {}
+        with suppress(RuntimeError):  # LLVM cannot tell on this system
+            features = dict(llvm.get_host_cpu_features())
+        return Host(f"{llvm.get_process_triple().partition('-')[0]}-{sys.platform}", llvm.get_host_cpu_name(), features)
 
 
 def native_target() -> Target:
     """All that this CPU offers, unless numba's variables ask for less."""
-    host, cpu = _host_features(), os.environ.get("NUMBA_CPU_NAME") or llvm.get_host_cpu_name()
+    host, cpu = this_host().features, os.environ.get("NUMBA_CPU_NAME") or this_host().cpu
     if not _number("NUMBA_ENABLE_AVX", 1):
         host = {name: has and not name.startswith("avx") for name, has in host.items()}
     everything = ",".join(f"+{name}" for name, has in sorted(host.items()) if has)

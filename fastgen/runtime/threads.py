@@ -7,7 +7,6 @@
 """
 
 import os
-import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -15,9 +14,9 @@ from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from queue import Empty, SimpleQueue
-from types import FrameType
 from typing import Any, Self, TypeVar
 
+from fastgen.runtime.exits import signals_deferred
 from fastgen.spec.limits import checked_threads
 
 Result = TypeVar("Result")
@@ -141,6 +140,12 @@ def result_of(future: Future[Result]) -> Result:
     return future.result()
 
 
+def next_of(queue: SimpleQueue[Result]) -> Result:
+    while True:
+        with suppress(Empty):
+            return queue.get(timeout=POLL_SECONDS)
+
+
 @contextmanager
 def holding(lock: "threading.Lock") -> Iterator[None]:
     """For a lock that others may hold for seconds."""
@@ -186,24 +191,7 @@ def in_shares(work: Callable[[slice], object], rows: int, threads: int | None, s
             helper.result()
 
 
-@contextmanager
-def _signals_deferred() -> Iterator[None]:
-    """Python's handlers for Ctrl-C and termination may raise, so they run afterwards."""
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    handlers = {int(number): handler for number in numbers if callable(handler := signal.getsignal(number))}
-    caught = dict[int, FrameType | None]()
-    try:
-        for number in handlers:
-            signal.signal(number, caught.__setitem__)
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-        for number, frame in caught.items():
-            handlers[number](number, frame)
-
-
 def in_shares_to_the_end(work: Callable[[slice], object], rows: int, threads: int | None, step: int) -> None:
     """For work that changes state: Ctrl-C cannot leave some shares done and others not."""
-    with _signals_deferred() if rows > _LEAST_SHARE else nullcontext():
+    with signals_deferred() if rows > _LEAST_SHARE else nullcontext():
         in_shares(work, rows, threads, step)

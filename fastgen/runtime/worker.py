@@ -16,6 +16,7 @@ from queue import SimpleQueue
 from typing import IO, Any, NamedTuple
 
 from fastgen.runtime.cache import ObjectCode, read_object, remove_old_objects, write_object
+from fastgen.runtime.processes import take_standard_input
 
 GREETING = b"fastgen compiler\n"
 _PACKAGE = "fastgen"
@@ -107,7 +108,7 @@ def serve() -> None:
     for name in [name for name in sys.modules if name.partition(".")[0] == _PACKAGE]:
         del sys.modules[name]
     sys.meta_path.insert(0, given)
-    threading.Thread(target=_take_orders, args=(sys.stdin.buffer, orders), daemon=True).start()
+    threading.Thread(target=_take_orders, args=(os.fdopen(take_standard_input(), "rb"), orders), daemon=True).start()
     while order := orders.get():
         answer: Any
         try:

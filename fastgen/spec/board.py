@@ -1,5 +1,6 @@
 """The memory of a board, and the questions that its compiled code answers."""
 
+import sys
 from functools import cache
 from typing import Annotated, Any, Protocol, TypeAlias
 
@@ -10,6 +11,8 @@ from fastgen.spec.arrays import Array, Moves, OfGame
 from fastgen.spec.game import GameSpec
 from fastgen.spec.records import PIECE_CODES
 
+IS_FREE_THREADED = "free-threading" in sys.version  # sysconfig would take longer to ask
+
 # `push` checks a move against its position's list, so the lists of the last few plies are kept.
 LISTS, UNLISTED = 4, 0
 
@@ -19,7 +22,10 @@ Address: TypeAlias = int  # of a Python object
 
 
 class Native:
-    """The base of a class with compiled methods. They find a header in `_state`, then an item for each ply."""
+    """The base of a class with compiled methods. They find a header in `_state`, then an item for each ply.
+
+    Without the GIL they lock `_state`, as a bytearray's own methods do. So it is changed in place, and never replaced.
+    """
 
     __slots__ = ("_state",)
     _state: bytearray

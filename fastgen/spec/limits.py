@@ -3,6 +3,7 @@
 import operator
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -67,10 +68,18 @@ def checked_timeout(seconds: int | None, name: str = "--timeout") -> int | None:
     return None if seconds is None else whole_number(name, seconds, 1, 10**9)
 
 
-def _stated_limits() -> Iterator[int]:
-    """In bytes, where Linux tells them: the memory that is available, and the limits of this control group."""
-    with suppress(OSError, TypeError):
-        yield 1024 * int(re.search(r"MemAvailable: *(\d+)", Path("/proc/meminfo").read_text())[1])  # type: ignore[index]
+def _machine_bytes() -> int:
+    """On Linux what is available, since it grants more and kills the process later. Other systems make room."""
+    if sys.platform == "linux":  # without psutil, whose import would slow the start
+        with suppress(OSError, IndexError):
+            return 1024 * int(re.findall(r"MemAvailable: *(\d+)", Path("/proc/meminfo").read_text())[0])
+    import psutil
+
+    return int(psutil.virtual_memory().total)
+
+
+def _group_limits() -> Iterator[int]:
+    """In bytes: those of Linux's control groups, as in a container."""
     groups = [Path("/")]
     with suppress(OSError, IndexError):
         own = Path(re.findall(r"^\d+:(?:memory)?:(/.*)", Path("/proc/self/cgroup").read_text(), re.MULTILINE)[0])
@@ -82,11 +91,8 @@ def _stated_limits() -> Iterator[int]:
 
 
 def most_megabytes() -> int:
-    """The memory that there is, where the system tells it. It would grant more, and kill the process later."""
-    limits = list(_stated_limits())
-    with suppress(AttributeError, ValueError, OSError):
-        limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
-    return min(limits, default=MEGABYTE**2) // MEGABYTE
+    """The memory that there is for this process."""
+    return min([_machine_bytes(), *_group_limits()]) // MEGABYTE
 
 
 def checked_megabytes(name: str, megabytes: int) -> int:

@@ -38,3 +38,25 @@ def test_a_program_that_is_terminated_leaves_no_draft(tmp_path):
         fastgen.write_games(sys.argv[1], games())"""
     result = processes.finish(processes.start("-c", program, tmp_path / "a.pgn"))
     assert (result.returncode, result.stderr, list(tmp_path.iterdir())) == (-15, "", [])
+
+
+@pytest.mark.parametrize(("number", "status"), [("SIGINT", 130), ("SIGTERM", 143)])
+def test_a_signal_that_strikes_in_a_finaliser_is_not_lost(number, status):
+    program = f"""if True:
+        import signal, time
+        from fastgen.cli import app
+        class Struck:
+            def __del__(self):
+                signal.raise_signal(signal.{number})
+        class HalfMade:
+            def __del__(self):
+                self.missing
+        def command(**_):
+            HalfMade(), Struck()
+            for _ in range(6000):
+                time.sleep(0.01)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        app.app = command
+        app.main()"""
+    result = processes.finish(processes.start("-c", program))
+    assert (result.returncode, "Traceback" in result.stderr) == (status, False)
