@@ -2,7 +2,7 @@
 
 from fastgen.compiler import internals as internals  # first, as it checks for all that the others import
 from fastgen.compiler.bitboard import AnyMask, Bitboard, Mask, WideBitboard, wordwise
-from fastgen.compiler.bits import count, flip, if_any, lowest, lowest_bit, pext, rarely, rotate, signed, unsigned
+from fastgen.compiler.bits import count, flip, if_any, lowest, lowest_bit, pext, rarely, rotate, signed, times, unsigned
 from fastgen.compiler.decorators import inline, kernel
 from fastgen.compiler.lanes import append, lane_flags, load, load_one, load_quad, store_quad, total, union
 from fastgen.compiler.listing import BYTES_AT_ONCE, append_codes, bytes_between, copy_bytes, low_bits
@@ -65,6 +65,7 @@ __all__ = [
     "rotate",
     "signed",
     "store_quad",
+    "times",
     "total",
     "transpose_bits",
     "transpose_bytes",

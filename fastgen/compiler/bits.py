@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any, SupportsInt
 
+from llvmlite import ir
 from numba.core import types
 
 from fastgen.compiler.bitboard import (
@@ -20,7 +21,7 @@ from fastgen.compiler.bitboard import (
     words_of,
 )
 from fastgen.compiler.operators import lowest_index, machine_words, merged_words
-from fastgen.compiler.primitive import I1, I64, Definition, call_llvm, primitive, suffix
+from fastgen.compiler.primitive import I1, I32, I64, Definition, call_llvm, primitive, suffix
 
 
 def _is_scalar(kind: Any) -> bool:
@@ -45,6 +46,24 @@ def _count(mask: Any) -> Definition:
 @primitive(_count)
 def count(mask: Mask) -> int:
     """The number of set bits. A vector of masks gives a vector of counts."""
+
+
+def _times(*counts: Any) -> Definition:
+    kind = counts[0]
+
+    def emit(context: Any, builder: Any, first: Any, second: Any) -> Any:
+        if getattr(kind, "lanes", 1) != 2:
+            return builder.mul(first, second)
+        halves = ir.VectorType(I32, 4)  # NEON cannot multiply 64-bit lanes, and would take them out one by one
+        return builder.bitcast(builder.mul(builder.bitcast(first, halves), builder.bitcast(second, halves)), first.type)
+
+    is_scalar = all(each in (WORD, types.int64) for each in counts)
+    return (types.int64, emit) if is_scalar else (kind, emit) if kind == counts[1] else None
+
+
+@primitive(_times)
+def times(first: int, second: int) -> int:
+    """The product of two counts, each from 0 to 65,535."""
 
 
 def _if_any(mask: Any) -> Definition:

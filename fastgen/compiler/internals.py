@@ -1,13 +1,20 @@
 """The parts of numba that fastgen uses and numba does not promise. Importing this checks that they are there."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import reduce
 from importlib import import_module
+from textwrap import shorten
 
 from fastgen.spec.errors import ToolchainError
 
-TESTED_SERIES = "0.68"
+OLDEST_SERIES, NEWEST_SERIES = (0, 62), (0, 68)  # that pass the tests
+REQUIREMENT = f"numba>=0.{OLDEST_SERIES[1]},<0.{NEWEST_SERIES[1] + 1}"
+_ADVICE = f'Install a version that fastgen was tested with: pip install "{REQUIREMENT}"'
+_LONGEST_CAUSE = 200
 INTERNALS = {
-    "numba.core": "cgutils config entrypoints.init_all errors event ir serialize types",
+    "numba.core": "cgutils config entrypoints.init_all errors event ir serialize types.Function.get_call_type",
     "numba.core.base": "BaseContext.get_abi_sizeof",
     "numba.core.bytecode": "FunctionIdentity._unique_ids",
     "numba.core.caching": "NullCache",
@@ -16,7 +23,7 @@ INTERNALS = {
     ),
     "numba.core.compiler": "CompileResult._rebuild CompileResult._reduce Compiler",
     "numba.core.compiler_lock": "global_compiler_lock",
-    "numba.core.compiler_machinery": "register_pass",
+    "numba.core.compiler_machinery": "PassManager._runPass register_pass",
     "numba.core.datamodel": "default_manager",
     "numba.core.dispatcher": "Dispatcher.add_overload Dispatcher.get_call_template",
     "numba.core.imputils": "lower_constant",
@@ -33,17 +40,29 @@ INTERNALS = {
 
 
 def _check() -> None:
-    advice = f"fastgen was tested with numba {TESTED_SERIES}: pip install 'numba=={TESTED_SERIES}.*'"
     try:
         numba = import_module("numba")
     except ImportError as error:
-        raise ToolchainError(f"numba cannot be imported ({error}). {advice}") from error
+        raise ToolchainError(f"numba cannot be imported ({error}). {_ADVICE}") from error
     for module, names in INTERNALS.items():
         for name in names.split():
             try:
                 reduce(getattr, name.split("."), import_module(module))
             except (ImportError, AttributeError) as error:
-                raise ToolchainError(f"numba {numba.__version__} lacks {module}.{name}. {advice}") from error
+                raise ToolchainError(f"numba {numba.__version__} lacks {module}.{name}. {_ADVICE}") from error
+
+
+@contextmanager
+def naming_an_untested_numba() -> Iterator[None]:
+    """An internal can keep its name and change its arguments or its results. That shows only when it is used."""
+    try:
+        yield
+    except Exception as error:
+        version = import_module("numba").__version__
+        if OLDEST_SERIES <= tuple(map(int, re.findall(r"\d+", version)[:2])) <= NEWEST_SERIES:
+            raise
+        cause = f"{type(error).__name__}: {shorten(str(error), _LONGEST_CAUSE)}"
+        raise ToolchainError(f"numba {version} cannot compile fastgen's kernels ({cause}). {_ADVICE}") from error
 
 
 _check()

@@ -19,6 +19,7 @@ from fastgen.spec.arrays import Words
 Value = TypeVar("Value")
 VECTOR = BitboardType(WORD_BITS, LANES)
 QUAD = BitboardType(WORD_BITS, 4)
+_PAIR = ir.VectorType(I32, 2)
 
 
 def is_words(kind: Any, dimensions: int) -> bool:
@@ -84,7 +85,12 @@ def _pack(builder: Any, value: Any, keep: Any, kind: BitboardType) -> Any:
     """The lanes of `value` in which `keep` is not zero, moved to the front."""
     if kind.lanes == 1:
         return value
-    if kind == QUAD and "avx2" in TARGET.needs:  # LLVM would go through memory, a lane at a time
+    # Without AVX-512, LLVM's own `compress` goes through memory, a lane at a time.
+    if kind.lanes == 2:
+        first, second = (builder.shuffle_vector(value, value, _PAIR(order)) for order in ([0, 1], [1, 1]))
+        is_first_kept = builder.icmp_unsigned("!=", builder.shuffle_vector(keep, keep, _PAIR([0, 0])), keep.type(None))
+        return builder.select(is_first_kept, first, second)
+    if kind == QUAD and "avx2" in TARGET.needs:
         order = builder.load(builder.gep(_packing_orders(builder.module), [I32(0), _nonzero_lanes(builder, keep)]))
         packed = call_llvm(builder, "llvm.x86.avx2.permd", order.type, builder.bitcast(value, order.type), order)
         return builder.bitcast(packed, kind.llvm)

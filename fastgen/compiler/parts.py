@@ -17,6 +17,7 @@ from numba.np.numpy_support import from_dtype
 
 from fastgen.compiler.decorators import link_callees
 from fastgen.compiler.frontend import compile_only_parts as compile_only_parts
+from fastgen.compiler.internals import naming_an_untested_numba
 from fastgen.compiler.memory import LINKED_PREFIX, link_table
 from fastgen.compiler.native import OwnerType
 from fastgen.compiler.target import LANES, TARGET
@@ -107,8 +108,9 @@ def compile_part(part: Part, game: GameSpec | None, lanes: int = LANES) -> tuple
     """The machine code, and the symbols that it needs from the process. `lanes` is what its caller expects."""
     if lanes != LANES:
         raise ToolchainError(f"numba is set to {LANES} lanes, and fastgen to {lanes}: set FASTGEN_LANES")
-    module = linked_module(part, game)
-    machine = optimised(module)
+    with naming_an_untested_numba():
+        module = linked_module(part, game)
+        machine = optimised(module)
     declared = (value.name for value in (*module.functions, *module.global_variables) if value.is_declaration)
     imports = sorted(name for name in declared if not name.startswith("llvm."))
     if foreign := [name for name in imports if not name.startswith(("Py", "_Py", BUILTIN_PREFIX))]:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fastgen.compiler import LANES, Bitboard, append, append_codes, count, kernel, load, total
+from fastgen.compiler import LANES, Bitboard, append, append_codes, count, kernel, load, times, total
 from fastgen.spec.arrays import aligned_zeros
 from fastgen.spec.records import CODES_AT_ONCE
 
@@ -49,3 +49,17 @@ def test_aligned_arrays_start_a_cache_line():
     assert [(array.ctypes.data % 64, array.shape, array.any()) for array in arrays] == [
         (0, (size, 3), False) for size in range(1, 9)
     ]
+
+
+@kernel
+def products(source, target):
+    first, second = load(source, 0, LANES, (Bitboard(0), Bitboard(0)))
+    append(target, 0, times(first, second), first | 1)
+
+
+def test_counts_multiply_in_each_lane():
+    source = np.array(
+        [[65535 - 999 * lane for lane in range(LANES)], [65535 >> lane for lane in range(LANES)]], np.uint64
+    )
+    products(source, target := np.zeros((1, LANES), np.uint64))
+    assert target[0].tolist() == source.prod(axis=0).tolist()

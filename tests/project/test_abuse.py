@@ -143,6 +143,10 @@ def test_wrong_values_raise_only_fastgens_errors(game, tmp_path, monkeypatch):
             "import numba.core.compiler as c; del c.CompileResult._rebuild",
             "lacks numba.core.compiler.CompileResult._rebuild",
         ),
+        (
+            "import numba; numba.__version__ = '0.99.0'; numba.core.compiler.Compiler.define_pipelines = lambda: 0",
+            "numba 0.99.0 cannot compile fastgen's kernels (TypeError",
+        ),
         ("sys.modules['numba'] = None", "numba cannot be imported"),
     ],
 )

@@ -103,9 +103,9 @@ def test_importing_loads_no_numba():
 
 
 def test_every_internal_of_numba_is_checked_at_import():
-    from fastgen.compiler.internals import INTERNALS, TESTED_SERIES
+    from fastgen.compiler.internals import INTERNALS, REQUIREMENT
 
     checked = {f"{module}.{name.split('.')[0]}" for module, names in INTERNALS.items() for name in names.split()}
     used = {".".join(name) for _, name in imports() if name[:2] in (["numba", "core"], ["numba", "np"])}
-    assert used == checked
-    assert f'"numba>={TESTED_SERIES},' in (processes.ROOT / "pyproject.toml").read_text()
+    assert used == checked - {"numba.core.compiler_machinery.PassManager"}  # reached through a pipeline
+    assert f'"{REQUIREMENT}"' in (processes.ROOT / "pyproject.toml").read_text()

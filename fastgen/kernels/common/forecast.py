@@ -15,7 +15,7 @@ touch those are played and counted one by one, so marking too many squares only 
 
 from typing import Any, Generic, NamedTuple
 
-from fastgen.compiler import AnyMask, count, if_any, inline
+from fastgen.compiler import AnyMask, count, if_any, inline, times
 from fastgen.kernels.common.groups import Group
 
 
@@ -115,7 +115,7 @@ def foresee_piece(forecast: Forecast[AnyMask], group: Group[AnyMask], watched: A
     """For one piece: the targets for which the formula holds, and its origin's weight for each."""
     unsure = forecast.no_landing | watched | forecast.along_line & if_any(group.origins & forecast.in_line)
     foreseen = group.targets & ~unsure & ~if_any(group.origins & (forecast.no_leaving | watched))
-    return foreseen, count(foreseen) * number_at(forecast.weights, group.origins)
+    return foreseen, times(count(foreseen), number_at(forecast.weights, group.origins))
 
 
 @inline

@@ -29,6 +29,7 @@ from fastgen.compiler import (
     lowest_bit,
     put,
     signed,
+    times,
     total,
     transpose_bits,
     unsigned,
@@ -104,7 +105,7 @@ def count_foreseen(parents: View, groups: Groups, size: int) -> int:
         groups[index] = Group(group.kind, group.manner, group.origins, group.targets ^ foreseen)
         arrivals = add_masks(arrivals, foreseen, nowhere)
         moves, gained = moves + count(foreseen), gained + origin_weights
-    return moves * forecast.replies + gained - sum_of_products(forecast.weights, arrivals)
+    return times(moves, forecast.replies) + gained - sum_of_products(forecast.weights, arrivals)
 
 
 @inline
