@@ -8,14 +8,17 @@ import sys
 import time
 import timeit
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import fastgen
 from benchmarks.positions import TASKS, Task
 from fastgen.runtime.target import cpu_description
+from fastgen.spec.board import IS_FREE_THREADED
 
 ROUNDS, MOST_NODES, CALLS_A_ROUND = 7, 700_000, 1000
+_WALKS = 10  # for each thread
 CALLS = {
     "legal_moves after push, then pop": "board.push(move); list(board.legal_moves); board.pop()",
     "is_check": "board.is_check()",
@@ -128,11 +131,30 @@ def _print_calls(libraries: list[Library]) -> None:
         print(f"| {name} | {times} | {statistics.median(row[0] / row[-1] for row in rounds):.1f} |")
 
 
+def _print_threads(libraries: list[Library]) -> None:
+    """Each thread walks a board of its own. Only free-threaded Python can gain."""
+    print("\nTwo threads over one, walking from the start position:")
+    for library in libraries:
+        task = _small(next(task for task in TASKS if task.game == library.game))
+        ratios = []
+        for _ in range(ROUNDS):
+            rates = []
+            for threads in (1, 2):
+                with ThreadPoolExecutor(threads) as pool:
+                    began = time.perf_counter()
+                    list(pool.map(_rate, [library] * _WALKS * threads, [task] * _WALKS * threads))
+                    rates.append(threads / (time.perf_counter() - began))
+            ratios.append(rates[1] / rates[0])
+        print(f"{library.name:22}{statistics.median(ratios):6.2f}")
+
+
 def main() -> None:
     print(f"{cpu_description()}, Python {sys.version.split()[0]}, one thread, no bulk counting, no hashing\n")
     libraries = list(_libraries())
     _print_walks(libraries)
     _print_calls([each for each in libraries if each.game == "chess" and each.name != "bulletchess"])
+    if IS_FREE_THREADED:
+        _print_threads([each for each in libraries if each.name.startswith("fastgen")])
 
 
 if __name__ == "__main__":

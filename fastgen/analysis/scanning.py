@@ -1,5 +1,6 @@
 """`fastgen.scan`."""
 
+import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from fastgen.analysis.stream import Progress, Stream
 from fastgen.gamefiles.inputs import inputs_of
 from fastgen.positions.histories import GameRows, Span, span_of_positions
 from fastgen.positions.positions import Positions
+from fastgen.runtime.sharing import in_turns
 from fastgen.spec.errors import FastgenError
 from fastgen.spec.game import GameSpec
 from fastgen.spec.limits import checked_threads, whole_number
@@ -70,7 +72,7 @@ def _pieces(stream: Stream) -> Generator[Batch]:
     dropped.warn(stream.plan.options.chess960)
 
 
-def _resized(pieces: Generator[Batch], rows: int) -> Iterator[Batch]:
+def _resized(pieces: Generator[Batch], rows: int) -> Generator[Batch]:
     """Each is full, unless the input ends or the other game follows."""
     held, size = list[Batch](), 0
     with closing(pieces):
@@ -96,6 +98,7 @@ class Scan:
     def __init__(self, stream: Stream, rows: int) -> None:
         self._stream, self._rows, self._was_read = stream, rows, False
         self._begun: Iterator[Batch] | None = None  # by `next`
+        self._beginning = threading.Lock()  # or two threads that call `next` would each read it all
 
     @property
     def schema(self) -> Any:
@@ -110,18 +113,19 @@ class Scan:
 
     def __iter__(self) -> Iterator[Batch]:
         begun, self._begun = self._begun, None
-        return begun or _resized(self._start(), self._rows)
+        return begun or in_turns(_resized(self._start(), self._rows))
 
     def __next__(self) -> Batch:
-        self._begun = iter(self)
-        return next(self._begun)
+        with self._beginning:
+            begun = self._begun = iter(self)
+        return next(begun)
 
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
-        def parts() -> Iterator[Any]:  # DuckDB asks once for the schema alone, so nothing starts before the first
+        def parts() -> Generator[Any]:  # DuckDB asks once for the schema alone, so nothing starts before the first
             for piece in self._start():
                 yield from piece.table.to_batches(self._rows)
 
-        return pa.RecordBatchReader.from_batches(self.schema, parts()).__arrow_c_stream__(requested_schema)
+        return pa.RecordBatchReader.from_batches(self.schema, in_turns(parts())).__arrow_c_stream__(requested_schema)
 
 
 def scan(

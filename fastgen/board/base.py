@@ -11,8 +11,9 @@ from fastgen.board.move import Move
 from fastgen.board.origins import is_move_like
 from fastgen.board.pictures.scene import Arrow, Painter, Scene, checked_colour
 from fastgen.board.stack import MoveStack
-from fastgen.runtime.loader import compiled_method, shared_by_threads
+from fastgen.runtime.loader import compiled_method
 from fastgen.runtime.parts.board import answer, judge
+from fastgen.runtime.sharing import immortal
 from fastgen.spec import board as questions
 from fastgen.spec.endings import DRAW, LOSS, REASONS, REPETITION, WIN, XIANGQI_DRAWS, Outcome
 from fastgen.spec.errors import ArgumentError, public, quote
@@ -36,8 +37,8 @@ def kernel_side(side: object) -> int:
 
 def _objects_of(game: GameSpec) -> tuple[object, ...]:
     """In the order that `spec/board.py` gives."""
-    pieces = [shared_by_threads(game.pieces.get(code)) for code in range(PIECE_CODES)]
-    types, colors = ([shared_by_threads(piece and piece[field]) for piece in pieces] for field in (0, 1))
+    pieces = [immortal(game.pieces.get(code)) for code in range(PIECE_CODES)]
+    types, colors = ([immortal(piece and piece[field]) for piece in pieces] for field in (0, 1))
     in_python = [vars(Board)[name] for name in questions.QUICK_METHODS]
     return *pieces, *types, *colors, True, False, *SIDES, 1, 0, int, PieceType, SquareSet, *in_python
 

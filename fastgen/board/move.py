@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fastgen.board.origins import is_move_like
-from fastgen.runtime.loader import shared_by_threads
+from fastgen.runtime.sharing import immortal
 from fastgen.spec.errors import ArgumentError, check_version, public
 from fastgen.spec.game import GameSpec
 from fastgen.spec.games import GAMES
@@ -77,7 +77,7 @@ def _new_move(*values: Any) -> Move:
     move = object.__new__(Move)
     for name, value in zip(Move.__slots__, values, strict=True):
         object.__setattr__(move, name, value)
-    return shared_by_threads(move)
+    return immortal(move)
 
 
 _NULL = _new_move(NULL_MOVE, 0, 0, None, "0000", None, False)

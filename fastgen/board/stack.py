@@ -12,9 +12,10 @@ from fastgen.board.move import Move, move_table
 from fastgen.board.origins import foreign_fen, is_board_like, is_move_like, split_line
 from fastgen.board.position import Position
 from fastgen.runtime.entries import EntryPoint
-from fastgen.runtime.loader import compiled_method, load, shared_by_threads
+from fastgen.runtime.loader import compiled_method, load
 from fastgen.runtime.parts import board as compiled
 from fastgen.runtime.parts.position import FENS
+from fastgen.runtime.sharing import immortal
 from fastgen.spec import board as questions
 from fastgen.spec.arrays import Moves, Records, Words, aligned_zeros
 from fastgen.spec.attributes import added_attributes, adopt
@@ -68,7 +69,7 @@ class MoveStack(Native):
                 general = vars(MoveStack)[name]
                 method = compiled_method(entry, _game, cls, name, general.__doc__)
                 member = property(method, doc=general.__doc__) if isinstance(general, property) else method
-                setattr(cls, name, shared_by_threads(member))
+                setattr(cls, name, immortal(member))
 
     def __new__(cls, *arguments: Any, **options: Any) -> Self:
         new: Any = super().__new__  # that of a class which a user has mixed in gets the arguments

@@ -1,6 +1,7 @@
 """fastgen's own books: a Parquet table in the order of its keys, which `docs/formats.md` defines."""
 
 import bisect
+import threading
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -57,10 +58,11 @@ class ParquetFile:
         if not self._file.schema_arrow.equals(_SCHEMA) or len(bounds) != 2 * len(keys) or bounds != sorted(bounds):
             raise FastgenError(f"{path} has been changed: a book keeps its columns, and the order of its keys")
         self._path, self._bounds, self.size = path, bounds, details.num_rows
-        self._group = lru_cache(_GROUPS_KEPT)(self._read_group)
+        self._group, self._lock = lru_cache(_GROUPS_KEPT)(self._read_group), threading.Lock()
 
     def _read_group(self, index: int) -> list[Any]:
-        table = self._file.read_row_group(index, ["key", "code", *COUNTS], use_threads=False)
+        with self._lock:  # Arrow's reader serves one thread at a time
+            table = self._file.read_row_group(index, ["key", "code", *COUNTS], use_threads=False)
         columns = [column.to_numpy() for column in table.columns]
         if (columns[0][1:] < columns[0][:-1]).any():
             raise FastgenError(f"{self._path} has been changed: a book keeps the order of its keys")

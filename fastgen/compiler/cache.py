@@ -51,7 +51,7 @@ def _digest(*parts: object) -> str:
     return sha256(repr(parts).encode()).hexdigest()[:32]
 
 
-def _source_digest(*paths: Path) -> str | None:
+def source_digest(*paths: Path) -> str | None:
     """None if there is no source to read, as in a zip file or at a prompt."""
     try:
         return _digest(*(sha256(path.read_bytes()).digest() for path in paths)) if paths else None
@@ -60,10 +60,15 @@ def _source_digest(*paths: Path) -> str | None:
 
 
 def _package_digest() -> str | None:
-    return _source_digest(*sorted(path for name in _COMPILED_FOLDERS for path in (PACKAGE / name).rglob("*.py")))
+    return source_digest(*sorted(path for name in _COMPILED_FOLDERS for path in (PACKAGE / name).rglob("*.py")))
 
 
 _PACKAGE_DIGEST = _package_digest()
+
+
+def is_package_unchanged() -> bool:
+    """If it is not, changed source may have been imported late, and what was compiled must not be kept."""
+    return _package_digest() == _PACKAGE_DIGEST
 
 
 @cache
@@ -89,10 +94,12 @@ class KernelCache(NullCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         code = function.__code__
-        source = _source_digest(Path(code.co_filename))
+        source = source_digest(Path(code.co_filename))
         # What a closure captured is in no source file, so nothing could tell its entries apart.
         is_cacheable = source is not None and function.__closure__ is None
-        self._key = (source, function.__module__, function.__qualname__, code.co_firstlineno) if is_cacheable else None
+        self._key: Any = (
+            (source, function.__module__, function.__qualname__, code.co_firstlineno) if is_cacheable else None
+        )
 
     def _identity(self, signature: Any) -> object:
         """All that shapes this version's code, beyond the directory's name. None: it cannot be told."""
@@ -125,8 +132,8 @@ class KernelCache(NullCache):
 
     def save_overload(self, sig: Any, data: Any) -> None:
         path = self._path(sig)
-        # A dynamic global is an address in this process. Changed source may have been imported late.
-        if path is None or data.library.has_dynamic_globals or _package_digest() != _PACKAGE_DIGEST:
+        # A dynamic global is an address in this process.
+        if path is None or data.library.has_dynamic_globals or not is_package_unchanged():
             return
         if _links_late(data.library):
             return

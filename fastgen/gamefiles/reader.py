@@ -22,6 +22,7 @@ from fastgen.gamefiles.translation import Translation
 from fastgen.runtime.entries import ANY_GAME, Part
 from fastgen.runtime.loader import load
 from fastgen.runtime.parts.gamefiles import REPLAY, SCANNER, replay, scan, scan_cells
+from fastgen.runtime.sharing import in_turns
 from fastgen.spec import pgn as layout
 from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, CutOffError, GameFileError, quote
@@ -295,4 +296,4 @@ def read_games(
     """
     check_source(source)
     reader = checked_reader(game, chess960, where, encoding)
-    return (each for batch in reader.batches(source) for each in Game._of_batch(batch))
+    return in_turns(each for batch in reader.batches(source) for each in Game._of_batch(batch))

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import llvmlite.binding as llvm
 import numpy as np
@@ -17,11 +17,10 @@ from fastgen.runtime.entries import BUILTIN_PREFIX, EntryPoint, Part, arrays_in
 from fastgen.runtime.exits import signals_deferred
 from fastgen.runtime.jobs import Job, job_for
 from fastgen.runtime.target import chosen_target, prebuilt_folder
-from fastgen.spec.board import IS_FREE_THREADED, Native
+from fastgen.spec.board import Native
 from fastgen.spec.errors import ToolchainError
 from fastgen.spec.game import GameSpec
 
-Shared = TypeVar("Shared")
 _NO_ARGUMENT, _ONE_ARGUMENT, _ANY_ARGUMENTS = 0x4, 0x8, 0x80  # CPython's METH_NOARGS, METH_O and METH_FASTCALL
 _KEYWORDS = 0x2  # METH_KEYWORDS
 _WORD_BYTES = 8
@@ -61,21 +60,6 @@ def _address_in_python(symbol: str) -> int | None:
         return ctypes.cast(ctypes.pythonapi[symbol], ctypes.c_void_p).value
     except AttributeError:
         return None
-
-
-def shared_by_threads(value: Shared) -> Shared:
-    """For a constant that every board uses, which is then never freed.
-
-    Without the GIL, threads would queue up to count their references to it. CPython counts none to an immortal object.
-    """
-    if IS_FREE_THREADED and (set_immortal := _immortaliser()):
-        set_immortal(ctypes.py_object(value))
-    return value
-
-
-@cache
-def _immortaliser() -> Any:
-    return getattr(ctypes.pythonapi, "_Py_SetImmortal", None)
 
 
 @cache

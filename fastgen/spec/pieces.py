@@ -60,10 +60,11 @@ class SquareSet(int):
     __slots__ = ()
 
     def __iter__(self) -> Iterator[int]:
-        rest = int(self) if self > 0 else 0
+        rest, squares = int(self) if self > 0 else 0, []
         while rest:
-            yield (rest & -rest).bit_length() - 1
+            squares.append((rest & -rest).bit_length() - 1)
             rest &= rest - 1
+        return iter(squares)
 
     def __len__(self) -> int:
         return self.bit_count()

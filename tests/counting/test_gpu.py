@@ -28,7 +28,7 @@ def test_every_kernel_compiles_to_ptx(game):
     pieces = {
         name for name, piece in vars(work).items() if hasattr(piece, "_cache") and piece.__module__ == work.__name__
     }
-    assert set(report) >= {name for name in pieces if name[0] != "_"} - {"first_slot", "are_equal"} | {"_find_twins"}
+    assert set(report) >= {name for name in pieces if name[0] != "_"} - {"first_slot", "are_equal"} | {"find_twins"}
     assert report["count_two_plies"]["popc"] > 10
     for kernel in report.values():
         assert (kernel["externals"], kernel["constant_bytes"] <= 64 * 1024) == (0, True)  # a card has no more
@@ -83,6 +83,32 @@ def test_without_the_extra():
             except fastgen.FastgenError as error:
                 print(error)"""
     assert processes.python("-c", program).count("extra `cuda`") == 2
+
+
+@needs_numba_cuda
+def test_the_cause_of_a_failed_import_is_shown(tmp_path):
+    (tmp_path / "numba_cuda.py").write_text("raise OSError('libnvvm.so.4: wrong ELF class')")
+    result = processes.fastgen("perft", 1, "--device", "cuda", cwd=tmp_path)
+    assert result.returncode == 2
+    assert "cannot be imported (OSError: libnvvm.so.4: wrong ELF class)" in result.stderr
+
+
+@needs_numba_cuda
+def test_a_compiled_kernel_is_kept_for_its_model_of_card(tmp_path):
+    program = """if True:
+        from types import SimpleNamespace
+        from fastgen.compiler import cuda
+        from fastgen.counting.gpu.card import find_twins
+        from fastgen.runtime.notices import on_notice
+        def kept(name, model):
+            cuda.numba_cuda.get_current_device = lambda: SimpleNamespace(compute_capability=model)
+            return cuda.cached_kernel(find_twins, name)._cache
+        kept("a", (9, 0)).save_overload("int32", "code")
+        with on_notice(print):
+            for name, model, types in ("a", (9, 0), "int32"), ("b", (9, 0), "int32"), ("a", (8, 6), "int32"):
+                print(kept(name, model).load_overload(types, None))"""
+    found, notice, *others = processes.python("-c", program, env=NO_CARD | {"FASTGEN_CACHE_DIR": tmp_path}).splitlines()
+    assert (found, "Compiling kernels for this GPU" in notice, others) == ("code", True, ["None", "None"])
 
 
 def test_a_card_counts_as_the_cpu_does(game):

@@ -7,6 +7,7 @@ from concurrent.futures import CancelledError, Future
 import pytest
 
 from fastgen.runtime.threads import Workers, holding, in_shares, result_of
+from fastgen.spec.board import IS_FREE_THREADED
 from tests.support import processes
 
 
@@ -93,3 +94,8 @@ def test_a_fork_while_another_thread_is_inside_llvm():
             signal.alarm(300)
             print(len(fastgen.ChessBoard().legal_moves))"""
     assert processes.python("-c", program) == "20"
+
+
+def test_threads_may_share_any_object(game):
+    rounds = 1000 if IS_FREE_THREADED else 20  # with the GIL there is little to find
+    assert processes.python("-X", "faulthandler", "-m", "tests.support.sharing", game, rounds) == "sound"

@@ -47,8 +47,8 @@ class CompilingCard(card.Card):
     def upload(self, array):
         return self.empty(array.shape, array.dtype)
 
-    def run(self, step, size, *arguments):
-        describe(step.__name__, card.kernel_for(step), size, arguments)
+    def run(self, step, plan, field, most, arguments):
+        describe(step.__name__, card.kernel_for(step), plan, field, arguments)
 
 
 if __name__ == "__main__":

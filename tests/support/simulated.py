@@ -15,13 +15,20 @@ from tests.support.random_positions import random_positions
 game, launches, run = sys.argv[1], Counter(), card.Card.run
 
 
-def counted_run(self, step, size, *arguments):
-    launches[step.__name__] += 1
+def counted_run(self, step, plan, field, most, arguments):
+    size = int(plan.copy_to_host()[field])
+    launches[step.__name__] += size > 0
     launches[f"{step.__name__} positions"] += size
-    run(self, step, size, *arguments)
+    if size:  # an empty launch is slow on the simulator
+        run(self, step, plan, field, most, arguments)
 
 
-card.Card.run = counted_run
+def counted_wait(level):
+    launches["waits"] += 1
+    return is_counted(level)
+
+
+is_counted, levels._Level.is_counted, card.Card.run = levels._Level.is_counted, counted_wait, counted_run
 fens = [position.exact_fen() for position in random_positions(game, 200)]
 positions = fastgen.Positions.from_fens(["x", *fens], chess960=game == "chess", errors="flag")
 assert np.array_equal(positions.count_moves(device="cuda"), positions.count_moves())
@@ -39,6 +46,7 @@ root, leaves = Position.from_fen(None if game == "chess" else "3k5/4a4/9/9/2p6/6
 for hash_mb in (0, 1):
     launches.clear()
     assert fastgen.divide(root.fen(), 5, device="cuda", hash_mb=hash_mb) == fastgen.divide(root.fen(), 5)
+    assert launches["waits"] == launches["count_two_plies"], launches  # and not one for each level
     leaves.append(launches["count_two_plies positions"])
 assert leaves[1] < leaves[0]
 

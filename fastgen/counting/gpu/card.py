@@ -10,51 +10,45 @@ from typing import Any
 import numpy as np
 
 from fastgen.kernels.counting import gpu as work
-from fastgen.runtime.notices import give_notice
 from fastgen.spec.errors import FastgenError
 
 Array = Any  # in the GPU's memory
 _BLOCK, _BLOCKS_A_MULTIPROCESSOR = 128, 64
 _LEAST_BLOCKS = 128  # numba-cuda warns of a smaller grid
 _LONGEST_CAUSE = 160
-_REGISTERS = 96  # a thread; more leave too few threads running, and fewer spill
 _SIMULATED_BLOCK, _SIMULATED_BYTES = 4, 1 << 28  # the simulator starts a Python thread for each of the GPU's
 
 cuda: Any = None  # numba-cuda. The simulator replaces it in the globals of a kernel, so it must be one.
 
 
 def _for_each(step: Callable[..., None]) -> Callable[..., None]:
-    def for_each(size: int, arguments: tuple[Any, ...]) -> None:
-        for index in range(cuda.grid(1), size, cuda.gridsize(1)):
+    def for_each(plan: Array, field: int, arguments: tuple[Any, ...]) -> None:
+        for index in range(cuda.grid(1), plan[field], cuda.gridsize(1)):
             step(index, *arguments)
 
     return for_each
 
 
-def _find_twins(size: int, arguments: tuple[Any, ...]) -> None:
+def find_twins(plan: Array, field: int, arguments: tuple[Any, ...]) -> None:
     """The first view to claim a slot stands for all that equal it, and takes the next place among the distinct."""
-    views, slots, twins, places, found = arguments
-    for index in range(cuda.grid(1), size, cuda.gridsize(1)):
-        slot = work.first_slot(index, views, len(slots))
+    views, slots, twins, places = arguments
+    for index in range(cuda.grid(1), plan[field], cuda.gridsize(1)):
+        slot = work.first_slot(index, views, plan[work.SLOTS])
         owner = cuda.atomic.cas(slots, slot, -1, index)
         while owner >= 0 and not work.are_equal(index, owner, views):
-            slot = (slot + 1) % len(slots)
+            slot = (slot + 1) % plan[work.SLOTS]
             owner = cuda.atomic.cas(slots, slot, -1, index)
         twins[index] = index if owner < 0 else owner
         if owner < 0:
-            places[index] = cuda.atomic.add(found, 0, 1)
-
-
-@cache
-def _announce() -> None:
-    give_notice("Compiling kernels for the GPU, which takes some seconds in each process.")
+            places[index] = cuda.atomic.add(plan, work.NEW, 1)
 
 
 @cache
 def kernel_for(step: Callable[..., None], is_simulated: bool = False) -> Any:
-    _announce()
-    options = {} if is_simulated else {"max_registers": _REGISTERS}
-    return cuda.jit(step if step is _find_twins else _for_each(step), **options)
+    from fastgen.compiler.cuda import cached_kernel
+
+    function = step if step is find_twins else _for_each(step)
+    return cuda.jit(function) if is_simulated else cached_kernel(function, step.__name__)
 
 
 class Card:
@@ -83,20 +77,12 @@ class Card:
     def upload(self, array: Any) -> Array:
         return cuda.to_device(np.ascontiguousarray(array))
 
-    def run(self, step: Callable[..., None], size: int, *arguments: Any) -> None:
-        """`step(index, *arguments)` for each index below `size`."""
+    def run(self, step: Callable[..., None], plan: Array, field: int, most: int, arguments: tuple[Any, ...]) -> None:
+        """Queue `step(index, *arguments)` for each index below `plan[field]`, which is usually no more than `most`."""
         if self._is_simulated:  # compiled steps need the plain arrays behind the simulator's
             arguments = tuple(getattr(argument, "_ary", argument) for argument in arguments)
-        if size:
-            blocks = min(self._most_blocks, max(_LEAST_BLOCKS, -(-size // self._block)))
-            kernel_for(step, self._is_simulated)[blocks, self._block](size, arguments)
-
-    def find_twins(self, views: Array, slots: Array, twins: Array, places: Array) -> int:
-        """The number of distinct views."""
-        found = self.upload(np.zeros(1, np.int32))
-        self.run(work.empty_slot, slots.shape[0], slots)
-        self.run(_find_twins, views.shape[1], views, slots, twins, places, found)
-        return int(found.copy_to_host()[0])
+        blocks = min(self._most_blocks, max(_LEAST_BLOCKS, -(-most // self._block)))
+        kernel_for(step, self._is_simulated)[blocks, self._block](plan, field, arguments)
 
 
 def one_line(error: Exception) -> str:
@@ -107,10 +93,14 @@ def load_cuda() -> None:
     global cuda
     try:
         from fastgen.compiler.cuda import numba_cuda
-    except ImportError:
-        raise FastgenError(
-            "the device 'cuda' needs numba-cuda: install fastgen with its extra `cuda`, as in pip install '.[cuda]'"
-        ) from None
+    except FastgenError:
+        raise
+    except Exception as error:  # a library of the wrong version can raise anything
+        if isinstance(error, ModuleNotFoundError) and error.name == "numba_cuda":
+            advice = 'install fastgen with its extra `cuda`, as in pip install ".[cuda]", or `cuda13` beside PyTorch'
+            raise FastgenError(f"the device 'cuda' needs numba-cuda: {advice}") from None
+        cause = f"{type(error).__name__}: {one_line(error)}"
+        raise FastgenError(f"numba-cuda is installed, but cannot be imported ({cause})") from error
     cuda = cuda or numba_cuda  # the simulator may have replaced it for another thread's kernel
 
 

@@ -17,6 +17,20 @@ from fastgen.spec.arrays import Integers, Records, Words
 from fastgen.spec.counting import LIMB_BITS, LIMB_MASK
 
 Numbers = NDArray[np.int32]
+RUN, SLOTS_A_VIEW = 256, 2
+
+# A level's *plan* lies in the GPU's memory. Each launch reads its size from there, so the host need not know it.
+(
+    SIZE,  # the views that the level holds
+    FIRST,  # the chunk of them whose children are in the level below. Those before it have their counts
+    STOP,
+    MADE,  # in this round: the views that came from the level above,
+    SLOTS,  # the slots for merging them,
+    NEW,  # those left after merging,
+    OPENED,  # the views whose children were written,
+    CLOSED,  # and those whose children's counts are ready
+    ONE,  # for a step that one thread takes
+) = PLAN_FIELDS = range(9)
 
 
 @inline
@@ -56,15 +70,64 @@ def count_two_plies(index: int, like: Records, views: Words, counts: Integers) -
 
 
 @kernel
-def write_children(
-    index: int, like: Records, views: Words, first: int, offsets: Numbers, merge: bool, children: Words
+def sum_runs(index: int, plan: Numbers, moves: Integers) -> None:
+    """Turn the numbers of moves into running sums, which start afresh every RUN views."""
+    total = 0
+    for view in range(index * RUN, min((index + 1) * RUN, signed(plan[NEW]))):
+        total += moves[0, view]
+        moves[0, view] = total
+
+
+@inline
+def _children_before(view: int, moves: Integers, before_runs: Integers) -> int:
+    return before_runs[(view - 1) // RUN] + moves[0, view - 1] if view else 0
+
+
+@kernel
+def open_chunk(
+    index: int, plan: Numbers, moves: Integers, before_runs: Integers, below: Numbers, room: int, merge: bool
 ) -> None:
-    """Of the view `first + index`, into the columns that were counted for it."""
-    view, column = _view_at(like, views, first + index), signed(offsets[index])
+    """Once the level below is free, give it the children of as many of the next views as it has room for."""
+    if plan[NEW]:
+        total = 0
+        for run in range((signed(plan[NEW]) + RUN - 1) // RUN):
+            before_runs[run] = total
+            total += moves[0, min((run + 1) * RUN, signed(plan[NEW])) - 1]
+        plan[SIZE], plan[NEW] = plan[NEW], 0
+    first, stop, made = signed(plan[FIRST]), signed(plan[FIRST]), 0
+    if first == plan[STOP] and first < plan[SIZE]:
+        start, too_far = _children_before(first, moves, before_runs), signed(plan[SIZE]) + 1
+        while too_far - stop > 1:
+            middle = (stop + too_far) // 2
+            if _children_before(middle, moves, before_runs) - start <= room:
+                stop = middle
+            else:
+                too_far = middle
+        plan[STOP], made = stop, _children_before(stop, moves, before_runs) - start
+        below[SIZE] = below[FIRST] = below[STOP] = 0
+    plan[OPENED], below[MADE], below[SLOTS] = stop - first, made, SLOTS_A_VIEW * made
+    below[NEW] = 0 if merge else made  # merging counts the distinct ones
+
+
+@kernel
+def write_children(
+    index: int,
+    like: Records,
+    views: Words,
+    plan: Numbers,
+    moves: Integers,
+    before_runs: Integers,
+    merge: bool,
+    children: Words,
+) -> None:
+    """Of a view of the open chunk, into the columns that were counted for it."""
+    parent, start = signed(plan[FIRST]) + index, _children_before(signed(plan[FIRST]), moves, before_runs)
+    column = _children_before(parent, moves, before_runs) - start
+    view, stop = _view_at(like, views, parent), _children_before(parent + 1, moves, before_runs) - start
     groups = local_array(Group(0, PLAIN, view.us, view.us), MAX_GROUPS_OF_ONE)
     for number in range(setwise.list_groups(view, groups)):
         targets = groups[number].targets
-        while targets and column < offsets[index + 1]:
+        while targets and column < stop:
             target = lowest_bit(targets)
             targets ^= target
             child = setwise.child_view(view, groups[number], target)
@@ -72,12 +135,31 @@ def write_children(
 
 
 @kernel
-def add_children(index: int, first: int, offsets: Numbers, parts: Integers, counts: Integers) -> None:
-    total = 0
+def close_chunk(index: int, plan: Numbers, below: Numbers) -> None:
+    """If the level below has all its counts."""
+    plan[CLOSED] = plan[STOP] - plan[FIRST] if below[FIRST] == below[SIZE] else 0
+    plan[FIRST] += plan[CLOSED]
+
+
+@kernel
+def add_children(
+    index: int,
+    plan: Numbers,
+    moves: Integers,
+    before_runs: Integers,
+    places: Numbers,
+    parts: Integers,
+    counts: Integers,
+) -> None:
+    """For a view of the chunk that was just closed. After merging, `places` has each child's column in `parts`."""
+    first, total = signed(plan[STOP]) - signed(plan[CLOSED]), 0
+    start = _children_before(first, moves, before_runs)
+    eldest = _children_before(first + index, moves, before_runs) - start
+    stop = _children_before(first + index + 1, moves, before_runs) - start
     for limb in range(len(counts)):
         if limb < len(parts):
-            for child in range(signed(offsets[index]), signed(offsets[index + 1])):
-                total += parts[limb, child]
+            for child in range(eldest, stop):
+                total += parts[limb, signed(places[child]) if len(places) > 1 else child]
         counts[limb, first + index] = total & LIMB_MASK
         total >>= LIMB_BITS
 
@@ -105,9 +187,5 @@ def gather_distinct(index: int, views: Words, twins: Numbers, places: Numbers, d
     if twins[index] == index:
         for word in range(len(views)):
             distinct[word, places[index]] = views[word, index]
-
-
-@kernel
-def share_count(index: int, twins: Numbers, places: Numbers, distinct: Integers, counts: Integers) -> None:
-    for limb in range(len(counts)):
-        counts[limb, index] = distinct[limb, places[twins[index]]]
+    else:
+        places[index] = places[twins[index]]
