@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from fastgen.runtime.processes import Family, split_words, start_apart
+from fastgen.runtime.processes import ending_with_its_family, split_words, start_apart
 from fastgen.spec.errors import ArgumentError, EngineError, quote
 
 _LONGEST_LINE, _LINES_AHEAD, _LINES_SHOWN = 1 << 12, 1 << 12, 3
@@ -38,6 +38,7 @@ def split_command(command: str | list[str]) -> list[str]:
 
 class Process:
     def __init__(self, words: list[str]) -> None:
+        self._started = time.time()
         try:
             self._process = start_apart(words, stderr=subprocess.PIPE)
         except ValueError as error:
@@ -114,17 +115,15 @@ class Process:
 
     def stop(self) -> None:
         assert self._process.stdin is not None
-        family = Family(self._process)
         try:
-            family.note_descendants()
-            self.send("quit")
-            with suppress(OSError):
-                self._process.stdin.close()
-            with suppress(subprocess.TimeoutExpired):
-                self._process.wait(_EXIT_SECONDS)
+            with ending_with_its_family(self._process, self._started):
+                self.send("quit")
+                with suppress(OSError):
+                    self._process.stdin.close()
+                with suppress(subprocess.TimeoutExpired):
+                    self._process.wait(_EXIT_SECONDS)
         finally:
             self._is_stopped = True
-            family.kill()
             with suppress(queue.Empty):  # a reader may be waiting for room
                 while True:
                     self._lines.get_nowait()

@@ -113,6 +113,11 @@ def _bind(entry: EntryPoint[Any], game: GameSpec | None, address: int) -> None:
 
 def _addresses(job: Job, compiled: ObjectCode) -> list[int] | str:
     """Of the entry points, once the code is linked; or a symbol that is lacking. LLVM would let a call to it crash."""
+    try:
+        llvm.check_jit_execution()
+    except OSError as error:
+        advice = "under macOS's hardened runtime it needs com.apple.security.cs.allow-unsigned-executable-memory"
+        raise ToolchainError(f"this process may not run compiled code: SELinux may forbid it, and {advice}") from error
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(jit=True)

@@ -2,18 +2,23 @@
 
 import io
 import os
+import re
 import shlex
 import signal
 import subprocess
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 IS_WINDOWS = os.name == "nt"
+_QUOTED = re.compile(r""""[^"]*"|(?<!\S)'[^'"]*'(?!\S)""")  # in double quotes, or a whole word in single ones
 
 
 def split_words(command: str) -> list[str]:
-    """As the system's shell would. On Windows a backslash and an apostrophe are ordinary characters of a path."""
+    """As the system's shell would. On Windows a backslash is an ordinary character, and so is a lone apostrophe."""
+    if IS_WINDOWS:
+        command = _QUOTED.sub(lambda found: f'"{found[0][1:-1]}"', command)
     lexer = shlex.shlex(command, posix=True)
     lexer.whitespace_split, lexer.commenters = True, ""
     if IS_WINDOWS:
@@ -32,32 +37,42 @@ def start_apart(words: list[str], **options: Any) -> subprocess.Popen[bytes]:
     return subprocess.Popen(words, stdin=pipe, stdout=pipe, start_new_session=True, creationflags=own_group, **options)
 
 
-class Family:
-    """A process from `start_apart`, and all that it starts."""
+def _family(process: subprocess.Popen[bytes], started: float) -> list[Any]:
+    """What it has started, as far as that can be traced."""
+    import psutil
 
-    def __init__(self, process: subprocess.Popen[bytes]) -> None:
-        self._process, self._descendants = process, set[Any]()
+    found = []
+    with suppress(psutil.Error):
+        if process.poll() is None:
+            return psutil.Process(process.pid).children(recursive=True)
+        if process.returncode and IS_WINDOWS:  # an orphan there still names its parent, but the search is slow
+            for each in psutil.process_iter(["ppid", "create_time"]):
+                if each.info["ppid"] == process.pid and (each.info["create_time"] or 0) >= started:
+                    found += [each, *each.children(recursive=True)]
+    return found
 
-    def note_descendants(self) -> None:
-        """Call this before the process is asked to end: its orphans can no longer be traced to it."""
-        import psutil
 
-        if self._process.poll() is None:
+@contextmanager
+def ending_with_its_family(process: subprocess.Popen[bytes], started: float) -> Iterator[None]:
+    """The block may ask a process from `start_apart` to quit. Then it is killed, with all that it has started.
+
+    `started` is a `time.time()` from before its start.
+    """
+    import psutil
+
+    family = []
+    try:
+        family = _family(process, started)  # once it has quit, that is harder to tell
+        yield
+    finally:
+        process.kill()
+        for each in family:
             with suppress(psutil.Error):
-                self._descendants.update(psutil.Process(self._process.pid).children(recursive=True))
-
-    def kill(self) -> None:
-        import psutil
-
-        self.note_descendants()
-        self._process.kill()
-        for descendant in self._descendants:
-            with suppress(psutil.Error):
-                descendant.kill()
-        if sys.platform != "win32":  # the group also holds the orphans that were never noted
+                each.kill()
+        if sys.platform != "win32":  # its group also holds its orphans
             with suppress(OSError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.wait()
+                os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
 
 
 def take_standard_input() -> int:

@@ -7,8 +7,9 @@ import shutil
 import signal
 import sys
 import time
-from pathlib import Path
+from contextlib import suppress
 
+import psutil
 import pytest
 
 import fastgen
@@ -157,8 +158,14 @@ def test_the_way_to_see_it_is_complete():
 
 
 def is_running(process):
-    status = Path(f"/proc/{process}/stat")
-    return status.exists() and status.read_text().split()[2] != "Z"
+    """A process that was killed may take a moment to go."""
+    with suppress(psutil.NoSuchProcess):
+        for _ in range(200):
+            if psutil.Process(int(process)).status() == psutil.STATUS_ZOMBIE:
+                return False
+            time.sleep(0.05)
+        return True
+    return False
 
 
 @pytest.mark.parametrize(
@@ -178,6 +185,7 @@ def test_a_failing_engine_is_named_and_stopped_with_its_children(bug, words, tmp
     assert not any(map(is_running, (tmp_path / "a").read_text().split()))
 
 
+@pytest.mark.skipif(os.name != "posix", reason="Windows ends a process without telling it")
 def test_the_engine_does_not_outlive_a_terminated_fastgen(tmp_path):
     process = processes.start("-m", "fastgen", "diff", 2, "--engine", engine(f"--bug hang --pid-file {tmp_path}/a"))
     while process.poll() is None and not ((tmp_path / "a").exists() and (tmp_path / "a").read_text()):

@@ -61,7 +61,7 @@ for move in board.move_stack:
     again.push(move)
 assert (again.fen(), again.key, set(again.legal_moves)) == (board.fen(), board.key, set(board.legal_moves))
 
-with tempfile.TemporaryDirectory() as folder:
+with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:  # Windows cannot delete an open book
     text = pgn(random_game(game, seed) for seed in range(4))
     (path := Path(folder, "a.pgn")).write_text(text * rounds, "utf-8")
     games, taken = fastgen.read_games(path), []
@@ -78,7 +78,6 @@ with tempfile.TemporaryDirectory() as folder:
 
     book = fastgen.Book.build(path, Path(folder, "book.parquet"))
     share(lambda rng: book.moves(BOARDS[game]())[0], rounds=rounds // 4)
-    del book  # Windows cannot delete an open file
 
 positions = pickle.loads(pickle.dumps(whole))
 share(lambda rng: positions.count_moves(), lambda rng: positions[::2].fens(), lambda rng: positions[3].fen())
