@@ -1,7 +1,7 @@
 """The compiled methods of a board. `spec/board.py` describes the memory that they work on.
 
-They hold the GIL, get Python objects as their addresses, and return a new reference, or 0 with an exception set. They
-serve the usual case and leave any other, errors included, to Python's version of the method.
+They hold the GIL or the state's lock, get Python objects as their addresses, and return a new reference, or 0 with an
+exception set. They serve the usual case and leave any other, errors included, to Python's version of the method.
 """
 
 import numpy as np

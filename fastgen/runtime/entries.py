@@ -111,7 +111,7 @@ class Part:
         return EntryPoint(self, declaration)
 
     def method(self, declaration: Function) -> EntryPoint[Function]:
-        """Declare a method of a `Native`, for `loader.compiled_method`. It holds the GIL.
+        """Declare a method of a `Native`, for `loader.compiled_method`. It holds the GIL, or else its state's lock.
 
         It has one argument, which may be any object, or none if that is named `_`.
         """

@@ -111,7 +111,7 @@ def _card_of(process: int) -> Card:
     try:
         return Card(IS_SIMULATED)
     except Exception as error:  # each layer down to the driver has errors of its own
-        advice = "the device 'cuda' needs an NVIDIA GPU: install its driver, for CUDA 12 or later"
+        advice = "the device 'cuda' needs an NVIDIA GPU: install its driver, for the extra's version of CUDA"
         raise FastgenError(f"{advice} ({one_line(error).partition('. ')[0]})") from None
 
 
