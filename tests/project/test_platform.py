@@ -37,7 +37,7 @@ def test_perft_resumes_from_a_checkpoint(game, folder):
 
 def test_the_outside_suites_to_a_small_depth(game, oracle):
     for path in (oracle / game / "perft").glob("*.epd"):
-        assert fastgen.verify(suites=path, max_nodes=3000, chess960=path.name.startswith("chess960")) == []
+        assert fastgen.verify(suites=path, max_nodes=10_000, chess960=path.name.startswith("chess960")) == []
 
 
 def test_the_engine_agrees_with_perft_and_plays(game, folder):
