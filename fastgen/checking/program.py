@@ -218,7 +218,8 @@ class Program(Engine):
 
         self._running.send(self._start_position, command.format(1), "isready")
         try:
-            if not self._listen(heard, has_reacted, _SILENT_SECONDS, asked) and heard == Heard(1, 1):
+            is_silent = not self._listen(heard, has_reacted, _SILENT_SECONDS, asked) and heard == Heard(1, 1)
+            if is_silent and command.startswith("go"):
                 self._running.send("stop")  # a search ends with a bestmove
             self._listen_patiently(heard, has_reacted, asked)
             if not self._listen(heard, has_answered, _LATE_SECONDS, asked) and command.startswith("go"):

@@ -200,9 +200,9 @@ def test_the_engine_does_not_outlive_a_terminated_fastgen(tmp_path):
     [
         ("no-such-engine", "cannot be started"),
         ("", "is empty"),
-        ("'open", "cannot be read"),
+        ('"open', "cannot be read"),
         (f"{sys.executable} -c 'import time; time.sleep(99)'", "did not answer within 2 s"),
-        (f"{sys.executable} -c 'print(\"hello\")'", "Its last output: 'hello'"),
+        (f"{sys.executable} -c \"print('hello')\"", "Its last output: 'hello'"),
     ],
 )
 def test_what_is_no_engine(command, words):

@@ -89,6 +89,7 @@ if options.protocol == "perftree":
     sys.exit()
 
 chess960 = False
+fastgen.ChessBoard() if options.game == "chess" else fastgen.XiangqiBoard()  # so that its first count is not late
 for line in sys.stdin:
     if line.strip() == options.protocol:
         print(f"id name Broken\n{options.protocol}ok", flush=True)

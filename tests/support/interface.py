@@ -21,7 +21,7 @@ def members(kind):
     names = set(getattr(kind, "_fields", ()))
     for base in kind.__mro__:
         if base.__module__.startswith("fastgen"):
-            names |= {*vars(base), *vars(base).get("__annotations__", ())}
+            names |= {*vars(base), *inspect.get_annotations(base)}
     return sorted(name for name in names if not name.startswith("_"))
 
 
