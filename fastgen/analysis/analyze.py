@@ -67,22 +67,33 @@ def analyze(
     scheduler: str | None = None,
     progress: Callable[[float, int], None] | None = None,
 ) -> Summary:
-    """Stream files of positions or games into one table, with a row for each position. `docs/bulk.md` has the details.
+    """Stream files of positions or games into one table, with a row for each position.
+
+    [Bulk analysis](../bulk.md#analyze) describes the inputs and the columns. A bad row or game raises nothing: its
+    reason is in the column `error`.
 
     Args:
         inputs: Files, folders, or "-" for standard input.
-        output: Its suffix picks Parquet, Arrow, CSV or JSON Lines. It appears only when complete. None: only a summary.
-        columns: What to compute.
-        fen_column: By default it is found by its name or content. `movetext_column` names a column of games instead.
-        play: A column of moves. The first of each row is played before the position is analysed.
-        headers: Those of each game to copy to its rows.
-        min_rating: With `max_rating`, for both players. `time_control` and `where` choose games too.
-        min_ply: With `max_ply`, which rows of a game to keep.
-        game: With `chess960`, `encoding` and `where`, as for `read_games`.
-        report: An HTML page to write.
+        output: The table to write, in Parquet, Arrow, CSV or JSON Lines by its suffix. None gives only the summary.
+        columns: The columns to compute, as a list or as names with commas between them.
+        fen_column: The column of an input table that holds FENs. By default it is found by its name or content.
+        movetext_column: The column of an input table that holds games.
+        play: A column of moves. The first move in each row is played before the position is analysed.
+        headers: The tags of each game to copy to its rows, as text.
+        min_rating: Keep games in which both players have at least this rating.
+        max_rating: Keep games in which both players have at most this rating.
+        time_control: Keep games at these time controls, such as "600+0" or "blitz".
+        where: A function of a game's headers. Keep the games for which it returns true.
+        min_ply: Keep a game's rows from this ply on.
+        max_ply: Keep a game's rows up to this ply.
+        game: As for `read_games`, like `chess960` and `encoding`.
+        report: An HTML page with charts to write. It needs the extra `plot`.
         threads: By default, one for each core.
         scheduler: The address of a Dask scheduler. The output is then a folder of Parquet files.
-        progress: Is called with the fraction done (0 if unknown) and the rows so far.
+        progress: Is called with the fraction done (0 if unknown) and the number of rows so far.
+
+    Raises:
+        FastgenError: An input cannot be read at all, the output cannot be written, or an option is wrong.
     """
     options = checked_options(locals(), writes_fens=True)
     began, threads = time.perf_counter(), checked_threads(threads)

@@ -23,7 +23,12 @@ from fastgen.spec.rights import DroppedRights
 
 @dataclass(frozen=True)
 class Batch:
-    """Row i of `table`, a pyarrow Table, is about `positions[i]`."""
+    """Some rows of a `scan`. `len(batch)` is their number.
+
+    Attributes:
+        positions: The position of each row.
+        table: A pyarrow Table with the columns of the same rows.
+    """
 
     positions: Positions
     table: Any
@@ -93,7 +98,11 @@ def _resized(pieces: Generator[Batch], rows: int) -> Generator[Batch]:
 
 
 class Scan:
-    """Each loop over it reads the inputs anew. Standard input and pipes can be read once."""
+    """The stream of batches that `scan` returns. pyarrow, Polars and DuckDB also read it as one table.
+
+    Each loop over it reads the inputs anew, so it can serve many epochs; standard input and pipes can be read only
+    once. Leaving a loop stops the reading.
+    """
 
     def __init__(self, stream: Stream, rows: int) -> None:
         self._stream, self._rows, self._was_read = stream, rows, False
@@ -102,7 +111,7 @@ class Scan:
 
     @property
     def schema(self) -> Any:
-        """That of every table."""
+        """The pyarrow schema of every batch's table."""
         return self._stream.plan.schema
 
     def _start(self) -> Generator[Batch]:
@@ -149,10 +158,12 @@ def scan(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Scan:
-    """Stream the table that `analyze` would write, with its options. It has a `fen` column only if `columns` names it.
+    """Stream the rows that `analyze` would write into your program. Memory does not grow with the input.
 
-    A loop gets batches of at most `rows` rows, each with its `positions` and their Arrow `table`. pyarrow, Polars and
-    DuckDB read the whole stream directly: `pyarrow.table(scan(path))`.
+    Options and errors are those of `analyze`. There is a `fen` column only if `columns` names it.
+
+    Args:
+        rows: The size of a batch. Only the last one is smaller, or the last before the input changes to the other game.
     """
     options = checked_options(locals(), writes_fens=False)
     rows = whole_number("rows", rows, 1, 1 << 31)

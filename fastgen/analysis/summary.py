@@ -21,7 +21,21 @@ _IN_GAME = "a game has an error"
 @public
 @dataclass(frozen=True)
 class Summary:
-    """What `analyze` found. `errors` counts the bad rows by their reason, and `results` the games by theirs."""
+    """What `analyze` found.
+
+    Attributes:
+        rows: The number of rows, bad ones included.
+        bad_rows: The rows that have no valid position.
+        checks: The rows in which the side to move is in check.
+        checkmates: The rows that are checkmate.
+        stalemates: The rows that are stalemate.
+        mean_move_count: The mean number of legal moves, or None if no row is valid.
+        games: The number of games.
+        bad_games: The games that have an error.
+        results: The number of games with each result.
+        errors: The number of bad rows for each reason.
+        seconds: The time taken.
+    """
 
     rows: int
     bad_rows: int

@@ -45,7 +45,15 @@ def _objects_of(game: GameSpec) -> tuple[object, ...]:
 
 @public
 class Board(MoveStack, ABC):
-    """The base of ChessBoard and XiangqiBoard. A square is a number or a name such as "e4"."""
+    """A position and the moves that led to it. This is the base class: make a `ChessBoard` or a `XiangqiBoard`.
+
+    A square is a name such as "e4", or its number. A side is a `Side`, or 1 and 0, or True and False. A move is a
+    `Move`, or text in any notation of the game. Two boards are equal if their FENs are. They are not hashable.
+
+    Raises:
+        ArgumentError: From any method, for a bad square, side or option.
+        IllegalMoveError: From any method that needs a legal move. See `parse_move` for the errors in reading text.
+    """
 
     __slots__ = ()
     _pictures: ClassVar[Painter]
@@ -66,6 +74,7 @@ class Board(MoveStack, ABC):
 
     @property
     def turn(self) -> Side:
+        """The side to move. It is true for White or Red."""
         return SIDES[self._ask(questions.TURN)]
 
     @property
@@ -80,10 +89,11 @@ class Board(MoveStack, ABC):
 
     @property
     def fullmove_number(self) -> int:
+        """The move number. It starts at 1, and grows after each of Black's moves."""
         return self._ask(questions.FULLMOVE_NUMBER)
 
     def ply(self) -> int:
-        """The plies since the start of the game, by the move number."""
+        """The number of plies since the start of the game, worked out from the move number and the turn."""
         return 2 * (self.fullmove_number - 1) + self._ask(questions.TURN)
 
     @classmethod
@@ -102,24 +112,27 @@ class Board(MoveStack, ABC):
 
     @classmethod
     def square_name(cls, square: Square) -> str:
+        """The name of a square, such as "e4". Xiangqi's ranks are 0 to 9."""
         return cls._game.square_name(cls.parse_square(square))
 
     def piece_at(self, square: Square) -> Piece | None:
+        """The piece on a square, or None."""
         return self._game.pieces.get(self._ask(questions.PIECE_AT | self.parse_square(square)))
 
     def piece_type_at(self, square: Square) -> PieceType | None:
-        """None on an empty square."""
+        """The type of the piece on a square, or None."""
         return None if (piece := Board.piece_at(self, square)) is None else piece.piece_type
 
     def color_at(self, square: Square) -> Side | None:
-        """None on an empty square."""
+        """The side whose piece stands on a square, or None."""
         return None if (piece := Board.piece_at(self, square)) is None else piece.color
 
     def piece_map(self) -> dict[int, Piece]:
-        """The piece on each occupied square."""
+        """The piece on each occupied square, by the square's number."""
         return {square: piece for square in self.occupied if (piece := self.piece_at(square))}
 
     def pieces(self, piece_type: PieceType, color: Side | int) -> SquareSet:
+        """The squares of that side's pieces of one type. A type from the other game raises ArgumentError."""
         kind = self._game.kinds.get(piece_type) if isinstance(piece_type, int | np.integer) else None
         if kind is None:
             raise ArgumentError(f"{quote(piece_type)} is not a PieceType of {self.game}")
@@ -127,12 +140,13 @@ class Board(MoveStack, ABC):
 
     @property
     def occupied_co(self) -> tuple[SquareSet, SquareSet]:
-        """The pieces of each side: `board.occupied_co[side]`."""
+        """The squares of Black's pieces and of White's or Red's, so that `occupied_co[side]` picks one."""
         black = self._ask(questions.SQUARES_WITH | SECOND << KIND_BITS)
         return SquareSet(black), SquareSet(self._ask(questions.SQUARES_WITH | FIRST << KIND_BITS))
 
     @property
     def occupied(self) -> SquareSet:
+        """The squares of all pieces."""
         black, white = self.occupied_co
         return black | white
 
@@ -141,34 +155,54 @@ class Board(MoveStack, ABC):
         return self.pieces(PieceType.KING, color).bit_length() - 1
 
     def attacks(self, square: Square) -> SquareSet:
-        """Where the piece on the square could capture if an enemy stood there. Pins are ignored."""
+        """The squares on which the piece on `square` could capture, if an enemy stood there.
+
+        For a cannon those lie behind its screens. Pins are ignored, and so is the rule against facing generals.
+        """
         return SquareSet(self._ask(questions.ATTACKS_FROM | self.parse_square(square)))
 
     def attackers(self, color: Side | int, square: Square) -> SquareSet:
-        """That side's pieces whose `attacks` hold the square."""
+        """The squares of that side's pieces that attack a square, in the sense of `attacks`.
+
+        >>> board = fastgen.ChessBoard()
+        >>> [board.square_name(square) for square in board.attackers(fastgen.Side.WHITE, "f3")]
+        ['g1', 'e2', 'g2']
+        """
         return SquareSet(self._ask(questions.ATTACKERS_OF | self.parse_square(square) << 1 | kernel_side(color)))
 
     def is_attacked_by(self, color: Side | int, square: Square) -> bool:
+        """Whether that side has any `attackers` of the square."""
         return bool(self.attackers(color, square))
 
     def checkers(self) -> SquareSet:
+        """The squares of the pieces that give check."""
         return SquareSet(self._ask(questions.CHECKERS))
 
     def pinned(self, color: Side | int) -> SquareSet:
-        """That side's pieces whose leaving the board would uncover an attack on their king."""
+        """The squares of that side's pieces whose removal would uncover an attack on their own king.
+
+        In xiangqi that includes a piece on a horse's leg, either of two pieces between a cannon and the general, and
+        the only piece between the generals.
+        """
         return SquareSet(self._ask(questions.PINNED | kernel_side(color)))
 
     def is_pinned(self, color: Side | int, square: Square) -> bool:
+        """Whether the square is among those `pinned` for that side."""
         return self.parse_square(square) in self.pinned(color)
 
     def legal_moves_from(self, square: Square) -> list[Move]:
+        """The legal moves of the piece on a square."""
         origin = self.parse_square(square)
         return [move for move in self.legal_moves if move.from_square == origin]
 
     def find_move(self, from_square: Square, to_square: Square, promotion: PieceType | int | None = None) -> Move:
-        """The legal move between two squares, or IllegalMoveError. A pawn becomes a queen unless `promotion` differs.
+        """The legal move from one square to another. A pawn becomes a queen, unless `promotion` names another type.
 
-        Castling goes to the king's target or to the rook; in Chess960 a plain step of the king comes first.
+        To castle, give the king's target or the rook's square. In Chess960, a plain king move to that square is
+        preferred.
+
+        Raises:
+            IllegalMoveError: There is no such move.
         """
         origin, target = self.square_name(from_square), self.square_name(to_square)
         if promotion is not None:
@@ -186,23 +220,27 @@ class Board(MoveStack, ABC):
         return packed.to_bytes(16, "little")[:8].decode(encoding).rstrip("\0") or "--"
 
     def is_capture(self, move: Move | str) -> bool:
-        """Like every question about a move, it raises if the move is not legal."""
+        """Whether a legal move takes a piece. En passant does."""
         return bool(self._ask(questions.IS_CAPTURE | self._legal(move).code))
 
     def gives_check(self, move: Move | str) -> bool:
+        """Whether a legal move gives check."""
         return self._ask(questions.EFFECT | self._legal(move).code) >= questions.CHECK
 
     def is_check(self) -> bool:
+        """Whether the side to move is in check."""
         return self._ask(questions.CHECKERS) != 0
 
     def is_checkmate(self) -> bool:
+        """Whether the side to move is in check and has no legal move."""
         return self.is_check() and not self._ask(questions.MOVE_COUNT)
 
     def is_stalemate(self) -> bool:
-        """No move and no check: a draw in chess, a loss in xiangqi."""
+        """Whether the side to move has no legal move, but is not in check. In xiangqi that loses."""
         return not self._ask(questions.MOVE_COUNT) and not self.is_check()
 
     def is_insufficient_material(self) -> bool:
+        """Whether the game is drawn for lack of pieces, by [the rules](../rules.md)."""
         return self._ask(questions.LACKS_MATERIAL) != 0
 
     def is_repetition(self, count: int = 3) -> bool:
@@ -227,21 +265,28 @@ class Board(MoveStack, ABC):
         return Outcome(name, None if score == DRAW else self.turn if score == WIN else Side(not self.turn))
 
     def claimable_draws(self) -> list[str]:
-        """The draws that a player may claim in this position. Xiangqi has none."""
+        """The draws that a player may claim now: "fifty_moves" and "threefold_repetition". Xiangqi has none."""
         return []
 
     def outcome(self, *, claim_draw: bool = False) -> Outcome | None:
-        """How the game ends in this position, or None. With `claim_draw`, a claimable draw ends it too."""
+        """How the game has ended in this position, or None if it goes on.
+
+        [The rules](../rules.md) list the reasons. With `claim_draw`, a draw that may be claimed ends the game too.
+
+        >>> fastgen.ChessBoard("startpos moves f3 e5 g4 Qh4").outcome()
+        <Outcome 0-1 checkmate>
+        """
         claim_draw, outcome = checked_flag("claim_draw", claim_draw), self._outcome()
         if outcome is None and claim_draw and (claims := self.claimable_draws()):
             return Outcome(claims[0], None)
         return outcome
 
     def is_game_over(self, *, claim_draw: bool = False) -> bool:
+        """Whether there is an `outcome`."""
         return self.outcome(claim_draw=claim_draw) is not None
 
     def result(self, *, claim_draw: bool = False) -> str:
-        """The outcome's result, or "*"."""
+        """The result of the `outcome`: "1-0", "0-1" or "1/2-1/2". It is "*" while the game goes on."""
         outcome = self.outcome(claim_draw=claim_draw)
         return outcome.result if outcome else "*"
 
@@ -249,13 +294,23 @@ class Board(MoveStack, ABC):
         return {square: piece.symbol() for square, piece in self.piece_map().items()}
 
     def mirror(self) -> Self:
-        """A new board without a past, on which the colours are swapped and the ranks reversed."""
+        """A new board with the colours swapped and the ranks reversed. It has no earlier moves."""
         return self._sibling_at(editing.mirrored(self._position()))
 
     def replace(self, pieces: Mapping[Any, Any] | None = None, turn: Side | int | None = None) -> Self:
-        """A new board without a past, with a Piece, a FEN letter or None on some squares, or another side to move.
+        """A new board with other pieces on some squares, or another side to move. It has no earlier moves.
 
-        Castling and en passant rights that no longer hold are dropped. A broken position raises PositionError.
+        Castling and en passant rights that no longer hold are dropped.
+
+        >>> fastgen.ChessBoard().replace({"e4": "N", "h1": None}).fen()
+        'rnbqkbnr/pppppppp/8/8/4N3/8/PPPPPPPP/RNBQKBN1 w Qkq - 0 1'
+
+        Args:
+            pieces: For each square to change, a `Piece`, a FEN letter, or None to empty it.
+            turn: The side to move. By default it stays.
+
+        Raises:
+            PositionError: The rules do not allow the new position.
         """
         if not isinstance(pieces, Mapping | None):
             raise ArgumentError(f"pieces must be a dict such as {{'e4': 'N', 'h1': None}}, not {quote(pieces)}")
@@ -294,9 +349,13 @@ class Board(MoveStack, ABC):
         )
 
     def svg(self, *, highlight: int = 0, flipped: bool = False, size: int = 400, arrows: Iterable[Any] = ()) -> str:
-        """A picture, `size` pixels wide, with the last move, any check and the squares of a mask marked.
+        """A picture of the board as SVG text, with the last move and any check marked. Xiangqi needs a Chinese font.
 
-        An arrow is a move, or two squares and perhaps a colour: `("g1", "f3", "red")`.
+        Args:
+            highlight: More squares to mark, as a `SquareSet` or an int with a bit for each.
+            flipped: Put Black at the bottom.
+            size: The width in pixels, from 16 to 16,384.
+            arrows: Each is a move, two squares, or two squares and a colour: `("g1", "f3", "red")`.
         """
         scene = self._scene(highlight, flipped, arrows)
         return self._pictures.draw(scene, whole_number("size", size, *_SVG_SIZES), self.fen())

@@ -34,9 +34,20 @@ def _back_rank(number: int) -> str:
 
 @public
 class ChessBoard(Board, _game=CHESS):
-    """A game of chess or Chess960, from the start position, a FEN, "FEN moves ..." or a python-chess board.
+    """A board for chess or Chess960. It has all the methods of `Board`, and those below.
 
-    File letters among the castling rights switch Chess960 on. A bad FEN raises FenError or PositionError.
+    >>> board = fastgen.ChessBoard("startpos moves e2e4")
+    >>> board.push("c5")
+    >>> board.move_stack, board.san("g1f3")
+    ([<Move e2e4>, <Move c7c5>], 'Nf3')
+
+    Args:
+        fen: A FEN, "FEN moves ..." or a python-chess board. By default, the start position.
+        chess960: Read `KQkq` as Chess960 rights. A FEN with file letters among its rights is Chess960 anyway.
+
+    Raises:
+        FenError: The text is not a FEN.
+        PositionError: The rules do not allow the position.
     """
 
     __slots__ = ()
@@ -53,11 +64,12 @@ class ChessBoard(Board, _game=CHESS):
 
     @property
     def chess960(self) -> bool:
+        """Whether the game is Chess960."""
         return self._position().chess960
 
     @property
     def castling_rights(self) -> SquareSet:
-        """The rooks that have not lost their right to castle."""
+        """The squares of the rooks that have not lost their right to castle."""
         return SquareSet(self._ask(questions.CASTLING_ROOKS))
 
     def _wings(self, color: Side | int) -> set[bool]:
@@ -65,49 +77,53 @@ class ChessBoard(Board, _game=CHESS):
         return {rook > king for rook in self.castling_rights & self.pieces(PieceType.ROOK, color)}
 
     def has_kingside_castling_rights(self, color: Side | int) -> bool:
+        """Whether that side has kept its right to castle short."""
         return True in self._wings(color)
 
     def has_queenside_castling_rights(self, color: Side | int) -> bool:
+        """Whether that side has kept its right to castle long."""
         return False in self._wings(color)
 
     @property
     def en_passant_square(self) -> int | None:
-        """The target of a legal en passant capture, if there is one."""
+        """The target square of a legal en passant capture, or None."""
         return next((move.to_square for move in self.legal_captures if move.code >> FLAG_SHIFT == EN_PASSANT), None)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.fen()!r}{', chess960=True' * self.chess960})"
 
     def is_castling(self, move: Move | str) -> bool:
+        """Whether a legal move is castling."""
         return self._legal(move).code >> FLAG_SHIFT == CASTLING
 
     def is_en_passant(self, move: Move | str) -> bool:
+        """Whether a legal move captures en passant."""
         return self._legal(move).code >> FLAG_SHIFT == EN_PASSANT
 
     def _drawing_clock(self) -> int:
         return SEVENTYFIVE_MOVES
 
     def claimable_draws(self) -> list[str]:
-        """Those of "fifty_moves" and "threefold_repetition" that hold now, not after a move yet to be made."""
+        """Which of "fifty_moves" and "threefold_repetition" may be claimed in this position. It looks no move ahead."""
         claims = {"fifty_moves": self.halfmove_clock >= FIFTY_MOVES, "threefold_repetition": self.is_repetition(3)}
         return [reason for reason, holds in claims.items() if holds and self._ask(questions.MOVE_COUNT)]
 
     def san(self, move: Move | str, *, figurine: bool = False) -> str:
-        """A legal move in standard algebraic notation: Nf3, or ♘f3."""
+        """A legal move in standard algebraic notation: Nf3, or with `figurine` ♘f3."""
         text = self._text(move, questions.SAN)
         return text if figurine is False or not checked_flag("figurine", figurine) else text.translate(_FIGURINES)
 
     def lan(self, move: Move | str, *, figurine: bool = False) -> str:
-        """A legal move in long algebraic notation: Ng1-f3."""
+        """A legal move in long algebraic notation: Ng1-f3, or with `figurine` ♘g1-f3."""
         text = self._text(move, questions.LAN)
         return text.translate(_FIGURINES) if checked_flag("figurine", figurine) else text
 
     def parse_san(self, text: str) -> Move:
-        """python-chess's name for `parse_move`."""
+        """The same as `parse_move`, under python-chess's name. It reads any notation."""
         return self.parse_move(text)
 
     def push_san(self, text: str) -> Move:
-        """`push` under python-chess's names: it returns the move."""
+        """Play a move given as text in any notation, and return it. The name is python-chess's."""
         move = self.parse_move(text)
         self.push(move)
         return move

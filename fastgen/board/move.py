@@ -18,7 +18,16 @@ _PROMOTIONS = {"n": PieceType.KNIGHT, "b": PieceType.BISHOP, "r": PieceType.ROOK
 @public
 @dataclass(frozen=True, slots=True, init=False, eq=False)
 class Move:
-    """Get one from a board. Moves of one game are equal if their coordinates are, and so are python-chess's."""
+    """A move. You get one from a board: `legal_moves`, `parse_move`, `find_move` or `move`.
+
+    Two moves of one game are equal if their coordinates are. A chess move also equals python-chess's same move.
+
+    Attributes:
+        from_square: The number of the square that the piece leaves.
+        to_square: The number of the square that it goes to. In Chess960, castling goes to the rook.
+        promotion: The type that a pawn becomes, or None.
+        code: The move as [a 16-bit number](../boards.md#move-codes), for arrays and compiled code.
+    """
 
     code: int
     from_square: int
@@ -33,11 +42,11 @@ class Move:
 
     @staticmethod
     def null() -> "Move":
-        """The move that only passes the turn. It is false."""
+        """The null move, which only passes the turn. It is false, and never among the legal moves."""
         return _NULL
 
     def uci(self) -> str:
-        """The coordinates: UCI in chess, ICCS in xiangqi."""
+        """The move's coordinates, such as e7e8q: UCI in chess, ICCS in xiangqi. `str(move)` is the same."""
         return self._text
 
     __str__ = uci

@@ -137,32 +137,32 @@ class MoveStack(Native):
         return Position(self._game, self._plies(ply, ply + 1)["position"])
 
     def fen(self) -> str:
-        """The FEN. In chess it has X-FEN castling, and an en passant square only if the capture is legal."""
+        """The position as a FEN. Castling is in X-FEN. En passant is given only if the capture is legal."""
         return self._position().fen()
 
     @property
     def legal_moves(self) -> list[Move]:
-        """A new list, in no promised order."""
+        """A new list of the legal moves, in no promised order."""
         return [self.move(code) for code in self._position().legal_moves().values()]
 
     @property
     def legal_captures(self) -> list[Move]:
-        """The legal moves that take a piece."""
+        """A new list of the legal moves that take a piece."""
         return [move for move in self.legal_moves if self._ask(questions.IS_CAPTURE | move.code)]
 
     @property
     def move_stack(self) -> list[Move]:
-        """A new list of the moves played, the first one first."""
+        """A new list of the moves played, in order."""
         return [self.move(code) for code in self._plies(1, self._ask(questions.PLY) + 1)["move"].tolist()]
 
     def stack(self, size: int) -> Records:
-        """`size` position records for `fastgen.jit`, each a copy of the present position."""
+        """An array of `size` position records for `fastgen.jit`, each a copy of this position."""
         records = aligned_zeros((whole_number("the size of a stack", size, 1, MAX_STACK),), self._game.dtype)
         records[:] = self._position().records
         return records
 
     def history_keys(self) -> Words:
-        """For `fastgen.jit`'s repetition test: a key for each position before the present one, the first one first.
+        """The keys of all earlier positions, in order, as `jit.repetitions` takes them.
 
         Unlike `key`, these ignore an en passant capture that is illegal.
         """
@@ -172,17 +172,26 @@ class MoveStack(Native):
         return keys
 
     def move(self, code: int) -> Move:
-        """The move with this `Move.code`, whether or not it is legal now."""
+        """The move that has this `Move.code`, whether or not it is legal now.
+
+        Raises:
+            InvalidMoveError: No move of this game has that code.
+        """
         move = self._moves[whole_number("a move code", code, 0, MOVE_CODES - 1)]
         if move is None:
             raise InvalidMoveError(f"{quote(code)} is not the code of a {self._game.name} move")
         return move
 
     def parse_move(self, text: str, /) -> Move:
-        """The legal move that a text names, in any notation of the game.
+        """The legal move that a text names, in [any notation](../notation.md) of the game.
 
-        Raises InvalidMoveError if the text is no move, IllegalMoveError if no legal move fits it, and
-        AmbiguousMoveError if several do.
+        >>> fastgen.ChessBoard().parse_move("Nf3"), fastgen.XiangqiBoard().parse_move("炮二平五")
+        (<Move g1f3>, <Move h2e2>)
+
+        Raises:
+            InvalidMoveError: The text is not a move.
+            IllegalMoveError: No legal move fits it.
+            AmbiguousMoveError: Several legal moves fit it.
         """
         return self._position().parse_move(text)
 
@@ -217,14 +226,22 @@ class MoveStack(Native):
         raise self._position().illegal(move.uci())
 
     def is_legal(self, move: Move | str) -> bool:
-        """Whether it can be played, and is not the null move. What is not one move raises."""
+        """Whether a move is legal. The null move is not. Unlike `move in board.legal_moves`, this also takes text.
+
+        Raises:
+            InvalidMoveError: It is not a move of this game.
+            AmbiguousMoveError: The text fits several legal moves.
+        """
         try:
             return bool(self._legal(move))
         except IllegalMoveError:
             return False
 
     def push(self, move: Move | str, /) -> None:
-        """Play a legal move, or the null move if not in check. Anything else raises and changes nothing."""
+        """Play a legal move, or `Move.null()` when not in check.
+
+        Any other move raises the errors of `parse_move`, and leaves the board as it was.
+        """
         while (answer := self._ask(questions.PUSH | self._legal(move).code)) != questions.PUSHED:
             if answer == questions.NO_ROOM:  # otherwise another thread has moved in between
                 self._state += bytes(len(self._state) // 2)
@@ -267,7 +284,10 @@ class MoveStack(Native):
         return board
 
     def copy(self, *, stack: bool = True) -> Self:
-        """A board of its own; a subclass's attributes are shared. Without its `stack` it has no past."""
+        """An independent copy. With `stack=False` it forgets the earlier moves.
+
+        Attributes that a subclass has added are shared, not copied.
+        """
         if stack is not True and not checked_flag("stack", stack):
             return self._sibling_at(self._position())
         board = self._sibling()
@@ -275,7 +295,7 @@ class MoveStack(Native):
         return board
 
     def root(self) -> Self:
-        """A board with the position before the first move."""
+        """A new board with the position before the first move."""
         return self._sibling_at(self._position(0))
 
     def __copy__(self) -> Self:

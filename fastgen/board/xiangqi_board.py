@@ -17,10 +17,19 @@ _TRADITIONAL = str.maketrans("帅将马车进后", "帥將馬車進後")
 
 @public
 class XiangqiBoard(Board, _game=XIANGQI):
-    """A game of xiangqi, from the start position, a FEN or "FEN moves ...".
+    """A board for xiangqi. It has all the methods of `Board`, and those below.
 
-    A bad FEN raises FenError or PositionError. The game is drawn after `no_capture_limit` plies without a capture;
-    None means never.
+    >>> board = fastgen.XiangqiBoard("startpos moves 炮二平五")
+    >>> board.wxf("h9g7"), board.chinese("h9g7")
+    ('H8+7', '马８进７')
+
+    Args:
+        fen: A FEN, or "FEN moves ...". By default, the start position.
+        no_capture_limit: The game is drawn after this many plies without a capture. None is no limit.
+
+    Raises:
+        FenError: The text is not a FEN.
+        PositionError: The rules do not allow the position.
     """
 
     __slots__ = ("_no_capture_limit",)  # pickles hold it under this name
@@ -34,6 +43,7 @@ class XiangqiBoard(Board, _game=XIANGQI):
 
     @property
     def no_capture_limit(self) -> int | None:
+        """The number of plies without a capture that draws the game, or None."""
         return self._no_capture_limit
 
     def __repr__(self) -> str:
@@ -48,6 +58,6 @@ class XiangqiBoard(Board, _game=XIANGQI):
         return self._text(move, questions.WXF)
 
     def chinese(self, move: Move | str, *, traditional: bool = False) -> str:
-        """A legal move in Chinese notation: 炮二平五."""
+        """A legal move in Chinese notation: 炮二平五. The characters are simplified unless `traditional`."""
         text = self._text(move, questions.CHINESE, "utf-16-le")
         return text.translate(_TRADITIONAL) if checked_flag("traditional", traditional) else text

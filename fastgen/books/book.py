@@ -34,7 +34,16 @@ _WRITERS = {".parquet": parquet.write, ".bin": polyglot.write}
 
 @dataclass(frozen=True)
 class BookEntry:
-    """Wins and losses are the mover's, and `games` includes unfinished ones. A Polyglot book has only `weight`."""
+    """One move of a book, as `Book.moves` returns it. In a Polyglot book the four counts are None.
+
+    Attributes:
+        move: The move.
+        weight: How strongly the book recommends it. fastgen writes twice the wins plus the draws, and at least 1.
+        games: The games in which it was played, unfinished ones included.
+        wins: Those that the side which played it won.
+        draws: Those that were drawn.
+        losses: Those that it lost.
+    """
 
     move: Move
     weight: int
@@ -92,7 +101,13 @@ def build(given: dict[str, Any]) -> Counter[str]:
 
 @public
 class Book:
-    """An opening book: fastgen's own in Parquet, or any program's Polyglot book. `len` is its number of moves."""
+    """An [opening book](../books.md): fastgen's own in Parquet, or any program's Polyglot book.
+
+    It reads only the parts of the file that it needs. `len(book)` is the number of entries.
+
+    Raises:
+        FastgenError: The file is missing, or is not a book.
+    """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._path = checked_path("path", path).absolute()
@@ -119,22 +134,22 @@ class Book:
         threads: int | None = None,
         progress: Progress | None = None,
     ) -> Self:
-        """Count the games and their results by position and move, and write the book.
+        """Make a book from game files, and open it. Options that are not listed here are those of `analyze`.
 
         Args:
-            output: It ends in .parquet, or in .bin for Polyglot.
-            max_ply: Count only so many plies of each game.
-            min_games: Leave out a move that fewer games have. The other options are those of `analyze`.
+            output: The file to write. It ends in .parquet, or in .bin for Polyglot, which is for chess only.
+            max_ply: Count only this many plies of each game.
+            min_games: Leave out a move that was played in fewer games.
+
+        Raises:
+            FastgenError: An input cannot be read, or an option is wrong. A game with an error only gives a warning.
         """
         if bad := build(locals())["bad_games"]:
             warnings.warn(f"games with an error count up to that error: {bad:,} of them", stacklevel=2)
         return cls(output)
 
     def moves(self, board: Board | str) -> list[BookEntry]:
-        """The book's moves in this position, those with the most games or the greatest weight first.
-
-        Each has `move` and `weight`. A Parquet book adds `games`, and the mover's `wins`, `draws` and `losses`.
-        """
+        """The book's legal moves for a board or FEN. Those with the most games, or the greatest weight, come first."""
         board = board if isinstance(board, Board) else board_of(board)
         with _reading(self._path):
             if isinstance(self._file, polyglot.PolyglotFile):

@@ -20,16 +20,29 @@ _LOOK_AT_THE_SEARCH = (
 
 @dataclass(frozen=True)
 class Difference:
-    """Moves are in fastgen's coordinates. If none is missing or extra, `note` tells what is wrong."""
+    """Where an engine goes wrong, as `diff` returns it. It prints as the report of `fastgen diff`.
+
+    Attributes:
+        fen: The position in which the engine is wrong.
+        path: The moves that lead there. These and all below are in fastgen's coordinates.
+        missing: The legal moves that the engine lacks.
+        extra: The illegal moves that it has.
+        reasons: For each of those moves, why it is legal or illegal.
+        note: Where to look for the fault. If no move is missing or extra, it says what is wrong instead.
+        depth: The depth of the count that differs in this position.
+        command: The line that sets up the position in the engine, in the engine's own coordinates.
+        chess960: Whether the FEN is Chess960.
+        agrees: Always False. It is there to match the command's JSON.
+    """
 
     fen: str
-    path: list[str]  # the moves that lead to it
-    missing: list[str]  # from the engine
+    path: list[str]
+    missing: list[str]
     extra: list[str]
-    reasons: dict[str, str]  # for each of those
+    reasons: dict[str, str]
     note: str
-    depth: int  # of the count that differs in this position
-    command: str  # that sets the position up in the engine
+    depth: int
+    command: str
     chess960: bool
     _text: str = field(repr=False, compare=False)
     agrees = False

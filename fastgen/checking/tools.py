@@ -54,24 +54,24 @@ def diff(
     threads: int | None = None,
     timeout: int | None = None,
 ) -> Difference | None:
-    """The first position in which an engine's moves are wrong, or None if its counts are right up to `depth`.
-
-    The result has `fen`, `path`, `missing`, `extra`, `reasons`, `note`, `depth`, `command` and `chess960`, and prints
-    as the report of `fastgen diff`.
+    """Find the first position in which an engine's moves are wrong. Returns None if it is right up to `depth`.
 
     >>> def stuck(fen, moves, depth):
     ...     return {"a1a2": 1, "a1b1": 1}
-    >>> diff(stuck, "7k/8/8/8/8/8/8/K7 w", 1).missing
+    >>> fastgen.diff(stuck, "7k/8/8/8/8/8/8/K7 w", 1).missing
     ['a1b2']
 
     Args:
-        engine: A command, as a text or a list of words. Or a function `(fen, moves, depth)` that plays the moves
-            from the FEN and returns the perft count after each legal move, as a dict. Moves are coordinate strings.
-        fen_or_board: As for `perft`, and so are `game`, `chess960` and `threads`. The engine plays a board's moves.
-        timeout: The seconds that a command may be silent. By default they follow from its speed.
+        engine: The command that starts [a program](../perft.md#what-a-program-must-do), as text or a list of words.
+            Or a function `(fen, moves, depth)`. That plays the moves, which are coordinate strings, and returns a
+            dict of the perft count after each legal move, or only the total.
+        fen_or_board: As for `perft`, like `game`, `chess960` and `threads`. The engine plays a board's moves itself.
+        depth: The most plies to compare.
+        timeout: The seconds that a program may be silent. By default they follow from its speed.
 
     Raises:
-        FastgenError: An argument is wrong, or the program hangs, dies or cannot count. A function's exceptions pass.
+        FastgenError: An argument is wrong, or the program hangs, dies or cannot count. An exception in your function
+            reaches you unchanged.
     """
     depth, threads = whole_number("depth", depth, 1, MAX_DEPTH), checked_threads(threads)
     with _engine(engine, timeout) as tested:
@@ -104,20 +104,21 @@ def verify(
     device: str = "cpu",
     timeout: int | None = None,
 ) -> list[Mismatch]:
-    """The counts that an engine, or fastgen itself, gets wrong. It is empty if all are right.
+    """Check an engine on known perft counts or random positions, and return the counts that it gets wrong.
 
-    Each has `source`, `fen`, `depth`, `nodes`, `expected` and `chess960`. One from a random position has as few pieces
-    as still fail, and has the result of `diff` as its `difference`.
-
-    >>> verify(max_nodes=1000)
+    >>> fastgen.verify(max_nodes=1000)
     []
 
     Args:
-        engine: As for `diff`, and so are `timeout` and the errors.
-        suites: Files of known counts. Without them and without `random`, it takes the bundled ones.
-        max_nodes: Skip larger counts: by default 10**9, or 10**7 for an engine.
-        random: Make up this many positions of each game, rich in rare moves. `seed` chooses them.
-        game: By default, those that the engine seems to play. For a function that is chess.
+        engine: As for `diff`, like `timeout`. By default fastgen checks itself.
+        suites: [Files of known counts](../perft.md#suites). Without them and without `random`, the bundled ones.
+        max_nodes: Skip larger counts. By default 10⁹, or 10⁷ for an engine.
+        random: Make up this many [positions with rare moves](../perft.md#random-positions) for each game.
+        seed: Another number gives other random positions.
+        game: By default, the games that a program seems to play. A function is taken to play chess.
+
+    Raises:
+        FastgenError: A suite cannot be read, or as for `diff`.
     """
     max_nodes = None if max_nodes is None else whole_number("max_nodes", max_nodes, 0)
     random, seed = whole_number("random", random, 0, MOST_RANDOM), whole_number("seed", seed, 0)

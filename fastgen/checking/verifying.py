@@ -29,9 +29,19 @@ _DEEPER_EVERY, _MOST_DEEPER_NODES, _MOST_FAILURES = 13, 20_000, 5
 
 @dataclass(frozen=True)
 class Mismatch:
-    """A count that is wrong. For a random position, `difference` is what `diff` finds there."""
+    """A wrong count, as `verify` returns it.
 
-    source: str  # the suite's file and line, or the number of the random position
+    Attributes:
+        source: The suite's file and line, or the number of the random position.
+        fen: The position. A random one is reduced to as few pieces as still show the fault.
+        depth: The plies counted.
+        nodes: The engine's count.
+        expected: The right count.
+        chess960: Whether the FEN is Chess960.
+        difference: For a random position, what `diff` finds there. Otherwise None.
+    """
+
+    source: str
     fen: str
     depth: int
     nodes: int

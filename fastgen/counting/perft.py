@@ -44,25 +44,28 @@ def perft(
     hash_mb: int | None = None,
     device: str = "cpu",
 ) -> int:
-    """The number of legal move sequences of exactly `depth` plies. Draw rules are ignored.
+    """The number of legal move sequences of exactly `depth` plies. Repetition, clocks and material are ignored.
 
-    >>> perft("startpos", 4)
+    The count is exact at any size. It releases the GIL, and Ctrl-C stops it.
+
+    >>> fastgen.perft("startpos", 4)
     197281
-    >>> perft("3k5/9/9/9/9/9/9/9/9/4K4 w", 1)
+    >>> fastgen.perft("3k5/9/9/9/9/9/9/9/9/4K4 w", 1)
     2
 
     Args:
         fen_or_board: A board, or a FEN of either game. "startpos" or None is the start position of `game`.
         depth: From 0 to 128.
         game: "chess" or "xiangqi". By default the FEN's shape decides.
-        chess960: Read `KQkq` as Chess960 rights. File letters among the rights do so too.
-        threads: By default, one for each core.
-        hash_mb: The size of the table of transpositions. 0 is none; by default a deep count gets up to 1024.
-        device: "cpu", or "cuda" for an NVIDIA GPU.
+        chess960: Read `KQkq` as Chess960 rights. A FEN with file letters among its rights is Chess960 anyway.
+        threads: From 1 to 1,024. By default, one for each core.
+        hash_mb: The size of [the hash table](../perft.md#the-hash-table) in MB, or 0 for none. By default a deep count
+            gets up to 1,024.
+        device: "cpu", or "cuda" for [an NVIDIA GPU](../perft.md#on-a-gpu).
 
     Raises:
-        FenError: The FEN is malformed.
-        PositionError: The position is broken.
+        FenError: The text is not a FEN.
+        PositionError: The rules do not allow the position.
         FastgenError: Another argument is wrong. This is also the base of the other two.
     """
     return _count(fen_or_board, depth, game, chess960, threads, hash_mb, device, divide=False).nodes
@@ -78,12 +81,12 @@ def divide(
     hash_mb: int | None = None,
     device: str = "cpu",
 ) -> dict[str, int]:
-    """The `perft` count split by first move, sorted. Arguments and errors are those of `perft`.
+    """The `perft` count after each first move, sorted by move. Arguments and errors are those of `perft`.
 
     Moves are UCI in chess (the king takes its rook to castle in Chess960) and ICCS in xiangqi.
     Depth 0 gives an empty dict.
 
-    >>> divide("3k5/9/9/9/9/9/9/9/9/4K4 w", 2)
+    >>> fastgen.divide("3k5/9/9/9/9/9/9/9/9/4K4 w", 2)
     {'e0e1': 1, 'e0f0': 2}
     """
     return _count(fen_or_board, depth, game, chess960, threads, hash_mb, device, divide=True).by_move
@@ -100,9 +103,9 @@ def perft_stats(
 ) -> dict[str, int]:
     """The `perft` count as "nodes", and how many of the last moves are captures, checks, checkmates and more.
 
-    Arguments and errors are those of `perft`. The keys are those of `fastgen perft --stats`.
+    Arguments and errors are those of `perft`. [Perft](../perft.md#statistics-and-distinct-positions) defines the keys.
 
-    >>> counts = perft_stats("startpos", 4)
+    >>> counts = fastgen.perft_stats("startpos", 4)
     >>> counts["nodes"], counts["captures"], counts["checks"], counts["checkmates"]
     (197281, 1576, 469, 8)
     """

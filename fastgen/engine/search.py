@@ -108,23 +108,26 @@ def search(
     game: str | None = None,
     chess960: bool = False,
 ) -> SearchResult:
-    """The reference engine's best move, score and principal variation.
+    """Ask the reference engine for its best move, score and principal variation.
 
     The first limit that is reached ends the search. With none, it takes a second. Each call starts with an empty
     table, so without `seconds` its result is repeatable.
 
-    >>> result = search("7k/8/5K2/8/8/8/8/R7 w", mate=2)
+    >>> result = fastgen.search("7k/8/5K2/8/8/8/8/R7 w", mate=2)
     >>> result.mate, len(result.pv)
     (2, 3)
 
     Args:
-        fen_or_board: As for `perft`, and so are `game` and `chess960`. A board's earlier moves count for repetitions.
-        seconds: Without the time to compile.
+        fen_or_board: As for `perft`, like `game` and `chess960`. A board's earlier moves count for repetitions.
+        seconds: The time to search. Compiling is not counted.
         depth: From 1 to 100 plies.
-        nodes: The number of moves to play.
+        nodes: The most moves to play in the search tree.
         mate: Search until it has found a mate in this many moves, or shown that there is none.
-        moves: Choose among these alone.
-        hash_mb: The size of the transposition table.
+        moves: Choose only among these moves.
+        hash_mb: The size of the hash table in MB.
+
+    Raises:
+        FastgenError: The position, a limit or one of the moves is wrong.
     """
     load_parts([game_of(fen_or_board, game)])
     board = board_of(fen_or_board, game=game, chess960=chess960)

@@ -54,20 +54,30 @@ def serve(
     prepare: Callable[[Board], object] | None = None,
     new_game: Callable[[], object] | None = None,
 ) -> None:
-    """Be a UCI and UCCI engine on standard input and output, until `quit` or the end of the input.
+    """Turn your search function into a UCI and UCCI engine. It runs until `quit` or the end of standard input.
 
-    An exception or an illegal move from `think` is reported as an `info string`. The answer is then its last good
-    result, or that there is no move.
+    `serve` reads the commands, keeps the clock, prints the `info` lines and answers `go perft`. It takes over standard
+    input. What your code prints goes to the GUI, a whole line at a time.
+
+    An exception or an illegal move from `think` is reported as `info string error: ...`, with a traceback on standard
+    error. The answer is then the last good result, or `bestmove (none)`.
 
     Args:
-        think: `think(board, limits)` returns a move, or yields a SearchResult each time it has a better answer.
-            `limits` has `seconds`, `depth`, `nodes`, `mate`, `moves`, `options` and the flag `stop`.
-        name: What the client shows, with `author`.
+        think: Is called as `think(board, limits)` when there is a move to choose, with a new board that has the
+            game's moves, and the `Limits`. It returns a move, as a `Move`, text or a code. Or it yields a
+            `SearchResult` each time it has a better answer, and `serve` sends the last one when a limit is reached.
+        name: The engine's name in the GUI.
         game: "chess", "xiangqi", or None for both.
-        options: For each name a default: a bool, a number, a text, `(default, least, most)`, a list of choices of
-            which the first is the default, or a function, which makes a button.
-        prepare: It gets a board of each game once, before that game's first `readyok` or search. Compile there.
-        new_game: It is called before each new game, to clear tables.
+        options: The settings that the GUI offers, as a dict of names and defaults. `False` makes a check box,
+            `16` a number, `(16, 1, 1024)` a number with a range, `"net.bin"` a text, `["Solid", "Wild"]` a choice
+            that starts at its first item, and a function a button.
+        author: The author's name in the GUI.
+        prepare: Is called with a board of each game, once, before that game's first `readyok` or search. Call your
+            kernels there, so that they do not compile on the clock.
+        new_game: Is called before each new game, to clear tables.
+
+    Raises:
+        ArgumentError: An argument or option is malformed.
     """
     prepare, new_game = _nothing if prepare is None else prepare, _nothing if new_game is None else new_game
     for role, given in {"think": think, "prepare": prepare, "new_game": new_game}.items():

@@ -19,9 +19,16 @@ from fastgen.spec.search import MATE, MATE_BOUND
 @public
 @dataclass(frozen=True)
 class SearchResult:
-    """`score` is in centipawns for the side to move, or 32,000 less the plies to a mate, or the negative of that.
+    """What a search found. `search` returns one, and a function for `serve` may yield them.
 
-    `move` is None only if there is no move to choose.
+    Attributes:
+        move: The best move. It is None only if there is no move to choose.
+        score: In centipawns for the side to move. Giving mate scores 32,000 less the plies to it, and being mated the
+            negative of that. The reference engine scores a win by the opponent's perpetual check or chase as 20,000.
+        pv: The principal variation: the line that the search expects.
+        depth: The plies searched.
+        nodes: The nodes searched.
+        seconds: The time taken.
     """
 
     move: Move | None
@@ -33,7 +40,7 @@ class SearchResult:
 
     @property
     def mate(self) -> int | None:
-        """The moves to a forced mate, negative if the side to move gets mated, and 0 if it has been. Else None."""
+        """The number of moves to a forced mate, or None. Negative: the side to move gets mated. 0: it has been."""
         if not MATE_BOUND <= abs(self.score) <= MATE:
             return None
         moves = (MATE - abs(self.score) + 1) // 2
@@ -42,10 +49,18 @@ class SearchResult:
 
 @dataclass(frozen=True)
 class Limits:
-    """What is asked of one search. A number is None where there is no such limit."""
+    """What the GUI asks of one search, as `serve` gives it to your function.
+
+    Attributes:
+        moves: The legal moves to choose among. The GUI may have left some out.
+        depth: The most plies to search, or None.
+        nodes: The most nodes to search, or None.
+        mate: Look for a mate in this many moves, or None.
+        options: The present value of each option, by name.
+    """
 
     _clock: Clock
-    moves: list[Move]  # the legal ones to choose among
+    moves: list[Move]
     depth: int | None = None
     nodes: int | None = None
     mate: int | None = None
@@ -53,12 +68,12 @@ class Limits:
 
     @property
     def seconds(self) -> float | None:
-        """The time to spend on this move. It is None while the engine ponders."""
+        """The time to spend on this move, such as a share of the game clock. None: no limit, as when pondering."""
         return self._clock.seconds
 
     @property
     def stop(self) -> StopFlag:
-        """It is set when the answer is due."""
+        """A flag that is set when the answer is due. Poll `stop.is_set()`, or in compiled code `jit.is_set(stop)`."""
         return self._clock.flag
 
     def _are_reached(self, result: SearchResult) -> bool:

@@ -45,15 +45,25 @@ def _start_position(game: str) -> Position:
 
 @public
 class Game:
-    """A game's headers, main line and variations.
+    """One game that was played: its tags, moves, comments and variations.
 
-    Get one from `read_games`, or make one from a board's moves to write it. `comments`, `nags`, `clocks`, `evals`,
-    `mates` and `variations` are by ply: 1 is the first move, and 0 comes before it.
+    Get one from `read_games`, or make one from a board to write it. The dicts are by ply: 1 is the first move, and 0
+    comes before it. You may change `headers`, `result`, `moves`, `comments`, `nags` and `variations` before writing.
+
+    Args:
+        board: Its moves become the main line.
+        headers: The tags.
+
+    Attributes:
+        game: "chess" or "xiangqi".
+        file: The name of the file that it came from, or None.
+        number: Its number in the source, from 1. Games that a filter skipped are counted too.
+        errors: [What could not be read](../games.md#bad-input).
     """
 
-    game: str  # "chess" or "xiangqi"
+    game: str
     file: str | None
-    number: int | None  # in its source, from 1
+    number: int | None
     errors: list[GameFileError]
     _root: Position | GameFileError | None  # None: the start position. An error: why there is none.
     _result: str
@@ -124,6 +134,7 @@ class Game:
 
     @result.setter
     def result(self, result: str) -> None:
+        """The `Result` tag if that is a win or draw, else what ends the moves: "1-0", "0-1", "1/2-1/2" or `*`."""
         if result not in layout.RESULTS[1:]:
             raise ArgumentError(f"a result is 1-0, 0-1, 1/2-1/2 or *, not {quote(result)}")
         self._result = self.headers["Result"] = result
@@ -198,7 +209,7 @@ class Game:
 
     @cached_property
     def comments(self) -> dict[int, str]:
-        """Several after one move are joined by a space."""
+        """The comment after each ply. Several after one move are joined by a space."""
         found: dict[int, list[str]] = {}
         for ply, token, _ in self._remarks(layout.COMMENT):
             if comment := read_comment(token):
@@ -207,7 +218,7 @@ class Game:
 
     @cached_property
     def nags(self) -> dict[int, list[int]]:
-        """Numeric annotation glyphs. Signs such as !? and +- count as their numbers."""
+        """The numeric annotation glyphs of each ply. Signs such as `!?` and `+-` count as their numbers."""
         found: dict[int, list[int]] = {}
         for ply, _, value in self._remarks(layout.NAG):
             found.setdefault(ply, []).append(value)
@@ -218,21 +229,25 @@ class Game:
 
     @cached_property
     def clocks(self) -> dict[int, float]:
-        """The seconds that the mover had left, from %clk or %clkc."""
+        """The seconds that the mover had left after each ply, from `%clk` or `%clkc` in its comment."""
         return self._numbers("clock")
 
     @cached_property
     def evals(self) -> dict[int, float]:
-        """Pawns for White or Red, from %eval or an engine's score. A mate is infinite."""
+        """[The score](../games.md#scores) in each ply's comment, in pawns for White or Red. A mate is infinite."""
         return self._numbers("eval")
 
     @cached_property
     def mates(self) -> dict[int, int]:
-        """Where an evaluation is a mate: the moves to it, negative if Black mates."""
+        """For each score that is a mate, the number of moves to it. It is negative if Black mates."""
         return {ply: int(self._rows["mate"][ply]) for ply, value in self._numbers("eval").items() if math.isinf(value)}
 
     def board(self) -> Board:
-        """A new board before the first move. If the FEN is bad or the variant unknown, that error is raised."""
+        """A new board with the position before the first move.
+
+        Raises:
+            GameFileError: The game's FEN is bad, or its variant unknown.
+        """
         if isinstance(self._root, GameFileError):
             raise self._root.with_traceback(None)
         return _start_board(self.game).copy() if self._root is None else board_at(self._root)

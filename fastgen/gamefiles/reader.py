@@ -275,24 +275,26 @@ def read_games(
     where: Callable[[dict[str, str]], object] | None = None,
     encoding: str | None = None,
 ) -> Iterator[Game]:
-    """The games of a file in PGN or one of xiangqi's formats, one by one. It may be compressed, and of any size.
+    """Read the games of a file one by one, in PGN or [one of xiangqi's formats](../games.md#what-it-reads).
 
-    What is wrong with one game goes to its `errors`, and reading goes on.
+    The file may be compressed, and of any size. What is wrong with one game goes to its `errors`, and reading goes on.
 
     >>> import io
-    >>> [game.final_board().is_checkmate() for game in read_games(io.StringIO("1. f3 e5 2. g4 Qh4# 0-1"))]
+    >>> [game.final_board().is_checkmate() for game in fastgen.read_games(io.StringIO("1. f3 e5 2. g4 Qh4# 0-1"))]
     [True]
 
     Args:
-        source: A path, an open file, or "-" for standard input.
-        game: "chess" or "xiangqi". By default each game's tags and moves decide.
-        chess960: Take every chess game for Chess960, even without a Variant tag.
-        where: Gets each game's headers. If it returns false, the game is skipped and its moves are not played.
-        encoding: By default it is recognised.
+        source: A path, an open file, or "-" for standard input. Its content tells the format, not its name.
+        game: "chess" or "xiangqi". By default each game's tags decide, else the look of its moves, else the game
+            before it.
+        chess960: Read every chess game as Chess960. A game needs this only if it has no `Variant` tag, no file
+            letters in its FEN, and no Chess960 start position.
+        where: A function of a game's headers. If it returns false, the game is skipped and its moves are not played.
+        encoding: Such as "cp1251". UTF-8, UTF-16, UTF-32, Latin-1, GBK and Big5 are recognised without it.
 
     Raises:
         CutOffError: A compressed file ends too early. Its whole games come first.
-        GameFileError: The file is missing, damaged, of another kind, or past a limit. Also the base of the other.
+        GameFileError: The file is missing, damaged, of another kind, or past a limit.
     """
     check_source(source)
     reader = checked_reader(game, chess960, where, encoding)

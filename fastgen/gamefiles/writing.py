@@ -60,20 +60,22 @@ def write_games(
 ) -> int:
     """Write games, or the moves of boards, as PGN in UTF-8. Returns their number.
 
-    >>> import io, fastgen
-    >>> board, text = fastgen.ChessBoard(), io.StringIO()
-    >>> board.push("e4")
-    >>> write_games(text, [board]), text.getvalue().split()[-3:]
+    >>> import io
+    >>> text = io.StringIO()
+    >>> fastgen.write_games(text, [fastgen.ChessBoard("startpos moves e2e4")]), text.getvalue().split()[-3:]
     (1, ['1.', 'e4', '*'])
 
     Args:
-        target: A path, an open file, or "-" for standard output. A path is replaced only once all is written,
-            and compressed if it ends in .zst, .gz, .bz2, .xz or .zip.
-        games: Read one at a time, so it may be `read_games` of any file.
-        notation: For xiangqi: "iccs", "wxf" or "chinese". For chess: "san", "lan" or "uci".
-            The other game gets the first of its own.
-        comments: If false, they are left out, and so are the clocks and evaluations in them.
+        target: A path, an open file, or "-" for standard output. A path is compressed if it ends in .zst, .gz, .bz2,
+            .xz or .zip. It is replaced only when all is written, so it may be the file being read.
+        games: They are taken one at a time, so this may be `read_games` of a file of any size.
+        notation: "san", "lan" or "uci" for chess; "iccs", "wxf" or "chinese" for xiangqi. A game of the other kind is
+            written in the first of its own notations.
+        comments: If false, comments are left out, and so are the clocks and scores in them.
         variations: If false, only the main lines are written.
+
+    Raises:
+        FastgenError: The target cannot be written, or a game that you changed has an illegal move.
     """
     styles = styles_for(notation, comments, variations)
     if isinstance(games, Game) or is_board_like(games):

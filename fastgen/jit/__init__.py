@@ -1,6 +1,35 @@
-"""Chess and xiangqi for your own numba code. One source serves both: a record's type picks the game.
+"""The rules of chess and xiangqi for your own numba code. One source serves both, as a position's type picks the game.
 
-The names in `__all__` are public, and `docs/engines.md` says which arguments are unchecked.
+A position is a record from `board.stack`, and a move is its integer code. No function allocates or needs the GIL.
+[Engines](../engines.md) explains masks, and which arguments are not checked in compiled code.
+
+Attributes:
+    WHITE: 1, the side that moves first in chess. `1 - side` is the other side.
+    RED: 1, the side that moves first in xiangqi.
+    BLACK: 0.
+    NO_SIDE: -1, the side on an empty square.
+    NO_SQUARE: -1, as when there is no en passant square.
+    NO_PIECE: 0, the piece type on an empty square.
+    PAWN: 1. The piece types are plain ints that equal their `PieceType`.
+    KNIGHT: 2.
+    BISHOP: 3.
+    ROOK: 4.
+    QUEEN: 5.
+    KING: 6.
+    SOLDIER: 1, like PAWN.
+    HORSE: 2, like KNIGHT.
+    CHARIOT: 4, like ROOK.
+    GENERAL: 6, like KING.
+    ADVISOR: 7.
+    ELEPHANT: 8.
+    CANNON: 9.
+    PIECE_TYPES: The length of a table that is indexed by piece type.
+    NULL_MOVE: 0, the code for no move.
+    MAX_MOVES: The length that a list of moves needs.
+    MAX_CHANGES: The number of rows that `changes` needs.
+    WIN: 1, a result for the side to move.
+    DRAW: 0.
+    LOSS: -1.
 """
 
 import sys as _sys

@@ -16,12 +16,14 @@ def kernel(function: Function, /) -> Function: ...
 @overload
 def kernel(*, parallel: bool = ..., inline: bool = ...) -> Callable[[Function], Function]: ...
 def kernel(function: Any = None, /, *, parallel: bool = False, inline: bool = False) -> Any:
-    """Like `numba.njit(nogil=True)`, with a disk cache that is safe for this kind of code.
+    """Compile your function like `numba.njit(nogil=True)`, and keep the result in a cache that never goes stale.
 
-    The function is compiled again when its code changes, or any function or global value that it uses, or fastgen.
-    If it only borrows its arrays, it is spared numba's reference counts.
+    It is compiled again when its code changes, or any function, constant or array that it uses, or fastgen. If it
+    only reads and writes arrays that it is given, it is spared numba's reference counts, which can triple the time of a
+    tree walk. [Engines](../engines.md#compiling-your-functions) says what cannot be cached.
 
     Args:
+        function: A plain Python function.
         parallel: Let it use `numba.prange`.
         inline: Compile it into each caller.
     """

@@ -94,7 +94,7 @@ def trusted_move(position: Record, move: int) -> int:
 
 @inline
 def is_xiangqi(position: Record) -> bool:
-    """It is known when the caller is compiled, so an `if` on it costs nothing."""
+    """Whether the game is xiangqi. This is known at compile time, so an `if` on it costs nothing."""
     return rules.is_xiangqi(position)
 
 
@@ -106,7 +106,7 @@ def turn(position: Record) -> int:
 
 @inline
 def key(position: Record) -> Key:
-    """As `board.key`."""
+    """The position's 64-bit hash, as `board.key`."""
     return Bitboard(position.key)
 
 
@@ -118,7 +118,7 @@ def halfmove_clock(position: Record) -> int:
 
 @inline
 def fullmove_number(position: Record) -> int:
-    """It starts at 1, and grows after each of Black's moves."""
+    """The move number. It starts at 1, and grows after each of Black's moves."""
     return signed(position.fullmove_number)
 
 
@@ -137,13 +137,13 @@ def en_passant_square(position: Record) -> int:
 
 @inline
 def piece_type_at(position: Record, square: int) -> int:
-    """NO_PIECE on an empty square."""
+    """The type of the piece on a square, or NO_PIECE."""
     return type_of(position, piece_at(position.layers, checked_square(position, square)))
 
 
 @inline
 def side_at(position: Record, square: int) -> int:
-    """NO_SIDE on an empty square."""
+    """The side whose piece stands on a square, or NO_SIDE."""
     piece = piece_at(position.layers, checked_square(position, square))
     return piece >> KIND_BITS ^ 1 if piece else NO_SIDE
 
@@ -156,7 +156,7 @@ def mask(position: Record, bits: int) -> Mask:
 
 @inline
 def pieces(position: Record, piece_type: int, side: int) -> Mask:
-    """It is empty for a type that the game does not have."""
+    """The squares of that side's pieces of one type. The mask is empty for a type from the other game."""
     kind = checked_kind(position, piece_type)
     found = squares_with(position.layers, piece_of(kind, kernel_side(side)))
     return rules.as_mask(position, found & -signed(kind != NO_PIECE))
@@ -170,27 +170,27 @@ def king(position: Record, side: int) -> int:
 
 @inline
 def occupied_by(position: Record, side: int) -> Mask:
-    """All of that side's pieces."""
+    """The squares of that side's pieces."""
     return rules.occupied_by(position, kernel_side(side))
 
 
 @inline
 def occupied(position: Record) -> Mask:
-    """All pieces."""
+    """The squares of all pieces."""
     return rules.occupied_by(position, 0) | rules.occupied_by(position, 1)
 
 
 @inline
 def attacks(position: Record, square: int) -> Mask:
-    """Where the piece on the square could capture if an enemy stood there. Pins are ignored."""
+    """The squares on which the piece on `square` could capture, if an enemy stood there. Pins are ignored."""
     return rules.attacks_from(position, checked_square(position, square))
 
 
 @inline
 def piece_attacks(position: Record, piece_type: int, side: int, square: int, occupied: Mask) -> Mask:
-    """The `attacks` that such a piece would have on the square if only the squares of `occupied` were taken.
+    """The `attacks` of any piece on any square, with the mask `occupied` as blockers. Use it for x-rays and mobility.
 
-    The position only picks the game. The result is empty for a type that the game does not have.
+    The position only picks the game. The result is empty for a type from the other game.
     """
     piece = piece_of(checked_kind(position, piece_type), kernel_side(side))
     return rules.attacks_with(position, piece, checked_square(position, square), rules.as_mask(position, occupied))
@@ -198,13 +198,13 @@ def piece_attacks(position: Record, piece_type: int, side: int, square: int, occ
 
 @inline
 def attacked(position: Record, side: int) -> Mask:
-    """Every square in the `attacks` of one of that side's pieces."""
+    """Every square that one of that side's pieces attacks."""
     return rules.attacked_by(position, kernel_side(side))
 
 
 @inline
 def line(position: Record, a: int, b: int) -> Mask:
-    """The rank, file or chess diagonal through two squares, from edge to edge. It is empty if there is no one such."""
+    """The whole rank, file or chess diagonal through two squares. It is empty if they share none, or are the same."""
     return rules.line_through(position, checked_square(position, a), checked_square(position, b))
 
 
@@ -217,19 +217,19 @@ def between(position: Record, a: int, b: int) -> Mask:
 
 @inline
 def attackers(position: Record, side: int, square: int) -> Mask:
-    """That side's pieces whose `attacks` hold the square."""
+    """The squares of that side's pieces that attack a square."""
     return rules.attackers_of(position, kernel_side(side), checked_square(position, square))
 
 
 @inline
 def pinned(position: Record, side: int) -> Mask:
-    """That side's pieces whose leaving the board would uncover an attack on their king."""
+    """The squares of that side's pieces whose removal would uncover an attack on their king, as on a board."""
     return rules.pinned(position, kernel_side(side))
 
 
 @inline
 def checkers(position: Record) -> Mask:
-    """The pieces that give check."""
+    """The squares of the pieces that give check."""
     return rules.checkers(position)
 
 
@@ -243,7 +243,7 @@ def is_check(position: Record) -> bool:
 def legal_moves(position: Record, moves: Moves) -> int:
     """Write the codes of the legal moves to the start of `moves`, and return their number.
 
-    `moves` must have room for MAX_MOVES. What follows the last move may be overwritten too.
+    `moves` is a uint16 array with room for MAX_MOVES. What follows the last move may be overwritten too.
     """
     return rules.legal_moves(position, moves) if has_room(moves) else 0
 
@@ -268,7 +268,7 @@ def count_moves(position: Record) -> int:
 
 @inline
 def is_legal(position: Record, code: int) -> bool:
-    """Whether `legal_moves` would list it. Any integer is safe, such as a move from a hash table."""
+    """Whether a code is that of a legal move. Any integer is safe, such as a hash move or a killer."""
     return rules.is_legal(position, signed(code))
 
 
@@ -280,7 +280,7 @@ def play(position: Record, move: int, child: Record) -> None:
 
 @inline
 def play_null(position: Record, child: Record) -> None:
-    """Pass the turn. In check that raises IllegalMoveError."""
+    """Write the position with the turn passed to `child`. In check it raises IllegalMoveError."""
     if rarely(bool(rules.checkers(position))):
         raise IllegalMoveError("a side in check cannot pass")
     rules.pass_turn(position, child)
@@ -302,13 +302,13 @@ def gives_check(position: Record, move: int) -> bool:
 
 @inline
 def from_square(position: Record, move: int) -> int:
-    """As `Move.from_square`."""
+    """The square that a legal move leaves."""
     return rules.effect_of(position, trusted_move(position, move)).origin
 
 
 @inline
 def to_square(position: Record, move: int) -> int:
-    """As `Move.to_square`: castling names the king's target, or in Chess960 the rook."""
+    """The square that a legal move goes to. For castling it is the king's target, or in Chess960 the rook."""
     return rules.effect_of(position, trusted_move(position, move)).target
 
 
@@ -332,13 +332,13 @@ def promotion(position: Record, move: int) -> int:
 
 @inline
 def is_castling(position: Record, move: int) -> bool:
-    """Never in xiangqi."""
+    """Whether a legal move is castling. In xiangqi none is."""
     return rules.is_castling(position, trusted_move(position, move))
 
 
 @inline
 def is_en_passant(position: Record, move: int) -> bool:
-    """Never in xiangqi."""
+    """Whether a legal move captures en passant. In xiangqi none does."""
     return rules.is_en_passant(position, trusted_move(position, move))
 
 
@@ -365,9 +365,10 @@ def _castling_changes(position: Record, move: int, out: NDArray[np.int64]) -> in
 
 @inline
 def changes(position: Record, move: int, out: NDArray[np.int64]) -> int:
-    """Write a row to `out` for each piece that a legal move takes off a square or puts on one, and return their number.
+    """List what an NNUE must update for a legal move: each piece taken off a square or put on one.
 
-    A row is the piece type, the side, the square, and -1 or 1. Those with -1 come first. `out` has MAX_CHANGES rows.
+    `out` is an int64 array of MAX_CHANGES rows and 4 columns, and the result is the number of rows filled. A row is
+    the piece type, the side, the square, and -1 for taken off or 1 for put on. Those with -1 come first.
     """
     if rarely(out.shape[0] < MAX_CHANGES or out.shape[1] < _CHANGE_COLUMNS):
         raise_later("out must have jit.MAX_CHANGES rows of 4 columns")
@@ -425,7 +426,7 @@ def _checked_line(stack: Records, ply: int, history: Words) -> Line:
 
 @inline
 def repetitions(stack: Records, ply: int, history: Words) -> int:
-    """How often `stack[ply]` stood before: earlier in the stack, or in the game before `stack[0]`.
+    """How often the position `stack[ply]` has occurred before: earlier in the stack, or in the game before `stack[0]`.
 
     `history` is `board.history_keys()`. Nothing before a null move in the stack counts.
     """
@@ -438,9 +439,10 @@ def repetitions(stack: Records, ply: int, history: Words) -> int:
 
 @inline
 def repetition_result(stack: Records, ply: int, history: Words) -> int:
-    """How the game ends by this repetition. That is a DRAW, unless in xiangqi one side checks or chases for ever.
+    """WIN, DRAW or LOSS for the side to move, if the game ends by this repetition.
 
-    It judges the last two cycles, as `board.outcome()` does, or the last one if there is only one so far.
+    It is a draw unless, in xiangqi, one side checks or chases perpetually. It judges the last two cycles, as
+    `board.outcome()` does, or the only one so far. If `repetitions` is 0, it raises ArgumentError.
     """
     past = _checked_line(stack, ply, history)
     plies = _earlier(past, _SHORTEST_CYCLE)
@@ -470,7 +472,7 @@ def is_clock_draw(position: Record, limit: int | None = None) -> bool:
 
 @inline
 def is_insufficient_material(position: Record) -> bool:
-    """As `board.is_insufficient_material()`."""
+    """Whether the game is drawn for lack of pieces, as on a board."""
     return rules.lacks_material(position)
 
 
@@ -516,10 +518,14 @@ def _exchange(position: Record, move: int, values: Any) -> int:
 
 @inline
 def see(position: Record, move: int, values: Any = None) -> int:
-    """The material that a legal move gains if both sides then capture on its target for as long as that pays.
+    """Static exchange evaluation: what a legal move gains once both sides have captured on its target while that pays.
 
-    Each takes with its cheapest piece. Attacks that open on the way count; pins and later promotions do not.
-    `values` has an integer for each of the PIECE_TYPES.
+    Each side takes with its cheapest piece. X-rays, cannon screens and horses' legs are followed. Pins are ignored,
+    and so is any promotion but the move's own.
+
+    `values` is a tuple or array with an integer for each of the PIECE_TYPES numbers. By default a pawn or soldier is
+    100, and a king 0. In chess a knight or bishop is 300, a rook 500 and a queen 900. In xiangqi an advisor or elephant
+    is 200, a horse 400, a cannon 450 and a chariot 900.
     """
     if values is None:
         return _exchange(position, trusted_move(position, move), _VALUES[signed(rules.is_xiangqi(position))])
@@ -530,7 +536,10 @@ def see(position: Record, move: int, values: Any = None) -> int:
 
 @inline
 def is_set(flag: NDArray[np.int64]) -> bool:
-    """Whether `flag[0]` is not zero, read afresh. A plain read may never see what another thread wrote."""
+    """Whether `flag[0]` of an int64 array is not zero. Poll it to stop a search from another thread.
+
+    A plain read may never see the change. The `stop` of `Limits` is such a flag.
+    """
     if len(flag) == 0:
         raise ArgumentError("the flag is an empty array")
     return atomic_load(flag) != 0

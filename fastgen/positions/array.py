@@ -65,7 +65,11 @@ class PackedArray:
         return self._raw
 
     def records(self, *, threads: int | None = None) -> Records:
-        """A new array with a position record for each row, for `fastgen.jit`. A row that is not `valid` raises."""
+        """A new array with a position record for each row, for `fastgen.jit`.
+
+        Raises:
+            PositionError: A row is not `valid`.
+        """
         game, rows, records = self._game, self._rows, aligned_zeros((len(self),), self._game.dtype)
         if rows["status"].any():
             row = int(rows["status"].astype(bool).argmax())
@@ -126,7 +130,7 @@ class PackedArray:
 
     @classmethod
     def concatenate(cls, parts: Iterable[Self]) -> Self:
-        """`numpy.concatenate` does the same."""
+        """Join several `Positions` of one game, as `numpy.concatenate` also does."""
         parts = list(parts) if is_iterable(parts) and not isinstance(parts, PackedArray) else []
         if not parts or not all(isinstance(part, PackedArray) for part in parts):
             raise ArgumentError("concatenate takes a list of at least one Positions")
@@ -148,12 +152,21 @@ class PackedArray:
         return np.array(self._raw, dtype, copy=copy)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a file for `load`. It gets its name only when it is complete."""
+        """Write [a file](../formats.md#saved-positions) for `load`. It gets its name only when it is complete."""
         write_file(checked_path("path", path), self._game, self._raw)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, mmap: bool = True) -> Self:
-        """With `mmap` only the rows that are used are read, and a change to the file is an error at the next use."""
+        """Open a file that `save` wrote. Its rows are checked when they are first used.
+
+        With `mmap`, a file of 1 MiB or more (on Windows, 1 GiB) is mapped into memory, so that only the rows in use are
+        read. You may still delete it, or `save` over it. If another program cuts it short or overwrites it, the next
+        call raises an error. But a change during a call, or under an array from `numpy.asarray`, can end the process.
+        So pass `mmap=False` for a file that another program may write to.
+
+        Raises:
+            FastgenError: The file is missing, damaged, of another kind, or from a newer release.
+        """
         game, rows, mapped = read_file(checked_path("path", path), checked_flag("mmap", mmap))
         return cls._of(game, rows, False, mapped)
 

@@ -42,12 +42,17 @@ _GPU_BLOCK_ROWS = 1 << 20
 
 @public
 class Positions(PackedArray):
-    """Packed positions of one game, which never change. Each method gives one value a row.
+    """An array of positions of one game, for asking about millions at once. It never changes.
 
-    `threads` is by default one for each core. `side` is by default each row's side to move. For a row that is not
-    `valid`, a count of moves is -1, a text is None, and all else is 0 or False.
+    Make one with a `from_` method or `load`. `positions[i]` is a board. A slice, a mask or a list of numbers gives
+    `Positions`. Unless it says otherwise, a method returns a NumPy array with a value for each row. `threads` is by
+    default one for each core, and `side` is by default each row's side to move.
 
-    >>> positions = Positions.from_fens(["7k/5Q2/6K1/8/8/8/8/8 b", "7k/8/8/8/8/8/8/K7 w", "x"], errors="flag")
+    With `errors="flag"`, a bad row keeps its place and is not `valid`. Its counts of moves are then -1, its FEN is
+    None, and all else is 0 or False.
+
+    >>> fens = ["7k/5Q2/6K1/8/8/8/8/8 b", "7k/8/8/8/8/8/8/K7 w", "nonsense"]
+    >>> positions = fastgen.Positions.from_fens(fens, errors="flag")
     >>> positions.count_moves().tolist(), positions.is_stalemate().tolist()
     ([0, 3, -1], [True, False, False])
     """
@@ -64,9 +69,18 @@ class Positions(PackedArray):
         errors: str = "raise",
         threads: Threads = None,
     ) -> Self:
-        """From a list, or a NumPy, Arrow, pandas or Polars column. Without `game`, most of the first FENs decide.
+        """Positions from FENs.
 
-        The first bad row raises FenError or PositionError. With `errors="flag"` it stays, and is not `valid`.
+        Args:
+            fens: A list, or a NumPy, Arrow, pandas or Polars column. Arrow's `string` and `large_string` are read
+                without a copy.
+            game: "chess" or "xiangqi". By default, the game that most of the first FENs have.
+            chess960: Read `KQkq` as Chess960 rights.
+            errors: "raise" at the first bad row, or "flag" it as not `valid`.
+
+        Raises:
+            FenError: A row is not a FEN. The message gives its number.
+            PositionError: The rules do not allow a row's position.
         """
         flags, chess960, threads = (
             making.flags_errors(errors),
@@ -85,14 +99,15 @@ class Positions(PackedArray):
 
     @classmethod
     def from_boards(cls, boards: Iterable[Board], *, game: str | None = None) -> Self:
-        """Each board's position when it is taken from `boards`."""
+        """The positions of some boards. An iterator may yield one board again and again, between moves."""
         return cls._of(*making.rows_of_boards(boards, game))
 
     @classmethod
     def from_records(cls, records: Records, *, threads: Threads = None) -> Self:
-        """From a row of position records, as `records`, `board.stack` and `jit.play` write them.
+        """Positions from a one-dimensional array of records, as `records`, `board.stack` and `jit.play` write them.
 
-        A record that holds no position raises PositionError.
+        Raises:
+            PositionError: A record holds no valid position.
         """
         return cls._of(*making.rows_of_users_records(records, threads))
 
@@ -107,9 +122,11 @@ class Positions(PackedArray):
         encoding: str | None = None,
         errors: str = "raise",
     ) -> Self:
-        """Every position of every main line, with the arguments of `read_games`.
+        """Every position in the main lines of a game file. The arguments are those of `read_games`.
 
-        The first error in a game is raised. With `errors="flag"`, one bad row follows that game's last position.
+        Raises:
+            GameFileError: The file or a game has an error. With `errors="flag"`, a game's error instead becomes one bad
+                row after its last good position.
         """
         check_source(source)
         reader = replace(checked_reader(game, chess960, where, encoding), later_parts=(compiled.ROWS,))
@@ -142,7 +159,7 @@ class Positions(PackedArray):
         return lines
 
     def count_moves(self, *, threads: Threads = None, device: str = "cpu") -> NDArray[np.int16]:
-        """The number of legal moves."""
+        """The number of legal moves. With `device="cuda"`, a GPU counts them."""
         if checked_device(device) != "cpu":
             return self.perft(1, threads=threads, device=device).astype(np.int16)
         game, rows, counts = self._game, self._rows, np.empty(len(self), np.int16)
@@ -159,6 +176,7 @@ class Positions(PackedArray):
         return self._rows["turn"].astype(bool)
 
     def is_check(self, *, threads: Threads = None) -> Flags:
+        """Whether the side to move is in check."""
         return self._numbers(questions.IS_CHECK, bool, threads)
 
     def _is_stuck(self, in_check: bool, threads: Threads) -> Flags:
@@ -167,29 +185,31 @@ class Positions(PackedArray):
         return found
 
     def is_checkmate(self, *, threads: Threads = None) -> Flags:
+        """Whether the side to move is in check and has no legal move."""
         return self._is_stuck(True, threads)
 
     def is_stalemate(self, *, threads: Threads = None) -> Flags:
-        """No move and no check: a draw in chess, a loss in xiangqi."""
+        """Whether the side to move has no legal move, but is not in check. In xiangqi that loses."""
         return self._is_stuck(False, threads)
 
     def is_insufficient_material(self, *, threads: Threads = None) -> Flags:
+        """Whether the game is drawn for lack of pieces, as on a board."""
         return self._numbers(questions.LACKS_MATERIAL, bool, threads)
 
     def has_mate_in_one(self, *, threads: Threads = None) -> Flags:
-        """Whether a legal move gives checkmate. A stalemate is none, though in xiangqi it wins too."""
+        """Whether a legal move gives checkmate. Stalemate does not count, though in xiangqi it wins too."""
         return self._numbers(questions.MATES_IN_ONE, bool, threads)
 
     def keys(self, *, threads: Threads = None) -> NDArray[np.uint64]:
-        """As `board.key`."""
+        """The 64-bit hash of each position, as `board.key`."""
         return self._numbers(questions.KEY, np.uint64, threads)
 
     def mobility(self, side: AnySide = None, *, threads: Threads = None) -> NDArray[np.int16]:
-        """The legal moves that the side would have if it were to move, less any capture of the king."""
+        """The number of legal moves that the side would have on its turn. Capturing a king is not counted."""
         return np.where(self.valid, self._numbers(questions.MOBILITY, np.int16, threads, side), np.int16(-1))
 
     def piece_counts(self, side: AnySide = None, *, threads: Threads = None) -> NDArray[np.uint8]:
-        """`piece_counts()[:, PieceType.PAWN]` is the number of the side's pawns."""
+        """How many pieces the side has, with a column for each type: `piece_counts()[:, PieceType.PAWN]`."""
         by_kind, counts = (
             self._lines(questions.KIND_COUNTS, threads, side),
             np.zeros((len(self), len(PIECE_VALUES[self.game])), np.uint8),
@@ -198,12 +218,12 @@ class Positions(PackedArray):
         return counts
 
     def material(self, side: AnySide = None, *, threads: Threads = None) -> NDArray[np.int32]:
-        """In centipawns, by the default values of `jit.see`."""
+        """The sum of the side's pieces in centipawns, by the default values of `jit.see`."""
         counts: Any = self.piece_counts(side, threads=threads)
         return counts @ np.array(PIECE_VALUES[self.game], np.int32)
 
     def pieces(self, *, threads: Threads = None) -> NDArray[np.int8]:
-        """A column for each square: its PieceType, negative for Black, or 0."""
+        """A column for each square: the `PieceType` there, negative for Black, or 0 if it is empty."""
         types = np.zeros(PIECE_CODES, np.int8)
         for code, piece in self._game.pieces.items():
             types[code] = -piece.piece_type if code & BLACK_PIECE else piece.piece_type
@@ -232,9 +252,18 @@ class Positions(PackedArray):
         out: NDArray[Any] | None = None,
         threads: Threads = None,
     ) -> NDArray[Any]:
-        """A network's input as `side` sees it, by row, plane, rank and file; float32 unless `dtype` or `out` differs.
+        """Input planes for your own network, with the axes row, plane, rank and file.
 
-        The side's pieces come first, then the other's, then with `state` castling, en passant and the turn.
+        The viewer's pieces come first, then the opponent's. [Self-play](../selfplay.md#planes-without-history) lists
+        the planes.
+
+        Args:
+            side: The viewer, whose back rank is rank 0. `Side.WHITE` never turns the board.
+            flip: How Black sees the board: "mirror" the ranks, "rotate" by 180°, or None. Pass your `encoding.flip`.
+            channels_last: Put the plane axis last.
+            state: Include castling, en passant and the turn. Without them there are 12 planes, or 14 in xiangqi.
+            dtype: bool, or any integer or float type. By default that of `out`, or else float32.
+            out: An array to fill.
         """
         whose = questions.TO_MOVE if side is None else kernel_side(side)
         channels_last, state = checked_flag("channels_last", channels_last), checked_flag("state", state)
@@ -243,18 +272,25 @@ class Positions(PackedArray):
     def features(
         self, side: AnySide = None, *, flip: str | None = "mirror", threads: Threads = None
     ) -> tuple[NDArray[np.int32], Integers]:
-        """Where the flattened `planes(side, state=False)` is 1: row i has `indices[offsets[i] : offsets[i + 1]]`."""
+        """The input of a sparse layer: where each row's flattened `planes(side, state=False)` is 1.
+
+        Returns `indices, offsets`, where row i has `indices[offsets[i] : offsets[i + 1]]`. PyTorch's `EmbeddingBag`
+        takes them with `include_last_offset=True`.
+        """
         return features_of(self, questions.TO_MOVE if side is None else kernel_side(side), checked_flip(flip), threads)
 
     def bitboards(self, *, threads: Threads = None) -> NDArray[np.uint64]:
-        """A mask for each piece, White's and then Black's: PNBRQK, or KABNRCP as two words with the low one first."""
+        """A uint64 mask for each piece type, White's or Red's first and then Black's.
+
+        The order is PNBRQK in chess. In xiangqi it is KABNRCP, and a mask is two words with the low one first.
+        """
         game, rows, pieces = self._game, self._rows, pieces_by_plane(self._game)
         boards = np.empty((len(rows), len(pieces) * (1 if game is CHESS else 2)), np.uint64)
         in_blocks(lambda block: compiled.fill_bitboards[game](rows[block], pieces, boards[block]), len(rows), threads)
         return boards if game is CHESS else boards.reshape(len(rows), len(pieces), 2)
 
     def mirror(self, *, threads: Threads = None) -> Self:
-        """With the colours swapped and the ranks reversed, as `board.mirror()`."""
+        """New positions with the colours swapped and the ranks reversed, as `board.mirror()`."""
         game, rows, mirrored = self._game, self._rows, np.empty(len(self), self._raw.dtype)
         in_blocks(lambda block: compiled.mirror_rows[game](rows[block], mirrored[block]), len(rows), threads)
         return self._of(game, mirrored)
@@ -271,11 +307,14 @@ class Positions(PackedArray):
         return pa.chunked_array(in_blocks(write, len(self), threads), pa.string())
 
     def fens(self, *, threads: Threads = None) -> NDArray[np.object_]:
-        """As `board.fen()`."""
+        """The FEN of each position, as `board.fen()`."""
         return self._fen_column(threads).to_numpy()
 
     def legal_moves(self, *, uci: bool = False, threads: Threads = None) -> tuple[NDArray[Any], Integers]:
-        """All moves, as codes or with `uci` as text, and offsets: row i has `moves[offsets[i] : offsets[i + 1]]`."""
+        """All legal moves, as move codes or with `uci` as text.
+
+        Returns `moves, offsets`, where row i has `moves[offsets[i] : offsets[i + 1]]`.
+        """
         load(self._game, compiled.FEATURES, compiled.CHILDREN)
         uci, counts = checked_flag("uci", uci), self.count_moves(threads=threads).clip(0)
         offsets = np.concatenate(([0], counts.cumsum(dtype=np.int64)))
@@ -288,7 +327,7 @@ class Positions(PackedArray):
         return move_strings(game, codes, rows["chess960"].repeat(counts)), offsets
 
     def children(self, *, threads: Threads = None) -> tuple[Self, Integers]:
-        """The position after each of `legal_moves`, and the same offsets."""
+        """The position after each of `legal_moves`, as `positions, offsets` with the same offsets."""
         codes, offsets = self.legal_moves(threads=threads)
         game, rows, children = self._game, self._rows, np.empty(len(codes), self._raw.dtype)
         in_blocks(
@@ -299,15 +338,20 @@ class Positions(PackedArray):
         return self._of(self._game, children), offsets
 
     def play(self, moves: Any, *, errors: str = "raise", threads: Threads = None) -> Self:
-        """The positions after one move a row: codes, Moves, or text in any notation. A bad row stays as it is.
+        """The positions after one move in each row. A row that is not `valid` stays as it is.
 
-        The first bad move raises as on a board. With `errors="flag"` its row is not `valid`.
+        >>> fastgen.Positions.from_fens(["6k1/5ppp/8/8/8/8/8/R3K3 w"]).play(["Ra8"]).is_checkmate().tolist()
+        [True]
+
+        Args:
+            moves: One for each row: move codes, `Move`s, or text in any notation.
+            errors: "raise" at the first bad move, as `board.push` would, or "flag" its row as not `valid`.
         """
         flags = making.flags_errors(errors)
         return self._of(self._game, played(self, moves, flags, checked_threads(threads))[0])
 
     def perft(self, depth: int, *, threads: Threads = None, device: str = "cpu") -> Integers:
-        """As `fastgen.perft` with no hash table, for each row."""
+        """The perft count of each row, without a hash table. With `device="cuda"`, a GPU counts."""
         depth, method = checked_depth(depth), Method(checked_threads(threads), device=checked_device(device))
         counts, block = np.full(len(self), -1, np.int64), BLOCK_ROWS if device == "cpu" else _GPU_BLOCK_ROWS
         check_device(device)
@@ -321,10 +365,11 @@ class Positions(PackedArray):
         return counts
 
     def distinct(self, *, threads: Threads = None, inverse: bool = False) -> tuple[Any, ...]:
-        """Each position once, as it first occurs, and how often it does. Bad rows are grouped by their reason.
+        """Each position once, in the order of first occurrence, and how often it occurs: `positions, counts`.
 
-        Positions are compared whole, as for a repetition: clocks and an illegal en passant capture do not count.
-        With `inverse`, a third array has each row's index among the distinct ones.
+        Positions are compared whole, as for a repetition, so clocks and an illegal en passant capture make no
+        difference. Bad rows are grouped by their reason. With `inverse`, a third array has each row's index among the
+        distinct ones.
         """
         checked_threads(threads)  # one is enough: the time goes to waiting for memory
         game, rows, size, slots = self._game, self._rows, 0, np.zeros(0, np.uint64)

@@ -43,12 +43,21 @@ def _lines(positions: Positions) -> Any:
 
 @public
 class Encoding:
-    """The indices of a network's policy: "lc0", "pgx", "pettingzoo", "px0" or "openspiel-xiangqi".
+    """The numbers that a network's policy gives to moves. `len(encoding)` is how many there are.
 
-    >>> from fastgen import ChessBoard
-    >>> lc0 = Encoding("lc0")
-    >>> len(lc0), lc0.index(ChessBoard(), "e4"), lc0.move(ChessBoard(), 159)
+    Two encodings are equal if their `game`, `labels`, `flip` and `king_takes_rook` are.
+
+    >>> lc0, board = fastgen.Encoding("lc0"), fastgen.ChessBoard()
+    >>> len(lc0), lc0.index(board, "e4"), lc0.move(board, 159)
     (1858, 322, <Move g1f3>)
+
+    Args:
+        name: "lc0", "pgx" or "pettingzoo" for chess; "px0" or "openspiel-xiangqi" for xiangqi.
+
+    Raises:
+        ArgumentError: The name is unknown. From a method: the positions are of the other game, or a legal move has no
+            label.
+        IllegalMoveError: From a method: a move or index is not legal in its position.
     """
 
     __slots__ = ("_flip", "_game", "_king_takes_rook", "_labels", "_name", "_table")
@@ -72,10 +81,18 @@ class Encoding:
         flip: str | None = None,
         king_takes_rook: bool = False,
     ) -> Self:
-        """Each label is a move's coordinates, or None for an unused index.
+        """An encoding from the list of moves that your network was trained on.
 
-        Black's moves are looked up as they are, or with `flip` after a "mirror" of the ranks or a "rotate" by 180°.
-        Castling is e1g1, or e1h1 with `king_takes_rook`.
+        If one of a pawn's four promotions has no label, it takes the plain one, such as `b7b8`. If several have none,
+        the promotion to a queen does.
+
+        Args:
+            labels: For each index, a move's coordinates (`e2e4`, `b7b8n`, or `h2e2` with ranks 0 to 9), or None if
+                the index is unused.
+            game: By default it is chess if all labels fit a chess board.
+            flip: How Black's moves are turned before they are looked up: "mirror" the ranks, "rotate" by 180°, or None.
+            king_takes_rook: Castling is `e1h1` rather than `e1g1`. In a Chess960 position it always is, since the
+                king's step could be another legal move.
         """
         made = object.__new__(cls)
         made._define(labels, game, flip, king_takes_rook)
@@ -99,7 +116,7 @@ class Encoding:
 
     @property
     def flip(self) -> str | None:
-        """How the board is turned for Black; `Positions.planes` takes the same."""
+        """How the board is turned for Black: "mirror", "rotate" or None. `Positions.planes` takes the same."""
         return self._flip
 
     @property
@@ -109,7 +126,7 @@ class Encoding:
 
     @property
     def table(self) -> Table:
-        """For `jit.move_index`. It is read-only, and its layout may change."""
+        """The look-up table for `jit.move_index`. It is read-only, and its layout may change."""
         table = self._table[: 4 if self._game is CHESS else 2]  # by its shape, compiled code can tell the game
         table.flags.writeable = False
         return table
@@ -152,7 +169,7 @@ class Encoding:
         return self._table[line_of(kernel_side(board.turn), board._position().chess960)]
 
     def index(self, board: Board, move: Move | str) -> int:
-        """Of a legal move, which may be text in any notation."""
+        """The index of a legal move, which may be text in any notation."""
         board = as_board(board)
         line, code = self._line(board), board._legal(move).code
         if line[code] == NO_INDEX:
@@ -191,13 +208,17 @@ class Encoding:
         out: tuple[NDArray[Any], Integers] | None = None,
         threads: Threads = None,
     ) -> tuple[NDArray[Any], Integers]:
-        """The indices of `positions.legal_moves()`, and the same offsets. The buffer for indices may be too long."""
+        """The indices of the legal moves, as `indices, offsets`: row i has `indices[offsets[i] : offsets[i + 1]]`.
+
+        They are in the order of `positions.legal_moves()`. `out` is a pair of arrays. Its first is int16, int32 or
+        int64 and may be too long; you get back the part that was filled.
+        """
         return as_indices(self._lists(positions, threads, all_labelled=True), dtype, out, threads)
 
     def encode(
         self, positions: Positions, moves: Any, *, out: Integers | None = None, threads: Threads = None
     ) -> Integers:
-        """The index of one move a row, given as for `Positions.play`. A row that is not valid gets -1."""
+        """The index of one move in each row, given as for `Positions.play`. A row that is not valid gets -1."""
         self._check("positions", positions, Positions)
         target, valid = buffer(out, (len(positions),), np.int64), positions.valid
         codes = played(positions, moves, False, checked_threads(threads))[1] * valid
@@ -217,7 +238,7 @@ class Encoding:
         out: NDArray[Any] | None = None,
         threads: Threads = None,
     ) -> NDArray[Any]:
-        """The move for one index a row, as a code or with `uci` as text. A row that is not valid gets 0 or None."""
+        """The move for one index in each row, as a code or with `uci` as text. A bad row gets 0 or None."""
         uci, lists = checked_flag("uci", uci), self._lists(positions, threads, all_labelled=False)
         target = buffer(out, (len(positions),), object if uci else np.uint16)
         indices, valid = one_a_row("indices", indices, len(positions)), positions.valid
@@ -237,14 +258,22 @@ class Encoding:
     def observe(
         self, source: Any, *, dtype: Any = None, out: NDArray[Any] | None = None, threads: Threads = None
     ) -> NDArray[Any]:
-        """The input of this encoding's own network, with the last eight positions where it has history.
+        """[The input planes](../selfplay.md#a-published-networks-input) of the network that this encoding is named for.
 
-        `source` is a list of boards, an `Environment`, a batch from `scan`, or `Positions`, which have no past. Each
-        gives a row; a single board gives the row alone. The dtype is the program's own unless `dtype` or `out` differs.
-
-        >>> from fastgen import XiangqiBoard
-        >>> Encoding("px0").observe(XiangqiBoard()).shape, Encoding("px0").observe([XiangqiBoard()] * 3).shape
+        >>> px0, board = fastgen.Encoding("px0"), fastgen.XiangqiBoard()
+        >>> px0.observe(board).shape, px0.observe([board] * 3).shape
         ((124, 10, 9), (3, 124, 10, 9))
+
+        Args:
+            source: A list of boards, an `Environment`, a batch from `scan`, or `Positions`. A single board gives one
+                row without the first axis. `Positions` and batches of FENs have no history. A batch of games knows
+                the moves before its first row, even those that `min_ply` left out. A bad row is all zeros.
+            dtype: bool, or any integer or float type. By default that of `out`, or else float32 (bool for
+                "pettingzoo"). A counter that the type cannot hold is cast as by `astype`, with a warning.
+            out: An array to fill.
+
+        Raises:
+            ArgumentError: The encoding was made from labels, and so has no planes of its own.
         """
         return observed(self._input(), source, dtype, out, threads)
 

@@ -108,16 +108,32 @@ _OWN_ATTRIBUTES = *_OPTIONS, "_games", "_is_listed", "_spare_plies", "_lock"
 
 @public
 class Environment:
-    """`size` games, whose actions are the indices of an encoding.
+    """Many games that step together, for self-play. An action is a move's index in an `Encoding`.
 
-    `starts` is Positions, FENs or boards, taken in turn; by default it is the usual start. A game is truncated after
-    `max_plies`. `claim_draw` is as for `board.outcome`, and `no_capture_limit` as for `XiangqiBoard`. A game that
-    ends starts again at once. With `auto_reset=False` it is *finished* instead, and stays as it ended.
+    A game ends as `board.outcome()` would end it, except that repetitions are found by 64-bit keys. An environment
+    can be pickled in mid-game, with its history.
 
-    >>> games = Environment("lc0", 2, starts="7k/5Q2/6K1/8/8/8/8/8 w")
+    >>> games = fastgen.Environment("lc0", 2, starts="7k/5Q2/6K1/8/8/8/8/8 w")
     >>> step = games.step(games.encoding.encode(games.positions, ["Qg7#", "Qf1"]))
     >>> step.rewards.tolist(), step.outcome(0), games.plies.tolist()
     ([1.0, 0.0], <Outcome 1-0 checkmate>, [0, 1])
+
+    Args:
+        encoding: An `Encoding` or its name. It also picks the game.
+        size: The number of games.
+        starts: `Positions`, FENs or boards, whose history is not used. By default, the usual start. For Chess960, pass
+            boards or `Positions`. Game i begins at start i, and its later games go through all starts by a fixed
+            stride. Nothing is random, so shuffle them if you wish.
+        max_plies: Truncate a game after this many plies.
+        claim_draw: In chess, end a game at 50 moves or threefold repetition. If false, at 75 or fivefold.
+        no_capture_limit: In xiangqi, as for `XiangqiBoard`. None needs `max_plies`.
+        threads: By default, one for each core. Each takes at least 1,024 games. Results do not depend on it.
+        auto_reset: Start a game again in the step that ends it, so that every game always has a legal action. If
+            false, the game is *finished* instead, and stays as it ended until you `reset` it.
+
+    Raises:
+        PositionError: A start is not valid, or its game is already over.
+        ArgumentError: An option is wrong, or the encoding has no label for a move that a game may need.
     """
 
     def __init__(
@@ -157,6 +173,7 @@ class Environment:
 
     @property
     def encoding(self) -> Encoding:
+        """The encoding that numbers the actions."""
         return self._encoding
 
     def __len__(self) -> int:
@@ -173,7 +190,7 @@ class Environment:
 
     @property
     def reached(self) -> Positions:
-        """The positions that the last step led to, before any game started again."""
+        """The positions that the last step led to, before any restart. Use them to value a truncated game."""
         with self._lock:
             return storage.reached(self._game, self._games)
 
@@ -234,9 +251,16 @@ class Environment:
         return board
 
     def step(self, actions: Any, *, out: tuple[NDArray[Any], ...] | None = None) -> Step:
-        """Play one action in each game. If any is illegal, no game changes. `out` is the five arrays of a Step.
+        """Play one action in each game. Ctrl-C waits for the whole step.
 
         A finished game ignores its action, and reports its end again, with a reward of 0.
+
+        Args:
+            actions: An index for each game.
+            out: Five arrays to fill, such as an earlier `Step`.
+
+        Raises:
+            IllegalMoveError: An action is illegal. The message gives its row, and no game changes.
         """
         actions, given = one_a_row("actions", actions, len(self)), several_buffers(out, Step._fields)
         parts = zip(given, DTYPES, Step._fields, strict=True)
@@ -258,14 +282,14 @@ class Environment:
         return step if out is None else Step(*given)
 
     def reset(self, rows: Any = None) -> None:
-        """Start games again, as after a resignation: all, or those of a number, a slice, a mask or a list."""
+        """Start games again, as after a resignation. `rows` is a number, a slice, a mask or a list. By default, all."""
         chosen = np.arange(len(self)) if rows is None else np.unique(_checked_rows(rows, len(self)))
         with self._lock:
             self._is_listed = False
             restart[self._game](self._games, chosen)
 
     def take(self, rows: Any) -> Self:
-        """A new environment with copies of these games, history included. `rows` is as for `reset`, and may repeat."""
+        """A new environment with copies of some games, history included. `rows` is as for `reset`, and may repeat."""
         chosen, twins = _checked_rows(rows, len(self)), object.__new__(type(self))
         if not len(chosen):
             raise ArgumentError("rows must choose at least one game")
@@ -279,9 +303,11 @@ class Environment:
         return twins
 
     def put(self, rows: Any, games: "Environment") -> None:
-        """Replace these games by copies of all of `games`, in order. If a row repeats, its last game stays.
+        """Replace the games in `rows` by copies of all of `games`, in order. If a row repeats, its last game stays.
 
-        `games` has the same encoding and rules. It may hold finished games only if this one has `auto_reset=False`.
+        Raises:
+            ArgumentError: The numbers of games differ, or the `encoding`, `max_plies`, `claim_draw` or
+                `no_capture_limit`. Or a game is finished, and this environment has `auto_reset`.
         """
         places = _checked_rows(rows, len(self))
         if not isinstance(games, Environment):

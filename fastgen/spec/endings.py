@@ -50,14 +50,19 @@ _RESULTS = {Side.WHITE: "1-0", Side.BLACK: "0-1", None: "1/2-1/2"}
 @public
 @dataclass(frozen=True, repr=False)
 class Outcome:
-    """`winner` is None in a draw. `docs/rules.md` lists the reasons."""
+    """How a game ended.
+
+    Attributes:
+        reason: Such as "checkmate" or "perpetual_chase". [The rules](../rules.md) list them all.
+        winner: The side that won, or None for a draw.
+    """
 
     reason: str
     winner: Side | None
 
     @property
     def result(self) -> str:
-        """As in PGN: "1-0", "0-1" or "1/2-1/2"."""
+        """The result as in PGN: "1-0", "0-1" or "1/2-1/2"."""
         return _RESULTS[self.winner]
 
     def __repr__(self) -> str:

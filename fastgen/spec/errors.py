@@ -17,7 +17,7 @@ LONGEST_QUOTE = 120
 
 @public
 class FastgenError(ValueError):
-    """The base of every error that bad input raises."""
+    """The base of every error that bad input raises. It is a `ValueError`."""
 
 
 @public
@@ -32,7 +32,7 @@ class FenError(FastgenError):
 
 @public
 class PositionError(FastgenError):
-    """A well-formed FEN describes a position that the rules cannot work with."""
+    """A FEN is well formed, but the rules do not allow its position: a king is missing, say."""
 
 
 @public
@@ -47,19 +47,30 @@ class IllegalMoveError(FastgenError):
 
 @public
 class AmbiguousMoveError(FastgenError):
-    """A text fits several legal moves: its `candidates`."""
+    """A text fits several legal moves.
+
+    Attributes:
+        candidates: Those moves.
+    """
 
     candidates: Sequence[Any] = ()
 
 
 @public
 class EmptyStackError(FastgenError, IndexError):
-    """No move has been played."""
+    """`pop` or `peek` was called on a board with no moves. It is also an `IndexError`."""
 
 
 @public
 class GameFileError(FastgenError):
-    """A game file, or one game in it, cannot be read. An attribute is None where it does not apply."""
+    """A game file, or one game in it, cannot be read. An attribute is None where it does not apply.
+
+    Attributes:
+        file: The file's name.
+        line: The number of the line, from 1. XQF and CCBridge's formats have none.
+        game_number: The number of the game, from 1.
+        token: The word that could not be read.
+    """
 
     file: str | None = None
     line: int | None = None
@@ -69,7 +80,7 @@ class GameFileError(FastgenError):
 
 @public
 class CutOffError(GameFileError):
-    """A game file ends too early."""
+    """A game file ends too early, as after a broken download. It is a `GameFileError`."""
 
 
 class SuiteError(FastgenError):

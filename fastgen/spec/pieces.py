@@ -10,7 +10,13 @@ from fastgen.spec.errors import ArgumentError, public, quote
 
 @public
 class Side(IntEnum):
-    """White, or Red, moves first and is true. `not side` is accepted wherever a side is."""
+    """One of the two players. The first to move is true, so `not side` is the other one.
+
+    Attributes:
+        WHITE: 1, the first to move in chess.
+        RED: 1, the first to move in xiangqi. It prints as `WHITE`.
+        BLACK: 0, in both games.
+    """
 
     BLACK = 0
     WHITE = 1
@@ -19,7 +25,23 @@ class Side(IntEnum):
 
 @public
 class PieceType(IntEnum):
-    """Where the games have a piece in common, its two names are the same value."""
+    """The kinds of piece, numbered as in python-chess. A value with two names prints under its chess name.
+
+    Attributes:
+        PAWN: 1.
+        KNIGHT: 2.
+        BISHOP: 3.
+        ROOK: 4.
+        QUEEN: 5.
+        KING: 6.
+        SOLDIER: 1, 兵 or 卒.
+        HORSE: 2, 马.
+        CHARIOT: 4, 车.
+        GENERAL: 6, 帅 or 将.
+        ADVISOR: 7, 仕 or 士.
+        ELEPHANT: 8, 相 or 象.
+        CANNON: 9, 炮.
+    """
 
     PAWN = SOLDIER = 1
     KNIGHT = HORSE = 2
@@ -42,6 +64,13 @@ _LETTERS = dict(zip(PieceType, "pnbrqkabc", strict=True))
 
 @public
 class Piece(NamedTuple):
+    """A piece of one side. It is a named tuple.
+
+    Attributes:
+        piece_type: What kind of piece it is.
+        color: The side that owns it.
+    """
+
     piece_type: PieceType
     color: Side
 
@@ -55,7 +84,14 @@ class Piece(NamedTuple):
 
 @public
 class SquareSet(int):
-    """A mask, bit i for square i. It is an int that also has `for`, `len` and `in`."""
+    """A set of squares. It is an int with bit i set for square i, and also supports `for`, `len` and `in`.
+
+    `&`, `|` and `^` give another set. Between two sets, `-` is the set difference. All other arithmetic is an int's.
+
+    >>> squares = fastgen.SquareSet(0b1011)
+    >>> list(squares), len(squares), 2 in squares, list(squares - fastgen.SquareSet(0b101))
+    ([0, 1, 3], 3, False, [1, 3])
+    """
 
     __slots__ = ()
 

@@ -6,10 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.spec.arrays import Array, Bytes, Flags, Integers, Moves, Records, WordTable
-from fastgen.spec.endings import (
-    REASONS,
-    Outcome,
-)
+from fastgen.spec.endings import REASONS, Outcome
 from fastgen.spec.errors import public
 from fastgen.spec.histories import Followed
 from fastgen.spec.limits import whole_number
@@ -66,17 +63,27 @@ _WINNERS = {1: Side.WHITE, -1: Side.BLACK}
 
 @public
 class Step(NamedTuple):
-    """Each array has a value for each game."""
+    """What one `Environment.step` did. It is a named tuple of arrays, each with a value for each game.
 
-    # For the side that moved: 1 if it won, -1 if it lost, else 0.
+    Attributes:
+        rewards: float32. For the side that moved: 1 if it won, -1 if it lost, else 0. In xiangqi, a perpetual check
+            or chase loses on one's own move.
+        terminated: bool. The rules ended the game.
+        truncated: bool. `max_plies` ended the game, and the rules did not.
+        results: int8. 1 if White or Red won, -1 if Black did, else 0.
+        reasons: uint8. 0 if the game goes on. From 1: checkmate, stalemate, insufficient_material, seventyfive_moves,
+            fivefold_repetition, fifty_moves, threefold_repetition, sixty_moves, repetition, perpetual_check,
+            perpetual_chase.
+    """
+
     rewards: Annotated[NDArray[np.float32], Array(np.float32)]
-    terminated: Flags  # the rules ended the game
-    truncated: Flags  # `max_plies` did
-    results: Results  # 1 if White or Red won, -1 if Black did, else 0
-    reasons: Bytes  # 0, or the number of the outcome's reason
+    terminated: Flags
+    truncated: Flags
+    results: Results
+    reasons: Bytes
 
     def outcome(self, row: int) -> Outcome | None:
-        """As `board.outcome()` for a game that was terminated, else None."""
+        """The outcome of one game if it was terminated, else None."""
         row = whole_number("row", row, -len(self.reasons), len(self.reasons) - 1)
         reason = REASONS[self.reasons[row]]
         return Outcome(reason, _WINNERS.get(int(self.results[row]))) if reason else None
