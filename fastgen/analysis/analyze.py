@@ -24,7 +24,7 @@ def _warn_of_nothing(totals: Totals, options: Options) -> None:
     """A misspelt name matches nothing, and that is no error."""
     if not totals.counts["rows"]:
         if options.keeps_game and not totals.results:
-            warnings.warn("no game passed the filters; one that lacks a header that they ask for fails", stacklevel=3)
+            warnings.warn("no game passed the filters (a game without a filter's header is left out)", stacklevel=3)
         elif options.min_ply:
             warnings.warn(f"no game reaches ply {options.min_ply}", stacklevel=3)
     elif missing := [name for name in options.headers if not totals.headers[name]]:

@@ -58,7 +58,7 @@ def over_the_game(arrays: dict[str, Any]) -> Iterator[str]:
         yield _bars("Length of the games", lengths, across, "games")
     if (rows := arrays.get("rows by ply")) is None:
         return
-    yield _means("Material on the board", arrays["material by ply"] / 100, rows, "mean pawns, both sides")
+    yield _means("Material on the board", arrays["material by ply"] / 100, rows, "mean of both sides' total, in pawns")
     if np.any(arrays.get("timed by ply")):
         yield _means("Time spent on a move", arrays["seconds by ply"], arrays["timed by ply"], "mean seconds")
     yield _means("Branching factor", arrays["moves by ply"], rows, "mean legal moves")

@@ -126,12 +126,12 @@ def field_columns(sample: Any, source: str, fens: list[str], file: str) -> dict[
     if "castling" in in_order or "side" in in_order and in_order["side"].startswith("column_"):
         found = {name: each for name, each in in_order.items() if name != "halfmove" or "fullmove" in in_order} | found
     if given == 0 and others and "side" not in found:
-        warnings.warn(f"{file}: the FENs give no side to move, nor does a column `turn`; White moves", stacklevel=2)
+        warnings.warn(f"{file}: the FENs give no side to move and no `turn` column does; assuming White", stacklevel=2)
     for place, (name, sign) in enumerate((("castling", "castl"), ("passant", "passant")), start=1):
         unused = [column for column in others if sign in _key(column)]
         if unused and given <= place and name not in found:
-            cause = f"the FENs lack a field, and the columns {quote(unused)} are not read as it"
-            warnings.warn(f"{file}: {cause}; call one `castling` or `ep`, and write it as in a FEN", stacklevel=2)
+            cause = f"the FENs lack a field (castling or en passant), and the columns {quote(unused)} are not used"
+            warnings.warn(f"{file}: {cause}; give it in one column `castling` or `ep`, as in a FEN", stacklevel=2)
     return found
 
 

@@ -138,6 +138,13 @@ def _levels(value: Any) -> int:
     return 0 if parts is None else 1 + max(map(_levels, parts), default=0)
 
 
+_CAUSES: dict[type[Exception], str] = {
+    _RepeatedKeyError: "the line has a key twice",
+    RecursionError: f"the line is nested deeper than the limit of {_MOST_LEVELS}",
+    UnicodeEncodeError: "the line has half of a UTF-16 surrogate pair",
+}
+
+
 def _by_python(block: bytes) -> tuple[list[dict[str, Any]], dict[int, str]]:
     """A line that is no object becomes an empty one, with an error."""
     rows, errors, decoder = list[dict[str, Any]](), {}, json.JSONDecoder(object_pairs_hook=_object_of)
@@ -146,11 +153,12 @@ def _by_python(block: bytes) -> tuple[list[dict[str, Any]], dict[int, str]]:
             row = decoder.decode(line.decode())
             if rb"\u" in line:
                 json.dumps(row, ensure_ascii=False).encode()  # half a surrogate pair is no text
-            if not isinstance(row, dict) or line.count(b"[") + line.count(b"{") > _MOST_LEVELS < _levels(row):
+            if not isinstance(row, dict):
                 raise ValueError
+            if line.count(b"[") + line.count(b"{") > _MOST_LEVELS < _levels(row):
+                raise RecursionError
         except (ValueError, RecursionError) as error:
-            is_repeated = isinstance(error, _RepeatedKeyError)
-            row, errors[len(rows)] = {}, "the line has a key twice" if is_repeated else "the line is not a JSON object"
+            row, errors[len(rows)] = {}, _CAUSES.get(type(error), "the line is not a JSON object")
         rows.append(row)
     return rows, errors
 

@@ -96,7 +96,7 @@ def _openings(game: GameSpec, trends: Trends) -> Iterator[str]:
             caption = moves if name == line else f"{name}: most often {moves}"
             diagrams.append(_diagram(game, f"startpos moves {line}", caption))
     yield f"<h3>Results by opening</h3>{_results(game, 'Opening', rows)}"
-    yield f'<p class="note">The commonest ones, by their tags or else by their first {OPENING_PLIES} plies.</p>'
+    yield f'<p class="note">The most common openings, named by PGN tag or by the first {OPENING_PLIES} plies.</p>'
     yield _grid(diagrams, "boards")
 
 
@@ -106,7 +106,7 @@ def _about_games(game: GameSpec, trends: Trends) -> Iterator[str]:
     parts = [f"<div><h3>How the games end</h3>{_table(trends.endings.most_common())}</div>"]
     if trends.ratings:
         groups = ((f"{low} to {low + RATING_STEP - 1}", each) for low, each in sorted(_grouped(trends.ratings).items()))
-        parts.insert(0, f"<div><h3>Results by rating</h3>{_results(game, 'Mean of both players', groups)}</div>")
+        parts.insert(0, f"<div><h3>Results by rating</h3>{_results(game, 'Mean rating of players', groups)}</div>")
     yield _grid(parts, "pairs")
 
 
@@ -116,9 +116,9 @@ def _about_one_game(game: GameSpec, trends: Trends) -> Iterator[str]:
     yield f"<h2>{game.name.capitalize()}: {plural(rows, 'position')}{origin}</h2>"
     if games:
         yield from _about_games(game, trends)
-    yield f"<h3>Over the game</h3>{_grid(charts.over_the_game(trends.arrays))}"
+    yield f"<h3>Length and phases of the game</h3>{_grid(charts.over_the_game(trends.arrays))}"
     if rows:
-        yield f"<h3>Over the board</h3>{_grid(charts.heat_maps(game, trends.arrays), 'boards')}"
+        yield f"<h3>Heat maps</h3>{_grid(charts.heat_maps(game, trends.arrays), 'boards')}"
 
 
 def _errors(totals: Totals, summary: Summary) -> Iterator[str]:
@@ -130,7 +130,7 @@ def _errors(totals: Totals, summary: Summary) -> Iterator[str]:
         yield f"<h3>Games with an error, by cause</h3>{_table(causes.most_common())}"
         found = ((GAMES[name], *each) for name, trends in totals.trends.items() for each in trends.examples.values())
         yield _grid(_diagram(game, fen, message) for game, message, fen in found if fen)
-    yield f"<p>The first ones:</p><ul>{''.join(f'<li>{escape(each)}</li>' for each in totals.examples)}</ul>"
+    yield f"<p>First errors:</p><ul>{''.join(f'<li>{escape(each)}</li>' for each in totals.examples)}</ul>"
 
 
 def overview(summary: Summary) -> list[tuple[str, int | float]]:

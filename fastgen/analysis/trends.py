@@ -33,7 +33,7 @@ _BY_RESULT = dict.fromkeys(("1-0", "0-1"), "Won without a mate, as by resignatio
     "*": "Unfinished",
 }
 _REPLAY_CAUSES = {
-    pgn.BAD_MOVE: "a word is no legal move",
+    pgn.BAD_MOVE: "a move is illegal or unreadable",
     pgn.BAD_FEN: "the FEN tag is broken",
     pgn.BAD_VARIANT: "the variant is not supported",
     pgn.TWO_READINGS: "it is unclear how the ranks are numbered",

@@ -32,5 +32,5 @@ def is_board_like(board: object) -> bool:
 def foreign_fen(board: Any) -> str:
     """Of a python-chess board, with all that it knows of castling and en passant."""
     if (variant := getattr(board, "uci_variant", "chess")) != "chess":
-        raise ArgumentError(f"the board plays {quote(variant)}, but fastgen has no variant of chess but Chess960")
+        raise ArgumentError(f"the board plays {quote(variant)}, but the only supported chess variant is Chess960")
     return str(board.fen(shredder=bool(board.chess960), en_passant="fen"))

@@ -95,7 +95,7 @@ class Position:
 
     def illegal(self, move: str) -> IllegalMoveError:
         legal = sorted(self._listed(list_choices[self.game]))
-        choices = f"legal are {' '.join(legal)}" if legal else "the game is over"
+        choices = f"the legal moves are {' '.join(legal)}" if legal else "the game is over"
         return IllegalMoveError(f"{quote(move)} is illegal in {quote(self.fen())}: {choices}")
 
     def parse_move(self, text: str) -> Move:
@@ -169,7 +169,7 @@ def _position_causes(game: GameSpec, found: int, square: int) -> str:
         faults.MISPLACED_PIECE: f"a pawn stands on {where}, on a back rank"
         if is_chess
         else f"the piece on {where} can never reach that point",
-        faults.TOO_MANY_PIECES: f"too many pieces like the one on {where}: a side has 5 soldiers and 2 of other kinds",
+        faults.TOO_MANY_PIECES: f"too many pieces like the one on {where}: the limit is 5 soldiers, 2 of other kinds",
     }
     return "; ".join(cause for fault, cause in causes.items() if found & fault)
 

@@ -145,7 +145,7 @@ class Book:
             FastgenError: An input cannot be read, or an option is wrong. A game with an error only gives a warning.
         """
         if bad := build(locals())["bad_games"]:
-            warnings.warn(f"games with an error count up to that error: {bad:,} of them", stacklevel=2)
+            warnings.warn(f"games with an error ({bad:,}) were counted only up to that error", stacklevel=2)
         return cls(output)
 
     def moves(self, board: Board | str) -> list[BookEntry]:

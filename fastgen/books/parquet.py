@@ -50,13 +50,13 @@ class ParquetFile:
         self._file = pq.ParquetFile(path)
         details, version = self._file.metadata, (self._file.schema_arrow.metadata or {}).get(_VERSION_KEY, b"")
         if not version.isdigit():
-            raise FastgenError(f"{path} is a Parquet table, but no book: make one with `fastgen book`")
+            raise FastgenError(f"{path} is a Parquet table, but not a book: make one with `fastgen book`")
         check_version(f"the book {path}", int(version), VERSION)
         groups = [details.row_group(index) for index in range(details.num_row_groups)]
         keys = [group.column(0).statistics for group in groups if group.num_rows]
         bounds = [bound for each in keys if each and each.has_min_max for bound in (each.min, each.max)]
         if not self._file.schema_arrow.equals(_SCHEMA) or len(bounds) != 2 * len(keys) or bounds != sorted(bounds):
-            raise FastgenError(f"{path} has been changed: a book keeps its columns, and the order of its keys")
+            raise FastgenError(f"{path} has been changed: its columns are not a book's, or its keys are not sorted")
         self._path, self._bounds, self.size = path, bounds, details.num_rows
         self._group, self._lock = lru_cache(_GROUPS_KEPT)(self._read_group), threading.Lock()
 
@@ -65,7 +65,7 @@ class ParquetFile:
             table = self._file.read_row_group(index, ["key", "code", *COUNTS], use_threads=False)
         columns = [column.to_numpy() for column in table.columns]
         if (columns[0][1:] < columns[0][:-1]).any():
-            raise FastgenError(f"{self._path} has been changed: a book keeps the order of its keys")
+            raise FastgenError(f"{self._path} has been changed: a book must be sorted by key")
         return columns
 
     def moves(self, board: Board) -> Iterator[tuple[Move, list[int]]]:

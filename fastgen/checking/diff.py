@@ -14,7 +14,7 @@ from fastgen.counting.job import count
 from fastgen.counting.method import Method
 
 _LOOK_AT_THE_SEARCH = (
-    "So look at what its search keeps or skips: undoing moves, the hash table, or a shortcut in the last plies."
+    "So look at its recursion: undoing moves, the hash table, or a shortcut in the last plies (bulk counting)."
 )
 
 
@@ -144,7 +144,7 @@ class Differ:
             deeper = self._compare(place.after(move, text), depth - 1) if depth > 1 else None
             if deeper is None or deeper.agrees():
                 notes.append(f"The engine counts {theirs} for {move} at depth {depth}, not {right}.")
-                notes += ["Set up after that move, it counts right.", _LOOK_AT_THE_SEARCH] * (depth > 1)
+                notes += ["Started after that move, its perft is right.", _LOOK_AT_THE_SEARCH] * (depth > 1)
                 break
             place, found, depth, path = place.after(move, text), deeper, depth - 1, [*path, move]
         is_about_moves = not notes or depth == 1 and not found.has_moves
@@ -193,8 +193,8 @@ def _note_on_total(position: Position, found: Comparison, depth: int) -> str:
     if not found.has_moves and depth == 1:
         legal = " ".join(sorted(position.legal_moves())) or "none"
         counted = f"The engine counts {found.total} moves here, not {found.right_total}"
-        return f"{counted}, and prints no list of them. Legal are: {legal}."
+        return f"{counted}, and prints no list of them. Legal moves: {legal}."
     total = f"the engine's total is {found.total}, not {found.right_total}."
     if found.has_moves:
         return f"Each move's count is right, but {total}"
-    return f"Set up after each move it counts right, but {total} {_LOOK_AT_THE_SEARCH}"
+    return f"Started after each move, its perft is right, but {total} {_LOOK_AT_THE_SEARCH}"

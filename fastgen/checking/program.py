@@ -177,7 +177,7 @@ class Program(Engine):
     def _restart(self) -> None:
         """After a command that it took for something else, it may be searching, or dead."""
         if self._greet(self.protocol) is None:
-            raise EngineError(f"started again, the engine {self._running.how_it_ended()}{self.last_words()}")
+            raise EngineError(f"after a restart, the engine {self._running.how_it_ended()}{self.last_words()}")
         self._running.send(*self._changed_settings())
 
     def _find_dialect(self) -> _Dialect:

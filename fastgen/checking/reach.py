@@ -80,7 +80,7 @@ def _pawn(step: Step) -> str | None:
     if step.across or step.ahead not in (1, 2):
         return step.wrong_shape()
     if step.ahead == 2 and step.own_rank(step.origin) != 1:
-        return "a pawn steps twice only from its first square"
+        return "a pawn advances two squares only from its starting rank"
     if blockers := step.between():
         return f"the pawn's way is blocked on {blockers[0]}"
     return "a pawn cannot capture straight ahead" if is_capture else None

@@ -83,7 +83,7 @@ def _en_passant_victim(board: ChessBoard, step: Step) -> int | None:
 
 def _en_passant_fault(board: ChessBoard, step: Step, victim: int) -> str | None:
     if board._position().exact_fen().split()[3] != CHESS.square_name(step.target):
-        return f"captures en passant, but the pawn on {CHESS.square_name(victim)} has not just stepped twice"
+        return f"captures en passant, but the pawn on {CHESS.square_name(victim)} did not just move two squares"
     after = _moved(step.pieces, step.origin, step.target)
     del after[victim]
     return _danger(board, after)
@@ -105,7 +105,7 @@ def _fault(board: Board, move: str) -> str | None:
         return _castling_fault(board, move.count("-") == 1)
     parts = re.fullmatch(r"([a-z]-?\d+)([a-z]-?\d+)([a-z]?)", move)
     if not parts or parts[1] == parts[2]:
-        return "is no move"
+        return "is not a move"
     if off_board := [name for name in parts.group(1, 2) if name not in game.squares]:
         return f"is illegal: {off_board[0]} is off the board"
     step = Step(game, pieces, game.squares[parts[1]], game.squares[parts[2]])
@@ -115,7 +115,7 @@ def _fault(board: Board, move: str) -> str | None:
         return f"is illegal: the {step.name} on {parts[1]} is the opponent's"
     if isinstance(board, ChessBoard) and not parts[3]:
         if _is_castling(board, step):
-            return _castling_fault(board, step.target > step.origin) or "is a second spelling of a castling"
+            return _castling_fault(board, step.target > step.origin) or "repeats a castling move in another notation"
         if (victim := _en_passant_victim(board, step)) is not None:
             return _en_passant_fault(board, step, victim)
     if fault := obstacle(step):
@@ -142,7 +142,7 @@ def why_missing(board: Board, text: str) -> str:
     elif board.is_capture(move):
         action = "captures en passant"
     elif step.piece.piece_type == PieceType.PAWN and (step.across or step.ahead > 1):
-        action = "moves sideways, beyond the river" if step.across else "steps twice"
+        action = "moves sideways, beyond the river" if step.across else "advances two squares"
     else:
         action = f"moves to {text[2:4]}"
     if move.promotion:

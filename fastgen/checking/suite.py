@@ -151,7 +151,8 @@ class _Reader:
             return self._epd(line)
         counts = [_number("a count", cell) for cell in cells[1:]]
         if len(counts) == 2 and counts[1] > _MOST_REPLIES * counts[0]:
-            raise SuiteError("these are no counts of depths 1 and 2; for a depth, add the header fen,depth,nodes")
+            advice = "if the first is a depth, add the header fen,depth,nodes"
+            raise SuiteError(f"these numbers cannot be the counts at depths 1 and 2; {advice}")
         return self._read_fen(cells[0]), list(enumerate(counts, start=1))
 
 

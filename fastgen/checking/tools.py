@@ -139,5 +139,5 @@ def verify(
 
 def check_counter(has_engine: bool, device: str) -> None:
     if has_engine and device != "cpu":
-        raise ArgumentError("with --engine your engine counts, so --device cannot be used")
+        raise ArgumentError("with --engine your engine does the counting, so --device cannot be used")
     check_device(device)

@@ -95,12 +95,12 @@ def _print(report: Report) -> None:
     if "cuda" in report["backend"]:
         method += ["equal positions merged" if report["hash_mb"] else "no merging"]
     else:
-        table = f"{report['hash_mb']:,} MB hash and merging" if report["hash_mb"] else "no hash"
+        table = f"{report['hash_mb']:,} MB hash, transpositions merged" if report["hash_mb"] else "no hash"
         method = [plural(report["threads"], "thread"), *method, table]
     millions = report["nodes"] / 10**6 / report["seconds"]
     rate = f"{millions:,.1f} Mnps" if millions < 10**9 else f"{millions:.2e} Mnps"
     if report.get("resumed_units"):
-        rate = f"after {plural(report['resumed_units'], 'unit')} from the checkpoint"
+        rate = f"resumed with {plural(report['resumed_units'], 'work unit')} from the checkpoint"
     say(f"{report['seconds']:.3f} s, {rate} ({', '.join(method)}, {report['backend']})")
     if "distinct" in report:
         say(f"{report['distinct_seconds']:.3f} s for the distinct positions")
@@ -135,7 +135,7 @@ def perft(
     is_local = scheduler is None and device == "cpu"
     hash_mb = checked_hash(hash_mb, is_local=is_local)
     if distinct and (checkpoint or not is_local):
-        raise ArgumentError("--distinct runs on this machine's CPU in one go: no --checkpoint, --scheduler or --device")
+        raise ArgumentError("--distinct cannot be used with --checkpoint, --scheduler or --device cuda")
     from fastgen.counting.job import load_parts
     from fastgen.counting.local import check_device
     from fastgen.counting.method import Method

@@ -211,7 +211,7 @@ class UserCache(KernelCache):
         try:
             return options, fingerprint.of_function(function), [fingerprint.of_type(kind) for kind in signature]
         except UnknownValueError as unknown:
-            self._warn(f"fastgen cannot watch {unknown} for changes")
+            self._warn(f"fastgen cannot watch {unknown} for changes, so it cannot cache the code")
             return None
 
     def _warn(self, cause: str) -> None:

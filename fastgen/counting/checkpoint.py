@@ -44,7 +44,7 @@ class Checkpoint:
         if (fault := database.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
             raise sqlite3.DatabaseError(" ".join(fault.split()))
         if len(jobs := list(self._rows("job"))) != 1:
-            raise sqlite3.DatabaseError("it does not name one job")
+            raise sqlite3.DatabaseError("its table `job` must have exactly one row")
         self.job, self._units = Job(*jobs[0]), list(self._rows("units"))
 
     def _rows(self, table: str) -> Iterator[Any]:

@@ -90,7 +90,7 @@ def read_go(words: Sequence[str]) -> Go:
     if negative := [name for name in _LIMITS if go.numbers.get(name, 0) < 0]:
         raise FastgenError(f"{negative[0]} cannot be negative")
     if go.unknown and not (go.numbers or "infinite" in go.flags):  # a misspelt limit must not start an endless search
-        raise FastgenError(f"go has no {quote(go.unknown[0])}")
+        raise FastgenError(f"go has no parameter {quote(go.unknown[0])}")
     return go
 
 

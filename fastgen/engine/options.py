@@ -82,7 +82,7 @@ def checked_words(what: str, text: object, reserved: set[str] = _PROTOCOL_WORDS)
     if not isinstance(text, str) or not text or " ".join(text.split()) != text or not text.isprintable():
         raise ArgumentError(f"{what} must be words with single spaces between them, not {quote(text)}")
     if found := reserved.intersection(text.split()):
-        raise ArgumentError(f"{what} cannot have the protocol's word {min(found)!r}, as {quote(text)} does")
+        raise ArgumentError(f"{what} cannot contain the protocol keyword {min(found)!r}: {quote(text)}")
     return text
 
 

@@ -99,7 +99,7 @@ class Thinker:
         self._thread.start()
         request.is_due.wait()
         if earlier and not _ends_in_time(earlier, request):
-            say(complaint("the search function has not ended since an earlier search: it must heed limits.stop"))
+            say(complaint("the previous search is still running: the search function must check limits.stop"))
             has_ended.set()
         while not has_ended.wait(_GRACE_SECONDS) and thought.best is None and time.monotonic() < request.abandoned_at:
             pass

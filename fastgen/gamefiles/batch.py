@@ -44,7 +44,7 @@ def refuse(position: Position, word: str, first_rank: int) -> NoReturn:
     """Raise the error for a word that the kernels could not play."""
     if first_rank != layout.AS_ON_A_BOARD:
         ranks = f"with ranks {first_rank} to {first_rank + position.game.ranks - 1}"
-        raise FastgenError(f"{quote(word)} is not one legal move in {quote(position.fen())}, {ranks}")
+        raise FastgenError(f"{quote(word)} does not match exactly one legal move in {quote(position.fen())}, {ranks}")
     position.parse_move(word)
     raise FastgenError(f"{quote(word)} cannot be read")
 

@@ -133,7 +133,7 @@ def translate_xml(stream: Stream) -> Iterator[Translation]:
     if stream.peek(1):
         raise located(GameFileError, stream.name, _TOO_LARGE)
     if "<!DOCTYPE" in text.partition("<ChineseChessRecord")[0]:  # its entities could grow without limit
-        raise located(GameFileError, stream.name, "a CBF file has no DOCTYPE")
+        raise located(GameFileError, stream.name, "a CBF file must not have a DOCTYPE")
     try:
         root = ElementTree.fromstring(re.sub(r"\A<\?xml.*?\?>|[\0-\x08\x0b\x0c\x0e-\x1f]", "", text))
     except ElementTree.ParseError as error:

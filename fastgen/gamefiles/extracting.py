@@ -182,5 +182,5 @@ class Extraction:
                 done += source.size
             has_losses = any(self.counts[name] for name in ("unreadable", "bad_variations", "cut_off"))
             if is_input and (has_losses or self.reader.with_strays):
-                cause = "it is also an input, and not all could be read"
+                cause = "it is also an input, and part of the input could not be read"
                 raise FastgenError(f"{output} is left as it was: {cause}. Write to another file")

@@ -65,8 +65,8 @@ class GameFilter:
 
 
 def checked_bounds(name: str, least: Any, most: Any) -> tuple[int | None, int | None]:
-    least = None if least is None else whole_number(f"the least {name}", least, 0)
-    return least, None if most is None else whole_number(f"the greatest {name}", most, least or 0)
+    least = None if least is None else whole_number(f"the minimum {name}", least, 0)
+    return least, None if most is None else whole_number(f"the maximum {name}", most, least or 0)
 
 
 def game_filter(

@@ -194,7 +194,7 @@ def _members(stream: Stream, file: IO[bytes] | None, layers: int, is_in_archive:
             raise stream.error or cut_off(stream.name)
         yield Member(stream, False, is_in_archive, file)
     elif layers == _MOST_LAYERS:
-        raise located(GameFileError, stream.name, f"it is packed more than {_MOST_LAYERS} times over")
+        raise located(GameFileError, stream.name, f"it has more than {_MOST_LAYERS} layers of compression")
     elif compression:
         unpacked = Stream(stream.name, _unpacked(stream.name, compression.unpack(stream)))
         yield from _members(unpacked, None, layers + 1, is_in_archive)

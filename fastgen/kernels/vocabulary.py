@@ -447,7 +447,7 @@ def repetition_result(stack: Records, ply: int, history: Words) -> int:
     past = _checked_line(stack, ply, history)
     plies = _earlier(past, _SHORTEST_CYCLE)
     if plies == 0:
-        raise ArgumentError("the position is no repetition: ask jit.repetitions first")
+        raise ArgumentError("the position is not a repetition: check jit.repetitions first")
     return verdict(past, max(plies, _earlier(past, plies + 2)))[1]
 
 

@@ -87,7 +87,7 @@ def rows_of_users_records(records: Any, threads: int | None) -> tuple[GameSpec, 
     game = next((game for game in GAMES.values() if is_row and records.dtype == game.dtype), None)
     if game is None:
         given = f"an array of shape {records.shape}" if isinstance(records, np.ndarray) else quote(records)
-        raise ArgumentError(f"records must be a row of position records, such as board.stack(n), not {given}")
+        raise ArgumentError(f"records must be a 1-D array of position records, such as board.stack(n), not {given}")
     rows = np.empty(len(records), row_dtype(game))
 
     def pack(block: slice) -> None:

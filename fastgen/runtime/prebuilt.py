@@ -33,7 +33,7 @@ def targets_for(choice: str, machine: str = platform.machine()) -> dict[str, Tar
         # The name of a CPU implies features, which a restricted list would hide from the check against a host.
         if native.cpu != "generic" and (given := [name for name in CPU_VARIABLES if name in os.environ]):
             raise ArgumentError(
-                f"FASTGEN_PREBUILD=native is for all that this CPU offers: unset {given[0]}, or use all"
+                f"FASTGEN_PREBUILD=native uses all of this CPU's features: unset {given[0]}, or use 'all'"
             )
         return {choice: Target(native.cpu, native.features)}
     if choice != "all":

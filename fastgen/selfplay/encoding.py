@@ -252,7 +252,7 @@ class Encoding:
     def _input(self) -> str:
         if self._name is None:
             advice = "use positions.planes(), or a named encoding's observe(), which takes any environment of its game"
-            raise ArgumentError(f"an encoding from labels has no input planes of its own: {advice}")
+            raise ArgumentError(f"an encoding made by from_labels has no input planes of its own: {advice}")
         return self._name
 
     def observe(

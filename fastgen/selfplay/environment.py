@@ -69,7 +69,7 @@ def _as_positions(starts: Any, game: GameSpec, no_capture_limit: int | None) -> 
         return Positions.from_fens(starts, game=game.name)
     for row, start in enumerate(starts):
         if (own := getattr(start, "no_capture_limit", SIXTY_MOVES)) not in (SIXTY_MOVES, no_capture_limit):
-            raise ArgumentError(f"row {row} of starts has no_capture_limit={own}: give the environment the same")
+            raise ArgumentError(f"row {row} of starts has no_capture_limit={own}: the environment's value must match")
     return Positions.from_boards(starts)
 
 
@@ -223,7 +223,7 @@ class Environment:
     def _warn_of_lost_moves(self, rows: Any, stacklevel: int) -> None:
         if lost := self._games.root_plies[rows].max():
             cause = f"a pickle of format 1 kept no moves, so a game lacks the history of up to its first {lost} plies"
-            warnings.warn(f"{cause}; it is seen as if it began there, until it starts again", stacklevel=stacklevel)
+            warnings.warn(f"{cause}; until its reset, it is treated as starting after them", stacklevel=stacklevel)
 
     @contextmanager
     def _spans(self, encoding: str) -> Iterator[list[Span]]:

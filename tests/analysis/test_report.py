@@ -25,7 +25,8 @@ def test_it_tells_about_the_games(tmp_path):
     found = {name: (int(games), *re.findall(r'title="(\d+)%"', bar)) for name, games, bar in rows}
     assert found["Sicilian Defense"] == found["1400 to 1599"] == (4, "75", "25")
     assert found["1. f3 e5 2. g4 Qh4#"] == found["2000 to 2199"] == (1, "100")
-    counts = {"Time ran out": 4, "Checkmate": 1, "a word is no legal move": 1, "the variant is not supported": 1}
+    counts = {"Time ran out": 4, "Checkmate": 1}
+    counts |= {"a move is illegal or unreadable": 1, "the variant is not supported": 1}
     assert {name: found[name][0] for name in counts} == counts
     charts = set(re.findall(r'<img alt="([^"]*)"', page))
     assert charts > {"Length of the games", "Material on the board", "Time spent on a move", "Occupancy: Red"}

@@ -169,7 +169,7 @@ def test_malformed_text(name, text):
     ],
 )
 def test_illegal_text(fen, text):
-    with pytest.raises(IllegalMoveError, match=r"is illegal in .*: legal are"):
+    with pytest.raises(IllegalMoveError, match=r"is illegal in .*: the legal moves are"):
         ChessBoard(fen).parse_move(text)
 
 

@@ -123,7 +123,7 @@ def test_files_that_are_no_books(tmp_path):
     built(tmp_path, pgn([random_game("chess", 0)]))
     table, path = pq.read_table(tmp_path / "book.parquet"), tmp_path / "other"
     for content, cause in [
-        (table.replace_schema_metadata({}), "no book"),
+        (table.replace_schema_metadata({}), "not a book"),
         (table.replace_schema_metadata({"fastgen.book": "2"}), "version 2|format 2"),
         (table.drop_columns("wins"), "has been changed"),
         (table.sort_by("move"), "has been changed"),

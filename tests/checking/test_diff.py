@@ -132,7 +132,7 @@ def test_other_commands_and_totals(options):
     ("options", "fen", "path", "note"),
     [
         ("--bug no-en-passant", "7k/3p4/8/8/4P3/8/8/K7 w", ["e4e5", "d7d5"], "counts 4 moves here, not 5"),
-        ("--bug no-leg --game xiangqi --ranks 1", "3k5/9/9/9/9/9/9/9/R8/1N2K4 w", ["a1b1", "d9d8"], "Legal are"),
+        ("--bug no-leg --game xiangqi --ranks 1", "3k5/9/9/9/9/9/9/9/R8/1N2K4 w", ["a1b1", "d9d8"], "Legal moves"),
         ("--bug hash", "7k/8/8/8/8/8/8/K7 w", [], "hash table"),
     ],
 )

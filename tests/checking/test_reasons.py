@@ -33,7 +33,7 @@ def test_every_illegal_move_has_a_reason_and_no_legal_one_has(game):
     ("fen", "move", "reason"),
     [
         ("7k/8/8/K2pP2r/8/8/8/8 w - d6", "e5d6", "would leave the king in check from h5"),
-        ("7k/8/8/K2pP3/8/8/8/8 w", "e5d6", "the pawn on d5 has not just stepped twice"),
+        ("7k/8/8/K2pP3/8/8/8/8 w", "e5d6", "the pawn on d5 did not just move two squares"),
         ("5rk1/8/8/8/8/8/8/R3K2R w KQ", "e1g1", "through check on f1, from f8"),
         ("4r1k1/8/8/8/8/8/8/R3K2R w KQ", "e1a1", "out of check, from e8"),
         ("1k6/8/8/8/8/8/8/RN2K2R w KQ", "o-o-o", "on b1 is in the way"),

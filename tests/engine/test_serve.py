@@ -227,4 +227,4 @@ def test_a_function_that_never_ends_does_not_hang_the_next_search(served, monkey
 
     first, message, second = served(think, "go movetime 50;go movetime 50")
     release.set()
-    assert (first, "has not ended" in message, second) == ("bestmove e2e4", True, "bestmove (none)")
+    assert (first, "still running" in message, second) == ("bestmove e2e4", True, "bestmove (none)")

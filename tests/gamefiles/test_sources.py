@@ -140,7 +140,7 @@ def test_an_archive_of_several_formats():
         (zipped({"[Content_Types].xml": ""}), "Office"),
         (zipped({"notes.txt": "Dear diary"}), "notes.txt: this is text"),
         (zipped({"a.pgn": SMALL, "b.pgn": "%PDF-"}), "b.pgn: this is a PDF"),
-        (gzip.compress(gzip.compress(gzip.compress(gzip.compress(b"1. e4")))), "packed more than"),
+        (gzip.compress(gzip.compress(gzip.compress(gzip.compress(b"1. e4")))), "layers of compression"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -23,7 +23,7 @@ NO_KEYS = np.zeros(0, np.uint64)
         (lambda stack: jit.pieces(stack[0], jit.NO_PIECE, jit.WHITE), "piece type"),
         (lambda stack: jit.repetitions(stack, 2, NO_KEYS), "ply"),
         (lambda stack: jit.repetitions(stack, -1, NO_KEYS), "ply"),
-        (lambda stack: jit.repetition_result(stack, 0, NO_KEYS), "no repetition"),
+        (lambda stack: jit.repetition_result(stack, 0, NO_KEYS), "not a repetition"),
         (lambda stack: jit.see(stack[0], 1 | 18 << 7, (1, 2)), "values"),
         (lambda stack: jit.is_set(np.zeros(0, np.int64)), "empty"),
     ],

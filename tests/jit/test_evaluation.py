@@ -155,7 +155,7 @@ def test_what_is_no_record_is_refused(game):
         with pytest.raises(PositionError, match="record 2"):
             Positions.from_records(records)
     for wrong in (records[0], records[None], np.zeros(3), [records[0]]):
-        with pytest.raises(ArgumentError, match="row of position records"):
+        with pytest.raises(ArgumentError, match="1-D array of position records"):
             Positions.from_records(wrong)
     with pytest.raises(PositionError, match="row 1 has no record"):
         Positions.from_fens([BOARDS[game]().fen(), "x"], errors="flag").records()

@@ -253,7 +253,7 @@ def test_ctrl_c_leaves_no_step_half_done(monkeypatch):
 def test_boards_as_starts():
     assert len(Environment("px0", 2, starts=(XiangqiBoard() for _ in range(2)))) == 2
     assert len(Environment("px0", 2, starts=XiangqiBoard(no_capture_limit=9), no_capture_limit=9)) == 2
-    with pytest.raises(ArgumentError, match="no_capture_limit=9: give the environment the same"):
+    with pytest.raises(ArgumentError, match="no_capture_limit=9: the environment's value must match"):
         Environment("px0", 2, starts=XiangqiBoard(no_capture_limit=9))
     with pytest.raises(ArgumentError, match=r"row 0: .* is not a board"):
         Environment("lc0", 2, starts=[ChessBoard().fen(), ChessBoard()])

@@ -97,7 +97,7 @@ def load_cuda() -> None:
         raise
     except Exception as error:  # a library of the wrong version can raise anything
         if isinstance(error, ModuleNotFoundError) and error.name == "numba_cuda":
-            advice = 'install fastgen with its extra `cuda`, as in pip install ".[cuda]", or `cuda13` beside PyTorch'
+            advice = 'install fastgen with its extra `cuda`, as in pip install ".[cuda]", or `cuda13` if using PyTorch'
             raise FastgenError(f"the device 'cuda' needs numba-cuda: {advice}") from None
         cause = f"{type(error).__name__}: {one_line(error)}"
         raise FastgenError(f"numba-cuda is installed, but cannot be imported ({cause})") from error
@@ -111,7 +111,7 @@ def _card_of(process: int) -> Card:
     try:
         return Card(IS_SIMULATED)
     except Exception as error:  # each layer down to the driver has errors of its own
-        advice = "the device 'cuda' needs an NVIDIA GPU: install its driver, for the extra's version of CUDA"
+        advice = "the device 'cuda' needs an NVIDIA GPU: install a driver that supports the installed CUDA version"
         raise FastgenError(f"{advice} ({one_line(error).partition('. ')[0]})") from None
 
 
