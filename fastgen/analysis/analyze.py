@@ -11,8 +11,8 @@ from fastgen.analysis.charts import new_axes
 from fastgen.analysis.cluster import run_on_cluster
 from fastgen.analysis.options import Names, Options, PathName, checked_name, checked_options
 from fastgen.analysis.outputs import STANDARD_OUTPUT, format_of, table_writer
+from fastgen.analysis.pipeline import Pipeline, RowProgress
 from fastgen.analysis.report import report_page
-from fastgen.analysis.stream import Stream
 from fastgen.analysis.summary import Summary, Totals
 from fastgen.gamefiles.inputs import inputs_of
 from fastgen.runtime.files import checked_path, replacing
@@ -31,11 +31,11 @@ def _warn_of_nothing(totals: Totals, options: Options) -> None:
         warnings.warn(f"no game has the header {' or '.join(map(quote, missing))}", stacklevel=3)
 
 
-def _run_here(stream: Stream, output: Path | None) -> Totals:
-    totals, finish = Totals(), partial(stream.plan.finish, needs_table=output is not None)
+def _run_here(pipeline: Pipeline, output: Path | None) -> Totals:
+    totals, finish = Totals(), partial(pipeline.plan.finish, needs_table=output is not None)
     with (
-        table_writer(output, stream.plan.schema) if output else nullcontext() as write,
-        closing(stream.finished(finish)) as chunks,
+        table_writer(output, pipeline.plan.schema) if output else nullcontext() as write,
+        closing(pipeline.finished(finish)) as chunks,
     ):
         for table, more in chunks:
             totals.add(more)
@@ -65,7 +65,7 @@ def analyze(
     report: PathName | None = None,
     threads: int | None = None,
     scheduler: str | None = None,
-    progress: Callable[[float, int], None] | None = None,
+    progress: RowProgress | None = None,
 ) -> Summary:
     """Stream files of positions or games into one table, with a row for each position.
 
@@ -86,7 +86,7 @@ def analyze(
         where: A function of a game's headers. Keep the games for which it returns true.
         min_ply: Keep a game's rows from this ply on.
         max_ply: Keep a game's rows up to this ply.
-        game: As for `read_games`, like `chess960` and `encoding`.
+        game: As for `read_games`. So are `chess960` and `encoding`.
         report: An HTML page with charts to write. It needs the extra `plot`.
         threads: By default, one for each core.
         scheduler: The address of a Dask scheduler. The output is then a folder of Parquet files.
@@ -116,7 +116,7 @@ def analyze(
         totals = (
             run_on_cluster(sources, options, table, address, show)
             if address
-            else _run_here(Stream(sources, options, threads, show), table)
+            else _run_here(Pipeline(sources, options, threads, show), table)
         )
         summary = totals.summary(time.perf_counter() - began)
         if file:

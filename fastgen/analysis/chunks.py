@@ -10,13 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastgen.analysis.fields import any_lacks_fields, completed, field_cells
-from fastgen.analysis.lines import Rows
+from fastgen.analysis.lines import Parsed
 from fastgen.analysis.options import Options
 from fastgen.analysis.played import Played
 from fastgen.analysis.sniffing import column_named
 from fastgen.analysis.tables import Layout
 from fastgen.analysis.values import python_rows
-from fastgen.gamefiles.batch import Batch
+from fastgen.gamefiles.batch import GameBatch
 from fastgen.gamefiles.filters import GameFilter
 from fastgen.gamefiles.reader import Reader
 from fastgen.positions.making import rows_of_fens
@@ -24,7 +24,7 @@ from fastgen.positions.positions import Positions
 from fastgen.positions.texts import text_column
 from fastgen.spec.games import game_named
 from fastgen.spec.pgn import CELL_PADDING
-from fastgen.spec.rights import DroppedRights
+from fastgen.spec.warnings import DroppedRights
 
 _CELLS_AT_ONCE = 1024
 
@@ -53,7 +53,7 @@ def error_chunk(file: str, error: Exception) -> Chunk:
     return Chunk(file, Positions.from_fens([None], errors="flag"), errors={0: str(error)})
 
 
-def chunk_of_rows(layout: Layout, rows: Rows, options: Options) -> Chunk:
+def chunk_of_rows(layout: Layout, rows: Parsed, options: Options) -> Chunk:
     table, errors = rows
     texts, is_chess = _as_text(layout.source, table[layout.source]), layout.game == "chess"
     if layout.fields and any_lacks_fields(texts):
@@ -73,7 +73,7 @@ def chunk_of_rows(layout: Layout, rows: Rows, options: Options) -> Chunk:
     return Chunk(layout.name, positions, given, None, texts, errors, dropped=dropped)
 
 
-def chunk_of_batch(batch: Batch, options: Options, table: Any = None, first_number: int = 0) -> Chunk:
+def chunk_of_batch(batch: GameBatch, options: Options, table: Any = None, first_number: int = 0) -> Chunk:
     """`table` has a row for each game, from the one with `first_number` on."""
     table = None if table is None else table.take(batch.numbers - first_number)
     played = Played(batch, options.min_ply, options.max_ply, table)
@@ -100,7 +100,7 @@ def _keeps_row(keeps: GameFilter, rows: Iterator[dict[str, Any]], tags: dict[str
     return keeps(cells | {name: tag for name, tag in tags.items() if tag})
 
 
-def chunks_of_movetext(layout: Layout, rows: Rows, options: Options, reader: Reader) -> Iterator[Chunk]:
+def chunks_of_movetext(layout: Layout, rows: Parsed, options: Options, reader: Reader) -> Iterator[Chunk]:
     """Each row is a game, and its other cells are its headers."""
     for start in range(0, len(rows[0]), _CELLS_AT_ONCE):
         table = rows[0].slice(start, _CELLS_AT_ONCE)

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from fastgen.analysis.options import Options
 from fastgen.analysis.outputs import table_writer
+from fastgen.analysis.pipeline import RowProgress
 from fastgen.analysis.plan import Plan
-from fastgen.analysis.reading import InputReader, Span
+from fastgen.analysis.reading import Extent, InputReader
 from fastgen.analysis.splitting import split
-from fastgen.analysis.stream import Progress
 from fastgen.analysis.summary import Totals
 from fastgen.analysis.survey import survey
 from fastgen.analysis.tables import Layout
@@ -29,10 +29,10 @@ _PART = re.compile(r"part-\d{8}\.parquet")
 
 
 def _run_task(
-    plan: Plan, source: Input, layouts: list[Layout | None], span: Span | None, games: int, path: Path | None
+    plan: Plan, source: Input, layouts: list[Layout | None], extent: Extent | None, games: int, path: Path | None
 ) -> Totals:
     """It may run twice, if its worker is lost. Both runs write the same file, and whole."""
-    totals, works = Totals(), InputReader(plan.options, games).work(source, layouts, span)
+    totals, works = Totals(), InputReader(plan.options, games).work(source, layouts, extent)
     with table_writer(path, with_whole_keys(plan.schema)) if path else nullcontext() as write:
         for work in works:
             table, more = plan.finish(work(), write is not None)
@@ -73,7 +73,7 @@ def _data_set(path: Path) -> Iterator[Path]:
 
 
 def run_on_cluster(
-    inputs: list[Input], options: Options, output: Path | None, address: str, progress: Progress
+    inputs: list[Input], options: Options, output: Path | None, address: str, progress: RowProgress
 ) -> Totals:
     if pipes := [source.name for source in inputs if source.path is None]:
         raise ArgumentError(f"workers cannot read {pipes[0]}: with a scheduler, inputs must be files")
@@ -93,9 +93,9 @@ def run_on_cluster(
         )
         games_before = accumulate((each.games for each in splits), initial=0)
         tasks = [
-            (*file, span, games)
+            (*file, extent, games)
             for file, each, games in zip(files, splits, games_before, strict=False)
-            for span in each.spans
+            for extent in each.extents
         ]
         paths = [folder and folder / f"part-{number:08}.parquet" for number in range(len(tasks))]
         futures = [

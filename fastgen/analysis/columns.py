@@ -39,7 +39,7 @@ class Features:
 
     def signatures(self) -> Any:
         game, rows = self.positions._game, self.positions._rows
-        letters, codes = _SIGNATURE_ORDER[game.name], {piece.symbol(): code for code, piece in game.pieces.items()}
+        letters, codes = _SIGNATURE_ORDER[game.name], game.codes
         order = np.array([codes[letter] for letter in letters], np.int64), np.frombuffer(letters.encode(), np.uint8)
         data, offsets = np.empty(len(rows) * SIGNATURE_BYTES, np.uint8), np.zeros(len(rows) + 1, np.int32)
         write_signatures[game](rows, *order, data, offsets)
@@ -145,14 +145,14 @@ def expanded(names: list[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(chosen))
 
 
-def column_named(name: str) -> Column:
+def computed_column(name: str) -> Column:
     perft = _PERFT.fullmatch(name)
     return (pa.int64(), lambda of: of.positions.perft(int(perft[1]), threads=1)) if perft else _COLUMNS[name]
 
 
 def computed(name: str, features: Features, is_bad: Any) -> Any:
     """What is about the position is null in the bad rows. `is_bad` is None if there are none."""
-    kind, compute = _OF_GAMES.get(name) or column_named(name)
+    kind, compute = _OF_GAMES.get(name) or computed_column(name)
     if name in _OF_GAMES and features.played is None:
         return pa.nulls(len(features.positions), kind)
     values, is_bad = compute(features), None if name in _OF_GAMES else is_bad

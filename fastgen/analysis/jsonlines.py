@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
-from fastgen.analysis.lines import MAX_ROW_BYTES, Rows
+from fastgen.analysis.lines import MAX_ROW_BYTES, Parsed
 from fastgen.analysis.values import EXACT_IN_FLOAT, WIDE_INTEGER
 from fastgen.gamefiles.stream import CHUNK_BYTES, Stream
 from fastgen.spec.errors import FastgenError, quote
@@ -182,7 +182,7 @@ def growing_schemas(blocks: Iterable[bytes]) -> Iterator[Any]:
         yield pa.schema(_type_of(shape, ""))
 
 
-def read_json(block: bytes, schema: Any) -> Rows:
+def read_json(block: bytes, schema: Any) -> Parsed:
     """`schema` is that of the whole file."""
     with suppress(pa.ArrowInvalid):
         return _by_arrow(block, schema), {}

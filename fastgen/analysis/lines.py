@@ -17,7 +17,7 @@ from fastgen.gamefiles.stream import Stream
 from fastgen.spec.errors import FastgenError
 
 BLOCK_BYTES, MAX_ROW_BYTES = 1 << 21, 32 << 20
-Rows = tuple[Any, dict[int, str]]  # a table, and the errors of its rows
+Parsed = tuple[Any, dict[int, str]]  # a table, and the errors of its rows
 FEN, OPERATIONS = "\0fen", "operations"  # the columns of a list of positions; the first is not passed on
 _LINE_FEED, _RETURN = b"\n\r"
 
@@ -58,7 +58,7 @@ def blocks(stream: Stream, delimiter: str | None, size: int = BLOCK_BYTES) -> It
         yield rest
 
 
-def read_positions(block: bytes, has_operations: bool) -> Rows:
+def read_positions(block: bytes, has_operations: bool) -> Parsed:
     """Blank lines and those that begin with # are no rows."""
     data = np.frombuffer(block + b"\n", np.uint8)
     offsets = np.concatenate(([0], ((data == _LINE_FEED) | (data == _RETURN)).nonzero()[0] + 1)).astype(np.int32)
@@ -72,7 +72,7 @@ def read_positions(block: bytes, has_operations: bool) -> Rows:
     return pa.table({FEN: fens, OPERATIONS: operations}), {}
 
 
-def _ragged_csv(block: bytes, schema: Any, delimiter: str) -> Rows:
+def _ragged_csv(block: bytes, schema: Any, delimiter: str) -> Parsed:
     """A short row is filled up. A long one keeps its surplus in its last cell, and is an error."""
     rows, errors, width = list[list[Any]](), {}, len(schema)
     for row in csv.reader(io.StringIO(block.decode(), newline=""), delimiter=delimiter):
@@ -84,7 +84,7 @@ def _ragged_csv(block: bytes, schema: Any, delimiter: str) -> Rows:
     return pa.table([[row[index] for row in rows] for index in range(width)], schema=schema), errors
 
 
-def read_csv(block: bytes, schema: Any, delimiter: str) -> Rows:
+def read_csv(block: bytes, schema: Any, delimiter: str) -> Parsed:
     """Every cell stays text. A row of empty cells is no row."""
     try:
         table = pa.csv.read_csv(

@@ -17,7 +17,7 @@ from fastgen.analysis.summary import Totals
 from fastgen.analysis.tables import Layout, naming
 from fastgen.analysis.values import common_type
 from fastgen.spec.errors import ArgumentError, FastgenError
-from fastgen.spec.positions import REASONS
+from fastgen.spec.positions import STATUS_TEXTS
 
 CLASH_PREFIX = "input_"
 
@@ -63,7 +63,7 @@ class Plan:
         has_games = any(layout.has_games for layout in layouts)
         own = {"file": pa.string()} if len(layouts) > 1 else {}
         own |= (_types(columns.PLACE) if has_games else {}) | {"fen": pa.string()}
-        own |= {name: columns.column_named(name)[0] for name in options.columns}
+        own |= {name: columns.computed_column(name)[0] for name in options.columns}
         own |= (_types(columns.REMARKS) if has_games else {}) | {"error": pa.string()}
         given: dict[str, Any] = {}
         for column in (column for layout in layouts for column in layout.passed_on):
@@ -96,7 +96,7 @@ class Plan:
             fens = chunk.positions._fen_column(1)
             found["fen"] = fens if is_bad is None or chunk.texts is None else pc.coalesce(fens, chunk.texts)
         if is_bad is not None:
-            found["error"] = pa.array(REASONS, pa.string()).take(status)
+            found["error"] = pa.array(STATUS_TEXTS, pa.string()).take(status)
         if chunk.errors:
             errors = np.full(size, None, object)
             errors[list(chunk.errors)] = list(chunk.errors.values())

@@ -1,15 +1,14 @@
 """The rows that a batch of games gives, and what its games and moves say about each."""
 
 import math
-import re
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from fastgen.analysis.values import python_values
-from fastgen.gamefiles.batch import Batch
-from fastgen.gamefiles.filters import clock_of
+from fastgen.gamefiles.batch import GameBatch
+from fastgen.gamefiles.filters import BLACK_RATING_TAGS, TIME_CONTROL_TAGS, WHITE_RATING_TAGS, clock_of, rating_of
 from fastgen.gamefiles.game import decided
 from fastgen.positions.histories import GameRows
 from fastgen.positions.making import rows_of_records
@@ -20,13 +19,6 @@ from fastgen.spec import pgn
 from fastgen.spec.positions import BAD_GAME, MOVE_TEXT_BYTES, MoveFacts
 
 _RESULTS = short_texts(pgn.RESULTS)
-_RATING = re.compile(r"\s*(\d{1,4})(?:\.0*|\?)?\s*")  # pychess.org marks a provisional one with ?
-
-
-@lru_cache(1 << 13)
-def _rating(text: str | None) -> int | None:
-    found = _RATING.fullmatch(text or "")
-    return int(found[1]) or None if found else None
 
 
 def _floats(values: Any) -> Any:
@@ -39,7 +31,7 @@ class Played:
     `table` has a row for each game, if they come from one. Its cells count as tags.
     """
 
-    def __init__(self, batch: Batch, min_ply: int, max_ply: int | None, table: Any) -> None:
+    def __init__(self, batch: GameBatch, min_ply: int, max_ply: int | None, table: Any) -> None:
         self.batch, self._table = batch, table
         lengths = batch.games["rows_stop"] - batch.games["rows_start"]
         self._sizes, self._remarks, records = lengths.clip(1), batch.rows, batch.positions
@@ -108,8 +100,7 @@ class Played:
         return np.array([pgn.RESULTS.index(decided(tag or "")) or ending or pgn.UNFINISHED for tag, ending in pairs])
 
     def ratings(self, is_white: bool) -> list[int | None]:
-        names = ("WhiteElo", "RedElo", "white_rating") if is_white else ("BlackElo", "black_rating")
-        return list(map(_rating, self.tag(*names)))
+        return list(map(rating_of, self.tag(*(WHITE_RATING_TAGS if is_white else BLACK_RATING_TAGS))))
 
     def game_rows(self) -> GameRows:
         """All that `observe` needs of the games, which is little enough to keep with each batch."""
@@ -159,7 +150,7 @@ class Played:
     @cached_property
     def times(self) -> tuple[Any, Any]:
         """The mover's clock before each move, and the time spent on it."""
-        controls = [clock_of(control or "") for control in self.tag("TimeControl", "time_control")]
+        controls = [clock_of(control or "") for control in self.tag(*TIME_CONTROL_TAGS)]
         bases, increments = np.array([control[1:] if control else (np.nan, np.nan) for control in controls]).T
         before, after, starts = np.roll(self._remarks["clock"], 1), self._next("clock"), self.ends - self._sizes
         gained = np.zeros((len(bases), 2))

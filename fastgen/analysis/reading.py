@@ -1,4 +1,4 @@
-"""From an input, or a span of it, to pieces. Each comes as work that any thread may finish."""
+"""From an input, or an extent of it, to pieces. Each comes as work that any thread may finish."""
 
 import io
 from collections.abc import Callable, Iterator
@@ -8,10 +8,10 @@ from typing import Any
 
 from fastgen.analysis import tables
 from fastgen.analysis.chunks import Chunk, chunk_of_batch, chunk_of_rows, chunks_of_movetext, error_chunk
-from fastgen.analysis.lines import Rows
+from fastgen.analysis.lines import Parsed
 from fastgen.analysis.options import Options
 from fastgen.analysis.tables import Layout
-from fastgen.gamefiles.batch import Batch
+from fastgen.gamefiles.batch import GameBatch
 from fastgen.gamefiles.inputs import Input
 from fastgen.gamefiles.reader import Mark, Reader
 from fastgen.gamefiles.sources import Member, file_members
@@ -24,7 +24,7 @@ Work = Callable[[], Chunk]
 
 
 @dataclass(frozen=True)
-class Span:
+class Extent:
     """Row groups of Parquet, or bytes of plain UTF-8."""
 
     part: range
@@ -60,10 +60,10 @@ class InputReader:
         """How much of the present input has been read."""
         return self._fraction()
 
-    def _of_batches(self, batches: Iterator[Batch]) -> Iterator[Work]:
+    def _of_batches(self, batches: Iterator[GameBatch]) -> Iterator[Work]:
         return (partial(chunk_of_batch, batch.with_errors(), self._options) for batch in batches)
 
-    def _of_parts(self, layout: Layout, parts: Iterator[Callable[[], Rows]]) -> Iterator[Work]:
+    def _of_parts(self, layout: Layout, parts: Iterator[Callable[[], Parsed]]) -> Iterator[Work]:
         if not layout.has_games:
             load(game_named(layout.game), *self._options.parts)
         for part in parts:
@@ -74,40 +74,40 @@ class InputReader:
             else:
                 yield partial(lambda part: chunk_of_rows(layout, part(), self._options), part)
 
-    def _binary_parts(self, layout: Layout, member: Member, span: Span | None) -> Iterator[Callable[[], Rows]]:
+    def _binary_parts(self, layout: Layout, member: Member, extent: Extent | None) -> Iterator[Callable[[], Parsed]]:
         with tables.opened_binary(member, layout.kind) as reader:
             total, done = reader.metadata.num_rows if layout.kind == tables.PARQUET else 0, 0
-            for table in tables.binary_tables(layout.name, reader, span.part if span else None):
+            for table in tables.binary_tables(layout.name, reader, extent.part if extent else None):
                 done += len(table)
                 if total and member.file:
                     self._fraction = partial(_given, done / total)
                 yield partial(_given, (table, {}))
 
-    def _of_member(self, layout: Layout, member: Member, span: Span | None) -> Iterator[Work]:
+    def _of_member(self, layout: Layout, member: Member, extent: Extent | None) -> Iterator[Work]:
         if layout.kind in tables.BINARY.values():
-            return self._of_parts(layout, self._binary_parts(layout, member, span))
-        if span:
-            stream = Stream(layout.name, _range_of(member.file, span.part))
+            return self._of_parts(layout, self._binary_parts(layout, member, extent))
+        if extent:
+            stream = Stream(layout.name, _range_of(member.file, extent.part))
         elif layout.kind == tables.GAMES:
             return self._of_batches(self.games.member(member))
         else:
             stream, _ = tables.decoded(member, self._options.encoding, self._options.game)
             stream.read(layout.skip)
-        if span and layout.kind == tables.GAMES:
+        if extent and layout.kind == tables.GAMES:
             return self._of_batches(
-                self.games.resume(stream, span.mark) if span.mark else self.games.member(Member(stream, True))
+                self.games.resume(stream, extent.mark) if extent.mark else self.games.member(Member(stream, True))
             )
         return self._of_parts(layout, tables.text_parts(layout, stream))
 
-    def work(self, source: Input, layouts: list[Layout | None], span: Span | None = None) -> Iterator[Work]:
+    def work(self, source: Input, layouts: list[Layout | None], extent: Extent | None = None) -> Iterator[Work]:
         """A file that is cut off gives its whole rows or games, and then a bad row that says so."""
-        self.games.count += span.games_before if span else 0
+        self.games.count += extent.games_before if extent else 0
         with source.opened() as file:
             is_file = isinstance(file, io.IOBase)
             self._fraction = (lambda: 1.0 if file.closed else file.tell() / max(source.size, 1)) if is_file else float
             try:
                 for index, member in enumerate(file_members(source.name, file, is_file)):
                     if layout := layouts[index] if index < len(layouts) else None:
-                        yield from self._of_member(layout, member, span)
+                        yield from self._of_member(layout, member, extent)
             except CutOffError as error:
                 yield partial(error_chunk, source.name, error)

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from fastgen.analysis.chunks import Chunk
 from fastgen.analysis.options import Names, PathName, checked_options
-from fastgen.analysis.stream import Progress, Stream
+from fastgen.analysis.pipeline import Pipeline, RowProgress
 from fastgen.gamefiles.inputs import inputs_of
 from fastgen.positions.histories import GameRows, Span, span_of_positions
 from fastgen.positions.positions import Positions
@@ -18,7 +18,7 @@ from fastgen.runtime.sharing import in_turns
 from fastgen.spec.errors import FastgenError
 from fastgen.spec.game import GameSpec
 from fastgen.spec.limits import checked_threads, whole_number
-from fastgen.spec.rights import DroppedRights
+from fastgen.spec.warnings import DroppedRights
 
 
 @dataclass(frozen=True)
@@ -62,19 +62,19 @@ def _joined(parts: list[Batch]) -> Batch:
     )
 
 
-def _pieces(stream: Stream) -> Generator[Batch]:
+def _pieces(pipeline: Pipeline) -> Generator[Batch]:
     """A batch for each chunk. It holds no Scan, so that dropping one closes it at once."""
     dropped = DroppedRights()
 
     def finish(chunk: Chunk) -> tuple[Batch, DroppedRights]:
         part = chunk.played.game_rows() if chunk.played else chunk.positions
-        return Batch(chunk.positions, stream.plan.table(chunk), (part,)), chunk.dropped
+        return Batch(chunk.positions, pipeline.plan.table(chunk), (part,)), chunk.dropped
 
-    with closing(stream.finished(finish)) as pieces:
+    with closing(pipeline.finished(finish)) as pieces:
         for piece, more in pieces:
             dropped += more
             yield piece
-    dropped.warn(stream.plan.options.chess960)
+    dropped.warn(pipeline.plan.options.chess960)
 
 
 def _resized(pieces: Generator[Batch], rows: int) -> Generator[Batch]:
@@ -104,21 +104,21 @@ class Scan:
     once. Leaving a loop stops the reading.
     """
 
-    def __init__(self, stream: Stream, rows: int) -> None:
-        self._stream, self._rows, self._was_read = stream, rows, False
+    def __init__(self, pipeline: Pipeline, rows: int) -> None:
+        self._pipeline, self._rows, self._was_read = pipeline, rows, False
         self._begun: Iterator[Batch] | None = None  # by `next`
         self._beginning = threading.Lock()  # or two threads that call `next` would each read it all
 
     @property
     def schema(self) -> Any:
         """The pyarrow schema of every batch's table."""
-        return self._stream.plan.schema
+        return self._pipeline.plan.schema
 
     def _start(self) -> Generator[Batch]:
-        if self._was_read and (pipes := [source.name for source in self._stream.inputs if source.pipe]):
+        if self._was_read and (pipes := [source.name for source in self._pipeline.inputs if source.pipe]):
             raise FastgenError(f"{pipes[0]} has been read already, and a pipe can be read only once")
         self._was_read = True
-        return _pieces(self._stream)
+        return _pieces(self._pipeline)
 
     def __iter__(self) -> Iterator[Batch]:
         begun, self._begun = self._begun, None
@@ -156,7 +156,7 @@ def scan(
     chess960: bool = False,
     encoding: str | None = None,
     threads: int | None = None,
-    progress: Progress | None = None,
+    progress: RowProgress | None = None,
 ) -> Scan:
     """Stream the rows that `analyze` would write into your program. Memory does not grow with the input.
 
@@ -167,4 +167,4 @@ def scan(
     """
     options = checked_options(locals(), writes_fens=False)
     rows = whole_number("rows", rows, 1, 1 << 31)
-    return Scan(Stream(inputs_of(inputs, []), options, checked_threads(threads), progress), rows)
+    return Scan(Pipeline(inputs_of(inputs, []), options, checked_threads(threads), progress), rows)

@@ -1,4 +1,4 @@
-"""Dividing an input into spans that can be read apart, and counting its games so that they can be numbered."""
+"""Dividing an input into extents that can be read apart, and counting its games so that they can be numbered."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fastgen.analysis import lines, tables
 from fastgen.analysis.options import Options
-from fastgen.analysis.reading import InputReader, Span
+from fastgen.analysis.reading import Extent, InputReader
 from fastgen.analysis.tables import Layout
 from fastgen.gamefiles.decoding import wide_encoding
 from fastgen.gamefiles.filters import GameFilter
@@ -16,11 +16,11 @@ from fastgen.gamefiles.sources import Member, file_members
 from fastgen.spec.errors import CutOffError
 
 _DIVISIBLE = tables.GAMES, tables.POSITIONS, tables.CSV, tables.JSON_LINES
-Spans = list[Span | None]  # None is the whole input
+Extents = list[Extent | None]  # None is the whole input
 
 
 class Split(NamedTuple):
-    spans: Spans
+    extents: Extents
     games: int
 
 
@@ -40,8 +40,10 @@ def _row_groups(layout: Layout, member: Member, size: int) -> Split:
         [0, *accumulate(numbers)] for numbers in ([g.total_byte_size + 1 for g in groups], [g.num_rows for g in groups])
     )
     cuts = list(map(offsets.index, _spaced(offsets, size)))
-    spans: Spans = [Span(range(start, stop), None, rows[start] * layout.has_games) for start, stop in pairwise(cuts)]
-    return Split(spans or [None], rows[-1] * layout.has_games)
+    extents: Extents = [
+        Extent(range(start, stop), None, rows[start] * layout.has_games) for start, stop in pairwise(cuts)
+    ]
+    return Split(extents or [None], rows[-1] * layout.has_games)
 
 
 def _row_ends(layout: Layout, member: Member, options: Options, size: int) -> list[int]:
@@ -63,7 +65,7 @@ def split(source: Input, layouts: list[Layout | None], options: Options, size: i
         if layout and is_plain and not layout.has_games and source.size > size:
             ends = _row_ends(layout, member, options, size)
             if ends[-1] == source.size:
-                return Split([Span(range(*pair)) for pair in pairwise(_spaced(ends, size))] or [None], 0)
+                return Split([Extent(range(*pair)) for pair in pairwise(_spaced(ends, size))] or [None], 0)
     has_marks = is_plain and layout is not None and layout.kind == tables.GAMES and source.size > size
     if not (has_marks or needs_count and any(each and each.has_games for each in layouts)):
         return Split([None], 0)
@@ -75,6 +77,6 @@ def split(source: Input, layouts: list[Layout | None], options: Options, size: i
     if not has_marks or max(marks, default=0) != source.size:
         return Split([None], reader.games.count)
     return Split(
-        [Span(range(start, stop), marks.get(start)) for start, stop in pairwise(_spaced([0, *marks], size))],
+        [Extent(range(start, stop), marks.get(start)) for start, stop in pairwise(_spaced([0, *marks], size))],
         reader.games.count,
     )

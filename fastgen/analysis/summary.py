@@ -11,8 +11,8 @@ from fastgen.analysis.columns import Features
 from fastgen.analysis.trends import Trends
 from fastgen.spec.errors import public
 from fastgen.spec.pgn import RESULTS
-from fastgen.spec.positions import REASONS
-from fastgen.spec.rights import DroppedRights
+from fastgen.spec.positions import STATUS_TEXTS
+from fastgen.spec.warnings import DroppedRights
 
 MOST_EXAMPLES = 20
 _IN_GAME = "a game has an error"
@@ -66,14 +66,14 @@ class Totals:
         valid = status == 0
         status[list(chunk.errors)] = 0
         reasons = Counter(
-            {str(REASONS[code]): int(count) for code, count in enumerate(np.bincount(status)) if code and count}
+            {str(STATUS_TEXTS[code]): int(count) for code, count in enumerate(np.bincount(status)) if code and count}
         )
         reasons.update(_IN_GAME if chunk.played else error for error in chunk.errors.values())
         examples = [
             f"{chunk.file}: {error}" for error in chunk.errors.values() if not chunk.played and chunk.file not in error
         ]
         for row in status.nonzero()[0][:MOST_EXAMPLES].tolist():
-            examples.append(f"{chunk.file}: {REASONS[status[row]]}: {(chunk.texts[row].as_py() or '')[:200]}")
+            examples.append(f"{chunk.file}: {STATUS_TEXTS[status[row]]}: {(chunk.texts[row].as_py() or '')[:200]}")
         counts = {
             "rows": len(status),
             "valid": valid.sum(),

@@ -4,7 +4,6 @@ import re
 import warnings
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import PurePosixPath
 from typing import Any
 
 import pyarrow as pa
@@ -14,8 +13,7 @@ from fastgen.analysis.options import Options
 from fastgen.analysis.tables import Layout, naming
 from fastgen.gamefiles import formats
 from fastgen.gamefiles.inputs import Input
-from fastgen.gamefiles.reader import GAME_SUFFIXES
-from fastgen.gamefiles.sources import COMPRESSIONS, Member, file_members
+from fastgen.gamefiles.sources import GAME_SUFFIXES, Member, file_members, inner_suffix
 from fastgen.gamefiles.stream import HEAD_BYTES, Stream
 from fastgen.positions.making import game_of_column
 from fastgen.positions.texts import text_column
@@ -35,11 +33,6 @@ _JSON_BLOCK_BYTES = 1 << 17  # small, since each of its rows may bring a new key
 
 class _NoPositionsError(FastgenError):
     pass
-
-
-def _suffix(name: str) -> str:
-    path = PurePosixPath(name.lower())
-    return (path.with_suffix("") if path.suffix in COMPRESSIONS else path).suffix
 
 
 def _with_source(layout: Layout, sample: Any, options: Options) -> Layout:
@@ -74,7 +67,7 @@ def _head(stream: Stream) -> bytes:
 
 def _text_layout(stream: Stream, mark: int, options: Options, is_one_of_many: bool) -> tuple[Layout, bytes]:
     """And the first rows."""
-    name, suffix, data = stream.name, _suffix(stream.name), _head(stream)
+    name, suffix, data = stream.name, inner_suffix(stream.name), _head(stream)
     if remarks := _REMARKS_BEFORE_JSON.match(data, mark):
         mark = remarks.end()
     stream.read(mark)
@@ -146,7 +139,10 @@ def survey(source: Input, options: Options) -> list[Layout | None]:
                         if kind
                         else str(error)
                     )
-                    if not (source.is_in_folder or member.is_in_archive) or _suffix(member.stream.name) in _SUFFIXES:
+                    if (
+                        not (source.is_in_folder or member.is_in_archive)
+                        or inner_suffix(member.stream.name) in _SUFFIXES
+                    ):
                         raise FastgenError(cause + _ADVICE.get(kind or "", "")) from error
                     warnings.warn(f"{cause}; it is passed over", stacklevel=2)
                     layouts.append(None)

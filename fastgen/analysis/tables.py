@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fastgen.analysis import jsonlines, lines
-from fastgen.analysis.lines import Rows
+from fastgen.analysis.lines import Parsed
 from fastgen.analysis.sniffing import distinct_names
 from fastgen.gamefiles.decoding import as_utf8
 from fastgen.gamefiles.sources import Member
@@ -65,7 +65,7 @@ def decoded(member: Member, encoding: str | None, game: str | None) -> tuple[Str
     return stream, len(codecs.BOM_UTF8) * (stream.peek(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8)
 
 
-def parse(layout: Layout, block: bytes) -> Rows:
+def parse(layout: Layout, block: bytes) -> Parsed:
     with naming(layout.name):
         if layout.kind == POSITIONS:
             return lines.read_positions(block, lines.OPERATIONS in layout.schema.names)
@@ -85,7 +85,7 @@ def _smaller_blocks(block: bytes, width: int, delimiter: str | None) -> Iterable
     return [block] if parts == 1 else lines.blocks(Stream("", [block]), delimiter, len(block) // parts + 1)
 
 
-def text_parts(layout: Layout, stream: Stream) -> Iterator[Callable[[], Rows]]:
+def text_parts(layout: Layout, stream: Stream) -> Iterator[Callable[[], Parsed]]:
     """The stream is at a row. Any thread may then parse each part."""
     width = width_of(layout.schema)
     if layout.kind == JSON:

@@ -13,7 +13,7 @@ from fastgen.runtime.parts.position import FENS
 from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, quote
 from fastgen.spec.game import GameSpec
-from fastgen.spec.games import game_meant, game_named
+from fastgen.spec.games import check_chess960, game_meant, game_named
 from fastgen.spec.limits import checked_flag
 from fastgen.spec.xiangqi import XIANGQI
 
@@ -38,7 +38,7 @@ def _with_history(source: Any, game: str | None, chess960: bool) -> Any:
         return as_board(source)
     if game_of(source, game) is CHESS:
         return ChessBoard(source, chess960=chess960)
-    Position.from_fen(game=XIANGQI.name, chess960=chess960)  # refuses the option
+    check_chess960(XIANGQI, checked_flag("chess960", chess960))
     return XiangqiBoard(source)
 
 

@@ -128,4 +128,10 @@ class ChessBoard(Board, _game=CHESS):
         self.push(move)
         return move
 
-    parse_uci, push_uci = parse_san, push_san
+    def parse_uci(self, text: str) -> Move:
+        """The same as `parse_san`."""
+        return self.parse_move(text)
+
+    def push_uci(self, text: str) -> Move:
+        """The same as `push_san`."""
+        return ChessBoard.push_san(self, text)

@@ -22,7 +22,7 @@ def placement(game: GameSpec, letters: Letters) -> str:
 def letter_of(game: GameSpec, piece: object) -> str:
     """For a letter, a `Piece`, or python-chess's."""
     letter = piece.symbol() if hasattr(piece, "symbol") else piece
-    known = {each.symbol() for each in game.pieces.values()}
+    known = set(game.codes)
     if not isinstance(letter, str) or letter not in known and (game is CHESS or letter.lower() not in WXF_KINDS):
         raise ArgumentError(f"a {game.name} piece is a Piece or one of {''.join(sorted(known))}, not {quote(piece)}")
     return letter

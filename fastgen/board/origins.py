@@ -2,11 +2,14 @@
 
 import re
 from typing import Any
+from unicodedata import normalize
 
 from fastgen.spec.errors import ArgumentError, quote
 
 _MOVES = re.compile(r"\smoves(?:\s|$)", re.IGNORECASE)
 _COMMAND = re.compile(r"^\s*(?:position\s+)?(?:fen\s+)?", re.IGNORECASE)
+# What stands between moves in a pasted game. A dot and a digit are WXF in 25.6, but not in 1.0-0 or 1.25=6.
+_BETWEEN_MOVES = re.compile(r"(?<!\S)(?:\d*\.+(?!\d(?!-0|\d[-+=.]\d))|e\.?p\.?(?!\S)|(?:1-0|0-1|1\D2-1\D2|\*)\s*$)")
 
 
 def is_line(source: object) -> bool:
@@ -18,6 +21,11 @@ def split_line(text: str) -> tuple[str, str]:
     """The FEN and the moves of `[position] [fen] FEN [moves ...]`."""
     fen, *moves = _MOVES.split(text, maxsplit=1)
     return _COMMAND.sub("", fen) if moves or fen.lstrip()[:4].lower() in ("posi", "fen ") else fen, "".join(moves)
+
+
+def move_words(text: str) -> list[str]:
+    """The moves of a pasted line, without their numbers, commas or a result."""
+    return _BETWEEN_MOVES.sub("", normalize("NFKC", text).replace(",", " ")).split()
 
 
 def is_move_like(move: object) -> bool:

@@ -16,7 +16,6 @@ from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import (
     LONGEST_QUOTE,
     AmbiguousMoveError,
-    ArgumentError,
     FenError,
     IllegalMoveError,
     InvalidMoveError,
@@ -24,10 +23,10 @@ from fastgen.spec.errors import (
     quote,
 )
 from fastgen.spec.game import GameSpec
-from fastgen.spec.games import game_meant, game_of_fen
+from fastgen.spec.games import check_chess960, game_meant, game_of_fen
 from fastgen.spec.limits import checked_flag
 from fastgen.spec.records import FEN_DASH, FEN_SPACE, MAX_CLOCK, MAX_FEN_BYTES, NOT_A_MOVE
-from fastgen.spec.rights import DroppedRights
+from fastgen.spec.warnings import DroppedRights
 
 _CHESS_HINTS = {
     r"[平进進退]|^[A-Z]\d[-+=.]\d$": "it looks like a xiangqi move",
@@ -49,8 +48,7 @@ class Position:
         chosen = game_meant(fen, game)
         if fen is None or fen.strip() == "startpos":
             fen = chosen.start_fen
-        if chess960 and chosen is not CHESS:
-            raise ArgumentError(f"chess960 is a form of chess, but the game is {chosen.name}")
+        check_chess960(chosen, chess960)
         text, records = fen.encode(errors="backslashreplace"), np.zeros(1, chosen.dtype)
         found, where = compiled.read_fen[chosen](records, np.frombuffer(text, np.uint8), chess960)
         if found:

@@ -1,6 +1,5 @@
 """A position with the moves that led to it: playing, taking back, copying and pickling."""
 
-import re
 from contextlib import suppress
 from copy import deepcopy
 from typing import Any, ClassVar, NoReturn, Self
@@ -9,16 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.board.move import Move, move_table
-from fastgen.board.origins import foreign_fen, is_board_like, is_move_like, split_line
+from fastgen.board.origins import foreign_fen, is_board_like, is_move_like, move_words, split_line
 from fastgen.board.position import Position
 from fastgen.runtime.entries import EntryPoint
 from fastgen.runtime.loader import compiled_method, load
 from fastgen.runtime.parts import board as compiled
 from fastgen.runtime.parts.position import FENS
+from fastgen.runtime.pickling import added_attributes, adopt
 from fastgen.runtime.sharing import immortal
 from fastgen.spec import board as questions
 from fastgen.spec.arrays import Moves, Records, Words, aligned_zeros
-from fastgen.spec.attributes import added_attributes, adopt
 from fastgen.spec.board import Native, state_layout
 from fastgen.spec.errors import (
     AmbiguousMoveError,
@@ -37,7 +36,6 @@ from fastgen.spec.records import MOVE_CODES
 
 PICKLE_VERSION = 1
 _SPARE_PLIES = 16
-_MOVE_NUMBER = r"(?<!\S)\d+\.+(?!\d)"  # 17.6 is a move in WXF
 _COMPILED: dict[str, EntryPoint[Any]] = {
     "_ask": compiled.ask,
     "legal_moves": compiled.legal_moves,
@@ -95,7 +93,7 @@ class MoveStack(Native):
             return self._start_like(source, chess960)
         fen, moves = split_line(source) if isinstance(source, str) else (source, "")
         self._start(Position.from_fen(fen, game=self._game.name, chess960=chess960))
-        self._replay(re.sub(_MOVE_NUMBER, "", moves).split() if moves else [])
+        self._replay(move_words(moves) if moves else [])
 
     def _start_like(self, board: Any, chess960: bool) -> None:
         is_own, game = isinstance(board, MoveStack), self._game.name

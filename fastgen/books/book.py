@@ -14,12 +14,12 @@ import pyarrow as pa
 
 from fastgen.analysis.chunks import Chunk
 from fastgen.analysis.options import Names, PathName, checked_options
-from fastgen.analysis.stream import Progress, Stream
+from fastgen.analysis.pipeline import Pipeline, RowProgress
 from fastgen.board.base import Board
 from fastgen.board.boards import board_of
 from fastgen.board.move import Move
 from fastgen.books import parquet, polyglot
-from fastgen.books.tally import Tally, scratch_beside
+from fastgen.books.sums import EntrySums, scratch_beside
 from fastgen.gamefiles.inputs import inputs_of
 from fastgen.runtime.files import checked_path, replacing
 from fastgen.runtime.parts.books import BOOK_ENTRIES, MERGING, list_entries
@@ -61,7 +61,7 @@ def _reading(path: Path) -> Iterator[None]:
         raise FastgenError(f"the book {path} cannot be read: {getattr(error, 'strerror', None) or error}") from error
 
 
-def count_games(stream: Stream, most: int, min_games: int, output: Path) -> Counter[str]:
+def count_games(pipeline: Pipeline, most: int, min_games: int, output: Path) -> Counter[str]:
     """Write the book, and return the numbers of "games" and of "bad_games"."""
     write, found = _WRITERS[output.suffix.lower()], Counter[str]()
 
@@ -76,12 +76,12 @@ def count_games(stream: Stream, most: int, min_games: int, output: Path) -> Coun
         size = list_entries[batch.spec](batch.games, batch.rows, batch.positions, chunk.played.results, most, entries)
         return entries[:size], {"games": len(batch.games), "bad_games": len(chunk.game_errors)}
 
-    with replacing(output) as file, scratch_beside(output) as folder, closing(stream.finished(entries_of)) as chunks:
-        tally = Tally(Path(folder))
+    with replacing(output) as file, scratch_beside(output) as folder, closing(pipeline.finished(entries_of)) as chunks:
+        sums = EntrySums(Path(folder))
         for entries, counts in chunks:
-            tally.add(entries)
+            sums.add(entries)
             found.update(counts)
-        write(file, (each[each["games"] >= min_games] if min_games > 1 else each for each in tally.totals()))
+        write(file, (each[each["games"] >= min_games] if min_games > 1 else each for each in sums.totals()))
     return found
 
 
@@ -95,8 +95,10 @@ def build(given: dict[str, Any]) -> Counter[str]:
     # The entries come from the replay's own arrays, so the stream needs to keep no row.
     options = checked_options(given | {"columns": (), "min_ply": MAX_TOKENS + 1, "max_ply": None}, writes_fens=False)
     options = replace(options, own_parts=(BOOK_ENTRIES, MERGING, ROWS))
-    stream = Stream(inputs_of(given["inputs"], [output]), options, checked_threads(given["threads"]), given["progress"])
-    return count_games(stream, most, min_games, output)
+    pipeline = Pipeline(
+        inputs_of(given["inputs"], [output]), options, checked_threads(given["threads"]), given["progress"]
+    )
+    return count_games(pipeline, most, min_games, output)
 
 
 @public
@@ -132,7 +134,7 @@ class Book:
         chess960: bool = False,
         encoding: str | None = None,
         threads: int | None = None,
-        progress: Progress | None = None,
+        progress: RowProgress | None = None,
     ) -> Self:
         """Make a book from game files, and open it. Options that are not listed here are those of `analyze`.
 
@@ -156,7 +158,7 @@ class Book:
                 found = [BookEntry(move, weight) for move, weight in self._file.moves(board)]
             else:
                 pairs = self._file.moves(board)
-                found = [BookEntry(move, polyglot.weight_of(*counts[1:3]), *counts) for move, counts in pairs]
+                found = [BookEntry(move, int(polyglot.weight_of(*counts[1:3])), *counts) for move, counts in pairs]
         return sorted(found, key=lambda entry: (-(entry.games or 0), -entry.weight, entry.move.uci()))
 
     def __len__(self) -> int:

@@ -8,14 +8,14 @@ import bisect
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
 from fastgen.board.base import Board
 from fastgen.board.move import Move
 from fastgen.spec import chess
-from fastgen.spec.book import IN_XIANGQI, Entries
+from fastgen.spec.book import Entries
 from fastgen.spec.errors import ArgumentError, FastgenError
 from fastgen.spec.pieces import PieceType
 
@@ -27,16 +27,14 @@ _PROMOTION_BITS[[chess.PROMOTION + chess.CHESS.kinds[each] for each in _PROMOTIO
 ONLY_CHESS = "Polyglot books are for chess only: use a .parquet book for xiangqi"
 
 
-def weight_of(wins: int, draws: int) -> int:
-    """Polyglot's usual one. Readers pass over a weight of 0, so a move that only lost gets 1."""
-    return max(2 * wins + draws, 1)
+def weight_of(wins: Any, draws: Any) -> Any:
+    """Polyglot's usual weight, of numbers or arrays. Readers skip a weight of 0, so a move that only lost gets 1."""
+    return np.maximum(2 * wins + draws, 1)
 
 
 def write(file: IO[bytes], totals: Iterable[Entries]) -> None:
     for entries in filter(len, totals):
-        if (entries["code"] >= IN_XIANGQI).any():
-            raise ArgumentError(ONLY_CHESS)
-        keys, codes, weights = entries["key"], entries["code"], (2 * entries["wins"] + entries["draws"]).clip(1)
+        keys, codes, weights = entries["key"], entries["code"], weight_of(entries["wins"], entries["draws"])
         is_first = np.concatenate(([True], keys[1:] != keys[:-1]))
         owners = is_first.cumsum() - 1
         heaviest = np.maximum.reduceat(weights, is_first.nonzero()[0]).clip(_HEAVIEST)[owners]

@@ -17,7 +17,7 @@ _PALACE_FILES, _PALACE_RANKS, _BANK_RANKS = range(3, 6), 3, 5
 
 
 @dataclass(frozen=True)
-class Step:
+class Attempt:
     """A piece's attempt to go from one square to another."""
 
     game: GameSpec
@@ -65,7 +65,7 @@ def piece_name(game: GameSpec, piece: Piece) -> str:
     return names.get(piece.piece_type) or piece.piece_type.name.lower()
 
 
-def _slider(step: Step) -> str | None:
+def _slider(step: Attempt) -> str | None:
     short, long = step.shape
     kinds = (PieceType.ROOK,) if short == 0 else (PieceType.BISHOP,) if short == long else None
     if kinds is None or step.piece.piece_type not in (*kinds, PieceType.QUEEN):
@@ -73,7 +73,7 @@ def _slider(step: Step) -> str | None:
     return f"the {step.name}'s way is blocked on {blockers[0]}" if (blockers := step.between()) else None
 
 
-def _pawn(step: Step) -> str | None:
+def _pawn(step: Attempt) -> str | None:
     is_capture = step.target in step.pieces
     if (step.across, step.ahead) == (1, 1):
         return None if is_capture else "the pawn has nothing to capture there"
@@ -86,12 +86,12 @@ def _pawn(step: Step) -> str | None:
     return "a pawn cannot capture straight ahead" if is_capture else None
 
 
-def _leaper(step: Step) -> str | None:
+def _leaper(step: Attempt) -> str | None:
     shapes = [(1, 2)] if step.piece.piece_type == PieceType.KNIGHT else [(0, 1), (1, 1)]
     return None if step.shape in shapes else step.wrong_shape()
 
 
-def _cannon(step: Step) -> str | None:
+def _cannon(step: Attempt) -> str | None:
     if step.shape[0]:
         return step.wrong_shape()
     screens = step.between()
@@ -101,7 +101,7 @@ def _cannon(step: Step) -> str | None:
     return None if len(screens) == 1 else f"the cannon needs exactly one screen to capture, and {has}"
 
 
-def _horse(step: Step) -> str | None:
+def _horse(step: Attempt) -> str | None:
     if step.shape != (1, 2):
         return step.wrong_shape()
     if step.across == 2:
@@ -111,7 +111,7 @@ def _horse(step: Step) -> str | None:
     return f"the horse's leg is blocked on {step.game.square_name(leg)}" if leg in step.pieces else None
 
 
-def _elephant(step: Step) -> str | None:
+def _elephant(step: Attempt) -> str | None:
     if step.shape != (2, 2):
         return step.wrong_shape()
     if step.own_rank(step.target) >= _BANK_RANKS:
@@ -119,14 +119,14 @@ def _elephant(step: Step) -> str | None:
     return f"the elephant's eye is blocked on {eye[0]}" if (eye := step.between()) else None
 
 
-def _courtier(step: Step) -> str | None:
+def _courtier(step: Attempt) -> str | None:
     if step.shape != ((0, 1) if step.piece.piece_type == PieceType.GENERAL else (1, 1)):
         return step.wrong_shape()
     is_inside = step.target % step.game.files in _PALACE_FILES and step.own_rank(step.target) < _PALACE_RANKS
     return None if is_inside else f"the {step.name} cannot leave the palace"
 
 
-def _soldier(step: Step) -> str | None:
+def _soldier(step: Attempt) -> str | None:
     if step.shape != (0, 1):
         return step.wrong_shape()
     if step.ahead < 0:
@@ -135,7 +135,7 @@ def _soldier(step: Step) -> str | None:
     return "a soldier moves sideways only beyond the river" if is_early else None
 
 
-Rule = Callable[[Step], str | None]
+Rule = Callable[[Attempt], str | None]
 _CHESS_RULES: dict[str, Rule] = {"p": _pawn, "n": _leaper, "k": _leaper}
 _XIANGQI_RULES: dict[str, Rule] = {
     "p": _soldier,
@@ -147,7 +147,7 @@ _XIANGQI_RULES: dict[str, Rule] = {
 }
 
 
-def obstacle(step: Step) -> str | None:
+def obstacle(step: Attempt) -> str | None:
     """None if the piece can go there. The squares differ."""
     if step.target in step.pieces and step.pieces[step.target].color == step.piece.color:
         own = piece_name(step.game, step.pieces[step.target])

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from fastgen.board.base import Board
 from fastgen.board.chess_board import ChessBoard
-from fastgen.checking.reach import Step, obstacle, piece_name
+from fastgen.checking.reach import Attempt, obstacle, piece_name
 from fastgen.spec.chess import CHESS
 from fastgen.spec.game import GameSpec
 from fastgen.spec.pieces import Piece, PieceType, Side
@@ -16,7 +16,7 @@ _CASTLED_FILES = {True: (6, 5), False: (2, 3)}  # of the king and the rook, on t
 
 def _attackers(game: GameSpec, pieces: Pieces, square: int) -> str:
     """Of the piece on that square."""
-    steps = (Step(game, pieces, origin, square) for origin in pieces if pieces[origin].color != pieces[square].color)
+    steps = (Attempt(game, pieces, origin, square) for origin in pieces if pieces[origin].color != pieces[square].color)
     return " and ".join(sorted(game.square_name(step.origin) for step in steps if obstacle(step) is None))
 
 
@@ -25,7 +25,7 @@ def _danger(board: Board, after: Pieces) -> str | None:
     king = next(square for square, piece in after.items() if piece == (PieceType.KING, board.turn))
     if attackers := _attackers(game, after, king):
         return f"would leave the {game.king} in check from {attackers}"
-    other = Step(game, after, king, board.king(not board.turn))
+    other = Attempt(game, after, king, board.king(not board.turn))
     return (
         "would leave the generals facing each other"
         if game is not CHESS and not other.across and not other.between()
@@ -61,14 +61,14 @@ def _castling_fault(board: ChessBoard, is_short: bool) -> str | None:
     return _danger(board, others | {king_target: pieces[king], rook_target: pieces[rooks[0]]})
 
 
-def _is_castling(board: ChessBoard, step: Step) -> bool:
+def _is_castling(board: ChessBoard, step: Attempt) -> bool:
     if step.piece.piece_type != PieceType.KING or step.ahead or step.own_rank(step.origin):
         return False
     is_usual_target = step.across > 1 and step.target % CHESS.files in (2, 6)
     return is_usual_target or step.pieces.get(step.target) == (PieceType.ROOK, board.turn)
 
 
-def _en_passant_victim(board: ChessBoard, step: Step) -> int | None:
+def _en_passant_victim(board: ChessBoard, step: Attempt) -> int | None:
     """None if the step is no attempt at such a capture."""
     victim = step.origin - step.origin % CHESS.files + step.target % CHESS.files
     is_attempt = step.piece.piece_type == PieceType.PAWN and (step.across, step.ahead) == (1, 1)
@@ -81,7 +81,7 @@ def _en_passant_victim(board: ChessBoard, step: Step) -> int | None:
     return victim
 
 
-def _en_passant_fault(board: ChessBoard, step: Step, victim: int) -> str | None:
+def _en_passant_fault(board: ChessBoard, step: Attempt, victim: int) -> str | None:
     if board._position().exact_fen().split()[3] != CHESS.square_name(step.target):
         return f"captures en passant, but the pawn on {CHESS.square_name(victim)} did not just move two squares"
     after = _moved(step.pieces, step.origin, step.target)
@@ -89,7 +89,7 @@ def _en_passant_fault(board: ChessBoard, step: Step, victim: int) -> str | None:
     return _danger(board, after)
 
 
-def _promotion_fault(step: Step, letter: str) -> str | None:
+def _promotion_fault(step: Attempt, letter: str) -> str | None:
     if (
         step.game is not CHESS
         or step.piece.piece_type != PieceType.PAWN
@@ -108,7 +108,7 @@ def _fault(board: Board, move: str) -> str | None:
         return "is not a move"
     if off_board := [name for name in parts.group(1, 2) if name not in game.squares]:
         return f"is illegal: {off_board[0]} is off the board"
-    step = Step(game, pieces, game.squares[parts[1]], game.squares[parts[2]])
+    step = Attempt(game, pieces, game.squares[parts[1]], game.squares[parts[2]])
     if step.origin not in pieces:
         return f"is illegal: {parts[1]} is empty"
     if step.piece.color != board.turn:
@@ -133,7 +133,7 @@ def why_extra(board: Board, move: str) -> str:
 def why_missing(board: Board, text: str) -> str:
     """What a generator is likely to have overlooked."""
     game, pieces, move = board._game, board.piece_map(), board.parse_move(text)
-    step, remarks = Step(game, pieces, move.from_square, move.to_square), []
+    step, remarks = Attempt(game, pieces, move.from_square, move.to_square), []
     if isinstance(board, ChessBoard) and board.is_castling(move):
         return f"{text} is legal: the king castles {'short' if move.to_square > move.from_square else 'long'}"
     if move.to_square in pieces:

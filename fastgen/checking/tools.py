@@ -65,7 +65,7 @@ def diff(
         engine: The command that starts [a program](../perft.md#what-a-program-must-do), as text or a list of words.
             Or a function `(fen, moves, depth)`. That plays the moves, which are coordinate strings, and returns a
             dict of the perft count after each legal move, or only the total.
-        fen_or_board: As for `perft`, like `game`, `chess960` and `threads`. The engine plays a board's moves itself.
+        fen_or_board: As for `perft`. So are `game`, `chess960` and `threads`. The engine plays a board's moves.
         depth: The most plies to compare.
         timeout: The seconds that a program may be silent. By default they follow from its speed.
 
@@ -110,7 +110,7 @@ def verify(
     []
 
     Args:
-        engine: As for `diff`, like `timeout`. By default fastgen checks itself.
+        engine: As for `diff`. So is `timeout`. Without an engine, fastgen checks itself.
         suites: [Files of known counts](../perft.md#suites). Without them and without `random`, the bundled ones.
         max_nodes: Skip larger counts. By default 10⁹, or 10⁷ for an engine.
         random: Make up this many [positions with rare moves](../perft.md#random-positions) for each game.

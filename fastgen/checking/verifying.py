@@ -18,7 +18,7 @@ from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, EngineError
 from fastgen.spec.game import GameSpec
 from fastgen.spec.games import GAMES, game_named
-from fastgen.spec.rights import DroppedRights
+from fastgen.spec.warnings import DroppedRights
 
 DEFAULT_MAX_NODES, ENGINE_MAX_NODES = 1_000_000_000, 10_000_000
 _OVERHEAD_NODES = 500_000  # starting a count takes about as long as this many nodes

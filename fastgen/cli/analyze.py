@@ -1,6 +1,5 @@
 """`fastgen analyze`."""
 
-import warnings
 from typing import Annotated
 
 from fastgen.cli.options import (
@@ -17,32 +16,48 @@ from fastgen.cli.options import (
     option,
     wanted_headers,
 )
-from fastgen.cli.terminal import progress_bar, say
+from fastgen.cli.terminal import progress_bar, say, warnings_as_messages
 from fastgen.spec.errors import plural
 
 
 def analyze(
     inputs: InputsArgument,
     output: Annotated[
-        str | None, option("output", "FILE", ".parquet, .arrow, .csv or .jsonl. Without it, a summary.", "-o")
+        str | None,
+        option(
+            "output",
+            "FILE",
+            "The table to write: .parquet, .arrow, .csv, .tsv or .jsonl. By default, only a summary.",
+            "-o",
+        ),
     ] = None,
     columns: Annotated[
-        str, option("columns", "A,B", "What to compute, such as default,material,san,ratings or all.")
+        str, option("columns", "A,B", "The columns to compute, such as default,material,san,ratings or all.")
     ] = "default",
     fen_column: Annotated[
-        str | None, option("fen-column", "NAME", "By default it is found by name or content.")
+        str | None,
+        option(
+            "fen-column",
+            "NAME",
+            "The column of an input table that holds FENs. By default it is found by name or content.",
+        ),
     ] = None,
     movetext_column: MovetextOption = None,
     play: Annotated[
-        str | None, option("play", "COLUMN", "First play the first move in this column: Moves for Lichess puzzles.")
+        str | None,
+        option(
+            "play", "COLUMN", "Play the first move in this column before analysing, such as Moves in Lichess's puzzles."
+        ),
     ] = None,
-    headers: Annotated[str, option("headers", "A,B", "Copy these headers of each game to its rows.")] = "",
+    headers: Annotated[
+        str, option("headers", "A,B", "Copy these tags of each game to its rows, such as WhiteElo,ECO.")
+    ] = "",
     min_rating: MinRatingOption = None,
     max_rating: MaxRatingOption = None,
     time_control: TimeControlOption = "",
     where: WhereOption = None,
     min_ply: Annotated[int | None, option("min-ply", "N", "Keep a game's rows from this ply on.")] = None,
-    max_ply: Annotated[int | None, option("max-ply", "N", "Keep them up to this ply.")] = None,
+    max_ply: Annotated[int | None, option("max-ply", "N", "Keep a game's rows up to this ply.")] = None,
     game: GameOption = None,
     chess960: Chess960Option = False,
     encoding: EncodingOption = None,
@@ -52,13 +67,12 @@ def analyze(
         str | None, option("scheduler", "ADDRESS", "Run on this Dask cluster, and write a folder of Parquet files.")
     ] = None,
 ) -> None:
-    """Turn files of positions or games into one table, with a row for each position."""
+    """Turn games or FENs into a table with a row for each position."""
     options = {**locals(), "where": wanted_headers(where or [])}
     from fastgen.analysis import analyze
     from fastgen.analysis import report as page
 
-    with warnings.catch_warnings(), progress_bar() as progress:
-        warnings.showwarning = lambda message, *_: say(f"fastgen: {message}")
+    with warnings_as_messages(), progress_bar() as progress:
         summary = analyze.analyze(**options, progress=progress)
     if output is None:
         rows = [*page.overview(summary), *((f"Result {result}", count) for result, count in summary.results.items())]

@@ -42,7 +42,10 @@ def _runs(threads: int) -> list[dict[str, Any]]:
 
 
 def bench(threads: ThreadsOption = None, as_json: JsonOption = False) -> None:
-    """Time a fixed set of counts, on one thread and on all."""
+    """Measure perft's speed on this machine.
+
+    It times three fixed counts without hashing, on one thread and on all, and prints them with the CPU's name.
+    """
     threads = checked_threads(threads)
     from importlib.metadata import version
 

@@ -1,7 +1,6 @@
 """`fastgen book`."""
 
 import time
-import warnings
 from typing import Annotated
 
 from fastgen.cli.options import (
@@ -18,15 +17,15 @@ from fastgen.cli.options import (
     option,
     wanted_headers,
 )
-from fastgen.cli.terminal import progress_bar, say
+from fastgen.cli.terminal import progress_bar, say, warnings_as_messages
 from fastgen.spec.errors import plural
 
 
 def book(
     inputs: InputsArgument,
-    output: Annotated[str, option("output", "FILE", ".parquet, or .bin for a Polyglot book.", "-o")],
-    max_ply: Annotated[int | None, option("max-ply", "N", "Count only so many plies of each game.")] = None,
-    min_games: Annotated[int, option("min-games", "N", "Leave out a move that fewer games have.")] = 1,
+    output: Annotated[str, option("output", "FILE", "The book to write: .parquet, or .bin for Polyglot.", "-o")],
+    max_ply: Annotated[int | None, option("max-ply", "N", "Count only this many plies of each game.")] = None,
+    min_games: Annotated[int, option("min-games", "N", "Leave out a move that was played in fewer games.")] = 1,
     movetext_column: MovetextOption = None,
     min_rating: MinRatingOption = None,
     max_rating: MaxRatingOption = None,
@@ -37,12 +36,11 @@ def book(
     encoding: EncodingOption = None,
     threads: ThreadsOption = None,
 ) -> None:
-    """Make an opening book: the games and results for each position and move."""
+    """Make an opening book from game files."""
     options, began = {**locals(), "where": wanted_headers(where or [])}, time.perf_counter()
     from fastgen.books.book import Book, build
 
-    with warnings.catch_warnings(), progress_bar() as progress:
-        warnings.showwarning = lambda message, *_: say(f"fastgen: {message}")
+    with warnings_as_messages(), progress_bar() as progress:
         counts = build(options | {"progress": lambda fraction, _: progress(fraction)})
     games = f"{plural(counts['games'], 'game')} ({counts['bad_games']:,} with an error)"
     say(f"{plural(len(Book(output)), 'move')} from {games}, in {time.perf_counter() - began:.1f} s")

@@ -14,10 +14,8 @@ from fastgen.cli.options import (
     MovesOption,
     ThreadsOption,
     TimeoutOption,
-    line_from,
-    start_position,
-    with_its_moves,
 )
+from fastgen.cli.start import line_from, start_position, with_its_moves
 from fastgen.cli.terminal import say
 from fastgen.spec.limits import MAX_DEPTH, checked_threads, checked_timeout, whole_number
 
@@ -33,7 +31,11 @@ def diff(
     timeout: TimeoutOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Find the first position in which your engine's moves are wrong, and say why."""
+    """Find where your engine's moves are wrong, and say why.
+
+    It compares perft counts at one depth after another, and follows a wrong count down to the position that causes it.
+    The exit status is 1 if it finds one.
+    """
     depth, threads = whole_number("depth", depth, 1, MAX_DEPTH), checked_threads(threads)
     from fastgen.checking.diff import Differ, json_of
     from fastgen.checking.program import Program

@@ -8,7 +8,7 @@ import typer
 def engine(
     game: Annotated[
         str | None,
-        typer.Option("--game", metavar="GAME", help="chess or xiangqi. By default the client's commands decide."),
+        typer.Option("--game", metavar="GAME", help="chess or xiangqi. By default the GUI's commands decide."),
     ] = None,
 ) -> None:
     """Run the reference engine: UCI for both games, UCCI for xiangqi."""

@@ -1,7 +1,6 @@
 """`fastgen games`."""
 
 import time
-import warnings
 from itertools import count
 from typing import Annotated
 
@@ -19,7 +18,7 @@ from fastgen.cli.options import (
     option,
     wanted_headers,
 )
-from fastgen.cli.terminal import progress_bar, say
+from fastgen.cli.terminal import progress_bar, say, warnings_as_messages
 from fastgen.spec.errors import FastgenError, plural
 
 _MOST_ERRORS_SHOWN = 20
@@ -36,7 +35,7 @@ def games(
         option(
             "output",
             "FILE",
-            "PGN, compressed if it ends in .zst, .gz, .bz2, .xz or .zip. By default, standard output.",
+            "The PGN to write, compressed if it ends in .zst, .gz, .bz2, .xz or .zip. By default, standard output.",
             "-o",
         ),
     ] = "-",
@@ -45,17 +44,26 @@ def games(
     ] = None,
     material: Annotated[
         list[str] | None,
-        option("material", "PIECES", "Keep games that reach KRPvKR for either side, or KRPkr for White."),
+        option(
+            "material",
+            "PIECES",
+            "Keep games that reach this material: KRPvKR for either side, or KRPkr with White in capitals.",
+        ),
     ] = None,
     distinct: Annotated[bool, _flag("distinct", "Leave out a game with the same moves as an earlier one.")] = False,
     min_rating: MinRatingOption = None,
     max_rating: MaxRatingOption = None,
     time_control: TimeControlOption = "",
     where: WhereOption = None,
-    min_ply: Annotated[int | None, option("min-ply", "N", "Keep games with at least so many plies.")] = None,
-    max_ply: Annotated[int | None, option("max-ply", "N", "The same for at most.")] = None,
+    min_ply: Annotated[int | None, option("min-ply", "N", "Keep games with at least this many plies.")] = None,
+    max_ply: Annotated[int | None, option("max-ply", "N", "Keep games with at most this many plies.")] = None,
     notation: Annotated[
-        str, option("notation", "NAME", "san, lan or uci for chess; iccs, wxf or chinese for xiangqi.")
+        str,
+        option(
+            "notation",
+            "NAME",
+            "san (the default), lan or uci for chess; iccs (the default), wxf or chinese for xiangqi.",
+        ),
     ] = "san",
     no_comments: Annotated[
         bool, _flag("no-comments", "Leave out comments, and the clocks and scores in them.")
@@ -81,8 +89,7 @@ def games(
         if (number := next(shown)) <= _MOST_ERRORS_SHOWN + 1:
             say(f"fastgen: {error if number <= _MOST_ERRORS_SHOWN else 'further errors are only counted'}")
 
-    with warnings.catch_warnings(), progress_bar() as progress:
-        warnings.showwarning = lambda message, *_: say(f"fastgen: {message}")
+    with warnings_as_messages(), progress_bar() as progress:
         keeps = game_filter(min_rating, max_rating, time_control, wanted_headers(where or []))
         reader, (least, most) = checked_reader(game, chess960, keeps, encoding), checked_bounds("ply", min_ply, max_ply)
         styles = styles_for(notation, not no_comments, not no_variations)

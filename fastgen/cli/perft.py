@@ -18,10 +18,8 @@ from fastgen.cli.options import (
     JsonOption,
     MovesOption,
     ThreadsOption,
-    line_from,
-    start_position,
-    with_its_moves,
 )
+from fastgen.cli.start import line_from, start_position, with_its_moves
 from fastgen.cli.terminal import progress_bar, say
 from fastgen.spec.errors import ArgumentError, plural
 from fastgen.spec.limits import MAX_DEPTH, checked_depth, checked_device, checked_hash, checked_threads
@@ -118,14 +116,20 @@ def perft(
     threads: ThreadsOption = None,
     hash_mb: Annotated[
         int | None,
-        typer.Option("--hash", metavar="MB", help="Memory for transpositions. By default, up to 1024 in a deep count."),
+        typer.Option(
+            "--hash", metavar="MB", help="The hash table's size; 0 is none. By default, up to 1024 for a deep count."
+        ),
     ] = None,
-    no_bulk: Annotated[bool, typer.Option("--no-bulk", help="Play every move, the last ply's too.")] = False,
+    no_bulk: Annotated[
+        bool, typer.Option("--no-bulk", help="Play the last ply's moves too, as an engine would.")
+    ] = False,
     checkpoint: Annotated[
-        Path | None, typer.Option("--checkpoint", metavar="FILE", help="Save finished work here, and resume from it.")
+        Path | None,
+        typer.Option("--checkpoint", metavar="FILE", help="Save progress in this file, and resume from it."),
     ] = None,
     scheduler: Annotated[
-        str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Count on this Dask cluster.")
+        str | None,
+        typer.Option("--scheduler", metavar="ADDRESS", help="Count on the Dask cluster that has this scheduler."),
     ] = None,
     device: DeviceOption = "cpu",
     as_json: JsonOption = False,

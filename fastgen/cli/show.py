@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fastgen.cli.options import Chess960Option, GameOption, MovesOption, play_moves, start_position, with_its_moves
+from fastgen.cli.options import Chess960Option, GameOption, MovesOption
+from fastgen.cli.start import play_moves, start_position, with_its_moves
 from fastgen.runtime.files import replacing
 from fastgen.spec.errors import plural
 
@@ -65,12 +66,14 @@ def _report(board: "Board") -> str:
 
 
 def show(
-    fen: Annotated[str | None, typer.Argument(metavar="FEN", help="In quotes. By default, the start position.")] = None,
+    fen: Annotated[
+        str | None, typer.Argument(metavar="FEN", help="The position, in quotes. By default, the start.")
+    ] = None,
     game: GameOption = None,
     moves: MovesOption = "",
     chess960: Chess960Option = False,
     svg: Annotated[
-        Path | None, typer.Option("--svg", metavar="FILE", help="Write a picture instead; - is standard output.")
+        Path | None, typer.Option("--svg", metavar="FILE", help="Write an SVG picture instead; - is standard output.")
     ] = None,
 ) -> None:
     """Print a position's diagram, its status and its legal moves."""

@@ -2,6 +2,7 @@
 
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
@@ -20,6 +21,14 @@ _REMEMBERED_SECONDS, _LONGEST = 86_400.0, timedelta.max.days
 
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def warnings_as_messages() -> Iterator[None]:
+    """Without the file and line of Python's usual form."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_: say(f"fastgen: {message}")
+        yield
 
 
 def _new_bar(clock: Callable[[], float]) -> "Progress":

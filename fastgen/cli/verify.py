@@ -48,7 +48,8 @@ def verify(
     ] = None,
     command: Annotated[str | None, typer.Option("--engine", metavar="COMMAND", help=ENGINE_HELP)] = None,
     max_nodes: Annotated[
-        int | None, typer.Option("--max-nodes", metavar="N", help="Skip larger counts: 10^9, or 10^7 for an engine.")
+        int | None,
+        typer.Option("--max-nodes", metavar="N", help="Skip larger counts. By default 10^9, or 10^7 with --engine."),
     ] = None,
     game: GameOption = None,
     chess960: Chess960Option = False,
@@ -58,12 +59,17 @@ def verify(
     random: Annotated[
         int,
         typer.Option(
-            "--random", metavar="N", help="Make up N positions with rare moves, in place of the bundled suites."
+            "--random", metavar="N", help="Test N random positions rich in rare moves, not the bundled suites."
         ),
     ] = 0,
-    seed: Annotated[int, typer.Option("--seed", metavar="N", help="Choose other positions for --random.")] = 0,
+    seed: Annotated[
+        int, typer.Option("--seed", metavar="N", help="Another number gives other positions for --random.")
+    ] = 0,
 ) -> None:
-    """Check your engine, or fastgen, on known perft counts or on random positions."""
+    """Check your engine on known counts or random positions.
+
+    Without --engine, fastgen checks itself. The exit status is 1 if a count is wrong.
+    """
     max_nodes = None if max_nodes is None else whole_number("--max-nodes", max_nodes, 0)
     random, seed = whole_number("--random", random, 0, MOST_RANDOM), whole_number("--seed", seed, 0)
     threads, device, timeout = checked_threads(threads), checked_device(device), checked_timeout(timeout)

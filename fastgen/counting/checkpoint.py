@@ -23,7 +23,7 @@ _SCHEMA = f"""
 """
 
 
-class Job(NamedTuple):
+class Subject(NamedTuple):
     game: str
     fen: str  # without the clocks
     depth: int
@@ -45,7 +45,7 @@ class Checkpoint:
             raise sqlite3.DatabaseError(" ".join(fault.split()))
         if len(jobs := list(self._rows("job"))) != 1:
             raise sqlite3.DatabaseError("its table `job` must have exactly one row")
-        self.job, self._units = Job(*jobs[0]), list(self._rows("units"))
+        self.job, self._units = Subject(*jobs[0]), list(self._rows("units"))
 
     def _rows(self, table: str) -> Iterator[Any]:
         for row in self._database.execute(f"SELECT * FROM {table}"):
@@ -65,7 +65,7 @@ class Checkpoint:
             self._saved_at = time.monotonic()
 
 
-def _create(path: Path, job: Job) -> None:
+def _create(path: Path, job: Subject) -> None:
     Path(f"{path}-journal").unlink(missing_ok=True)  # that of a deleted checkpoint would be played into this one
     with replacing(path) as draft, closing(sqlite3.connect(draft.name)) as database:
         database.execute("PRAGMA journal_mode = MEMORY")  # a draft needs no journal beside it
@@ -84,7 +84,7 @@ def _check_header(path: Path) -> None:
 
 
 @contextmanager
-def open_checkpoint(path: Path, job: Job) -> Iterator[Checkpoint]:
+def open_checkpoint(path: Path, job: Subject) -> Iterator[Checkpoint]:
     """A file that is absent or empty is made. Only one process can hold it."""
     try:
         if path.exists() and not path.is_file():

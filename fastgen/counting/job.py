@@ -66,10 +66,10 @@ def count(
     counts, to_do = np.zeros((len(units), method.columns), object), np.arange(len(units))
     with ExitStack() as cleanup:
         if checkpoint is not None:
-            from fastgen.counting.checkpoint import Job, open_checkpoint
+            from fastgen.counting.checkpoint import Subject, open_checkpoint
 
             statistics = " ".join(STATISTICS[: method.columns])
-            job = Job(root.game.name, WorkUnits.whole(root, depth).fens()[0], depth, statistics)
+            job = Subject(root.game.name, WorkUnits.whole(root, depth).fens()[0], depth, statistics)
             file = cleanup.enter_context(open_checkpoint(checkpoint, job))
             known, fens = file.finished(units.depth), units.fens()
             is_known = np.array([fen in known for fen in fens], bool)

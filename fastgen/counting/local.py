@@ -163,7 +163,7 @@ def count_here(units: WorkUnits, method: Method, table: Words | None) -> Generat
         yield from count_on_threads(units, method, table)
 
 
-def count_units(units: WorkUnits, method: Method) -> Integers:
+def nodes_by_unit(units: WorkUnits, method: Method) -> Integers:
     """The nodes of each unit, with no table and no merging, so that none can pass 63 bits in years."""
     nodes = np.zeros(len(units), np.int64)
     with closing(count_here(units, method, None)) as batches:

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 from fastgen.board.base import Board
 from fastgen.board.boards import board_of
 from fastgen.board.move import Move
-from fastgen.counting.job import load_parts as load_counting_parts
+from fastgen.counting.job import load_parts
 from fastgen.counting.method import Method
 from fastgen.engine.clock import Budget
 from fastgen.engine.commands import Ucci, Uci, complaint, read_go, read_option, read_position
 from fastgen.engine.options import Option, key_of
 from fastgen.engine.request import Request, Say, Thinker, answer_perft
-from fastgen.engine.search import load_parts, root_moves
+from fastgen.engine.search import load_search, root_moves
 from fastgen.engine.thinking import Limits, Think
 from fastgen.runtime.entries import Part
 from fastgen.runtime.notices import on_notice
@@ -92,7 +92,7 @@ class Protocol:
 
     def _load(self, games: Collection[GameSpec]) -> None:
         """Any failure is only reported: the client is waiting for its answer."""
-        load_parts(games, self._player.parts)
+        load_search(games, self._player.parts)
         for game in games:
             if game not in self._prepared:
                 self._prepared.add(game)
@@ -171,7 +171,7 @@ class Protocol:
             self._say(f"info string ignored: {quote(' '.join(go.unknown))}")
         if "perft" in go.numbers:
             checked_depth(go.numbers["perft"])
-            load_counting_parts([board._game], Method())
+            load_parts([board._game], Method())
             return Request(partial(answer_perft, board, self._say), go, Budget())
         self._load([board._game])
         moves = [

@@ -81,7 +81,7 @@ class Searcher:
         return replace(result, nodes=int(state["nodes"]))
 
 
-def load_parts(games: Collection[GameSpec], parts: tuple[Part, ...] = (SEARCH,)) -> None:
+def load_search(games: Collection[GameSpec], parts: tuple[Part, ...] = (SEARCH,)) -> None:
     """Load or compile all that a search needs, so that no clock runs meanwhile."""
     load_all((game, part) for game in games for part in (*parts, BOARD, FENS))
     for game in games:
@@ -118,7 +118,7 @@ def search(
     (2, 3)
 
     Args:
-        fen_or_board: As for `perft`, like `game` and `chess960`. A board's earlier moves count for repetitions.
+        fen_or_board: As for `perft`. So are `game` and `chess960`. A board's earlier moves count for repetitions.
         seconds: The time to search. Compiling is not counted.
         depth: From 1 to 100 plies.
         nodes: The most moves to play in the search tree.
@@ -129,7 +129,7 @@ def search(
     Raises:
         FastgenError: The position, a limit or one of the moves is wrong.
     """
-    load_parts([game_of(fen_or_board, game)])
+    load_search([game_of(fen_or_board, game)])
     board = board_of(fen_or_board, game=game, chess960=chess960)
     if isinstance(seconds, bool) or seconds is not None and not (isinstance(seconds, Real) and 0 <= seconds < math.inf):
         raise ArgumentError(f"seconds must be a finite number of at least 0, not {quote(seconds)}")

@@ -10,28 +10,27 @@ from numpy.typing import NDArray
 
 from fastgen.board.position import Position
 from fastgen.gamefiles.escapes import read_headers, unescaped
-from fastgen.gamefiles.stream import located
+from fastgen.gamefiles.stream import TOO_DEEP, TOO_LARGE, Problem, located
 from fastgen.runtime.entries import ANY_GAME
 from fastgen.runtime.parts.gamefiles import count_lines, find_tag
-from fastgen.spec import pgn as layout
+from fastgen.spec import pgn
 from fastgen.spec.arrays import Records
 from fastgen.spec.errors import FastgenError, GameFileError, quote
 from fastgen.spec.game import GameSpec
-from fastgen.spec.rights import DroppedRights
+from fastgen.spec.warnings import DroppedRights
 
-Entry: Any = namedtuple("Entry", layout.GAME.names or ())  # type: ignore[misc]
-Problem = tuple[type[GameFileError], str]
+Entry: Any = namedtuple("Entry", pgn.GAME.names or ())  # type: ignore[misc]
 
 _FAULTS = {
-    layout.BAD_TAG: 'a tag is not of the form [Name "value"]',
-    layout.UNCLOSED_COMMENT: "a comment is never closed",
-    layout.UNCLOSED_VARIATION: "a variation is never closed",
-    layout.MORE_IN_CELL: "text follows the end of the game",
-    layout.TOO_LARGE: f"the game is larger than the limit of {layout.MAX_GAME_BYTES >> 20} MiB",
-    layout.TOO_LONG: f"the main line has more than the limit of {layout.MAX_TOKENS:,} moves, comments and NAGs",
-    layout.TOO_MANY_TAGS: f"the game has more than the limit of {layout.MAX_TAGS:,} tags",
-    layout.LONG_TAG: f"a tag is longer than the limit of {layout.MAX_TAG_BYTES >> 10} KiB",
-    layout.TOO_DEEP: f"variations are nested deeper than the limit of {layout.MAX_NESTING:,}",
+    pgn.BAD_TAG: 'a tag is not of the form [Name "value"]',
+    pgn.UNCLOSED_COMMENT: "a comment is never closed",
+    pgn.UNCLOSED_VARIATION: "a variation is never closed",
+    pgn.MORE_IN_CELL: "text follows the end of the game",
+    pgn.TOO_LARGE: TOO_LARGE,
+    pgn.TOO_LONG: f"the main line has more than the limit of {pgn.MAX_TOKENS:,} moves, comments and NAGs",
+    pgn.TOO_MANY_TAGS: f"the game has more than the limit of {pgn.MAX_TAGS:,} tags",
+    pgn.LONG_TAG: f"a tag is longer than the limit of {pgn.MAX_TAG_BYTES >> 10} KiB",
+    pgn.TOO_DEEP: TOO_DEEP,
 }
 _TWO_READINGS = (
     "is one move if ranks count from 0, and another if they count from 1, and the game fits both equally well: "
@@ -42,7 +41,7 @@ _SHOWN_BYTES = 60
 
 def refuse(position: Position, word: str, first_rank: int) -> NoReturn:
     """Raise the error for a word that the kernels could not play."""
-    if first_rank != layout.AS_ON_A_BOARD:
+    if first_rank != pgn.AS_ON_A_BOARD:
         ranks = f"with ranks {first_rank} to {first_rank + position.game.ranks - 1}"
         raise FastgenError(f"{quote(word)} does not match exactly one legal move in {quote(position.fen())}, {ranks}")
     position.parse_move(word)
@@ -57,7 +56,7 @@ class Page:
     text: bytes  # with its padding
     first_line: int | None
     counts_lines: bool  # if not, it is translated from a format with other lines
-    with_variations: "Callable[[], Batch] | None" = None  # the same game again, if its translation leaves them out
+    with_variations: "Callable[[], GameBatch] | None" = None  # the same game again, if its translation leaves them out
 
     def line_at(self, offset: int, earlier: tuple[int, int | None] | None = None) -> int | None:
         """An earlier offset with its line spares counting from the start."""
@@ -76,16 +75,16 @@ class Page:
 
 
 @dataclass(frozen=True)
-class Batch:
+class GameBatch:
     """Consecutive games of one kind. `tokens` are overwritten once the next batch is asked for."""
 
     spec: GameSpec
     page: Page
-    games: NDArray[Any]  # layout.GAME
+    games: NDArray[Any]  # pgn.GAME
     numbers: NDArray[np.int64]  # of the games in their source, from 1
     headers: NDArray[np.uint8]
     tokens: NDArray[Any]
-    rows: NDArray[Any]  # layout.ROW
+    rows: NDArray[Any]  # pgn.ROW
     positions: Records  # one for each row
     problems: Mapping[int, Problem]  # by game number: what the kernels cannot know
     known_errors: dict[int, list[GameFileError]] | None = None
@@ -93,10 +92,10 @@ class Batch:
     def entries(self) -> Iterator[tuple[int, Any]]:
         return zip(self.numbers.tolist(), map(Entry._make, self.games.tolist()), strict=True)
 
-    def only(self, chosen: NDArray[np.bool_]) -> "Batch":
+    def only(self, chosen: NDArray[np.bool_]) -> "GameBatch":
         return replace(self, games=self.games[chosen], numbers=self.numbers[chosen], known_errors=None)
 
-    def with_errors(self) -> "Batch":
+    def with_errors(self) -> "GameBatch":
         """For use after the next batch has been read: only errors need the `tokens`."""
         return replace(self, known_errors=self.errors_by_index())
 
@@ -126,11 +125,11 @@ class Batch:
 
     def _replay_fault(self, entry: Any) -> tuple[int, str, str]:
         """Offset, token and cause."""
-        if entry.replay_fault == layout.BAD_VARIANT:
+        if entry.replay_fault == pgn.BAD_VARIANT:
             name = {key.lower(): value for key, value in read_headers(self.header_lines(entry)).items()}["variant"]
             return entry.variant_at, name, f"the variant {quote(name)} is not supported, so its moves are not read"
         try:
-            if entry.replay_fault == layout.BAD_FEN:
+            if entry.replay_fault == pgn.BAD_FEN:
                 at, token = (
                     entry.fen_at,
                     self.headers[entry.fen_start : entry.fen_stop].tobytes().decode(errors="replace"),
@@ -138,12 +137,12 @@ class Batch:
                 Position.from_fen(
                     token,
                     game=self.spec.name,
-                    chess960=entry.variant == layout.CHESS960 and self.spec.name == "chess",
+                    chess960=entry.variant == pgn.CHESS960 and self.spec.name == "chess",
                 )
             else:
                 _, at, stop, _ = self.tokens[entry.bad_token].tolist()
                 token = self.page.text[at:stop].decode(errors="replace")
-                if entry.replay_fault == layout.TWO_READINGS:
+                if entry.replay_fault == pgn.TWO_READINGS:
                     return at, token, f"{quote(token)} {_TWO_READINGS}"
                 refuse(
                     Position(self.spec, self.positions[entry.rows_stop - 1 : entry.rows_stop]), token, entry.first_rank
@@ -160,7 +159,7 @@ class Batch:
         if entry.replay_fault:
             at, token, cause = self._replay_fault(entry)
             error = located(GameFileError, self.page.file, cause, self.page.line_at(at), number, token)
-            found.insert(int(entry.fault == layout.BAD_TAG), error)
+            found.insert(int(entry.fault == pgn.BAD_TAG), error)
         if number in self.problems:
             kind, cause = self.problems[number]
             found.append(located(kind, self.page.file, cause, self.page.line_at(entry.stop - 1), number))

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
-from fastgen.gamefiles.stream import CHUNK_BYTES, Stream, cut_off, located
+from fastgen.gamefiles.stream import CHUNK_BYTES, TOO_LARGE, Stream, cut_off, located
 from fastgen.gamefiles.translation import Translation, TreeBuilder, fen_of_pieces, move_word, pgn_of
 from fastgen.spec.errors import CutOffError, GameFileError
 from fastgen.spec.pgn import MAX_GAME_BYTES
@@ -45,7 +45,6 @@ _TEXTS = {
     "Annotator": (1652, 64, "Commentator"),
     "Author": (1780, 64, "Creator"),
 }
-_TOO_LARGE = f"the game is larger than the limit of {MAX_GAME_BYTES >> 20} MiB"
 _DAMAGED = CutOffError, "the record is cut off or damaged inside its tree of moves"
 _STRAY_MOVES = GameFileError, "moves follow the end of the game, and nothing says where they branch off"
 
@@ -115,7 +114,7 @@ def translate(stream: Stream) -> Iterator[Translation]:
             yield _record(data)
             records += 1
         if len(rest) > MAX_GAME_BYTES:
-            raise located(GameFileError, stream.name, _TOO_LARGE)
+            raise located(GameFileError, stream.name, TOO_LARGE)
     stream.read()  # any error of the archive around it
     if not records:
         raise located(
@@ -131,7 +130,7 @@ def translate_xml(stream: Stream) -> Iterator[Translation]:
     """CBF. The stream is UTF-8, whatever its declaration says."""
     text = stream.read(MAX_GAME_BYTES + 1).decode(errors="replace").lstrip()
     if stream.peek(1):
-        raise located(GameFileError, stream.name, _TOO_LARGE)
+        raise located(GameFileError, stream.name, TOO_LARGE)
     if "<!DOCTYPE" in text.partition("<ChineseChessRecord")[0]:  # its entities could grow without limit
         raise located(GameFileError, stream.name, "a CBF file must not have a DOCTYPE")
     try:

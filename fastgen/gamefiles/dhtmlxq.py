@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache, partial
 
 from fastgen.gamefiles.formats import wrong_kind
-from fastgen.gamefiles.stream import CHUNK_BYTES, Stream, cut_off, located
+from fastgen.gamefiles.stream import CHUNK_BYTES, TOO_LARGE, Stream, cut_off, located
 from fastgen.gamefiles.translation import (
     PIECES,
     Line,
@@ -113,7 +113,7 @@ def translate(stream: Stream) -> Iterator[Translation]:
             continue
         end = _END.search(ahead, 1) or _END.search(ahead := stream.peek(MAX_GAME_BYTES), 1)
         if not end and len(ahead) == MAX_GAME_BYTES:
-            cause = f"the game is larger than the limit of {MAX_GAME_BYTES >> 20} MiB"
+            cause = TOO_LARGE
             raise located(GameFileError, stream.name, cause, line)
         if not end:
             raise stream.error or cut_off(stream.name)

@@ -13,7 +13,7 @@ import numpy as np
 from fastgen.board.boards import position_of
 from fastgen.board.origins import is_line
 from fastgen.board.position import Position
-from fastgen.gamefiles.batch import Batch
+from fastgen.gamefiles.batch import GameBatch
 from fastgen.gamefiles.formats import WrongKindError
 from fastgen.gamefiles.game import Game
 from fastgen.gamefiles.inputs import Input
@@ -22,14 +22,14 @@ from fastgen.gamefiles.reader import Reader, is_named_like_games
 from fastgen.gamefiles.sources import file_members
 from fastgen.gamefiles.writing import writer
 from fastgen.runtime.parts.gamefiles import EXPORT, MATCHING, mark_material, mark_position
-from fastgen.spec import pgn as layout
+from fastgen.spec import pgn
 from fastgen.spec.arrays import Flags, Integers
 from fastgen.spec.errors import ArgumentError, CutOffError, FastgenError, quote
 from fastgen.spec.game import GameSpec
 from fastgen.spec.games import GAMES
 from fastgen.spec.pgn import Style
 from fastgen.spec.records import PIECE_CODES
-from fastgen.spec.rights import DroppedRights
+from fastgen.spec.warnings import DroppedRights
 from fastgen.spec.xiangqi import XIANGQI
 
 _DIGEST_BYTES = 16
@@ -38,7 +38,7 @@ _WXF_LETTERS = str.maketrans("HEhe", "NBnb")
 
 def wanted_positions(fen: str, game: str | None, chess960: bool) -> list[tuple[Position, int]]:
     """Each with the number of its fields that were given. `startpos` may be of either game."""
-    fields = layout.WITH_EN_PASSANT if is_line(fen) or "/" not in fen else len(re.split(r"[\s_]+", fen.strip()))
+    fields = pgn.WITH_EN_PASSANT if is_line(fen) or "/" not in fen else len(re.split(r"[\s_]+", fen.strip()))
     readings = [(fen, game), (f"{fen} b", game)] if fields == 1 else [(fen, game)]  # Black may be in check
     readings += [(fen, XIANGQI.name)] * (game is None and "/" not in fen)
     found, errors = [], []
@@ -60,7 +60,7 @@ def wanted_material(text: str) -> dict[GameSpec, list[Integers]]:
     spellings = [one.upper() + other.lower() for one, other in (sides, sides[::-1])] if len(sides) == 2 else sides[:1]
     found = {}
     for game in GAMES.values():
-        codes = {piece.symbol(): code for code, piece in game.pieces.items()}
+        codes = game.codes
         if len(sides) <= 2 and spellings and codes.keys() >= set(spellings[0]):
             found[game] = [
                 np.bincount([codes[each] for each in letters], minlength=PIECE_CODES) for letters in spellings
@@ -105,7 +105,7 @@ class Extraction:
     dropped: DroppedRights = field(default_factory=DroppedRights)
     _seen: set[bytes] = field(default_factory=set)
 
-    def _matching(self, batch: Batch) -> Flags:
+    def _matching(self, batch: GameBatch) -> Flags:
         games, spec, plies = batch.games, batch.spec, batch.games["rows_stop"] - batch.games["rows_start"] - 1
         reaches, has_material = np.full(len(games), not self.positions), np.full(len(games), not self.materials)
         for position, fields in self.positions:
@@ -113,10 +113,10 @@ class Extraction:
                 mark_position[spec](games, batch.positions, position.records, fields, reaches)
         for counts in (counts for material in self.materials for counts in material.get(spec, ())):
             mark_material[spec](games, batch.positions, counts, has_material)
-        most = layout.MAX_TOKENS if self.max_ply is None else min(self.max_ply, layout.MAX_TOKENS)
-        return reaches & has_material & (plies.clip(0) >= min(self.min_ply, layout.MAX_TOKENS + 1)) & (plies <= most)
+        most = pgn.MAX_TOKENS if self.max_ply is None else min(self.max_ply, pgn.MAX_TOKENS)
+        return reaches & has_material & (plies.clip(0) >= min(self.min_ply, pgn.MAX_TOKENS + 1)) & (plies <= most)
 
-    def _are_new(self, batch: Batch) -> Iterator[bool]:
+    def _are_new(self, batch: GameBatch) -> Iterator[bool]:
         """The same start and moves make a duplicate. Without moves, the tags must be the same too."""
         moves, keys = batch.rows["move"].tobytes(), batch.positions["key"]
         for _, entry in batch.entries():
@@ -126,7 +126,7 @@ class Extraction:
             yield digest not in self._seen
             self._seen.add(digest)
 
-    def _chosen(self, batch: Batch) -> Batch:
+    def _chosen(self, batch: GameBatch) -> GameBatch:
         keep = self._matching(batch)
         for index, errors in batch.errors_by_index().items():
             self.counts["unreadable"] += 1
@@ -138,7 +138,7 @@ class Extraction:
             keep[keep] = is_new
         return batch.only(keep)
 
-    def _batches(self, source: Input, show: Callable[[float], None]) -> Iterator[Batch]:
+    def _batches(self, source: Input, show: Callable[[float], None]) -> Iterator[GameBatch]:
         try:
             with source.opened(only_once=True) as file:
                 for batch in self.reader.members(file_members(source.name, file, source.path is not None)):
@@ -152,7 +152,7 @@ class Extraction:
             self.counts["cut_off"] += 1
             self.complain(error)
 
-    def _texts(self, batch: Batch) -> Iterator[bytes]:
+    def _texts(self, batch: GameBatch) -> Iterator[bytes]:
         style = self.styles[batch.spec.name]
         for part in batch_text(batch, style):
             if isinstance(part, Game) and style.has_variations:

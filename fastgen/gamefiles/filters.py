@@ -11,11 +11,30 @@ from fastgen.spec.limits import checked_names, whole_number
 
 Headers = dict[str, str]
 
+# In lower case. The last of each is a usual column in tables of games.
+WHITE_RATING_TAGS, BLACK_RATING_TAGS = ("whiteelo", "redelo", "white_rating"), ("blackelo", "black_rating")
+TIME_CONTROL_TAGS = "timecontrol", "time_control"
+_RATING = re.compile(r"\s*(\d{1,4})(?:\.0*|\?)?\s*")  # pychess.org marks a provisional one with ?
+
 # Lichess's classes: the seconds that 40 moves may take are below these.
 _NO_CLOCK = "correspondence"
 _SPEEDS = {"ultrabullet": 30, "bullet": 180, "blitz": 480, "rapid": 1500, "classical": 21_600, _NO_CLOCK: float("inf")}
 _MOVES_A_GAME = 40
 _CLOCK = re.compile(r"(?:([1-9]\d{0,8})/)?(\d{1,9}(?:\.\d+)?)(?:\+(\d{1,9}(?:\.\d+)?))?(?::.*)?")
+
+
+@lru_cache(1 << 13)
+def rating_of(text: str | None) -> int | None:
+    """None for a player without one, whom many files give a 0."""
+    found = _RATING.fullmatch(text or "")
+    return int(found[1]) or None if found else None
+
+
+def _first_tag(known: Headers, names: tuple[str, ...]) -> str:
+    for name in names:
+        if value := known.get(name):
+            return value
+    return ""
 
 
 @lru_cache(1 << 10)
@@ -47,18 +66,17 @@ class GameFilter:
     time_controls: tuple[str, ...] = ()
     where: Callable[[Headers], object] | None = None
 
-    def _has_rating(self, text: str) -> bool:
-        digits = re.fullmatch(r"\s*(\d{1,9})(?:\.0*)?\s*", text)
-        return digits is not None and (self.min_rating or 0) <= int(digits[1]) <= (
-            int(digits[1]) if self.max_rating is None else self.max_rating
-        )
+    def _is_in_range(self, text: str) -> bool:
+        rating = rating_of(text)
+        is_too_high = self.max_rating is not None and (rating or 0) > self.max_rating
+        return rating is not None and rating >= (self.min_rating or 0) and not is_too_high
 
     def __call__(self, headers: Headers) -> bool:
         known = {name.lower(): value for name, value in headers.items()}
-        ratings = known.get("whiteelo") or known.get("redelo", ""), known.get("blackelo", "")
-        if (self.min_rating, self.max_rating) != (None, None) and not all(map(self._has_rating, ratings)):
+        ratings = _first_tag(known, WHITE_RATING_TAGS), _first_tag(known, BLACK_RATING_TAGS)
+        if (self.min_rating, self.max_rating) != (None, None) and not all(map(self._is_in_range, ratings)):
             return False
-        control = known.get("timecontrol", "").strip().removesuffix("+0")
+        control = _first_tag(known, TIME_CONTROL_TAGS).strip().removesuffix("+0")
         if self.time_controls and control not in self.time_controls and _speed(control) not in self.time_controls:
             return False
         return self.where is None or bool(self.where(headers))

@@ -12,12 +12,12 @@ from fastgen.board.base import Board
 from fastgen.board.boards import as_board, board_at, board_of
 from fastgen.board.move import Move, move_table
 from fastgen.board.position import Position
-from fastgen.gamefiles.batch import Batch, refuse
+from fastgen.gamefiles.batch import GameBatch, refuse
 from fastgen.gamefiles.escapes import read_comment, read_headers
-from fastgen.gamefiles.stream import located
+from fastgen.gamefiles.stream import TOO_DEEP, located
 from fastgen.gamefiles.variations import Movetext, Variation, read_variations
-from fastgen.spec import pgn as layout
-from fastgen.spec.attributes import added_attributes, adopt
+from fastgen.runtime.pickling import added_attributes, adopt
+from fastgen.spec import pgn
 from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, FastgenError, GameFileError, check_version, public, quote
 from fastgen.spec.games import GAMES
@@ -83,7 +83,7 @@ class Game:
         self.comments, self.nags, self.clocks, self.evals, self.mates = {}, {}, {}, {}, {}
 
     @classmethod
-    def _of_batch(cls, batch: Batch) -> Iterator[Self]:
+    def _of_batch(cls, batch: GameBatch) -> Iterator[Self]:
         place = 0, batch.page.first_line
         for number, entry in batch.entries():
             game = cls.__new__(cls)
@@ -91,7 +91,7 @@ class Game:
                 place = entry.start, batch.page.line_at(entry.start, place)
             game.game, game.file, game.number = batch.spec.name, batch.page.file, number
             game.errors = batch.errors(number, entry) if entry.fault or entry.replay_fault or batch.problems else []
-            game._result, game._header_lines = layout.RESULTS[entry.result] or "*", batch.header_lines(entry)
+            game._result, game._header_lines = pgn.RESULTS[entry.result] or "*", batch.header_lines(entry)
             game._source = Movetext(
                 batch.page.text[entry.start : entry.stop],
                 entry.start,
@@ -104,8 +104,8 @@ class Game:
                 batch.page.with_variations,
             )
             if entry.rows_start == entry.rows_stop:
-                game._root = game.errors[int(entry.fault == layout.BAD_TAG)]
-            elif entry.fen_at == layout.NOWHERE and not (
+                game._root = game.errors[int(entry.fault == pgn.BAD_TAG)]
+            elif entry.fen_at == pgn.NOWHERE and not (
                 batch.spec is CHESS and batch.positions[entry.rows_start]["chess960"]
             ):
                 game._root = None
@@ -135,7 +135,7 @@ class Game:
     @result.setter
     def result(self, result: str) -> None:
         """The `Result` tag if that is a win or draw, else what ends the moves: "1-0", "0-1", "1/2-1/2" or `*`."""
-        if result not in layout.RESULTS[1:]:
+        if result not in pgn.RESULTS[1:]:
             raise ArgumentError(f"a result is 1-0, 0-1, 1/2-1/2 or *, not {quote(result)}")
         self._result = self.headers["Result"] = result
 
@@ -203,7 +203,7 @@ class Game:
         assert self._source is not None
         ply, (text, offset, tokens, rows, *_) = 0, self._source
         for kind, start, stop, value in tokens.tolist():
-            ply += kind == layout.WORD
+            ply += kind == pgn.WORD
             if kind == wanted and ply < max(len(rows), 1):
                 yield ply, text[start - offset : stop - offset], value
 
@@ -211,7 +211,7 @@ class Game:
     def comments(self) -> dict[int, str]:
         """The comment after each ply. Several after one move are joined by a space."""
         found: dict[int, list[str]] = {}
-        for ply, token, _ in self._remarks(layout.COMMENT):
+        for ply, token, _ in self._remarks(pgn.COMMENT):
             if comment := read_comment(token):
                 found.setdefault(ply, []).append(comment)
         return {ply: " ".join(parts) for ply, parts in found.items()}
@@ -220,7 +220,7 @@ class Game:
     def nags(self) -> dict[int, list[int]]:
         """The numeric annotation glyphs of each ply. Signs such as `!?` and `+-` count as their numbers."""
         found: dict[int, list[int]] = {}
-        for ply, _, value in self._remarks(layout.NAG):
+        for ply, _, value in self._remarks(pgn.NAG):
             found.setdefault(ply, []).append(value)
         return found
 
@@ -278,8 +278,8 @@ class Game:
         lines, depths, flat = [self], [0], list[tuple[int, int, dict[str, Any]]]()
         for number, line in enumerate(lines):
             for ply, variation in ((ply, each) for ply, found in line._fitting_variations().items() for each in found):
-                if depths[number] >= layout.MAX_NESTING or len(lines) > layout.MAX_GAME_BYTES:
-                    raise ArgumentError(f"variations are nested deeper than the limit of {layout.MAX_NESTING:,}")
+                if depths[number] >= pgn.MAX_NESTING or len(lines) > pgn.MAX_GAME_BYTES:
+                    raise ArgumentError(TOO_DEEP)
                 lines.append(variation)
                 depths.append(depths[number] + 1)
                 flat.append((number, ply, variation._own_state()))

@@ -5,34 +5,32 @@ import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.gamefiles import ccbridge, dhtmlxq, formats, pasted, wxf, xqf
-from fastgen.gamefiles.batch import Batch, Entry, Page, Problem
+from fastgen.gamefiles.batch import Entry, GameBatch, Page
 from fastgen.gamefiles.decoding import SIGNS_OF_XIANGQI, as_utf8, checked_encoding
 from fastgen.gamefiles.escapes import read_headers
 from fastgen.gamefiles.game import Game
-from fastgen.gamefiles.sources import COMPRESSIONS, Member, Source, check_source, members
-from fastgen.gamefiles.stream import CHUNK_BYTES, HEAD_BYTES, Stream, located
+from fastgen.gamefiles.sources import GAME_SUFFIXES, Member, Source, check_source, inner_suffix, members
+from fastgen.gamefiles.stream import CHUNK_BYTES, HEAD_BYTES, Problem, Stream, located
 from fastgen.gamefiles.translation import Translation
 from fastgen.runtime.entries import ANY_GAME, Part
 from fastgen.runtime.loader import load
 from fastgen.runtime.parts.gamefiles import REPLAY, SCANNER, replay, scan, scan_cells
 from fastgen.runtime.sharing import in_turns
-from fastgen.spec import pgn as layout
+from fastgen.spec import pgn
 from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, CutOffError, GameFileError, quote
-from fastgen.spec.games import game_named
+from fastgen.spec.games import check_chess960, game_named
 from fastgen.spec.limits import checked_flag
+from fastgen.spec.pgn import Games, Tokens
 from fastgen.spec.xiangqi import XIANGQI
 
-Array = NDArray[Any]
-_SPECS = {layout.CHESS: CHESS, layout.XIANGQI: XIANGQI}
-GAME_SUFFIXES = ".pgn", ".wxf", ".xqf", ".ubb", ".cbr", ".cbl", ".cbf"
+_SPECS = {pgn.CHESS: CHESS, pgn.XIANGQI: XIANGQI}
 _AS_STREAMS = {
     formats.WXF: wxf.translate,
     formats.DPXQ: pasted.translate_dpxq,
@@ -51,8 +49,7 @@ _MAY_BE_CUT = CutOffError, "the file ends before the game's result, so it is pro
 
 
 def is_named_like_games(name: str) -> bool:
-    path = PurePosixPath(name.lower())
-    return (path.with_suffix("") if path.suffix in COMPRESSIONS else path).suffix in GAME_SUFFIXES
+    return inner_suffix(name) in GAME_SUFFIXES
 
 
 def may_be_anything(member: Member) -> bool:
@@ -65,7 +62,7 @@ class Mark(NamedTuple):
     offset: int
     line: int
     games: int
-    kind: int
+    game_code: int
 
 
 @dataclass
@@ -81,15 +78,15 @@ class Reader:
     marks: list[Mark] | None = None  # if a list, PGN adds one for each chunk
     later_parts: tuple[Part, ...] = ()  # those that the batches are meant for, to be compiled beside the reader's own
     needs_variations: bool = False  # in each batch's text, where a Game would ask for them later
-    _kind: int = layout.CHESS  # of the last game, which also goes for one that shows none
+    _game_code: int = pgn.CHESS  # of the last game, which also goes for one that shows none
     _had_result: bool = False
     with_strays: set[str] = field(default_factory=set)  # the files that have text outside any game
-    _tokens: Array = field(default_factory=lambda: np.empty(layout.GAME_TOKENS + layout.MAX_TOKENS, layout.TOKEN))
+    _tokens: Tokens = field(default_factory=lambda: np.empty(pgn.GAME_TOKENS + pgn.MAX_TOKENS, pgn.TOKEN))
 
-    def batches(self, source: Source) -> Iterator[Batch]:
+    def batches(self, source: Source) -> Iterator[GameBatch]:
         return self.members(members(source))
 
-    def members(self, found: Iterable[Member]) -> Iterator[Batch]:
+    def members(self, found: Iterable[Member]) -> Iterator[GameBatch]:
         refusal, has_read = None, False
         for member in found:
             try:
@@ -104,84 +101,84 @@ class Reader:
         if refusal and not has_read:
             raise refusal
 
-    def member(self, member: Member) -> Iterator[Batch]:
+    def member(self, member: Member) -> Iterator[GameBatch]:
         stream, offset, self._had_result = member.stream, 0, False
-        if (kind := formats.binary_format(stream)) is None:
+        if (file_format := formats.binary_format(stream)) is None:
             stream = Stream(stream.name, as_utf8(stream, "utf-8" if member.is_decoded else self.encoding, self.game))
             if stream.peek(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8:
                 offset = len(stream.read(len(codecs.BOM_UTF8)))
-            kind = formats.text_format(stream, may_be_anything(member))
-        self._load_for(stream, kind)
-        if kind == formats.PGN:
+            file_format = formats.text_format(stream, may_be_anything(member))
+        self._load_for(stream, file_format)
+        if file_format == formats.PGN:
             yield from self._pgn(stream, offset, 1)
-        elif kind in _AS_STREAMS:
-            self._refuse_as_chess(stream.name, kind)
-            yield from self._pgn(Stream(stream.name, _AS_STREAMS[kind](stream)), None, 1)
+        elif file_format in _AS_STREAMS:
+            self._refuse_as_chess(stream.name, file_format)
+            yield from self._pgn(Stream(stream.name, _AS_STREAMS[file_format](stream)), None, 1)
         else:
-            for translation in _BY_GAME[kind](stream):
-                self._refuse_as_chess(stream.name, kind)
+            for translation in _BY_GAME[file_format](stream):
+                self._refuse_as_chess(stream.name, file_format)
                 yield from self._translated(stream.name, translation)
 
-    def _load_for(self, stream: Stream, kind: str) -> None:
+    def _load_for(self, stream: Stream, file_format: str) -> None:
         """Only the scanner can tell the game. A guess lets that game's parts be compiled meanwhile."""
         if ANY_GAME not in scan:
-            is_xiangqi = kind not in _OF_BOTH_GAMES or SIGNS_OF_XIANGQI.search(stream.peek(HEAD_BYTES))
+            is_xiangqi = file_format not in _OF_BOTH_GAMES or SIGNS_OF_XIANGQI.search(stream.peek(HEAD_BYTES))
             game = game_named(self.game) if self.game else XIANGQI if is_xiangqi else CHESS
             load(game, REPLAY, SCANNER, *self.later_parts)
 
-    def _refuse_as_chess(self, file: str, kind: str) -> None:
-        if kind not in _OF_BOTH_GAMES and self.game == CHESS.name:
-            raise located(GameFileError, file, f"{kind} is a xiangqi format, but the game is given as chess")
+    def _refuse_as_chess(self, file: str, file_format: str) -> None:
+        if file_format not in _OF_BOTH_GAMES and self.game == CHESS.name:
+            raise located(GameFileError, file, f"{file_format} is a xiangqi format, but the game is given as chess")
 
-    def _scan(self, page: Page, is_final: bool) -> tuple[Array, Array]:
-        size = len(page.text) - len(layout.PADDING)
+    def _scan(self, page: Page, is_final: bool) -> tuple[NDArray[Any], NDArray[Any]]:
+        size = len(page.text) - len(pgn.PADDING)
         games, headers = (
-            np.zeros(min(size // _LEAST_BYTES_A_GAME + 2, _MOST_GAMES), layout.GAME),
+            np.zeros(min(size // _LEAST_BYTES_A_GAME + 2, _MOST_GAMES), pgn.GAME),
             np.empty(len(page.text), np.uint8),
         )
         return games[
             : scan[ANY_GAME](np.frombuffer(page.text, np.uint8), size, is_final, games, self._tokens, headers)
         ], headers
 
-    def _translated(self, file: str, translation: Translation) -> Iterator[Batch]:
-        pgn, line, _, with_variations = translation
+    def _translated(self, file: str, translation: Translation) -> Iterator[GameBatch]:
+        text, line, _, with_variations = translation
 
-        def again() -> Batch:
+        def again() -> GameBatch:
             return next(Reader(XIANGQI.name, needs_variations=True)._translated(file, translation))
 
         if with_variations and self.needs_variations:
-            pgn, with_variations = with_variations(), None
-        page = Page(file, pgn + layout.PADDING, line, False, again if with_variations else None)
+            text, with_variations = with_variations(), None
+        page = Page(file, text + pgn.PADDING, line, False, again if with_variations else None)
         games, headers = self._scan(page, True)
         games["stated_ranks"] = 0
         yield from self._replay(page, games, headers, translation.problem)
 
-    def resume(self, stream: Stream, mark: Mark) -> Iterator[Batch]:
+    def resume(self, stream: Stream, mark: Mark) -> Iterator[GameBatch]:
         """Read UTF-8 PGN that begins at a mark."""
-        self.count, self._kind, self._had_result = self.count + mark.games, mark.kind, True
+        self.count, self._game_code, self._had_result = self.count + mark.games, mark.game_code, True
         return self._pgn(stream, mark.offset, mark.line)
 
-    def cells(self, file: str, text: bytes, bounds: NDArray[np.int64]) -> Iterator[Batch]:
+    def cells(self, file: str, text: bytes, bounds: NDArray[np.int64]) -> Iterator[GameBatch]:
         """A game from each cell of a table, as `scan_cells` wants them."""
-        page = Page(file, text + layout.PADDING, None, counts_lines=False)
+        page = Page(file, text + pgn.PADDING, None, counts_lines=False)
         while len(bounds) > 1:
-            games, headers = np.zeros(len(bounds) - 1, layout.GAME), np.empty(len(page.text), np.uint8)
+            games, headers = np.zeros(len(bounds) - 1, pgn.GAME), np.empty(len(page.text), np.uint8)
             found = scan_cells[ANY_GAME](np.frombuffer(page.text, np.uint8), bounds, games, self._tokens, headers)
             yield from self._replay(page, games[:found], headers, None)
             bounds = bounds[found:]
 
-    def _pgn(self, stream: Stream, offset: int | None, line: int) -> Iterator[Batch]:
+    def _pgn(self, stream: Stream, offset: int | None, line: int) -> Iterator[GameBatch]:
         """A translation has no `offset` in its file, and so gets no marks."""
         rest, wanted, is_final = b"", self.chunk_bytes, False
         while rest or not is_final:
             data = stream.read(wanted) if stream.peek(wanted) else b""
             is_final |= len(data) < wanted
-            page = Page(stream.name, b"".join((rest, data, layout.PADDING)), line, counts_lines=True)
+            page = Page(stream.name, b"".join((rest, data, pgn.PADDING)), line, counts_lines=True)
             games, headers = self._scan(page, is_final)
-            size, used = len(page.text) - len(layout.PADDING), int(games["stop"][-1]) if len(games) else 0
+            size, used = len(page.text) - len(pgn.PADDING), int(games["stop"][-1]) if len(games) else 0
             problem = None
-            if is_final and used == size > 0 and games["start"][-1] != layout.NOWHERE and not games["result"][-1]:
-                if stream.error and games["fault"][-1] < layout.TOO_LARGE:
+            if is_final and used == size > 0 and games["start"][-1] != pgn.NOWHERE and not games["result"][-1]:
+                if stream.error and games["fault"][-1] < pgn.TOO_LARGE:
                     games = games[:-1]
                 elif self._looks_cut(page.text[size - 1], games):
                     problem = _MAY_BE_CUT
@@ -192,36 +189,32 @@ class Reader:
                 page.line_at(used) or line,
             )
             if self.marks is not None and offset is not None and (used and self._had_result or is_final and not rest):
-                self.marks.append(Mark(offset, line, self.count, self._kind))
+                self.marks.append(Mark(offset, line, self.count, self._game_code))
             # Doubling keeps a long game from being scanned too often. Where games are left, nothing is read.
             wanted = 0 if used and len(rest) > self.chunk_bytes else max(self.chunk_bytes, len(rest))
         if stream.error:
             raise stream.error
 
-    def _looks_cut(self, last_byte: int, games: Array) -> bool:
+    def _looks_cut(self, last_byte: int, games: Games) -> bool:
         """Many files have no results at all, so it takes two signs."""
         last = games[-1]
-        had_result = games["result"][-2] != layout.NO_RESULT if len(games) > 1 else self._had_result
+        had_result = games["result"][-2] != pgn.NO_RESULT if len(games) > 1 else self._had_result
         signs = bool(had_result), bool(last["has_result_tag"]) or last["words"] == 0, last_byte not in b"\r\n"
-        return sum(signs) > 1 or last["fault"] in (layout.UNCLOSED_COMMENT, layout.UNCLOSED_VARIATION)
+        return sum(signs) > 1 or last["fault"] in (pgn.UNCLOSED_COMMENT, pgn.UNCLOSED_VARIATION)
 
-    def _kinds(self, games: Array) -> Array:
+    def _game_codes(self, games: Games) -> NDArray[Any]:
         """The game of the record before the first, and then of each."""
         if self.game:
-            return np.full(len(games) + 1, layout.CHESS if self.game == CHESS.name else layout.XIANGQI)
-        kinds = np.concatenate(([self._kind], games["game"]))
-        return kinds[np.maximum.accumulate(np.arange(len(kinds)) * (kinds != layout.UNDECIDED))]
+            return np.full(len(games) + 1, pgn.CHESS if self.game == CHESS.name else pgn.XIANGQI)
+        codes = np.concatenate(([self._game_code], games["game"]))
+        return codes[np.maximum.accumulate(np.arange(len(codes)) * (codes != pgn.UNDECIDED))]
 
-    def _warn_of_strays(self, page: Page, games: Array, kinds_before: Array) -> None:
+    def _warn_of_strays(self, page: Page, games: Games, codes_before: NDArray[Any]) -> None:
         """Xiangqi files often end their games with an advertisement, which has no moves in it."""
-        for index in (games["stray_at"] != layout.NOWHERE).nonzero()[0].tolist():
+        for index in (games["stray_at"] != pgn.NOWHERE).nonzero()[0].tolist():
             at, start, stop = (int(games[name][index]) for name in ("stray_at", "start", "stop"))
-            stray = page.text[at : stop if start == layout.NOWHERE else start].decode(errors="ignore")
-            if (
-                page.file in self.with_strays
-                or kinds_before[index] == layout.XIANGQI
-                and not _XIANGQI_MOVE.search(stray)
-            ):
+            stray = page.text[at : stop if start == pgn.NOWHERE else start].decode(errors="ignore")
+            if page.file in self.with_strays or codes_before[index] == pgn.XIANGQI and not _XIANGQI_MOVE.search(stray):
                 continue
             self.with_strays.add(page.file)
             message = (
@@ -229,29 +222,29 @@ class Reader:
             )
             warnings.warn(message, stacklevel=6)
 
-    def _replay(self, page: Page, games: Array, headers: Array, problem: Problem | None) -> Iterator[Batch]:
+    def _replay(self, page: Page, games: Games, headers: NDArray[Any], problem: Problem | None) -> Iterator[GameBatch]:
         """`problem` belongs to the last game."""
         if len(games) == 0:
             return
         last: Any = Entry._make(games[-1].tolist())
-        kinds = self._kinds(games)
-        self._warn_of_strays(page, games, kinds[:-1])
-        is_refused = last.fault >= layout.TOO_LARGE
-        count = len(games) - (is_refused or last.start == layout.NOWHERE)
+        codes = self._game_codes(games)
+        self._warn_of_strays(page, games, codes[:-1])
+        is_refused = last.fault >= pgn.TOO_LARGE
+        count = len(games) - (is_refused or last.start == pgn.NOWHERE)
         chosen, first_number = np.arange(count), self.count + 1
-        self.count, self._kind, self._had_result = self.count + count, int(kinds[-1]), bool(last.result)
+        self.count, self._game_code, self._had_result = self.count + count, int(codes[-1]), bool(last.result)
         if self.where:
             spans = zip(games["headers_start"][:count].tolist(), games["headers_stop"].tolist(), strict=False)
             chosen = chosen[[bool(self.where(read_headers(headers[start:stop].tobytes()))) for start, stop in spans]]
-        for run in np.split(chosen, np.diff(kinds[chosen + 1]).nonzero()[0] + 1) if len(chosen) else ():
-            spec, entries = _SPECS[kinds[run[0] + 1]], games[run]
+        for run in np.split(chosen, np.diff(codes[chosen + 1]).nonzero()[0] + 1) if len(chosen) else ():
+            spec, entries = _SPECS[codes[run[0] + 1]], games[run]
             room = int(entries["words"].sum()) + len(run)
-            rows, positions = np.empty(room, layout.ROW), np.empty(room, spec.dtype)
+            rows, positions = np.empty(room, pgn.ROW), np.empty(room, spec.dtype)
             text, fen = np.frombuffer(page.text, np.uint8), np.frombuffer(spec.start_fen.encode(), np.uint8)
             load(spec, REPLAY, *self.later_parts)
             size = replay[spec](text, headers, fen, self.chess960, entries, self._tokens, rows, positions)
             problems = {self.count: problem} if problem else {}
-            yield Batch(
+            yield GameBatch(
                 spec, page, entries, run + first_number, headers, self._tokens, rows[:size], positions[:size], problems
             )
         if is_refused:
@@ -260,8 +253,7 @@ class Reader:
 
 def checked_reader(game: str | None, chess960: bool, where: Any, encoding: str | None) -> Reader:
     name, chess960 = None if game is None else game_named(game).name, checked_flag("chess960", chess960)
-    if chess960 and name not in (None, CHESS.name):
-        raise ArgumentError(f"chess960 is a form of chess, but the game is {name}")
+    check_chess960(game_named(name or CHESS.name), chess960)
     if where is not None and not callable(where):
         raise ArgumentError(f"where must be a function of the headers, not {quote(where)}")
     return Reader(name, chess960, checked_encoding(encoding), where)

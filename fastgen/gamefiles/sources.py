@@ -28,6 +28,13 @@ else:
 
 DAMAGE = OSError, zlib.error, lzma.LZMAError, zstd.ZstdError
 _PACKED_BYTES = 1 << 15  # read at once; what lies behind the end of a part is copied
+GAME_SUFFIXES = ".pgn", ".wxf", ".xqf", ".ubb", ".cbr", ".cbl", ".cbf"
+
+
+def inner_suffix(name: str) -> str:
+    """In lower case, and before that of any compression."""
+    path = PurePosixPath(name.lower())
+    return (path.with_suffix("") if path.suffix in COMPRESSIONS else path).suffix
 
 
 class Compression(NamedTuple):

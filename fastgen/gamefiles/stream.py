@@ -5,11 +5,15 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from fastgen.spec.errors import CutOffError, GameFileError
-from fastgen.spec.pgn import MAX_GAME_BYTES
+from fastgen.spec.pgn import MAX_GAME_BYTES, MAX_NESTING
 
 CHUNK_BYTES = 1 << 19
 HEAD_BYTES = 1 << 16  # what a file is judged by
 
+TOO_LARGE = f"the game is larger than the limit of {MAX_GAME_BYTES >> 20} MiB"
+TOO_DEEP = f"variations are nested deeper than the limit of {MAX_NESTING:,}"
+
+Problem = tuple[type[GameFileError], str]
 Error = TypeVar("Error", bound=GameFileError)
 
 

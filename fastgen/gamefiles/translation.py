@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fastgen.board.editing import placement
 from fastgen.gamefiles.escapes import comment_text, tags_text
-from fastgen.spec.errors import GameFileError
+from fastgen.gamefiles.stream import Problem
 from fastgen.spec.xiangqi import FILES, RANKS, XIANGQI, Point
 
 # The order in which XQF and DhtmlXQ list the pieces.
@@ -24,7 +24,7 @@ class Translation(NamedTuple):
 
     pgn: bytes
     line: int | None = None
-    problem: tuple[type[GameFileError], str] | None = None
+    problem: Problem | None = None
     with_variations: Callable[[], bytes] | None = None  # if `pgn` leaves them out, to save time
 
 

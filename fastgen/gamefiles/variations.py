@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.board.position import Position
-from fastgen.gamefiles.batch import Batch
+from fastgen.gamefiles.batch import GameBatch
 from fastgen.gamefiles.escapes import read_comment
 from fastgen.runtime.parts.gamefiles import follow_items, list_items
-from fastgen.spec import pgn as layout
+from fastgen.spec import pgn
 from fastgen.spec.game import GameSpec
 from fastgen.spec.pgn import Style, Tree
 
@@ -28,10 +28,10 @@ class Movetext(NamedTuple):
     has_variations: bool
     first_line: int | None  # it is right only if there are variations
     counts_lines: bool
-    with_variations: Callable[[], Batch] | None  # as on a Page
+    with_variations: Callable[[], GameBatch] | None  # as on a Page
 
     def padded(self) -> NDArray[np.uint8]:
-        return np.frombuffer(self.text + layout.PADDING, np.uint8)
+        return np.frombuffer(self.text + pgn.PADDING, np.uint8)
 
     def line_at(self, at: int) -> int | None:
         if self.first_line is None or not self.counts_lines:
@@ -63,7 +63,7 @@ class Variation:
 
 def new_tree(game: GameSpec, items: int, lines: int) -> Tree:
     """With room for so many items, in so many variations."""
-    return Tree(np.empty(items + 2, layout.TOKEN), np.empty(2 * min(lines, layout.MAX_NESTING) + 2, game.dtype))
+    return Tree(np.empty(items + 2, pgn.TOKEN), np.empty(2 * min(lines, pgn.MAX_NESTING) + 2, game.dtype))
 
 
 def read_variations(source: Movetext, root: Position) -> list[Variation]:
@@ -71,21 +71,21 @@ def read_variations(source: Movetext, root: Position) -> list[Variation]:
     game, text, most = root.game, source.padded(), source.text.count(b"(")
     tree, style = new_tree(game, len(source.text) + most, most), Style(0, True, True)
     size = list_items[game](text, *source[1:4], root.records, source.first_rank, style, tree)
-    rows, roots = np.empty(size, layout.ROW), np.empty(most, game.dtype)
+    rows, roots = np.empty(size, pgn.ROW), np.empty(most, game.dtype)
     follow_items[game](text, root.records, size, tree, rows, roots)
     lines, number = [Variation(0, 0, root)], 0
     for (kind, start, stop, value), remarks in zip(tree.items[:size].tolist(), rows.tolist(), strict=True):
         line = lines[number]
-        if kind == layout.WORD:
+        if kind == pgn.WORD:
             line.codes.append(value)
-        elif kind == layout.OPEN:  # one that comes before any move replaces the first
+        elif kind == pgn.OPEN:  # one that comes before any move replaces the first
             lines.append(Variation(number, max(len(line.codes), 1), Position(game, roots[len(lines) - 1 : len(lines)])))
             number = len(lines) - 1
-        elif kind == layout.CLOSE:
+        elif kind == pgn.CLOSE:
             number = line.parent
-        elif kind == layout.COMMENT:
+        elif kind == pgn.COMMENT:
             line.add_comment(read_comment(source.text[start:stop]), *remarks[:3])
-        elif kind == layout.NAG:
+        elif kind == pgn.NAG:
             line.nags.setdefault(len(line.codes), []).append(value)
         else:
             line.bad_word = start, stop, value

@@ -12,12 +12,10 @@ from fastgen.board.base import Board
 from fastgen.board.origins import is_board_like
 from fastgen.gamefiles.game import Game
 from fastgen.gamefiles.pgn_text import pgn_text, styles_for
-from fastgen.gamefiles.sources import COMPRESSIONS, Source, compressing
+from fastgen.gamefiles.sources import COMPRESSIONS, GAME_SUFFIXES, Source, compressing
 from fastgen.runtime.files import checked_path, replacing
 from fastgen.spec.errors import ArgumentError, FastgenError, quote
 from fastgen.spec.limits import is_iterable
-
-_OTHER_FORMATS = ".xqf", ".wxf", ".ubb", ".cbr", ".cbl", ".cbf"
 
 
 @contextmanager
@@ -25,7 +23,7 @@ def writer(target: Source) -> Iterator[Callable[[bytes], object]]:
     if isinstance(target, str | os.PathLike) and target != "-":
         path = checked_path("the target", target)
         suffix = path.suffix.lower()
-        if suffix in _OTHER_FORMATS:
+        if suffix in GAME_SUFFIXES and suffix != ".pgn":
             raise ArgumentError(f"fastgen writes PGN only, so it does not write {quote(path.name)}")
         with ExitStack() as cleanup:
             file = cleanup.enter_context(replacing(path))

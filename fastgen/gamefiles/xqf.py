@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastgen.gamefiles.stream import Stream, cut_off, located
+from fastgen.gamefiles.stream import TOO_LARGE, Stream, cut_off, located
 from fastgen.gamefiles.translation import PIECES, Translation, TreeBuilder, fen_of, move_word, pgn_of
 from fastgen.spec.errors import CutOffError, GameFileError
 from fastgen.spec.pgn import MAX_GAME_BYTES
@@ -116,7 +116,7 @@ def _pgn(headers: dict[str, str | None], nodes: list[_Node]) -> bytes:
 def translate(stream: Stream) -> Iterator[Translation]:
     data = stream.read(MAX_GAME_BYTES + 1)
     if len(data) > MAX_GAME_BYTES:
-        raise located(GameFileError, stream.name, f"the game is larger than the limit of {MAX_GAME_BYTES >> 20} MiB")
+        raise located(GameFileError, stream.name, TOO_LARGE)
     if data[_VERSION] > _NEWEST:
         raise located(GameFileError, stream.name, f"XQF version {data[_VERSION]} is unknown: the newest is {_NEWEST}")
     if len(data) < _HEADER_BYTES:

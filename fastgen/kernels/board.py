@@ -30,7 +30,7 @@ from fastgen.compiler.native import (
 from fastgen.kernels import rules
 from fastgen.kernels.common.placement import piece_at, piece_of, squares_with
 from fastgen.kernels.endings import effect_on, ending
-from fastgen.spec import board as asked
+from fastgen.spec import board as questions
 from fastgen.spec.arrays import Moves, Records, Text, Words
 from fastgen.spec.board import LISTS, UNLISTED, Address, Header, Native, OneHeader, Plies
 from fastgen.spec.endings import FORCED_CHESS_DRAWS, LOSS, XIANGQI_DRAWS, DrawRules
@@ -152,7 +152,7 @@ def _ending(header: Header, plies: Plies, clock: int) -> int:
     draws = DrawRules(clock, usual.clock_reason, usual.occurrences, usual.repetition_reason)
     can_move = header.sizes[current_list(header, plies)] > 0
     reason, score = ending(position, can_move, _occurrence(header, plies, draws.occurrences) > 0, draws)
-    return reason | asked.LOST * (score == LOSS)
+    return reason | questions.LOST * (score == LOSS)
 
 
 @inline
@@ -177,43 +177,43 @@ def _about_move(header: Header, plies: Plies, question: int, argument: int) -> i
     move, notation = argument % MOVE_CODES, argument // MOVE_CODES
     if not _is_legal(header, plies, move):
         return 0
-    if question in (asked.IS_LEGAL, asked.IS_CAPTURE):
-        return int(question == asked.IS_LEGAL or move != NULL_MOVE and rules.is_capture(position, move))
+    if question in (questions.IS_LEGAL, questions.IS_CAPTURE):
+        return int(question == questions.IS_LEGAL or move != NULL_MOVE and rules.is_capture(position, move))
     _play(position, move, children[0])
-    if question == asked.EFFECT:
+    if question == questions.EFFECT:
         return effect_on(children[0])
-    if question == asked.MOVE_TEXT:
+    if question == questions.MOVE_TEXT:
         return signed(rules.move_text(position, move, effect_on(children[0]), notation)) if move != NULL_MOVE else 0
     if header.ply + 1 == len(plies):
-        return asked.NO_ROOM
+        return questions.NO_ROOM
     plies[header.ply + 1].position = children[0]
     advance(header, plies, move)
-    return asked.PUSHED
+    return questions.PUSHED
 
 
 @kernel
 def _about_position(position: Record, question: int, argument: int) -> WideBitboard:
-    if question == asked.KEY:
+    if question == questions.KEY:
         return WideBitboard(position.key)
-    if question == asked.TURN:
+    if question == questions.TURN:
         return WideBitboard(position.turn)
-    if question == asked.HALFMOVE_CLOCK:
+    if question == questions.HALFMOVE_CLOCK:
         return WideBitboard(position.halfmove_clock)
-    if question == asked.FULLMOVE_NUMBER:
+    if question == questions.FULLMOVE_NUMBER:
         return WideBitboard(position.fullmove_number)
-    if question == asked.CHECKERS:
+    if question == questions.CHECKERS:
         return WideBitboard(rules.checkers(position))
-    if question == asked.LACKS_MATERIAL:
+    if question == questions.LACKS_MATERIAL:
         return WideBitboard(int(rules.lacks_material(position)))
-    if question == asked.CASTLING_ROOKS:
+    if question == questions.CASTLING_ROOKS:
         return WideBitboard(rules.castling_rooks(position))
-    if question == asked.PIECE_AT:
+    if question == questions.PIECE_AT:
         return WideBitboard(piece_at(position.layers, argument))
-    if question == asked.ATTACKS_FROM:
+    if question == questions.ATTACKS_FROM:
         return WideBitboard(rules.attacks_from(position, argument))
-    if question == asked.ATTACKERS_OF:
+    if question == questions.ATTACKERS_OF:
         return WideBitboard(rules.attackers_of(position, argument & 1, argument >> 1))
-    if question == asked.SQUARES_WITH:
+    if question == questions.SQUARES_WITH:
         return squares_with(position.layers, argument % PIECE_CODES)
     return WideBitboard(rules.pinned(position, argument & 1))
 
@@ -226,18 +226,18 @@ def ask(board: Native, request: Address) -> Address:
     headers, plies = state_of(board)
     if not is_sound(headers, plies):
         return call_method(board, "_refuse", 0)
-    header, question, argument = headers[0], number & ~asked.ARGUMENT, number & asked.ARGUMENT
-    if question == asked.PLY:
+    header, question, argument = headers[0], number & ~questions.ARGUMENT, number & questions.ARGUMENT
+    if question == questions.PLY:
         answer = header.ply
-    elif question == asked.MOVE_COUNT:
+    elif question == questions.MOVE_COUNT:
         answer = header.sizes[current_list(header, plies)]
-    elif question == asked.POP:
+    elif question == questions.POP:
         answer = header.ply = max(header.ply - 1, 0)
-    elif question == asked.ENDING:
+    elif question == questions.ENDING:
         answer = _ending(header, plies, argument)
-    elif question == asked.OCCURRENCE:
+    elif question == questions.OCCURRENCE:
         answer = _occurrence(header, plies, argument)
-    elif question >= asked.IS_LEGAL:
+    elif question >= questions.IS_LEGAL:
         answer = _about_move(header, plies, question, argument)
     else:
         return new_int(_about_position(plies[header.ply].position, question, argument))
@@ -257,28 +257,31 @@ def ask(board: Native, request: Address) -> Address:
     _IS_ATTACKED_BY,
     _IS_PINNED,
     _PIECE_MAP,
-) = range(len(asked.QUICK_METHODS))
+) = range(len(questions.QUICK_METHODS))
 _UNUSUAL = -1  # an argument, or a call, that is left to Python
 _LAST_PIECE_TYPE = int(max(PieceType))
 
 
 @inline
 def _square(objects: Address, position: Record, given: Address) -> int:
-    square = small_int(given) if class_of(given) == tuple_item(objects, asked.INT_CLASS) else _UNUSUAL
+    square = small_int(given) if class_of(given) == tuple_item(objects, questions.INT_CLASS) else _UNUSUAL
     return square if 0 <= square < rules.facts(position).squares else _UNUSUAL
 
 
 @inline
 def _side(objects: Address, given: Address) -> int:
-    for index in range(asked.SPELLINGS):
-        if given == tuple_item(objects, asked.SIDE_SPELLINGS + index):
+    for index in range(questions.SPELLINGS):
+        if given == tuple_item(objects, questions.SIDE_SPELLINGS + index):
             return index & 1
     return _UNUSUAL
 
 
 @inline
 def _kind(objects: Address, position: Record, given: Address) -> int:
-    is_int = class_of(given) in (tuple_item(objects, asked.INT_CLASS), tuple_item(objects, asked.PIECE_TYPE_CLASS))
+    is_int = class_of(given) in (
+        tuple_item(objects, questions.INT_CLASS),
+        tuple_item(objects, questions.PIECE_TYPE_CLASS),
+    )
     piece_type = small_int(given) if is_int else _UNUSUAL
     kind = rules.facts(position).kinds >> 4 * piece_type & 15 if 0 <= piece_type <= _LAST_PIECE_TYPE else 0
     return kind if kind else _UNUSUAL
@@ -286,13 +289,13 @@ def _kind(objects: Address, position: Record, given: Address) -> int:
 
 @inline
 def _new_bool(objects: Address, value: bool) -> Address:
-    return new_reference(tuple_item(objects, asked.SIDE_SPELLINGS + (0 if value else 1)))
+    return new_reference(tuple_item(objects, questions.SIDE_SPELLINGS + (0 if value else 1)))
 
 
 @kernel
 def _new_square_set(objects: Address, mask: WideBitboard) -> Address:
     number = new_int(mask)
-    squares = call_with(tuple_item(objects, asked.SQUARE_SET_CLASS), number) if number else 0
+    squares = call_with(tuple_item(objects, questions.SQUARE_SET_CLASS), number) if number else 0
     release(number)
     return squares
 
@@ -303,7 +306,9 @@ def _piece_map(objects: Address, position: Record) -> Address:
     own[0] = position
     found = new_dict()  # from here on the state may have moved
     for square in rules.occupied_by(own[0], 0) | rules.occupied_by(own[0], 1):
-        if found and set_dict_item(found, square, tuple_item(objects, asked.PIECES + piece_at(own[0].layers, square))):
+        if found and set_dict_item(
+            found, square, tuple_item(objects, questions.PIECES + piece_at(own[0].layers, square))
+        ):
             return release(found)
     return found
 
@@ -321,7 +326,7 @@ def _answer_for_one(header: Header, plies: Plies, method: int, given: Address) -
     if square == _UNUSUAL:
         return _UNUSUAL
     if method == _ATTACKS:
-        return _new_square_set(objects, _about_position(position, asked.ATTACKS_FROM, square))
+        return _new_square_set(objects, _about_position(position, questions.ATTACKS_FROM, square))
     return new_reference(tuple_item(objects, method * PIECE_CODES + piece_at(position.layers, square)))
 
 
@@ -336,8 +341,8 @@ def _answer_for_two(objects: Address, position: Record, method: int, first: Addr
     if side == _UNUSUAL or square == _UNUSUAL:
         return _UNUSUAL
     if method == _IS_PINNED:
-        return _new_bool(objects, bool(_about_position(position, asked.PINNED, side) >> square & 1))
-    attackers = _about_position(position, asked.ATTACKERS_OF, square << 1 | side)
+        return _new_bool(objects, bool(_about_position(position, questions.PINNED, side) >> square & 1))
+    attackers = _about_position(position, questions.ATTACKERS_OF, square << 1 | side)
     return _new_square_set(objects, attackers) if method == _ATTACKERS else _new_bool(objects, bool(attackers))
 
 
@@ -357,7 +362,7 @@ def answer(board: Native, method: int, arguments: Address, size: int, keywords: 
     else:
         result = _piece_map(objects, position)
     if result == _UNUSUAL:
-        return forward(tuple_item(objects, asked.IN_PYTHON + method), board, arguments, size, keywords)
+        return forward(tuple_item(objects, questions.IN_PYTHON + method), board, arguments, size, keywords)
     return result
 
 

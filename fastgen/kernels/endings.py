@@ -7,7 +7,7 @@ import numpy as np
 
 from fastgen.compiler import inline, kernel, local_array, signed
 from fastgen.kernels import rules
-from fastgen.kernels.common.placement import Line
+from fastgen.kernels.common.placement import Past
 from fastgen.spec import endings as why
 from fastgen.spec.arrays import OneRecord, Words
 from fastgen.spec.board import CHECK, MATE, QUIET
@@ -41,7 +41,7 @@ def ending(position: Record, can_move: bool, is_repeated: bool, draws: DrawRules
 
 
 @inline
-def verdict(line: Line, plies: int) -> tuple[int, int]:
+def verdict(line: Past, plies: int) -> tuple[int, int]:
     """The reason and the score for a line whose last position also stood `plies` ago. The graver conduct loses."""
     ours, theirs = rules.judge_repetition(line.stack[line.ply], line, plies)
     if ours == theirs:
@@ -52,7 +52,7 @@ def verdict(line: Line, plies: int) -> tuple[int, int]:
 
 @kernel
 def judge(records: OneRecord, history: Words, plies: int) -> tuple[int, int]:
-    return verdict(Line(records, 0, history), plies)
+    return verdict(Past(records, 0, history), plies)
 
 
 @kernel

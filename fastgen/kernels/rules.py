@@ -5,8 +5,8 @@ of the first argument picks the game when the caller is compiled. A mask is a `B
 in xiangqi. A side is FIRST or SECOND.
 """
 
-from fastgen.compiler import Bitboard, by_game, inline, lowest, unsigned
-from fastgen.kernels.common.placement import Effect, Facts, Line, piece_of, squares_with
+from fastgen.compiler import Bitboard, by_game, inline, lowest, signed, unsigned
+from fastgen.kernels.common.placement import Effect, Facts, Past, piece_of, squares_with
 from fastgen.spec.arrays import Bytes, Moves, Text
 from fastgen.spec.positions import Row
 from fastgen.spec.records import LAYERS, NULL_MOVE, Record
@@ -191,7 +191,7 @@ def lacks_material(position: Record) -> bool:
 
 
 @by_game("outcome")
-def judge_repetition(position: Record, line: Line, plies: int) -> tuple[int, int]:
+def judge_repetition(position: Record, line: Past, plies: int) -> tuple[int, int]:
     """The conduct of the side to move and of the other. The position ends the line, and also stood `plies` ago."""
 
 
@@ -253,3 +253,9 @@ def play_or_pass(position: Record, move: int, child: Record) -> None:
         pass_turn(position, child)
     else:
         play(position, move, child)
+
+
+@inline
+def encoding_case(position: Record) -> int:
+    """Which row of an encoding's table holds its moves. Their indices depend on the side to move and on Chess960."""
+    return 2 * is_chess960(position) + signed(position.turn)

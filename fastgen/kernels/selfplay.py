@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fastgen.compiler import Bitboard, copy_items, inline, kernel, local_array, prefetch, signed, unsigned
 from fastgen.kernels import rules
-from fastgen.kernels.common.placement import Line
+from fastgen.kernels.common.placement import Past
 from fastgen.kernels.endings import ending, verdict
 from fastgen.spec.arrays import Integers, Moves, Words
 from fastgen.spec.endings import GOES_ON, REPETITION, DrawRules
@@ -61,7 +61,7 @@ def _refresh_moves(games: GameArrays, row: int, is_over: bool) -> None:
     else:
         start = row * (len(games.moves) // len(games.counts))
     position = games.records[row]
-    games.move_starts[row], games.table_lines[row] = start, 2 * rules.is_chess960(position) + signed(position.turn)
+    games.move_starts[row], games.cases[row] = start, rules.encoding_case(position)
     games.counts[row] = 0 if is_over else rules.legal_moves(position, games.moves[start:])
 
 
@@ -114,7 +114,7 @@ def advance(
         span = _repeats(history, rules.identity_key(position), draws.occurrences)
         reason, score = ending(position, games.counts[row] > 0, span > 0, draws)
         if reason == REPETITION:
-            reason, score = verdict(Line(games.records[row:], 0, history), span)
+            reason, score = verdict(Past(games.records[row:], 0, history), span)
         result, has_ended = score if position.turn == FIRST else -score, reason != GOES_ON or plies + 1 >= max_plies
         _report(step, row, -score, result, reason, has_ended)
         games.ended[row] = has_ended
@@ -188,7 +188,7 @@ def are_played_out(games: GameArrays) -> int:
 @kernel
 def fill_mask(lists: MoveLists, first: int, stop: int, mask: NDArray[np.bool_]) -> None:
     for row in range(first, stop):
-        line, flags = lists.table[lists.lines[row]], mask[row]
+        line, flags = lists.table[lists.cases[row]], mask[row]
         flags.fill(False)
         for code in lists.codes[lists.starts[row] :][: lists.counts[row]]:
             flags[line[code]] = True
@@ -197,7 +197,7 @@ def fill_mask(lists: MoveLists, first: int, stop: int, mask: NDArray[np.bool_]) 
 @kernel
 def fill_indices(lists: MoveLists, first: int, stop: int, offsets: Integers, indices: NDArray[Any]) -> None:
     for row in range(first, stop):
-        line, codes, own = lists.table[lists.lines[row]], lists.codes[lists.starts[row] :], indices[offsets[row] :]
+        line, codes, own = lists.table[lists.cases[row]], lists.codes[lists.starts[row] :], indices[offsets[row] :]
         for number in range(lists.counts[row]):
             own[number] = line[codes[number]]
 
@@ -205,7 +205,7 @@ def fill_indices(lists: MoveLists, first: int, stop: int, offsets: Integers, ind
 @kernel
 def find_codes(lists: MoveLists, first: int, stop: int, indices: Integers, found: Moves) -> None:
     for row in range(first, stop):
-        line, codes, wanted = lists.table[lists.lines[row]], lists.codes[lists.starts[row] :], indices[row]
+        line, codes, wanted = lists.table[lists.cases[row]], lists.codes[lists.starts[row] :], indices[row]
         found[row] = 0
         for number in range(0 if wanted == NO_INDEX else lists.counts[row]):
             if signed(line[codes[number]]) == wanted:

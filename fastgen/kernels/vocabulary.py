@@ -23,7 +23,7 @@ from fastgen.compiler import (
 )
 from fastgen.compiler.native import raise_later
 from fastgen.kernels import rules
-from fastgen.kernels.common.placement import Line, key_before, piece_at, piece_of, same_layers, squares_with
+from fastgen.kernels.common.placement import Past, key_before, piece_at, piece_of, same_layers, squares_with
 from fastgen.kernels.endings import score_without_moves, verdict
 from fastgen.spec.arrays import Moves, Records, Words
 from fastgen.spec.endings import DRAW, FIFTY_MOVES, SIXTY_MOVES
@@ -388,14 +388,14 @@ def move_index(position: Record, move: int, table: NDArray[np.int16]) -> int:
     """The index of a legal move in an encoding, or -1 if it has no label. `table` is `encoding.table`."""
     if rarely(table.shape != (2 if rules.is_xiangqi(position) else 4, MOVE_CODES)):
         raise ArgumentError("table must be the encoding.table of an encoding for this game")
-    return signed(table[2 * rules.is_chess960(position) + signed(position.turn), trusted_move(position, move)])
+    return signed(table[rules.encoding_case(position), trusted_move(position, move)])
 
 
 _SHORTEST_CYCLE = 4
 
 
 @inline
-def _has_null_move(past: Line, plies: int) -> bool:
+def _has_null_move(past: Past, plies: int) -> bool:
     for ply in range(max(past.ply - plies, 0), past.ply):
         if same_layers(past.stack[ply].layers, past.stack[ply + 1].layers):
             return True
@@ -403,7 +403,7 @@ def _has_null_move(past: Line, plies: int) -> bool:
 
 
 @inline
-def _earlier(past: Line, start: int) -> int:
+def _earlier(past: Past, start: int) -> int:
     """How many plies ago, from `start` on, the position last stood. 0 if it did not."""
     position = past.stack[past.ply]
     clock = signed(position.halfmove_clock)
@@ -418,10 +418,10 @@ def _earlier(past: Line, start: int) -> int:
 
 
 @inline
-def _checked_line(stack: Records, ply: int, history: Words) -> Line:
+def _checked_past(stack: Records, ply: int, history: Words) -> Past:
     if rarely(unsigned(ply) >= unsigned(len(stack))):
         raise ArgumentError("ply is outside the stack")
-    return Line(stack, signed(ply), history)
+    return Past(stack, signed(ply), history)
 
 
 @inline
@@ -430,7 +430,7 @@ def repetitions(stack: Records, ply: int, history: Words) -> int:
 
     `history` is `board.history_keys()`. Nothing before a null move in the stack counts.
     """
-    past, found = _checked_line(stack, ply, history), 0
+    past, found = _checked_past(stack, ply, history), 0
     plies = _earlier(past, _SHORTEST_CYCLE)
     while plies:
         found, plies = found + 1, _earlier(past, plies + 2)
@@ -444,7 +444,7 @@ def repetition_result(stack: Records, ply: int, history: Words) -> int:
     It is a draw unless, in xiangqi, one side checks or chases perpetually. It judges the last two cycles, as
     `board.outcome()` does, or the only one so far. If `repetitions` is 0, it raises ArgumentError.
     """
-    past = _checked_line(stack, ply, history)
+    past = _checked_past(stack, ply, history)
     plies = _earlier(past, _SHORTEST_CYCLE)
     if plies == 0:
         raise ArgumentError("the position is not a repetition: check jit.repetitions first")

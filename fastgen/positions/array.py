@@ -14,14 +14,14 @@ from fastgen.board.position import Position
 from fastgen.positions.file import FORMAT_VERSION, MappedFile, read_file, write_file
 from fastgen.runtime.files import checked_path
 from fastgen.runtime.parts.positions import first_unsound, unpack_all
+from fastgen.runtime.pickling import added_attributes, adopt
 from fastgen.runtime.threads import in_blocks
 from fastgen.spec.arrays import Records, aligned_zeros
-from fastgen.spec.attributes import added_attributes, adopt
 from fastgen.spec.errors import ArgumentError, PositionError, check_version, quote
 from fastgen.spec.game import GameSpec
 from fastgen.spec.games import game_named
 from fastgen.spec.limits import checked_flag, is_iterable
-from fastgen.spec.positions import REASONS, VALID, Rows, row_dtype
+from fastgen.spec.positions import STATUS_TEXTS, VALID, Rows, row_dtype
 
 
 class RowIndexError(ArgumentError, IndexError):
@@ -74,7 +74,7 @@ class PackedArray:
         if rows["status"].any():
             row = int(rows["status"].astype(bool).argmax())
             advice = "choose positions[positions.valid] first"
-            raise PositionError(f"row {row} has no record: {REASONS[rows['status'][row]]}; {advice}")
+            raise PositionError(f"row {row} has no record: {STATUS_TEXTS[rows['status'][row]]}; {advice}")
         in_blocks(lambda block: unpack_all[game](rows[block], records[block]), len(self), threads)
         return records
 
@@ -91,7 +91,7 @@ class PackedArray:
     @property
     def errors(self) -> NDArray[np.object_]:
         """For each row, the reason why it is not valid, or None."""
-        return np.array(REASONS, object)[self._rows["status"]]
+        return np.array(STATUS_TEXTS, object)[self._rows["status"]]
 
     def __len__(self) -> int:
         return len(self._stored)

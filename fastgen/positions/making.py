@@ -10,7 +10,7 @@ import numpy as np
 from fastgen.board.base import Board
 from fastgen.board.boards import as_board
 from fastgen.board.position import Position
-from fastgen.gamefiles.batch import Batch
+from fastgen.gamefiles.batch import GameBatch
 from fastgen.positions.texts import Texts, chunks_of, text_at, text_column
 from fastgen.runtime.parts.positions import first_unsound, pack_all, read_fens
 from fastgen.runtime.threads import BLOCK_ROWS, in_blocks
@@ -20,8 +20,8 @@ from fastgen.spec.errors import ArgumentError, FastgenError, FenError, PositionE
 from fastgen.spec.game import GameSpec
 from fastgen.spec.games import GAMES, game_named, game_of_fen
 from fastgen.spec.limits import is_iterable
-from fastgen.spec.positions import BAD_GAME, REASONS, Rows, row_dtype
-from fastgen.spec.rights import DroppedRights
+from fastgen.spec.positions import BAD_GAME, STATUS_TEXTS, Rows, row_dtype
+from fastgen.spec.warnings import DroppedRights
 
 _TELLING_ROWS = 101
 _LONGEST_STARTPOS = 16  # with any spaces; no FEN is as short
@@ -73,7 +73,7 @@ def fen_error(column: Any, rows: Rows, row: int, game: GameSpec, chess960: bool)
             Position.from_fen(text, game=game.name, chess960=chess960)
     except FastgenError as error:
         return type(error)(f"row {row}: {error}")
-    return FenError(f"row {row}: {REASONS[rows[row]['status']]}{f': {quote(text)}' * (text is not None)}")
+    return FenError(f"row {row}: {STATUS_TEXTS[rows[row]['status']]}{f': {quote(text)}' * (text is not None)}")
 
 
 def rows_of_records(game: GameSpec, records: Records) -> Rows:
@@ -113,7 +113,7 @@ def rows_of_boards(boards: Iterable[Board], game: str | None) -> tuple[GameSpec,
     return chosen, rows_of_records(chosen, np.frombuffer(records, chosen.dtype))
 
 
-def rows_of_batch(batch: Batch, flags: bool) -> Rows:
+def rows_of_batch(batch: GameBatch, flags: bool) -> Rows:
     """If `flags`, a game with an error gets one bad row after its last position."""
     rows, places = rows_of_records(batch.spec, batch.positions), []
     for index, errors in batch.errors_by_index().items():

@@ -64,7 +64,7 @@ def _layout(game: GameSpec, flip: str | None, channels_last: bool, channels: int
 
 def pieces_by_plane(game: GameSpec) -> Integers:
     """The kernels' numbers: White's or Red's pieces, then Black's."""
-    codes = {piece.symbol(): code for code, piece in game.pieces.items()}
+    codes = game.codes
     return np.array([codes[letter] for letter in _PIECE_ORDER[game].upper() + _PIECE_ORDER[game]], np.int64)
 
 

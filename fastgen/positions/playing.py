@@ -13,7 +13,7 @@ from fastgen.runtime.parts import positions as compiled
 from fastgen.runtime.threads import in_blocks
 from fastgen.spec.arrays import Integers
 from fastgen.spec.errors import ArgumentError, FastgenError, IllegalMoveError, InvalidMoveError
-from fastgen.spec.positions import MISSING_MOVE, REASONS, VALID, Rows
+from fastgen.spec.positions import MISSING_MOVE, STATUS_TEXTS, VALID, Rows
 
 
 def _as_codes(moves: Any) -> Any:
@@ -35,7 +35,9 @@ def _error(positions: PackedArray, row: int, move: int | str | None, status: int
         error.args = (f"row {row}: {error}",)
         return error
     kind = InvalidMoveError if status == MISSING_MOVE else IllegalMoveError
-    return kind(f"row {row}: {REASONS[status]}{f' (code {move})' * (move is not None)} in {positions[row].fen()!r}")
+    return kind(
+        f"row {row}: {STATUS_TEXTS[status]}{f' (code {move})' * (move is not None)} in {positions[row].fen()!r}"
+    )
 
 
 def played(positions: PackedArray, moves: Any, flags: bool, threads: int) -> tuple[Rows, Integers]:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from fastgen.board.base import Board, kernel_side
-from fastgen.counting.local import check_device, count_units
+from fastgen.counting.local import check_device, nodes_by_unit
 from fastgen.counting.method import Method
 from fastgen.counting.units import WorkUnits
 from fastgen.gamefiles.reader import checked_reader
@@ -26,18 +26,22 @@ from fastgen.runtime.threads import BLOCK_ROWS, in_blocks
 from fastgen.spec import positions as questions
 from fastgen.spec.arrays import Flags, Integers, Records, aligned_zeros
 from fastgen.spec.chess import CHESS
-from fastgen.spec.errors import ArgumentError, public
-from fastgen.spec.games import game_named
+from fastgen.spec.errors import public
+from fastgen.spec.games import check_chess960, game_named
 from fastgen.spec.limits import checked_depth, checked_device, checked_flag, checked_threads
 from fastgen.spec.pieces import PIECE_VALUES, Side
 from fastgen.spec.positions import ROWS_AT_ONCE, VALID, row_dtype
 from fastgen.spec.records import BLACK_PIECE, MAX_FEN_BYTES, PIECE_CODES
-from fastgen.spec.rights import DroppedRights
+from fastgen.spec.warnings import DroppedRights
 
 Threads: TypeAlias = int | None
 AnySide: TypeAlias = Side | int | None
 _FULLEST, _FASTEST_GROWTH = 0.6, 16  # of the hash set of `distinct`
 _GPU_BLOCK_ROWS = 1 << 20
+
+
+def _whose(side: AnySide) -> int:
+    return questions.TO_MOVE if side is None else kernel_side(side)
 
 
 @public
@@ -89,8 +93,7 @@ class Positions(PackedArray):
         )
         column = text_column("fens", fens)
         chosen = making.game_of_column(column) if game is None else game_named(game)
-        if chess960 and chosen is not CHESS:
-            raise ArgumentError(f"chess960 is a form of chess, but the game is {chosen.name}")
+        check_chess960(chosen, chess960)
         rows, dropped = making.rows_of_fens(column, chosen, chess960, threads)
         if not flags and rows["status"].any():
             raise making.fen_error(column, rows, int(rows["status"].astype(bool).argmax()), chosen, chess960)
@@ -141,7 +144,7 @@ class Positions(PackedArray):
 
     def _numbers(self, question: int, dtype: Any, threads: Threads, side: AnySide = None) -> NDArray[Any]:
         game, rows, answers = self._game, self._rows, np.empty(len(self), dtype)
-        whose = questions.TO_MOVE if side is None else kernel_side(side)
+        whose = _whose(side)
 
         def ask(block: slice) -> None:
             words = np.zeros(block.stop - block.start, np.uint64)
@@ -154,7 +157,7 @@ class Positions(PackedArray):
     def _lines(self, question: int, threads: Threads, side: AnySide = None) -> NDArray[np.uint8]:
         width = questions.KIND_SLOTS if question == questions.KIND_COUNTS else len(self._game.squares)
         game, rows, lines = self._game, self._rows, np.zeros((len(self), width), np.uint8)
-        whose = questions.TO_MOVE if side is None else kernel_side(side)
+        whose = _whose(side)
         in_blocks(lambda block: compiled.one_line[game](rows[block], question, whose, lines[block]), len(self), threads)
         return lines
 
@@ -265,7 +268,7 @@ class Positions(PackedArray):
             dtype: bool, or any integer or float type. By default that of `out`, or else float32.
             out: An array to fill.
         """
-        whose = questions.TO_MOVE if side is None else kernel_side(side)
+        whose = _whose(side)
         channels_last, state = checked_flag("channels_last", channels_last), checked_flag("state", state)
         return planes_of(self, whose, checked_flip(flip), channels_last, state, dtype, out, threads)
 
@@ -277,7 +280,7 @@ class Positions(PackedArray):
         Returns `indices, offsets`, where row i has `indices[offsets[i] : offsets[i + 1]]`. PyTorch's `EmbeddingBag`
         takes them with `include_last_offset=True`.
         """
-        return features_of(self, questions.TO_MOVE if side is None else kernel_side(side), checked_flip(flip), threads)
+        return features_of(self, _whose(side), checked_flip(flip), threads)
 
     def bitboards(self, *, threads: Threads = None) -> NDArray[np.uint64]:
         """A uint64 mask for each piece type, White's or Red's first and then Black's.
@@ -359,7 +362,7 @@ class Positions(PackedArray):
             return self.count_moves(threads=threads).astype(np.int64)
         for start in range(0, len(self), block):
             chosen = start + self[start : start + block].valid.nonzero()[0]
-            counts[chosen] = count_units(
+            counts[chosen] = nodes_by_unit(
                 WorkUnits.each(self._game, self[chosen].records(threads=threads), depth), method
             )
         return counts

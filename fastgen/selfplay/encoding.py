@@ -15,11 +15,11 @@ from fastgen.positions.planes import checked_flip
 from fastgen.positions.playing import played
 from fastgen.positions.positions import Positions, Threads
 from fastgen.positions.texts import move_texts
-from fastgen.selfplay.labels import SCHEMES, Labels, build_table, checked_labels, line_of
+from fastgen.runtime.pickling import added_attributes, adopt
+from fastgen.selfplay.labels import SCHEMES, Labels, build_table, case_of, checked_labels
 from fastgen.selfplay.lists import as_indices, as_mask, codes_of, one_a_row
 from fastgen.selfplay.observing import observed
 from fastgen.spec.arrays import Integers
-from fastgen.spec.attributes import added_attributes, adopt
 from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, IllegalMoveError, check_version, public, quote
 from fastgen.spec.game import GameSpec
@@ -37,8 +37,8 @@ def _named(name: str) -> tuple[Labels, Table]:
     return labels, build_table(scheme.game, labels, scheme.flip, scheme.king_takes_rook)
 
 
-def _lines(positions: Positions) -> Any:
-    return line_of(positions._rows["turn"] ^ 1, positions._rows["chess960"])
+def _cases(positions: Positions) -> Any:
+    return case_of(positions._rows["turn"] ^ 1, positions._rows["chess960"])
 
 
 @public
@@ -164,31 +164,31 @@ class Encoding:
         where = "" if row is None else f"row {row}: "
         return ArgumentError(f"{where}{self!r} has no label for {board.move(code)} in {board.fen()!r}")
 
-    def _line(self, board: Board) -> Table:
+    def _indices_by_code(self, board: Board) -> Table:
         self._check("board", board, Board)
-        return self._table[line_of(kernel_side(board.turn), board._position().chess960)]
+        return self._table[case_of(kernel_side(board.turn), board._position().chess960)]
 
     def index(self, board: Board, move: Move | str) -> int:
         """The index of a legal move, which may be text in any notation."""
         board = as_board(board)
-        line, code = self._line(board), board._legal(move).code
-        if line[code] == NO_INDEX:
+        by_code, code = self._indices_by_code(board), board._legal(move).code
+        if by_code[code] == NO_INDEX:
             raise self._unlabelled(board, code)
-        return int(line[code])
+        return int(by_code[code])
 
     def move(self, board: Board, index: int) -> Move:
         """The legal move that has this index."""
         board = as_board(board)
-        line, index = self._line(board), whole_number("index", index, 0, len(self) - 1)
+        by_code, index = self._indices_by_code(board), whole_number("index", index, 0, len(self) - 1)
         for move in board.legal_moves:
-            if line[move.code] == index:
+            if by_code[move.code] == index:
                 return move
         raise self._illegal(board, index)
 
     def _lists(self, positions: Positions, threads: Threads, *, all_labelled: bool) -> MoveLists:
         self._check("positions", positions, Positions)
         codes, offsets = positions.legal_moves(threads=threads)
-        lists = MoveLists(self._table, _lines(positions), offsets, np.diff(offsets), codes)
+        lists = MoveLists(self._table, _cases(positions), offsets, np.diff(offsets), codes)
         if all_labelled and self._name is None and (lacks := as_indices(lists, np.int16, None, threads)[0] < 0).any():
             row = int(offsets.searchsorted(lacks.argmax(), "right")) - 1
             raise self._unlabelled(positions[row], int(codes[lacks.argmax()]), row)
@@ -222,7 +222,7 @@ class Encoding:
         self._check("positions", positions, Positions)
         target, valid = buffer(out, (len(positions),), np.int64), positions.valid
         codes = played(positions, moves, False, checked_threads(threads))[1] * valid
-        indices = self._table[_lines(positions), codes]
+        indices = self._table[_cases(positions), codes]
         if (lacks := valid & (indices == NO_INDEX)).any():
             row = int(lacks.argmax())
             raise self._unlabelled(positions[row], int(codes[row]), row)

@@ -21,6 +21,7 @@ from fastgen.positions.positions import Positions
 from fastgen.runtime.loader import load
 from fastgen.runtime.parts.positions import FEATURES, ROWS
 from fastgen.runtime.parts.selfplay import POLICY, SELFPLAY, advance, copy_games, list_legal_moves, restart
+from fastgen.runtime.pickling import added_attributes, adopt
 from fastgen.runtime.threads import in_shares, in_shares_to_the_end
 from fastgen.selfplay import storage
 from fastgen.selfplay.encoding import Encoding
@@ -28,7 +29,6 @@ from fastgen.selfplay.labels import first_unlabelled
 from fastgen.selfplay.lists import as_indices, as_mask, codes_of, one_a_row
 from fastgen.selfplay.observing import observed
 from fastgen.spec.arrays import Integers
-from fastgen.spec.attributes import added_attributes, adopt
 from fastgen.spec.chess import CHESS
 from fastgen.spec.endings import (
     CLAIMED_CHESS_DRAWS,
@@ -206,7 +206,7 @@ class Environment:
             work = list_legal_moves[self._game]
             in_shares(lambda share: work(games, share.start, share.stop), len(self), self._threads, SHARE_STEP)
             self._is_listed = True
-        return MoveLists(self._encoding._table, games.table_lines, games.move_starts, games.counts, games.moves)
+        return MoveLists(self._encoding._table, games.cases, games.move_starts, games.counts, games.moves)
 
     def mask(self, *, out: NDArray[np.bool_] | None = None) -> NDArray[np.bool_]:
         """The legal actions, as `Encoding.mask`. A finished game has none."""

@@ -19,7 +19,6 @@ from fastgen.spec.histories import AS_LC0, AS_PGX, AS_PX0, BY_THE_RULES, FRAMES,
 from fastgen.spec.positions import RIGHTS
 from fastgen.spec.xiangqi import XIANGQI
 
-Array = NDArray[Any]
 _SHORT_FIRST, _LONG_FIRST = 1 << np.arange(RIGHTS), 1 << (np.arange(RIGHTS) ^ 1)
 _OTHERS_PAWNS = 6  # their plane within a frame
 _PGX_PLY, _PGX_TICK = np.float32(1 / 512), np.float32(1 / 100)  # JAX multiplies; dividing can differ in the last bit
@@ -37,10 +36,10 @@ class Seen(NamedTuple):
     roots: Records  # by game
 
     @property
-    def is_repeated(self) -> Array:
+    def is_repeated(self) -> NDArray[Any]:
         return np.unpackbits(self.trails["repeated"].copy(), bitorder="little").view(np.bool_).reshape(-1, FRAMES)
 
-    def castling(self, order: Array) -> Array:
+    def castling(self, order: NDArray[Any]) -> NDArray[Any]:
         return self.trails["castling"][:, None] & order != 0
 
     def young(self) -> tuple[Integers, Records]:
@@ -49,16 +48,18 @@ class Seen(NamedTuple):
         return rows, self.roots[self.games[rows]]
 
 
-Levels = tuple[Any, dict[int, Array]]  # the frames that each row shows; and by plane, the values that are not 0 or 1
+Levels = tuple[
+    Any, dict[int, NDArray[Any]]
+]  # the frames that each row shows; and by plane, the values that are not 0 or 1
 
 
-class Input(NamedTuple):
+class NetworkInput(NamedTuple):
     game: GameSpec
     channels: int
     pieces: str  # the order of a side's planes in a frame; the other side's follow
     frame_planes: int
-    levels: Callable[[Seen, Array], Levels]
-    touch_up: Callable[[Seen, Array], None] | None = None
+    levels: Callable[[Seen, NDArray[Any]], Levels]
+    touch_up: Callable[[Seen, NDArray[Any]], None] | None = None
     habit: int = BY_THE_RULES  # of counting repetitions and the clock
     first_frame: int = 0  # the planes before it
     channels_last: bool = False
@@ -72,7 +73,7 @@ def _usual_key(game: GameSpec) -> int:
     return int(Position.from_fen(game=game.name).records["key"][0])
 
 
-def _leelas_frames(seen: Seen) -> Array:
+def _leelas_frames(seen: Seen) -> NDArray[Any]:
     """Before the usual start the frames are empty. Before any other root they repeat it."""
     shown, (rows, roots) = np.full(len(seen.lengths), FRAMES), seen.young()
     rows = rows[roots["key"] == np.uint64(_usual_key(seen.game))]
@@ -80,13 +81,13 @@ def _leelas_frames(seen: Seen) -> Array:
     return shown
 
 
-def _lc0(seen: Seen, levels: Array) -> Levels:
+def _lc0(seen: Seen, levels: NDArray[Any]) -> Levels:
     levels[:, 12:104:13], levels[:, 104:108] = seen.is_repeated, seen.castling(_LONG_FIRST)
     levels[:, 108], levels[:, 111] = seen.is_black, 1
     return _leelas_frames(seen), {109: seen.trails["clock"]}
 
 
-def _take_back_double_step(seen: Seen, planes: Array) -> None:
+def _take_back_double_step(seen: Seen, planes: NDArray[Any]) -> None:
     """If the root has an en passant square, the frames before it show that pawn at home."""
     rows, roots = seen.young()
     for index in np.flatnonzero(roots["passant"] != NO_PASSANT):
@@ -96,26 +97,26 @@ def _take_back_double_step(seen: Seen, planes: Array) -> None:
         earlier[:, home, file], earlier[:, arrival, file] = 1, 0
 
 
-def _px0(seen: Seen, levels: Array) -> Levels:
+def _px0(seen: Seen, levels: NDArray[Any]) -> Levels:
     levels[:, 14:120:15], levels[:, 120], levels[:, 123] = seen.is_repeated, seen.is_black, 1
     return _leelas_frames(seen), {121: seen.trails["clock"]}
 
 
-def _pgx(seen: Seen, levels: Array) -> Levels:
+def _pgx(seen: Seen, levels: NDArray[Any]) -> Levels:
     levels[:, 12:112:14], levels[:, 13:112:14] = ~seen.is_repeated, seen.is_repeated
     levels[:, 112], levels[:, 114:118] = seen.is_black, seen.castling(_LONG_FIRST)
     counters = {113: seen.plies.astype(np.float32) * _PGX_PLY, 118: seen.trails["clock"].astype(np.float32) * _PGX_TICK}
     return np.minimum(seen.lengths + 1, FRAMES), counters
 
 
-def _pettingzoo(seen: Seen, levels: Array) -> Levels:
+def _pettingzoo(seen: Seen, levels: NDArray[Any]) -> Levels:
     """It never draws the root, so a game without a move has no pieces."""
     levels[:, :4], levels[:, 4], levels[:, 6] = seen.castling(_SHORT_FIRST), seen.is_black, 1
     levels[:, 19::13] = seen.is_repeated
     return np.minimum(seen.lengths, FRAMES), {}
 
 
-def _mark_clock_and_double_steps(seen: Seen, planes: Array) -> None:
+def _mark_clock_and_double_steps(seen: Seen, planes: NDArray[Any]) -> None:
     """Half the clock is the number of a square. A pawn that has just made a double step is drawn on its back rank."""
     rows = np.flatnonzero(seen.trails["clock"] < 2 * SQUARES)
     ranks, files = np.divmod(seen.trails["clock"][rows] // 2, FILES)
@@ -128,15 +129,15 @@ def _mark_clock_and_double_steps(seen: Seen, planes: Array) -> None:
     planes[rows, pawns, np.where(is_own, RANKS - 1, 0), files] = 1
 
 
-def _openspiel(seen: Seen, levels: Array) -> Levels:
+def _openspiel(seen: Seen, levels: NDArray[Any]) -> Levels:
     levels[:, 14] = ~seen.is_black
     return 1, {}
 
 
 INPUTS = {
-    "lc0": Input(CHESS, 112, "pnbrqk", 13, _lc0, _take_back_double_step, AS_LC0),
-    "pgx": Input(CHESS, 119, "pnbrqk", 14, _pgx, habit=AS_PGX, channels_last=True, far_rank_first=True),
-    "pettingzoo": Input(
+    "lc0": NetworkInput(CHESS, 112, "pnbrqk", 13, _lc0, _take_back_double_step, AS_LC0),
+    "pgx": NetworkInput(CHESS, 119, "pnbrqk", 14, _pgx, habit=AS_PGX, channels_last=True, far_rank_first=True),
+    "pettingzoo": NetworkInput(
         CHESS,
         111,
         "pnbrqk",
@@ -148,6 +149,8 @@ INPUTS = {
         far_rank_first=True,
         dtype=np.bool_,
     ),
-    "px0": Input(XIANGQI, 124, "racpnbk", 15, _px0, habit=AS_PX0),
-    "openspiel-xiangqi": Input(XIANGQI, 15, "kabnrcp", 14, _openspiel, far_rank_first=True, turns_for_black=False),
+    "px0": NetworkInput(XIANGQI, 124, "racpnbk", 15, _px0, habit=AS_PX0),
+    "openspiel-xiangqi": NetworkInput(
+        XIANGQI, 15, "kabnrcp", 14, _openspiel, far_rank_first=True, turns_for_black=False
+    ),
 }

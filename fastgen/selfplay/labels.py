@@ -110,8 +110,8 @@ _LABEL = re.compile(r"([a-i][0-9])-?([a-i][0-9])=?([qrbn]?)")
 _PROMOTIONS = "qrbn"
 
 
-def line_of(turn: Any, chess960: Any) -> Any:
-    """The line of the table for a position, or for an array of them. `turn` is a kernel's side."""
+def case_of(turn: Any, chess960: Any) -> Any:
+    """As `rules.encoding_case`, for a position or an array of them. `turn` is a kernel's side."""
     return 2 * chess960 + turn
 
 
@@ -164,7 +164,7 @@ def build_table(game: GameSpec, labels: Labels, flip: str | None, king_takes_roo
     for chess960 in (False, True):
         moves = [game.move_text(code, chess960 or king_takes_rook) for code in codes]
         for turn, seen in ((FIRST, moves), (SECOND, _as_black_sees(game, flip, moves))):
-            table[line_of(turn, chess960), codes] = [_index(indices, move) for move in seen]
+            table[case_of(turn, chess960), codes] = [_index(indices, move) for move in seen]
     return table
 
 
@@ -174,6 +174,6 @@ def first_unlabelled(game: GameSpec, table: Table) -> str | None:
     moves = first_sides_moves(game)
     for turn, side, own in ((FIRST, game.first_side, moves), (SECOND, "Black", _as_black_sees(game, "mirror", moves))):
         for move in own:
-            if table[line_of(turn, True), codes[move]] == NO_INDEX:
+            if table[case_of(turn, True), codes[move]] == NO_INDEX:
                 return f"{side}'s {move}"
     return None

@@ -17,7 +17,7 @@ from fastgen.positions.planes import checked_plane_dtype, flipped_squares, piece
 from fastgen.positions.positions import Positions
 from fastgen.runtime.parts.histories import DRAW_FRAMES, follow
 from fastgen.runtime.threads import in_shares
-from fastgen.selfplay.inputs import INPUTS, Input, Seen
+from fastgen.selfplay.inputs import INPUTS, NetworkInput, Seen
 from fastgen.spec.errors import ArgumentError, quote
 from fastgen.spec.game import GameSpec
 from fastgen.spec.histories import NO_GAME, Drawing, Followed, trail_dtype
@@ -28,7 +28,7 @@ _ROWS_AT_ONCE = 1024  # their trails stay in the cache between the two kernels
 
 
 @cache
-def _drawing(kind: Input) -> Drawing:
+def _drawing(kind: NetworkInput) -> Drawing:
     game, pieces = kind.game, piece_planes(kind.game, kind.pieces) + kind.first_frame
     squares = np.stack([flipped_squares(game, None), flipped_squares(game, "mirror")])
     squares = squares[::-1] if kind.far_rank_first else squares
@@ -38,7 +38,7 @@ def _drawing(kind: Input) -> Drawing:
     return Drawing(*starts, kind.frame_planes * plane_step, kind.channels_last)
 
 
-def _seen(kind: Input, span: Span, rows: slice) -> Seen:
+def _seen(kind: NetworkInput, span: Span, rows: slice) -> Seen:
     lengths = span.histories.lengths[rows]
     if span.followed:
         followed = Followed._make(array[rows] for array in span.followed)
@@ -50,7 +50,7 @@ def _seen(kind: Input, span: Span, rows: slice) -> Seen:
     return Seen(kind.game, followed.trails, lengths, span.plies[rows], is_black, games, span.histories.roots)
 
 
-def _draw(kind: Input, span: Span, planes: NDArray[Any], losses: set[int], share: slice) -> None:
+def _draw(kind: NetworkInput, span: Span, planes: NDArray[Any], losses: set[int], share: slice) -> None:
     """`losses` gets the planes whose counters the dtype cannot hold."""
     bits = np.dtype(f"u{planes.itemsize}")
     draw, one = DRAW_FRAMES[bits.itemsize][kind.game], np.ones(1, planes.dtype).view(bits)

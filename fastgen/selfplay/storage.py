@@ -44,7 +44,7 @@ def blank_games(game: GameSpec, size: int, starts: Records, keys: int, moves: in
         moves=np.empty(size * game.max_moves, np.uint16),
         move_starts=np.zeros(size, np.int64),
         counts=np.zeros(size, np.int64),
-        table_lines=np.zeros(size, np.uint8),
+        cases=np.zeros(size, np.uint8),
         roots=np.empty(size, game.dtype),
         root_plies=np.zeros(size, np.int64),
         lines=np.empty((size, _width(moves)), np.uint16),

@@ -42,3 +42,8 @@ class GameSpec:
         """By the kernels' number."""
         sides = {Side.WHITE: 0, Side.BLACK: BLACK_PIECE}
         return {kind | bit: Piece(name, side) for name, kind in self.kinds.items() for side, bit in sides.items()}
+
+    @cached_property
+    def codes(self) -> dict[str, int]:
+        """The kernels' number for each FEN letter."""
+        return {piece.symbol(): code for code, piece in self.pieces.items()}

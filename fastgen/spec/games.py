@@ -14,6 +14,11 @@ def game_named(name: object) -> GameSpec:
     return GAMES[name.lower()]
 
 
+def check_chess960(game: GameSpec, chess960: bool) -> None:
+    if chess960 and game is not CHESS:
+        raise ArgumentError(f"chess960 is a form of chess, but the game is {game.name}")
+
+
 def game_of_fen(fen: str) -> GameSpec:
     """By the number of ranks. A broken FEN goes by their width, so that its error fits its game."""
     ranks = fen.split("/", XIANGQI.ranks)

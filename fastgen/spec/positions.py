@@ -34,7 +34,7 @@ NewRows: TypeAlias = Annotated[NDArray[Any], Array(OfGame(row_dtype))]
 Missing: TypeAlias = Annotated[NDArray[np.bool_], Array(np.bool_, is_written=False)]  # the nulls of a column of text
 
 # A status is an index here. Add to the end only: files hold them.
-REASONS = (
+STATUS_TEXTS = (
     None,
     "the FEN is missing",
     "the FEN is empty",

@@ -27,7 +27,7 @@ class GameArrays(NamedTuple):
     moves: Moves  # the legal ones, with room for the most that each game can have
     move_starts: Integers
     counts: Integers
-    table_lines: Bytes  # as in `MoveLists`
+    cases: Bytes  # as in `MoveLists`
     roots: Records
     root_plies: Integers  # 0, unless a game comes from a pickle that has no moves
     lines: Annotated[Moves, Array(np.uint16, 2)]  # the moves since each root
@@ -42,16 +42,16 @@ class GameArrays(NamedTuple):
     restarts: bool  # whether a game that ends starts again
 
 
-Table: TypeAlias = Annotated[NDArray[np.int16], Array(np.int16, 2)]  # by a position's line and a move's code
+Table: TypeAlias = Annotated[NDArray[np.int16], Array(np.int16, 2)]  # by `rules.encoding_case` and a move's code
 NO_INDEX = -1
 INDEX_TYPES = (np.int16, np.int32, np.int64)
 
 
 class MoveLists(NamedTuple):
-    """Row i has `codes[starts[i] :][: counts[i]]`, whose indices are in `table[lines[i]]`."""
+    """Row i has `codes[starts[i] :][: counts[i]]`, whose indices are in `table[cases[i]]`."""
 
     table: Table
-    lines: Bytes
+    cases: Bytes
     starts: Integers
     counts: Integers
     codes: Moves

@@ -313,3 +313,22 @@ def test_too_many_columns(tmp_path, name):
     lines = [f'{{"fen": "{GENERALS}", "a": {{"{key}": 1}}}}\n' for key in keys]
     with pytest.raises(FastgenError, match="limit of 10,000 columns"):
         analyzed(tmp_path, {name: f"fen,{','.join(keys)}\n{GENERALS}\n" if name == "a.csv" else "".join(lines)})
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"), [("[" * 200 + "]" * 200, "nested deeper than the limit"), (r'"\ud800"', "surrogate pair")]
+)
+def test_a_json_object_that_cannot_be_kept_names_its_cause(tmp_path, value, cause):
+    table = analyzed(tmp_path, {"a.jsonl": f'{{"fen": "{START}"}}\n{{"fen": "{START}", "note": {value}}}\n'})
+    assert table["error"][0].as_py() is None
+    assert cause in table["error"][1].as_py()
+
+
+@pytest.mark.parametrize("names", ["WhiteElo,BlackElo,TimeControl", "white_rating,black_rating,time_control"])
+def test_filters_read_ratings_and_time_controls_as_the_columns_do(tmp_path, names):
+    ratings = ["1500?", "1600.0", "0", "?", "2500"]
+    rows = "".join(f"e4 e5,{rating},1500,180+2\n" for rating in ratings)
+    files, options = {"a.csv": f"movetext,{names}\n{rows}"}, {"columns": "ratings", "max_ply": 0}
+    assert analyzed(tmp_path, files, **options)["white_rating"].to_pylist() == [1500, 1600, None, None, 2500]
+    kept = analyzed(tmp_path, files, max_rating=2000, time_control="blitz", **options)
+    assert kept["white_rating"].to_pylist() == [1500, 1600]

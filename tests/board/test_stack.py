@@ -306,3 +306,8 @@ def test_threads_that_share_a_board_leave_it_a_legal_game(game):
 def test_a_move_travels_as_dask_sends_it(game):
     cloudpickle, move = pytest.importorskip("cloudpickle"), BOARDS[game]().legal_moves[0]
     assert (pickle.loads(cloudpickle.dumps(move)), b"fastgen.board" in pickle.dumps(move)) == (move, False)
+
+
+def test_a_board_takes_a_pasted_line_as_the_commands_do():
+    board = ChessBoard("startpos moves 1.e4, a6 2. e5 d5 3. exd6 e.p. 1-0")
+    assert [move.uci() for move in board.move_stack] == ["e2e4", "a7a6", "e4e5", "d7d5", "e5d6"]

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from fastgen import ArgumentError, Book, ChessBoard, FastgenError, Game, read_games
-from fastgen.books import parquet, tally
+from fastgen.books import parquet, sums
 from tests.support import processes
 from tests.support.boards import BOARDS
 from tests.support.games import pgn, random_game
@@ -33,7 +33,7 @@ def counts(book, board):
 
 @pytest.mark.parametrize(("held", "max_ply", "min_games"), [(None, None, 1), (128, None, 1), (256, 3, 2)])
 def test_the_counts_are_those_of_a_loop_over_boards(tmp_path, monkeypatch, game, held, max_ply, min_games):
-    monkeypatch.setattr(tally, "HELD_ENTRIES", held or tally.HELD_ENTRIES)
+    monkeypatch.setattr(sums, "HELD_ENTRIES", held or sums.HELD_ENTRIES)
     monkeypatch.setattr(parquet, "_GROUP_ROWS", 7)
     games = [random_game(game, seed % 150, 12, headers={"Result": RESULTS[seed % 4]}) for seed in range(250)]
     boards, expected = {}, defaultdict(lambda: defaultdict(Counter))
@@ -137,8 +137,10 @@ def test_files_that_are_no_books(tmp_path):
 
 
 def test_a_full_disk_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(tally, "HELD_ENTRIES", 16)
-    monkeypatch.setattr(tally.Tally, "_folder", property(lambda _: tmp_path / "none", lambda *_: None), raising=False)
+    monkeypatch.setattr(sums, "HELD_ENTRIES", 16)
+    monkeypatch.setattr(
+        sums.EntrySums, "_folder", property(lambda _: tmp_path / "none", lambda *_: None), raising=False
+    )
     with pytest.raises(FastgenError, match="neither in memory nor in"):
         built(tmp_path, pgn([random_game("chess", 0)]))
 

@@ -2,7 +2,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from fastgen.cli.options import play_moves
+from fastgen.cli.start import play_moves
 from tests.support import processes
 
 

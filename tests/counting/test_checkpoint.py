@@ -11,7 +11,7 @@ import pytest
 
 from fastgen import FastgenError
 from fastgen.board.position import Position
-from fastgen.counting.checkpoint import Job, open_checkpoint
+from fastgen.counting.checkpoint import Subject, open_checkpoint
 from fastgen.counting.job import count
 from fastgen.counting.method import Method
 from tests.support import processes
@@ -101,7 +101,7 @@ def test_no_damage_gives_a_wrong_total(tmp_path):
 
 
 def test_a_file_in_use_and_a_place_that_cannot_hold_one(tmp_path):
-    with open_checkpoint(tmp_path / "a", Job("chess", "", 1, "nodes")):
+    with open_checkpoint(tmp_path / "a", Subject("chess", "", 1, "nodes")):
         result = processes.fastgen("perft", 1, "--checkpoint", tmp_path / "a")
     assert (result.returncode, "in use" in result.stderr) == (2, True)
     for path, cause in ((tmp_path, "plain file"), (tmp_path / "no" / "a", "cannot be written")):

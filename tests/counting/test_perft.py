@@ -8,7 +8,7 @@ import pytest
 
 import fastgen
 from fastgen.board.position import Position
-from fastgen.counting.local import count_units, scalar_space
+from fastgen.counting.local import nodes_by_unit, scalar_space
 from fastgen.counting.method import Method
 from fastgen.counting.perft import count_nodes
 from fastgen.counting.units import MOST_UNITS, WorkUnits
@@ -51,7 +51,7 @@ def test_games_that_are_over(game):
 @pytest.mark.parametrize("bulk", [True, False])
 def test_the_greatest_depth_in_one_unit(bulk):
     units = WorkUnits.whole(Position.from_fen(ONE_MOVE_EACH), MAX_DEPTH)
-    assert count_units(units, Method(bulk=bulk)).tolist() == [1]
+    assert nodes_by_unit(units, Method(bulk=bulk)).tolist() == [1]
 
 
 def test_chess960_decides_how_rights_are_read():
@@ -88,7 +88,7 @@ def test_sums_are_exact_past_64_bits():
     units = WorkUnits.whole(Position.from_fen(), 2)
     units = dataclasses.replace(units, depth=5, multiplicities=np.array([2**64 - 1], object)).split()
     assert len(units) > 1
-    counts = count_units(units, Method(2)).astype(object)[:, None]
+    counts = nodes_by_unit(units, Method(2)).astype(object)[:, None]
     assert units.subtotals(counts, 1).tolist() == [[4865609 * (2**64 - 1)]]
 
 

@@ -284,7 +284,7 @@ def test_a_whole_game_against_another_engine(game):
 def test_ucci_loads_its_kernels_before_the_clock_can_run(monkeypatch):
     events = []
     monkeypatch.setattr(
-        "fastgen.engine.protocol.load_parts", lambda games, _: events.extend(game.name for game in games)
+        "fastgen.engine.protocol.load_search", lambda games, _: events.extend(game.name for game in games)
     )
     Protocol(reference_engine(), None, lambda *lines: events.extend(lines)).handle("ucci", [])
     assert events.index("xiangqi") < events.index("ucciok")

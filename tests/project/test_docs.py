@@ -1,4 +1,4 @@
-"""The examples in the manual and the docstrings."""
+"""The examples and links in the manual."""
 
 import doctest
 import re
@@ -9,15 +9,13 @@ from contextlib import ExitStack
 
 import pytest
 
-from fastgen import Encoding, Environment, Positions
-from fastgen.checking import tools
-from fastgen.counting import perft
-from fastgen.engine import search
-from fastgen.gamefiles import reader, writing
+import fastgen
 from fastgen.gamefiles.sources import zstd
 from tests.support import processes
 
-PAGES = [processes.ROOT / "README.md", *sorted((processes.ROOT / "docs").glob("*.md"))]
+DOCS = processes.ROOT / "docs"
+PAGES = [processes.ROOT / "README.md", *sorted(DOCS.glob("*.md")), *sorted(DOCS.glob("reference/*.md"))]
+TUTORIALS = sorted(DOCS.glob("tutorials/*.md"))  # test_tutorials.py follows these from start to end
 
 
 def blocks(language):
@@ -25,22 +23,10 @@ def blocks(language):
     return [block for page in PAGES for block in re.findall(pattern, page.read_text("utf-8"), re.DOTALL)]
 
 
-@pytest.mark.parametrize("module", [perft, tools, search, reader, writing])
-def test_docstrings(module):
-    result = doctest.testmod(module)
-    assert (result.failed, result.attempted > 0) == (0, True)
-
-
-@pytest.mark.parametrize(
-    "block",
-    [
-        *blocks("pycon"),
-        *(f">>> from fastgen import {each.__name__}\n\n{each.__doc__}" for each in (Positions, Encoding, Environment)),
-    ],
-    ids=lambda block: block[:40],
-)
+@pytest.mark.parametrize("block", blocks("pycon"), ids=lambda block: block[:40])
 def test_python_examples(block):
-    example = doctest.DocTestParser().get_doctest(block, {}, "example", None, 0)
+    """Those in docstrings come with the reference."""
+    example = doctest.DocTestParser().get_doctest(block, {"fastgen": fastgen}, "example", None, 0)
     assert doctest.DocTestRunner().run(example).failed == 0
 
 
@@ -85,7 +71,16 @@ def test_commands_on_users_own_files_engines_and_clusters(line, users_files):
     assert (result.returncode, "warning" in result.stderr) == (0, False), result.stdout + result.stderr
 
 
-def test_links_lead_somewhere():
-    links = [(page, link) for page in PAGES for link in re.findall(r"]\((?!http)([^)#]+)", page.read_text("utf-8"))]
-    assert links
-    assert [link for page, link in links if not (page.parent / link).exists()] == []
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, *TUTORIALS], ids=lambda page: str(page.relative_to(processes.ROOT)))
+def test_links_lead_somewhere(page):
+    broken = []
+    for file, anchor in re.findall(r"]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        if not target.exists() or anchor and anchor not in anchors(target):
+            broken.append(f"{file}#{anchor}")
+    assert broken == []

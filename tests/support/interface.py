@@ -8,7 +8,15 @@ from typer.main import get_command
 
 import fastgen
 from fastgen import jit
+from fastgen.analysis.scanning import Batch, Scan
+from fastgen.books.book import BookEntry
+from fastgen.checking.diff import Difference
+from fastgen.checking.verifying import Mismatch
 from fastgen.cli.app import app
+from fastgen.engine.thinking import Limits
+
+# Calls hand these to users, so their members are public, though their constructors are not.
+HANDED_OUT = Batch, BookEntry, Difference, Limits, Mismatch, Scan
 
 
 def arguments(function):
@@ -46,6 +54,8 @@ def lines():
         else:
             yield described(name, value.__init__)
         yield from (described(f"{name}.{member}", getattr(value, member, None)) for member in members(value))
+    for kind in HANDED_OUT:
+        yield from (f"{kind.__name__}.{member}" for member in members(kind))
     for name in jit.__all__:
         yield described(f"jit.{name}", inspect.unwrap(getattr(jit, name)))
     for name, command in get_command(app).commands.items():

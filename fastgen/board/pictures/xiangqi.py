@@ -13,9 +13,10 @@ from fastgen.board.pictures.scene import (
     element,
     text,
 )
+from fastgen.spec.xiangqi import FILES, RANKS
 
-_FILES, _RANKS, _RED_SHORE = 9, 10, 4
-_PALACE_CENTRES = _FILES + 4, 8 * _FILES + 4
+_RED_SHORE = 4
+_PALACE_CENTRES = FILES + 4, 8 * FILES + 4
 _RIVER = "楚河", "漢界"
 # Each side has its own character for every piece, so that no colour is needed to tell them apart.
 _CHARACTERS = dict(zip("KABNRCPkabnrcp", "帥仕相傌俥炮兵將士象馬車砲卒", strict=True))
@@ -37,19 +38,19 @@ def _between(rank: int) -> str:
 
 def diagram(scene: Scene) -> str:
     lines = []
-    for rank in reversed(range(_RANKS)):
-        points = (_CHARACTERS.get(scene.pieces.get(_FILES * rank + file, ""), "+") for file in range(_FILES))
+    for rank in reversed(range(RANKS)):
+        points = (_CHARACTERS.get(scene.pieces.get(FILES * rank + file, ""), "+") for file in range(FILES))
         lines += [f"{rank} {'-'.join(points)}", f"  {_between(rank) if rank else ' '.join('abcdefghi')}"]
     return "\n".join(lines).translate(_FULL_WIDTH)
 
 
 def _board(grid: Grid) -> str:
-    last = _FILES * (_RANKS - 1)
-    ends = [(_FILES * rank, _FILES * rank + _FILES - 1) for rank in range(_RANKS)]
-    ends += [(file, last + file) for file in (0, _FILES - 1)]
-    for file in range(1, _FILES - 1):
-        ends += [(file, _FILES * _RED_SHORE + file), (_FILES * (_RED_SHORE + 1) + file, last + file)]
-    ends += [(centre - step, centre + step) for centre in _PALACE_CENTRES for step in (_FILES - 1, _FILES + 1)]
+    last = FILES * (RANKS - 1)
+    ends = [(FILES * rank, FILES * rank + FILES - 1) for rank in range(RANKS)]
+    ends += [(file, last + file) for file in (0, FILES - 1)]
+    for file in range(1, FILES - 1):
+        ends += [(file, FILES * _RED_SHORE + file), (FILES * (_RED_SHORE + 1) + file, last + file)]
+    ends += [(centre - step, centre + step) for centre in _PALACE_CENTRES for step in (FILES - 1, FILES + 1)]
     path = "".join("M{} {}L{} {}".format(*grid.centre(start), *grid.centre(end)) for start, end in ends)
     width, height = grid.extent()
     river = (
@@ -75,7 +76,7 @@ def _piece(grid: Grid, square: int, letter: str) -> str:
 
 
 def draw(scene: Scene, size: int, title: str) -> str:
-    grid, halo = Grid(_FILES, _RANKS, scene.flipped, margin=18), _RADIUS + 5
+    grid, halo = Grid(FILES, RANKS, scene.flipped, margin=18), _RADIUS + 5
     parts = [
         _board(grid),
         *(_circle(grid, square, halo, class_="last-move", fill=LAST_MOVE, opacity=0.75) for square in scene.last_move),

@@ -8,15 +8,14 @@ from fastgen.compiler import inline, kernel, signed
 from fastgen.kernels import rules
 from fastgen.spec.arrays import Integers, Records
 from fastgen.spec.book import IN_XIANGQI, Entries
-from fastgen.spec.pgn import RESULTS
+from fastgen.spec.pgn import RESULTS, Games
 from fastgen.spec.records import FIRST, NULL_MOVE
 
-Array = NDArray[Any]
 _FIRST_WINS, _SECOND_WINS, _DRAWN = map(RESULTS.index, ("1-0", "0-1", "1/2-1/2"))
 
 
 @inline
-def _is_repeated(rows: Array, positions: Records, first: int, row: int) -> bool:
+def _is_repeated(rows: NDArray[Any], positions: Records, first: int, row: int) -> bool:
     """A game counts once for a move, however often it comes back to the position."""
     for earlier in range(row - 4, max(row - signed(positions[row].halfmove_clock), first) - 1, -2):
         if positions[earlier].key == positions[row].key and rows[earlier].move == rows[row].move:
@@ -25,7 +24,9 @@ def _is_repeated(rows: Array, positions: Records, first: int, row: int) -> bool:
 
 
 @kernel
-def list_entries(games: Array, rows: Array, positions: Records, results: Integers, most: int, entries: Entries) -> int:
+def list_entries(
+    games: Games, rows: NDArray[Any], positions: Records, results: Integers, most: int, entries: Entries
+) -> int:
     size = 0
     for index in range(len(games)):
         start, result = games[index].rows_start, results[index]

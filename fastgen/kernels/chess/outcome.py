@@ -2,7 +2,7 @@
 
 from fastgen.compiler import Bitboard, count, inline
 from fastgen.kernels.chess.position import pieces_of
-from fastgen.kernels.common.placement import Line
+from fastgen.kernels.common.placement import Past
 from fastgen.spec.chess import ChessRecord
 
 _DARK_SQUARES = Bitboard(0xAA55_AA55_AA55_AA55)
@@ -20,6 +20,6 @@ def lacks_material(position: ChessRecord) -> bool:
 
 
 @inline
-def judge_repetition(position: ChessRecord, line: Line, plies: int) -> tuple[int, int]:
+def judge_repetition(position: ChessRecord, line: Past, plies: int) -> tuple[int, int]:
     """The conduct of both sides, which in chess is always blameless."""
     return 0, 0

@@ -8,12 +8,12 @@ from fastgen.kernels.chess.position import FILE_A, decode, encode
 from fastgen.kernels.chess.tables import RANK_LINES
 from fastgen.kernels.common.fen import LOWER_CASE
 from fastgen.kernels.common.placement import Effect, piece_of, squares_with
-from fastgen.kernels.common.symbols import appended, letters_by_kind, packed
+from fastgen.kernels.common.symbols import appended, letters_by_kind, spelled
 from fastgen.spec.board import CHECK, LAN, MATE, UCI
 from fastgen.spec.chess import CASTLING, FILES, KINDS, NORMAL, PAWN, ChessRecord
 
 _LETTERS = letters_by_kind(KINDS)
-_SHORT, _LONG = packed("O-O"), packed("O-O-O")
+_SHORT, _LONG = spelled("O-O"), spelled("O-O-O")
 _FILE_A, _RANK_1, _TAKES, _GOES, _BECOMES, _CHECK_MARK, _MATE_MARK = b"a1x-=+#"
 
 

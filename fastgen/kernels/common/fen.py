@@ -37,8 +37,8 @@ from fastgen.spec.records import (
 
 SPACE, SLASH, DASH, UNDERSCORE, BRACKET, ZERO, NINE, LOWER_B = b" /-_[09b"
 LOWER_CASE = ord("a") - ord("A")
-_LOWER_Z = ord("z")
-_TAB, _RETURN = b"\t\r"  # the line ends and form feed lie between these
+LOWER_Z = ord("z")
+TAB, RETURN = b"\t\r"  # the line ends and form feed lie between these
 _FIRST_MULTIBYTE = 0x80
 _STEP, _MUST_BE_ZERO, _PIECE = range(3)
 _SQUARE_BITS, _PIECE_BYTES = 32, 256
@@ -99,7 +99,7 @@ def space_length(text: Text, at: int) -> int:
     """The bytes of the separator that starts here, or 0. URLs spell a space as an underscore."""
     byte = byte_at(text, at)
     if byte < _FIRST_MULTIBYTE:
-        return 1 if byte in (SPACE, UNDERSCORE) or _TAB <= byte <= _RETURN else 0
+        return 1 if byte in (SPACE, UNDERSCORE) or TAB <= byte <= RETURN else 0
     packed = _three_bytes(text, at)
     if packed >> 8 == _NO_BREAK_SPACE:
         return 2
@@ -108,7 +108,7 @@ def space_length(text: Text, at: int) -> int:
 
 @inline
 def _is_plain(byte: int) -> bool:
-    return DASH <= byte <= _LOWER_Z and byte != UNDERSCORE
+    return DASH <= byte <= LOWER_Z and byte != UNDERSCORE
 
 
 @inline
@@ -122,7 +122,7 @@ def next_field(text: Text, at: int) -> Field:
         return Field(at, at + 1)
     while stop < len(text) >= BYTES_AT_ONCE:  # the end of a loop over each byte would be mispredicted
         window = min(stop, len(text) - BYTES_AT_ONCE)
-        others = ~bytes_between(text, window, DASH, _LOWER_Z) | bytes_between(text, window, UNDERSCORE, UNDERSCORE)
+        others = ~bytes_between(text, window, DASH, LOWER_Z) | bytes_between(text, window, UNDERSCORE, UNDERSCORE)
         stop += lowest(others >> stop - window)
         if stop < window + BYTES_AT_ONCE:
             break

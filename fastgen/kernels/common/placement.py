@@ -155,7 +155,7 @@ def facts_of(game: GameSpec) -> Facts:
     return Facts(len(game.squares), game.files, game.kinds[PieceType.KING], kinds, piece_types)
 
 
-class Line(NamedTuple):
+class Past(NamedTuple):
     """The positions that led to one: a search's stack up to a ply, and before that the keys of the game."""
 
     stack: Records
@@ -164,7 +164,7 @@ class Line(NamedTuple):
 
 
 @inline
-def key_before(line: Line, plies: int) -> Bitboard:
+def key_before(line: Past, plies: int) -> Bitboard:
     """`plies` is at most `line.ply + len(line.history)`."""
     ply = line.ply - plies
     return Bitboard(line.stack[ply].key if ply >= 0 else line.history[len(line.history) + ply])

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.compiler import Bitboard, count, inline, signed, unsigned
-from fastgen.kernels.common.fen import DASH, SPACE, ZERO, byte_at
+from fastgen.kernels.common.fen import DASH, RETURN, SPACE, TAB, ZERO, byte_at
 from fastgen.spec.arrays import Bytes, Text
 
 Symbols: TypeAlias = MutableSequence[int]
@@ -21,7 +21,6 @@ _ASCII, _UNKNOWN = 0x80, 0
 _FIRST_WIDE, _LAST_WIDE = ord("\N{FULLWIDTH EXCLAMATION MARK}"), ord("\N{FULLWIDTH TILDE}")
 _WIDE_OFFSET = _FIRST_WIDE - ord("!")
 _SEVEN_BITS = Bitboard(0x7F7F7F7F7F7F7F7F)
-_TAB, _RETURN = b"\t\r"
 _REMARKS = tuple(b"!?#+")
 _UPPER_Z, _AT = b"Z@"
 _SHARED = {
@@ -86,7 +85,7 @@ def read_symbols(text: Text, table: NDArray[np.int32], symbols: Symbols) -> int:
             point, length = code_point(text, at)
             symbol = _look_up(table, point)
         at += length
-        if symbol != SPACE and not _TAB <= symbol <= _RETURN:
+        if symbol != SPACE and not TAB <= symbol <= RETURN:
             if symbol == _UNKNOWN or size == MAX_SYMBOLS:
                 return 0
             symbols[size] = symbol
@@ -104,7 +103,7 @@ def is_null_move(symbols: Symbols, size: int) -> bool:
     return size == 4 and symbols[0] in (ZERO, _AT) and symbols[0] == symbols[1] == symbols[2] == symbols[3]
 
 
-def packed(text: str) -> Bitboard:
+def spelled(text: str) -> Bitboard:
     """Up to eight ASCII characters in a word, the first in the lowest byte."""
     return Bitboard(int.from_bytes(text.encode(), "little"))
 
@@ -112,23 +111,23 @@ def packed(text: str) -> Bitboard:
 def letters_by_kind(kinds: dict[str, int]) -> Bitboard:
     """Byte i is the capital letter of kind i. Of two letters, the later one counts."""
     letters = {kind: letter.upper() for letter, kind in kinds.items()}
-    return packed("".join(letters.get(kind, "\0") for kind in range(8)))
+    return spelled("".join(letters.get(kind, "\0") for kind in range(8)))
 
 
 @inline
 def length_of(text: Bitboard) -> int:
-    """Of one that is `packed`. The sum sets the top bit of each byte that is in use."""
+    """Of one that is `spelled`. The sum sets the top bit of each byte that is in use."""
     return count(((text & _SEVEN_BITS) + _SEVEN_BITS | text) & ~_SEVEN_BITS)
 
 
 @inline
 def appended(text: Bitboard, more: int) -> Bitboard:
-    """Both are `packed`."""
+    """Both are `spelled`."""
     return text | Bitboard(more) << 8 * length_of(text)
 
 
 @inline
-def put_packed(out: Bytes, at: int, word: Bitboard) -> int:
+def put_spelled(out: Bytes, at: int, word: Bitboard) -> int:
     """All eight bytes are written, in one store, and those that are not zero count. Returns the new length."""
     for index in range(8):
         out[unsigned(at + index)] = signed(word >> 8 * index & 0xFF)

@@ -1,4 +1,4 @@
-"""The memory of a search. Kernels cannot allocate, so Python makes it and passes it down."""
+"""The reference engine's alpha-beta search, written against `fastgen.jit`'s functions alone."""
 
 from typing import Any, NamedTuple
 

@@ -17,15 +17,12 @@ from fastgen.compiler import (
     unsigned,
 )
 from fastgen.kernels import rules
-from fastgen.kernels.common.fen import BRACKET, SPACE, ZERO
-from fastgen.kernels.common.symbols import packed as spelled
-from fastgen.kernels.common.symbols import put_packed
+from fastgen.kernels.common.fen import BRACKET, LOWER_CASE, RETURN, SPACE, TAB, ZERO
+from fastgen.kernels.common.symbols import put_spelled, spelled
 from fastgen.kernels.endings import effect_on
 from fastgen.kernels.pgn.remarks import clear_remarks, read_remarks
 from fastgen.kernels.pgn.text import (
     LINE_FEED,
-    RETURN,
-    TAB,
     byte_of,
     equal,
     is_digit,
@@ -36,25 +33,37 @@ from fastgen.kernels.pgn.text import (
     packed,
 )
 from fastgen.kernels.pgn.trees import BEFORE, NOW, list_items, play_in_line, start_line
-from fastgen.spec import pgn as layout
+from fastgen.spec import pgn
 from fastgen.spec.arrays import Bytes, Integers, Records, Text
 from fastgen.spec.board import CHINESE, QUIET
-from fastgen.spec.pgn import CLOSE, COMMENT, ITEM_BYTES, NAG, OPEN, TAGS_BYTES, UNUSUAL, WORD, Style, Tree
+from fastgen.spec.pgn import (
+    CLOSE,
+    COMMENT,
+    ITEM_BYTES,
+    NAG,
+    OPEN,
+    TAGS_BYTES,
+    UNUSUAL,
+    WORD,
+    Games,
+    Style,
+    Tokens,
+    Tree,
+)
 from fastgen.spec.records import FIRST, NULL_MOVE, SECOND
 
-Array = NDArray[Any]
 _COLUMNS = 79
 _BRACE, _END_BRACE, _OPEN, _CLOSE, _DOLLAR, _PERCENT, _SEMICOLON, _QUOTE, _BACKSLASH, _AND, _LINE = b'{}()$%;"\\&_'
 _DOT, _DOTS, _NULL, _ESCAPE, _VALUE, _TAG_END = map(spelled, (". ", "... ", "--", "&#", ' "', '"]\n'))
 _NUMBERS = np.array([int(spelled(str(number))) for number in range(256)], np.uint64)
-_RESULTS = np.array([int(spelled(result or "*")) for result in layout.RESULTS], np.uint64)
+_RESULTS = np.array([int(spelled(result or "*")) for result in pgn.RESULTS], np.uint64)
 
 
 @inline
 def _put_number(out: Bytes, at: int, number: int) -> int:
     if number >= len(_NUMBERS):
         return _put_large_number(out, at, number)
-    return put_packed(out, at, Bitboard(_NUMBERS[unsigned(number)]))
+    return put_spelled(out, at, Bitboard(_NUMBERS[unsigned(number)]))
 
 
 @kernel
@@ -71,7 +80,7 @@ def _put_large_number(out: Bytes, at: int, number: int) -> int:
 def _put_chinese(out: Bytes, at: int, word: Bitboard) -> int:
     """From 16 bits a character to the three bytes of UTF-8."""
     while word:
-        at = put_packed(out, at, word >> 12 & 0xF | (word >> 6 & 0x3F) << 8 | (word & 0x3F) << 16 | 0x8080E0)
+        at = put_spelled(out, at, word >> 12 & 0xF | (word >> 6 & 0x3F) << 8 | (word & 0x3F) << 16 | 0x8080E0)
         word >>= 16
     return at
 
@@ -81,15 +90,17 @@ def _put_move(out: Bytes, at: int, stack: Records, depth: int, move: int, notati
     play_in_line(stack, depth, move)
     position = stack[2 * depth + BEFORE]
     if position.turn == FIRST or needs_number:
-        at = put_packed(
+        at = put_spelled(
             out, _put_number(out, at, signed(position.fullmove_number)), _DOT if position.turn == FIRST else _DOTS
         )
     if move == NULL_MOVE:
-        return put_packed(out, at, _NULL)
+        return put_spelled(out, at, _NULL)
     effect = QUIET if rules.is_xiangqi(position) else effect_on(stack[2 * depth + NOW])
     word = rules.move_text(position, move, effect, notation)
     return (
-        _put_chinese(out, at, word) if rules.is_xiangqi(position) and notation == CHINESE else put_packed(out, at, word)
+        _put_chinese(out, at, word)
+        if rules.is_xiangqi(position) and notation == CHINESE
+        else put_spelled(out, at, word)
     )
 
 
@@ -115,10 +126,10 @@ def _put_comment(out: Bytes, at: int, text: Text, start: int, stop: int) -> int:
         start += 1 + (byte == RETURN and byte_of(text, start + 1) == LINE_FEED)
         hides_line = is_at_line_start and (byte == _PERCENT or byte == BRACKET and byte_of(text, start) != _PERCENT)
         if hides_line or byte in (_BRACE, _END_BRACE) or byte < SPACE and byte not in (TAB, LINE_FEED, RETURN):
-            at = put_packed(out, _put_number(out, put_packed(out, at, _ESCAPE), byte), Bitboard(_SEMICOLON))
+            at = put_spelled(out, _put_number(out, put_spelled(out, at, _ESCAPE), byte), Bitboard(_SEMICOLON))
         else:
             out[at], at = LINE_FEED if byte == RETURN else byte, at + 1
-    return put_packed(out, at, Bitboard(_END_BRACE))
+    return put_spelled(out, at, Bitboard(_END_BRACE))
 
 
 @inline
@@ -138,7 +149,7 @@ def write_items(
     start_line(stack, 0, root[0])
     for item in tree.items[:size]:
         kind, start, stop = signed(item.kind), signed(item.start), signed(item.stop)
-        if at + ITEM_BYTES + layout.ESCAPED_BYTES * (stop - start) > len(out):
+        if at + ITEM_BYTES + pgn.ESCAPED_BYTES * (stop - start) > len(out):
             return UNUSUAL
         begin = end = at + (not is_glued and (kind != CLOSE or at - gap >= _COLUMNS))
         if kind == WORD:
@@ -147,12 +158,12 @@ def write_items(
         elif kind == COMMENT:
             end = _put_comment(out, begin, text, start, stop)
         elif kind == NAG:
-            end = _put_number(out, put_packed(out, begin, Bitboard(_DOLLAR)), signed(item.value))
+            end = _put_number(out, put_spelled(out, begin, Bitboard(_DOLLAR)), signed(item.value))
         elif kind == OPEN and has_move and 2 * (depth + 1) + NOW < len(stack):
-            end, depth, has_move = put_packed(out, begin, Bitboard(_OPEN)), depth + 1, False
+            end, depth, has_move = put_spelled(out, begin, Bitboard(_OPEN)), depth + 1, False
             start_line(stack, depth, stack[2 * (depth - 1) + BEFORE])
         elif kind == CLOSE and depth:
-            end, depth, has_move = put_packed(out, begin, Bitboard(_CLOSE)), depth - 1, True
+            end, depth, has_move = put_spelled(out, begin, Bitboard(_CLOSE)), depth - 1, True
         else:
             return UNUSUAL
         if end > begin:
@@ -162,17 +173,17 @@ def write_items(
     if at + ITEM_BYTES > len(out):
         return UNUSUAL
     line_start = _join(out, gap, at, line_start) if at > gap else line_start
-    end = put_packed(out, at + 1, Bitboard(_RESULTS[result]))
+    end = put_spelled(out, at + 1, Bitboard(_RESULTS[result]))
     _join(out, at, end, line_start)
-    return put_packed(out, end, Bitboard(LINE_FEED | LINE_FEED << 8))
+    return put_spelled(out, end, Bitboard(LINE_FEED | LINE_FEED << 8))
 
 
 @kernel
 def write_movetext(
     text: Text,
     offset: int,
-    tokens: Array,
-    rows: Array,
+    tokens: Tokens,
+    rows: NDArray[Any],
     root: Records,
     first_rank: int,
     result: int,
@@ -186,7 +197,7 @@ def write_movetext(
 
 
 @kernel
-def follow_items(text: Text, root: Records, size: int, tree: Tree, rows: Array, roots: Records) -> None:
+def follow_items(text: Text, root: Records, size: int, tree: Tree, rows: NDArray[Any], roots: Records) -> None:
     stack, depth, lines = tree.stack, 0, 0
     start_line(stack, 0, root[0])
     for index in range(size):
@@ -216,9 +227,9 @@ _UNKNOWN, _NO_DATE, _CHINESE_CHESS = (
     (spelled("Chinese "), spelled("Chess")),
 )
 _DERIVED = tuple(map(pack, ("fen", "setup", "variant", "ranks", "result")))
-_FORMAT, _FORMAT_TAG, _LOWER_CASE = pack("format"), spelled("[Format"), 0x20
-_FORMATS = np.array([int(spelled(name)) for name in layout.FORMATS], np.uint64)
-_PACKED_RESULTS = np.array([pack(result or "*") for result in layout.RESULTS])
+_FORMAT, _FORMAT_TAG = pack("format"), spelled("[Format")
+_FORMATS = np.array([int(spelled(name)) for name in pgn.FORMATS], np.uint64)
+_PACKED_RESULTS = np.array([pack(result or "*") for result in pgn.RESULTS])
 
 
 @inline
@@ -236,7 +247,7 @@ def _name_hash(headers: Text, start: int, stop: int) -> int:
 @kernel
 def _put_value(out: Bytes, at: int, headers: Text, start: int) -> int:
     """With its quotes, and the end of the tag."""
-    at, stop = put_packed(out, at, _VALUE), line_end(headers, start)
+    at, stop = put_spelled(out, at, _VALUE), line_end(headers, start)
     special = bytes_between(headers, start, 0, SPACE - 1) | bytes_between(headers, start, _QUOTE, _AND)
     if (
         stop - start < BYTES_AT_ONCE
@@ -250,7 +261,7 @@ def _put_value(out: Bytes, at: int, headers: Text, start: int) -> int:
             return UNUSUAL
         out[unsigned(at)], at = _BACKSLASH, at + (byte in (_QUOTE, _BACKSLASH))
         out[unsigned(at)], at = byte, at + 1
-    return put_packed(out, at, _TAG_END)
+    return put_spelled(out, at, _TAG_END)
 
 
 @inline
@@ -259,13 +270,15 @@ def _put_roster(out: Bytes, at: int, headers: Text, values: Any, result: int, is
     for index in range(0 if is_xiangqi else 1, _ROSTER_SIZE):
         if index in (_WHITE, _RED) and index != first or at == UNUSUAL:
             continue
-        at = put_packed(out, at, Bitboard(_SPELLED_NAMES[index]))
+        at = put_spelled(out, at, Bitboard(_SPELLED_NAMES[index]))
         if values[index] and index not in (_GAME, _RESULT):
             at = _put_value(out, at, headers, values[index])
             continue
         words = _CHINESE_CHESS if index == _GAME else _NO_DATE if index == _DATE else (_UNKNOWN, Bitboard(0))
-        at = put_packed(out, put_packed(out, at, _VALUE), Bitboard(_RESULTS[result]) if index == _RESULT else words[0])
-        at = put_packed(out, put_packed(out, at, words[1]), _TAG_END)
+        at = put_spelled(
+            out, put_spelled(out, at, _VALUE), Bitboard(_RESULTS[result]) if index == _RESULT else words[0]
+        )
+        at = put_spelled(out, put_spelled(out, at, words[1]), _TAG_END)
     return at
 
 
@@ -280,13 +293,13 @@ def _write_tags(headers: Text, game: Any, is_xiangqi: bool, notation: int, out: 
         name, end, place = packed(headers, start, stop, 0), line_end(headers, stop + 1), _ROSTER_SIZE
         for index in range(0 if is_xiangqi else 1, _ROSTER_SIZE):
             place = index if name == _PACKED_NAMES[index] and (is_xiangqi or index != _RED) else place
-        hashes[tags], folded = _name_hash(headers, start, stop), packed(headers, start, stop, _LOWER_CASE)
+        hashes[tags], folded = _name_hash(headers, start, stop), packed(headers, start, stop, LOWER_CASE)
         is_unusual = hashes[tags] == 0 or tags + 1 == _MOST_TAGS or place != _RESULT and folded in _DERIVED
         for index in range(tags):
             is_unusual |= hashes[index] == hashes[tags]
         if place == _RESULT:
             is_unusual |= packed(headers, stop + 1, end, 0) not in _PACKED_RESULTS
-            for index in range(1, layout.UNFINISHED):
+            for index in range(1, pgn.UNFINISHED):
                 result = index if packed(headers, stop + 1, end, 0) == _PACKED_RESULTS[index] else result
         if is_unusual:
             return UNUSUAL, 0
@@ -303,9 +316,9 @@ def _write_tags(headers: Text, game: Any, is_xiangqi: bool, notation: int, out: 
                 copy_bytes(headers, place, out, at + 1 + place - start)
             at = _put_value(out, at + 1 + stop - start, headers, stop + 1)
     if is_xiangqi and at != UNUSUAL:
-        at = put_packed(
+        at = put_spelled(
             out,
-            put_packed(out, put_packed(out, put_packed(out, at, _FORMAT_TAG), _VALUE), Bitboard(_FORMATS[notation])),
+            put_spelled(out, put_spelled(out, put_spelled(out, at, _FORMAT_TAG), _VALUE), Bitboard(_FORMATS[notation])),
             _TAG_END,
         )
     return at, result
@@ -315,9 +328,9 @@ def _write_tags(headers: Text, game: Any, is_xiangqi: bool, notation: int, out: 
 def write_batch(
     text: Text,
     headers: Text,
-    games: Array,
-    tokens: Array,
-    rows: Array,
+    games: Games,
+    tokens: Tokens,
+    rows: NDArray[Any],
     positions: Records,
     style: Style,
     tree: Tree,
@@ -334,4 +347,4 @@ def write_batch(
             own_tokens, own_rows = tokens[game.tokens_start : game.tokens_stop], rows[game.rows_start : game.rows_stop]
             root = positions[game.rows_start :]
             end = write_movetext(text, 0, own_tokens, own_rows, root, game.first_rank, result, style, tree, out, end)
-        at = ends[index] = end if at < end <= at + layout.MAX_GAME_BYTES else at
+        at = ends[index] = end if at < end <= at + pgn.MAX_GAME_BYTES else at

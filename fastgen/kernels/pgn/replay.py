@@ -8,26 +8,25 @@ from fastgen.compiler import inline, kernel, local_array, rarely, signed, unsign
 from fastgen.kernels import rules
 from fastgen.kernels.pgn.remarks import clear_remarks, read_remarks
 from fastgen.kernels.pgn.words import move_of
-from fastgen.spec import pgn as layout
+from fastgen.spec import pgn
 from fastgen.spec.arrays import Records, Text
+from fastgen.spec.pgn import Games, Tokens
 from fastgen.spec.records import NOT_A_MOVE, SECOND, Record
-
-Array = NDArray[Any]
 
 
 @kernel
-def _replay_line(text: Text, game: Any, tokens: Array, rows: Array, positions: Records) -> None:
-    row, first_rank, game.replay_fault = game.rows_start, game.first_rank, layout.NO_FAULT
+def _replay_line(text: Text, game: Any, tokens: Tokens, rows: NDArray[Any], positions: Records) -> None:
+    row, first_rank, game.replay_fault = game.rows_start, game.first_rank, pgn.NO_FAULT
     clear_remarks(rows[row])
     for index in range(game.tokens_start, game.tokens_stop):
         token, position = tokens[unsigned(index)], positions[unsigned(row)]
         start, stop = signed(token.start), signed(token.stop)
-        if token.kind == layout.COMMENT:
+        if token.kind == pgn.COMMENT:
             read_remarks(text, start, stop, rows[unsigned(row)], position.turn == SECOND)
-        elif token.kind == layout.WORD:
+        elif token.kind == pgn.WORD:
             move = move_of(position, text, start, stop, first_rank)
             if rarely(move == NOT_A_MOVE):
-                game.replay_fault, game.bad_token = layout.BAD_MOVE, index
+                game.replay_fault, game.bad_token = pgn.BAD_MOVE, index
                 break
             rows[unsigned(row)].move = move
             row += 1
@@ -37,34 +36,34 @@ def _replay_line(text: Text, game: Any, tokens: Array, rows: Array, positions: R
 
 
 @inline
-def _first_difference(text: Text, game: Any, tokens: Array, rows: Array, positions: Records) -> int:
+def _first_difference(text: Text, game: Any, tokens: Tokens, rows: NDArray[Any], positions: Records) -> int:
     """The first token that means another move if ranks count from 1 than the one in `rows`, or NOWHERE."""
     row = game.rows_start
     for index in range(game.tokens_start, game.tokens_stop):
         token = tokens[index]
-        if token.kind == layout.WORD and row + 1 < game.rows_stop:
+        if token.kind == pgn.WORD and row + 1 < game.rows_stop:
             if move_of(positions[row], text, signed(token.start), signed(token.stop), 1) != rows[row].move:
                 return index
             row += 1
-    return layout.NOWHERE
+    return pgn.NOWHERE
 
 
 @kernel
-def _settle_ranks(text: Text, game: Any, tokens: Array, rows: Array, positions: Records) -> None:
+def _settle_ranks(text: Text, game: Any, tokens: Tokens, rows: NDArray[Any], positions: Records) -> None:
     """For xiangqi that is not in a board's notations. The numbering that gets further wins, and a tie is an error."""
     reached, usual, stated = local_array(0, 2), game.rows_stop, game.first_rank
     for first_rank in (1, 0):
         game.first_rank = first_rank
         _replay_line(text, game, tokens, rows, positions)
-        reached[first_rank] = game.rows_stop if game.stated_ranks in (layout.NOWHERE, first_rank) else 0
+        reached[first_rank] = game.rows_stop if game.stated_ranks in (pgn.NOWHERE, first_rank) else 0
     if max(reached[0], reached[1]) <= usual:
         game.first_rank = stated
     elif reached[0] != reached[1]:
         game.first_rank = int(reached[1] > reached[0])
-    elif _first_difference(text, game, tokens, rows, positions) != layout.NOWHERE:
+    elif _first_difference(text, game, tokens, rows, positions) != pgn.NOWHERE:
         all_tokens, game.tokens_stop = game.tokens_stop, _first_difference(text, game, tokens, rows, positions)
         _replay_line(text, game, tokens, rows, positions)
-        game.replay_fault, game.bad_token, game.tokens_stop = layout.TWO_READINGS, game.tokens_stop, all_tokens
+        game.replay_fault, game.bad_token, game.tokens_stop = pgn.TWO_READINGS, game.tokens_stop, all_tokens
         return
     _replay_line(text, game, tokens, rows, positions)
 
@@ -90,21 +89,21 @@ def replay(
     headers: Text,
     start_fen: Text,
     chess960: bool,
-    games: Array,
-    tokens: Array,
-    rows: Array,
+    games: Games,
+    tokens: Tokens,
+    rows: NDArray[Any],
     positions: Records,
 ) -> int:
     size = 0
     for game in games:
         game.rows_start, game.rows_stop, game.dropped_rights = size, size, 0
-        fen = start_fen if game.fen_at == layout.NOWHERE else headers[game.fen_start : game.fen_stop]
-        if game.variant == layout.OTHER_VARIANT:
-            game.replay_fault = layout.BAD_VARIANT
-        elif not _set_up(game, positions[size], fen, chess960 or game.variant == layout.CHESS960):
-            game.replay_fault = layout.BAD_FEN
+        fen = start_fen if game.fen_at == pgn.NOWHERE else headers[game.fen_start : game.fen_stop]
+        if game.variant == pgn.OTHER_VARIANT:
+            game.replay_fault = pgn.BAD_VARIANT
+        elif not _set_up(game, positions[size], fen, chess960 or game.variant == pgn.CHESS960):
+            game.replay_fault = pgn.BAD_FEN
         else:
-            game.first_rank = 1 if game.stated_ranks == 1 else layout.AS_ON_A_BOARD
+            game.first_rank = 1 if game.stated_ranks == 1 else pgn.AS_ON_A_BOARD
             _replay_line(text, game, tokens, rows, positions)
             if rules.is_xiangqi(positions[size]) and game.replay_fault:
                 _settle_ranks(text, game, tokens, rows, positions)

@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.compiler import BYTES_AT_ONCE, Bitboard, count, inline, kernel, rarely, unsigned
-from fastgen.kernels.common.fen import LOWER_CASE, SPACE
+from fastgen.kernels.common.fen import LOWER_CASE, RETURN, SPACE
 from fastgen.kernels.pgn.lexer import NO_MOVE, game_of_word, next_token
 from fastgen.kernels.pgn.tags import EVENT_TAG, FORUM_MARK, WHITE_TAG, has_tag, has_value, is_tag, read_tag, tag_name
 from fastgen.kernels.pgn.text import (
     LINE_FEED,
-    RETURN,
     after_blanks,
     byte_of,
     equal,
@@ -26,9 +25,23 @@ from fastgen.kernels.pgn.text import (
     pack,
     packed,
 )
-from fastgen.spec import pgn as layout
+from fastgen.spec import pgn
 from fastgen.spec.arrays import Text
-from fastgen.spec.pgn import CELL_PADDING, COMMENT, NAG, NOTHING, NOWHERE, NUMBER, OPEN, RESULT, TAG, UNDECIDED, WORD
+from fastgen.spec.pgn import (
+    CELL_PADDING,
+    COMMENT,
+    NAG,
+    NOTHING,
+    NOWHERE,
+    NUMBER,
+    OPEN,
+    RESULT,
+    TAG,
+    UNDECIDED,
+    WORD,
+    Games,
+    Tokens,
+)
 
 # First come the signs of where one game ends and the next begins, in files that are not tidy.
 _RULE_SIGNS = tuple(b"-=_*~#+ \t\0")  # a line of these separates games
@@ -92,7 +105,6 @@ def skip_stray_line(text: Text, at: int, game: Any) -> int:
     return stop
 
 
-Array = NDArray[Any]
 _BEFORE, _IN_TAGS, _IN_MOVES = range(3)
 _FORFEIT = pack("0-0")
 _TELLING_WORDS = 16
@@ -102,23 +114,23 @@ LOOKAHEAD = 1024
 
 @inline
 def _note(game: Any, fault: int, at: int) -> None:
-    if game.fault == layout.NO_FAULT or fault >= layout.TOO_LARGE:
+    if game.fault == pgn.NO_FAULT or fault >= pgn.TOO_LARGE:
         game.fault, game.fault_at = fault, at
 
 
 @inline
-def _store(tokens: Array, index: int, kind: int, start: int, stop: int, value: int) -> int:
+def _store(tokens: Tokens, index: int, kind: int, start: int, stop: int, value: int) -> int:
     token = tokens[unsigned(index)]
     token.kind, token.start, token.stop, token.value = kind, start, stop, value
     return index + 1
 
 
 @kernel
-def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tokens: Array, headers: Text) -> int:
+def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tokens: Tokens, headers: Text) -> int:
     """Where the game stops. At `size`, more text may change that."""
     at, state, stored, words, tags, depth, opened_at = begin, _BEFORE, game.tokens_start, 0, 0, 0, 0
     too_deep_at = NOWHERE
-    while at < size and game.fault < layout.TOO_LARGE:
+    while at < size and game.fault < pgn.TOO_LARGE:
         if is_space(byte_of(text, at)):
             at += 1
             continue
@@ -138,42 +150,42 @@ def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tok
                     state, game.start, stored = _IN_TAGS, at, game.tokens_start
                 stop, fault = read_tag(text, at, name_start, name_stop, name, game, headers)
                 tags += 1
-                if fault or tags > layout.MAX_TAGS:
-                    _note(game, layout.TOO_MANY_TAGS if tags > layout.MAX_TAGS else fault, at)
+                if fault or tags > pgn.MAX_TAGS:
+                    _note(game, pgn.TOO_MANY_TAGS if tags > pgn.MAX_TAGS else fault, at)
                 at = stop
                 continue
             kind, stop = WORD, name_stop if name_stop > name_start else stop
-        if rarely(state != _IN_MOVES and kind not in (COMMENT, NOTHING, layout.OPEN_COMMENT)):
+        if rarely(state != _IN_MOVES and kind not in (COMMENT, NOTHING, pgn.OPEN_COMMENT)):
             if state == _BEFORE and not opens_game(text, size, at):
                 at = stop if kind == RESULT else skip_stray_line(text, at, game)
                 continue
             if state == _IN_TAGS and kind != RESULT and is_among_tags(text, size, at):
-                _note(game, layout.BAD_TAG, at)
+                _note(game, pgn.BAD_TAG, at)
                 at = line_end(text, at)
                 continue
             if state == _BEFORE:
                 game.start = tokens[game.tokens_start].start if stored > game.tokens_start else at
             state = _IN_MOVES
 
-        if kind <= NAG or rarely(kind == layout.CLOSE and depth == 0):
+        if kind <= NAG or rarely(kind == pgn.CLOSE and depth == 0):
             if depth == 0:
                 stored = _store(tokens, stored, kind if kind <= NAG else WORD, at, stop, value)
                 words += kind not in (COMMENT, NAG)
-                if rarely(stored - game.tokens_start - game.variations > layout.MAX_TOKENS):
-                    _note(game, layout.TOO_LONG, at)
+                if rarely(stored - game.tokens_start - game.variations > pgn.MAX_TOKENS):
+                    _note(game, pgn.TOO_LONG, at)
         elif kind == NUMBER:
             if rarely(words > 1 and depth == 0 and starts_again(text, begin, at, stop)):
                 break
-        elif kind in (OPEN, layout.CLOSE):
+        elif kind in (OPEN, pgn.CLOSE):
             depth, opened_at = depth + (1 if kind == OPEN else -1), opened_at if depth else at
-            if depth > layout.MAX_NESTING:
-                _note(game, layout.TOO_DEEP, at)
+            if depth > pgn.MAX_NESTING:
+                _note(game, pgn.TOO_DEEP, at)
                 too_deep_at = at
             elif depth == 0 and too_deep_at < opened_at:
-                stored = _store(tokens, stored, layout.VARIATION, opened_at, stop, 0)
+                stored = _store(tokens, stored, pgn.VARIATION, opened_at, stop, 0)
                 game.variations += 1
-                if game.variations > layout.MAX_TOKENS:
-                    _note(game, layout.TOO_LONG, at)
+                if game.variations > pgn.MAX_TOKENS:
+                    _note(game, pgn.TOO_LONG, at)
         elif kind == RESULT and depth == 0:
             game.result, at = value, comment_after(text, stop)
             if byte_of(text, at) == _BRACE:  # 1-0 {White resigns}
@@ -183,26 +195,26 @@ def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tok
                 elif not is_final and (value or stop == size):
                     at = size
             break
-        elif kind == layout.OPEN_COMMENT:
+        elif kind == pgn.OPEN_COMMENT:
             if state == _BEFORE:
                 game.stray_at = at if game.stray_at == NOWHERE else game.stray_at
             else:
                 state = _IN_MOVES
-                _note(game, layout.UNCLOSED_COMMENT, at)
+                _note(game, pgn.UNCLOSED_COMMENT, at)
             stop = size if value and not is_final else stop
         at = stop
     if depth:
-        _note(game, layout.UNCLOSED_VARIATION, opened_at)
-    if rarely(game.has_result_tag == layout.BOTH_LOST and words > 0 and game.result == layout.NO_RESULT):
+        _note(game, pgn.UNCLOSED_VARIATION, opened_at)
+    if rarely(game.has_result_tag == pgn.BOTH_LOST and words > 0 and game.result == pgn.NO_RESULT):
         last = tokens[stored - 1]
         if packed(text, last.start, last.stop, 0) == _FORFEIT:  # it is no castling
-            game.result, stored, words = layout.UNFINISHED, stored - 1, words - 1
+            game.result, stored, words = pgn.UNFINISHED, stored - 1, words - 1
     game.tokens_stop, game.words = stored, words
     return min(at, size)
 
 
 @inline
-def _game_of_moves(text: Text, tokens: Array) -> int:
+def _game_of_moves(text: Text, tokens: Tokens) -> int:
     words = 0
     for token in tokens:
         if token.kind == WORD and words < _TELLING_WORDS:
@@ -220,33 +232,33 @@ def _prepare(game: Any, token_count: int, header_size: int) -> None:
 
 
 @kernel
-def scan_cells(text: Text, bounds: NDArray[np.int64], games: Array, tokens: Array, headers: Text) -> int:
+def scan_cells(text: Text, bounds: NDArray[np.int64], games: Games, tokens: Tokens, headers: Text) -> int:
     found = token_count = header_size = 0
-    while found < len(games) and token_count + layout.GAME_TOKENS <= len(tokens):
+    while found < len(games) and token_count + pgn.GAME_TOKENS <= len(tokens):
         game, end = games[found], bounds[found + 1] - CELL_PADDING
         _prepare(game, token_count, header_size)
         at = game.stop = _scan_game(text, end, True, bounds[found], game, tokens, headers)
         while at < end and is_space(byte_of(text, at)):
             at += 1
         if at < end:
-            _note(game, layout.MORE_IN_CELL, at)
+            _note(game, pgn.MORE_IN_CELL, at)
         game.game = game.game or _game_of_moves(text, tokens[game.tokens_start : game.tokens_stop])
         found, token_count, header_size = found + 1, game.tokens_stop, game.headers_stop
-        if game.fault >= layout.TOO_LARGE:
+        if game.fault >= pgn.TOO_LARGE:
             break
     return found
 
 
 @kernel
-def scan(text: Text, size: int, is_final: bool, games: Array, tokens: Array, headers: Text) -> int:
+def scan(text: Text, size: int, is_final: bool, games: Games, tokens: Tokens, headers: Text) -> int:
     found = at = token_count = header_size = 0
-    while found < len(games) and token_count + layout.GAME_TOKENS <= len(tokens) and at < size:
+    while found < len(games) and token_count + pgn.GAME_TOKENS <= len(tokens) and at < size:
         game = games[found]
         _prepare(game, token_count, header_size)
         game.stop = _scan_game(text, size, is_final, at, game, tokens, headers)
-        if game.stop - at > layout.MAX_GAME_BYTES and game.fault < layout.TOO_LARGE:
-            _note(game, layout.TOO_LARGE, max(at, game.start))
-        if game.fault >= layout.TOO_LARGE:
+        if game.stop - at > pgn.MAX_GAME_BYTES and game.fault < pgn.TOO_LARGE:
+            _note(game, pgn.TOO_LARGE, max(at, game.start))
+        if game.fault >= pgn.TOO_LARGE:
             return found + 1
         if not is_final and game.stop + LOOKAHEAD > size:
             break
@@ -265,7 +277,7 @@ def count_lines(text: Text, stop: int) -> int:
 
 
 @kernel
-def find_tag(headers: Text, games: Array, name: Text, values: Text) -> int:
+def find_tag(headers: Text, games: Games, name: Text, values: Text) -> int:
     size = 0
     for index in range(len(games)):
         at, first = games[index].headers_start, size

@@ -1,11 +1,11 @@
 """Steps through padded text."""
 
 from fastgen.compiler import BYTES_AT_ONCE, Bitboard, bytes_between, inline, lowest, signed, unsigned
-from fastgen.kernels.common.fen import LOWER_CASE, NINE, SPACE, ZERO, space_length
+from fastgen.kernels.common.fen import LOWER_CASE, LOWER_Z, NINE, RETURN, SPACE, TAB, ZERO, space_length
 from fastgen.kernels.common.symbols import code_point, narrowed
 from fastgen.spec.arrays import Text
 
-TAB, LINE_FEED, RETURN, LOWER_A, LOWER_Z = b"\t\n\raz"
+LINE_FEED, LOWER_A = b"\na"
 _UPPER_A, _UPPER_Z = b"AZ"
 NON_ASCII = 0x80
 MOST_PACKED = 7

@@ -10,10 +10,23 @@ from fastgen.kernels.pgn.lexer import next_token
 from fastgen.kernels.pgn.text import byte_of, is_space
 from fastgen.kernels.pgn.words import move_of
 from fastgen.spec.arrays import Records, Text
-from fastgen.spec.pgn import BAD_WORD, CLOSE, COMMENT, NAG, NOTHING, NUMBER, OPEN, RESULT, VARIATION, WORD, Style, Tree
+from fastgen.spec.pgn import (
+    BAD_WORD,
+    CLOSE,
+    COMMENT,
+    NAG,
+    NOTHING,
+    NUMBER,
+    OPEN,
+    RESULT,
+    VARIATION,
+    WORD,
+    Style,
+    Tokens,
+    Tree,
+)
 from fastgen.spec.records import NOT_A_MOVE, Record
 
-Array = NDArray[Any]
 # A stack has two positions for each line that is open: the one before its last move, and the present one.
 BEFORE, NOW = 0, 1
 
@@ -31,7 +44,7 @@ def play_in_line(stack: Records, depth: int, move: int) -> None:
 
 
 @inline
-def _add(items: Array, size: int, kind: int, start: int, stop: int, value: int) -> int:
+def _add(items: NDArray[Any], size: int, kind: int, start: int, stop: int, value: int) -> int:
     item = items[size]
     item.kind, item.start, item.stop, item.value = kind, start, stop, value
     return size + 1
@@ -73,7 +86,14 @@ def _add_variation(text: Text, at: int, stop: int, first_rank: int, style: Style
 
 @kernel
 def list_items(
-    text: Text, offset: int, tokens: Array, rows: Array, root: Records, first_rank: int, style: Style, tree: Tree
+    text: Text,
+    offset: int,
+    tokens: Tokens,
+    rows: NDArray[Any],
+    root: Records,
+    first_rank: int,
+    style: Style,
+    tree: Tree,
 ) -> int:
     size = ply = played = 0
     start_line(tree.stack, 0, root[0])

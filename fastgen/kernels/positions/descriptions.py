@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from fastgen.compiler import Bitboard, count, inline, kernel, local_array, signed
 from fastgen.kernels import rules, vocabulary
 from fastgen.kernels.common.placement import piece_of, squares_with
-from fastgen.kernels.common.symbols import packed, put_packed
+from fastgen.kernels.common.symbols import put_spelled, spelled
 from fastgen.kernels.endings import effect_on
 from fastgen.kernels.positions.rows import unpack
 from fastgen.spec.arrays import Bytes, Integers, Moves, Records, Text
@@ -14,7 +14,7 @@ from fastgen.spec.board import QUIET, SAN
 from fastgen.spec.positions import VALID, MoveFacts, Rows
 from fastgen.spec.records import FIRST, NULL_MOVE, SECOND, Record
 
-_NULL, _VERSUS, _EACH_BYTE, _WORD_BYTES = packed("--"), packed("v"), Bitboard(0x0101010101010101), 8
+_NULL, _VERSUS, _EACH_BYTE, _WORD_BYTES = spelled("--"), spelled("v"), Bitboard(0x0101010101010101), 8
 
 
 @kernel
@@ -35,7 +35,7 @@ def describe_moves(
             facts.gives_check[index] = effect != QUIET
             text = rules.move_text(position, move, effect, SAN) if len(offsets) > 1 else text
         if len(offsets) > 1:
-            size = offsets[index + 1] = put_packed(data, size, text)
+            size = offsets[index + 1] = put_spelled(data, size, text)
 
 
 @inline
@@ -43,7 +43,7 @@ def _put_side(position: Record, side: int, order: tuple[Integers, Text], data: B
     kinds, letters = order
     for place in range(len(kinds)):
         pieces = count(squares_with(position.layers, piece_of(kinds[place], side)))
-        put_packed(data, size, _EACH_BYTE * signed(letters[place]))
+        put_spelled(data, size, _EACH_BYTE * signed(letters[place]))
         for more in range(_WORD_BYTES, pieces):
             data[size + more] = letters[place]
         size += pieces
@@ -58,6 +58,6 @@ def write_signatures(
     for index in range(len(rows)):
         if rows[index].status == VALID:
             unpack(rows[index], position)
-            size = put_packed(data, _put_side(position, FIRST, (kinds, letters), data, size), _VERSUS)
+            size = put_spelled(data, _put_side(position, FIRST, (kinds, letters), data, size), _VERSUS)
             size = _put_side(position, SECOND, (kinds, letters), data, size)
         offsets[index + 1] = size

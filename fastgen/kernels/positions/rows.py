@@ -16,14 +16,14 @@ from fastgen.compiler import (
     unsigned,
 )
 from fastgen.kernels import rules
-from fastgen.kernels.common.symbols import put_packed
+from fastgen.kernels.common.symbols import put_spelled
 from fastgen.spec import faults
 from fastgen.spec.arrays import Bytes, Records, Text, Words
 from fastgen.spec.positions import (
     FIRST_BROKEN,
     FIRST_MALFORMED,
     MISSING_FEN,
-    REASONS,
+    STATUS_TEXTS,
     VALID,
     NewRows,
     Row,
@@ -31,7 +31,7 @@ from fastgen.spec.positions import (
 )
 from fastgen.spec.records import KIND_BITS, LAYERS, Record
 
-_STATUSES = len(REASONS)
+_STATUSES = len(STATUS_TEXTS)
 _BYTES_AHEAD = 1024
 _LARGEST_CLOCK = 1 << 31
 
@@ -152,4 +152,4 @@ def write_fens(like: Records, rows: Rows, data: Bytes, offsets: NDArray[np.int32
 def join_words(words: Words, data: Bytes, offsets: NDArray[np.int32]) -> None:
     size = 0
     for index in range(len(words)):
-        size = offsets[index + 1] = put_packed(data, size, Bitboard(words[index]))
+        size = offsets[index + 1] = put_spelled(data, size, Bitboard(words[index]))

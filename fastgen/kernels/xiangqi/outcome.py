@@ -5,7 +5,7 @@ from collections.abc import MutableSequence
 import numpy as np
 
 from fastgen.compiler import Bitboard, inline, kernel, local_array, lowest, signed
-from fastgen.kernels.common.placement import Line, key_before, piece_at
+from fastgen.kernels.common.placement import Past, key_before, piece_at
 from fastgen.kernels.xiangqi.attacks import bit, checkers, horse_leg, horse_posts
 from fastgen.kernels.xiangqi.movegen import legal_moves
 from fastgen.kernels.xiangqi.play import key_after, pass_turn, play
@@ -110,7 +110,7 @@ def _step_to(position: Record, key: Bitboard, child: Record) -> int:
 
 
 @inline
-def _conduct(line: Line, plies: int, side: int) -> int:
+def _conduct(line: Past, plies: int, side: int) -> int:
     """The span ends in the position that it began with, so it can be replayed from there by its keys alone."""
     pair = local_array(line.stack[0], 2)
     pair[0] = line.stack[line.ply]
@@ -147,7 +147,7 @@ def _conduct(line: Line, plies: int, side: int) -> int:
 
 
 @kernel
-def judge_repetition(position: Record, line: Line, plies: int) -> tuple[int, int]:
+def judge_repetition(position: Record, line: Past, plies: int) -> tuple[int, int]:
     """The conduct of the side to move and of the other. The position ends the line, and also stood `plies` ago."""
     conduct, turn = local_array(0, 2), signed(position.turn)
     for other in range(2):

@@ -39,7 +39,6 @@ from fastgen.spec.xiangqi import ADVISOR_POINTS, BANK_RANKS, ELEPHANT_POINTS, FI
 
 ROW = FILES + 2  # the margin is as wide as a horse's jump
 FIRST = 2 * ROW + 2  # a0
-LAST = FIRST + (RANKS - 1) * ROW + FILES - 1  # i9
 (
     ALLOWED,  # where our pieces but the general may land
     ON_FILE,  # our pieces that may move along their file,

@@ -15,7 +15,7 @@ HELD_ENTRIES = 1 << 22  # with the room for sorting them, 440 MB
 _KEY_BITS, _PART_BITS = 64, 6
 
 
-class Tally:
+class EntrySums:
     """Whenever its buffer is full it merges equal entries. What then fills half of it goes to files, by the key's bits.
 
     Each file is added up by a tally of its own, which goes on to the next bits if it must.
@@ -63,7 +63,7 @@ class Tally:
         self._spill()
         del self._buffer, self._spare
         for _, path in sorted(self._files.items()):
-            tally = Tally(self._folder, self._shift - _PART_BITS)
+            tally = EntrySums(self._folder, self._shift - _PART_BITS)
             with path.open("rb") as file:
                 while len(entries := np.fromfile(file, ENTRY, HELD_ENTRIES // 8 + 1)):
                     tally.add(entries)

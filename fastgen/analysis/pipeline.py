@@ -14,15 +14,15 @@ from fastgen.analysis.survey import survey
 from fastgen.gamefiles.inputs import Input
 from fastgen.runtime.threads import Workers, result_of
 
-Progress = Callable[[float, int], None]  # the fraction done, or 0 if it is unknown; and the rows
+RowProgress = Callable[[float, int], None]  # the fraction done, or 0 if it is unknown; and the rows
 Result = TypeVar("Result")
 _MOST_CHUNKS = 24  # in memory at once
 
 
-class Stream:
+class Pipeline:
     """Making one surveys the inputs, so that `plan` has the columns."""
 
-    def __init__(self, inputs: list[Input], options: Options, threads: int, progress: Progress | None) -> None:
+    def __init__(self, inputs: list[Input], options: Options, threads: int, progress: RowProgress | None) -> None:
         self.inputs, self._threads, self._progress = inputs, threads, progress or (lambda *_: None)
         self.surveys = [survey(source, options) for source in inputs]
         self.plan = Plan.of(self.surveys, options)
