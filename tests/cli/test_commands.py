@@ -4,6 +4,7 @@ import re
 import signal
 import subprocess
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -35,7 +36,7 @@ def test_cold_then_warm_cache(tmp_path):
 
 
 def test_warmup_leaves_nothing_to_compile(tmp_path):
-    assert os.environ["FASTGEN_CACHE_DIR"] in fastgen("warmup").stdout
+    assert str(Path(os.environ["FASTGEN_CACHE_DIR"]).absolute()) in fastgen("warmup").stdout
     installs.copy_parts(tmp_path)
     env = {"FASTGEN_CACHE_DIR": tmp_path}
     for arguments in (
