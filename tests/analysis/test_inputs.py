@@ -262,7 +262,7 @@ def test_no_rows(tmp_path, files):
         (GAMES, {"play": "x"}, "holds games"),
         (CSV, {"columns": "colour"}, "no column 'colour'"),
         (CSV, {"time_control": "fast"}, "time control"),
-        (CSV, {"min_ply": 5, "max_ply": 4}, "greatest ply"),
+        (CSV, {"min_ply": 5, "max_ply": 4}, "maximum ply"),
         (CSV, {"threads": 0}, "threads"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 25 else "",

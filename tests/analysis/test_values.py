@@ -47,8 +47,8 @@ def test_lines_that_are_bad_rows(tmp_path):
     lines = [json_lines([0.5]), '{"fen": NaN, "x": NaN}', '{"x": 1, "x": 2}', '{"fen": "\\ud800"}', "[1]", "null"]
     table = analyzed(tmp_path, {"a": "\n".join(lines)})
     assert [error and error.split()[-1] for error in table["error"].to_pylist()] == [
-        *(None, "missing", "twice"),
-        *["object"] * 3,
+        *(None, "missing", "twice", "pair"),
+        *["object"] * 2,
     ]
     assert math.isnan(table["x"][1].as_py())
 

@@ -101,7 +101,7 @@ def test_weights_are_scaled_to_16_bits(tmp_path):
 
 
 def test_a_game_with_an_error_counts_up_to_it(tmp_path):
-    with pytest.warns(UserWarning, match="up to that error: 2"):
+    with pytest.warns(UserWarning, match=r"with an error \(2\)"):
         book = built(tmp_path, '1. e4 zz 1-0\n[FEN "wrong"] 1. d4 *')
     assert (len(book), counts(book, ChessBoard())) == (1, {"e2e4": (1, 1, 0, 0)})
 

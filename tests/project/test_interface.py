@@ -1,6 +1,7 @@
 """What users' programs may rely on. `python -m tests.support.interface` lists it."""
 
 import inspect
+import pickle
 
 import fastgen
 from tests.support import processes
@@ -37,3 +38,13 @@ print(sum(value is eval(name) for name, value in functions.items()), len(functio
 """
     same, stored = processes.python("-c", script, str(processes.ROOT / "tests/data/functions_v1.pickle")).split()
     assert same == stored == "46"
+
+
+def test_stored_results_and_later_functions_open():
+    stored = pickle.loads((processes.ROOT / "tests/data/results_v1.pickle").read_bytes())
+    assert [name for name, value in stored["functions"].items() if value is not eval(name)] == []
+    assert len(stored["functions"]) == 15
+    difference, mismatch, entry = stored["difference"], stored["mismatch"], stored["entry"]
+    assert (difference.missing, difference.depth, "Missing: a1b2" in str(difference)) == (["a1b2"], 1, True)
+    assert (mismatch.nodes, mismatch.expected, mismatch.difference.missing) == (9, 12, ["g2g1b", "g2g1n", "g2g1r"])
+    assert (entry.move.uci(), entry.weight, entry.games, entry.wins, entry.draws) == ("e2e4", 3, 2, 1, 1)
