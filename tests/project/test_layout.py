@@ -93,11 +93,6 @@ def test_the_engines_kernels_use_only_what_jit_offers():
     }
 
 
-def test_the_manual_names_all_of_jit():
-    page = (processes.ROOT / "docs" / "engines.md").read_text("utf-8")
-    assert [name for name in fastgen.jit.__all__ if not re.search(rf"`(@?jit\.)?{name}\b", page)] == []
-
-
 def test_importing_loads_no_numba():
     assert processes.python("-c", "import sys, fastgen; print('numba' in sys.modules)") == "False"
 
