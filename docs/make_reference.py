@@ -21,7 +21,13 @@ from fastgen.cli.app import app
 FOLDER = Path(__file__).parent / "reference"
 NOTICE = "<!-- Made by docs/make_reference.py. To change it, edit the docstrings and run that. -->"
 WIDTH = 120
-TYPE_NAMES = {"Flags": "NDArray[np.bool_]", "Integers": "NDArray[np.int64]", "Words": "NDArray[np.uint64]"}
+TYPE_NAMES = {
+    "Flags": "NDArray[np.bool_]",
+    "Integers": "NDArray[np.int64]",
+    "Words": "NDArray[np.uint64]",
+    "Labels": "tuple[str | None, ...]",
+    "Table": "NDArray[np.int16]",
+}
 
 # Each page's title, its page in the manual, and its names. A dotted one is a class that calls return, and that is not
 # exported.
@@ -90,6 +96,12 @@ def prose(item: Any) -> Iterator[str]:
             yield "\n".join(bullet(getattr(each, "name", each.annotation), each.description) for each in section.value)
 
 
+def type_name(annotation: Any, owner: str) -> str:
+    """Without the package's internal aliases."""
+    names = TYPE_NAMES | {"Self": owner}
+    return re.sub(r"\w+", lambda word: names.get(word[0], word[0]), str(annotation))
+
+
 def signature(name: str, function: Any, owner: str = "") -> str:
     words = []
     for parameter in function.parameters:
@@ -98,9 +110,7 @@ def signature(name: str, function: Any, owner: str = "") -> str:
         if parameter.name not in ("self", "cls"):
             default = value_of(function, parameter.default)
             words.append(parameter.name if default is None else f"{parameter.name}={default}")
-    returns = "" if function.name == "__init__" or str(function.returns) == "None" else f" -> {function.returns}"
-    returns = re.sub(r"\w+", lambda word: TYPE_NAMES.get(word[0], word[0]), returns)
-    returns = returns.replace("Self", owner)
+    returns = "" if str(function.returns) == "None" else f" -> {type_name(function.returns, owner)}"
     return wrapped(f"`{name}({', '.join(words)}){returns}`")
 
 
@@ -129,11 +139,20 @@ def describe_class(kind: Any, is_exported: bool) -> Iterator[str]:
             if member.is_function:
                 is_static = member.labels & {"classmethod", "staticmethod"}
                 yield signature(f"{kind.name}.{name}" if is_static else name, member, kind.name)
-            yield from prose(member) if member.is_function else [f"Property. {member.docstring.value}"]
+            yield from (
+                prose(member)
+                if member.is_function
+                else [f"Property of type `{type_name(member.annotation, kind.name)}`.", member.docstring.value]
+            )
+
+
+def heading(item: Any) -> str:
+    """Anchors have no capitals, so that of the class `Scan` would be the function's too."""
+    return f"The class {item.name}" if item.is_class and item.name.lower() in fastgen.__all__ else item.name
 
 
 def describe(name: str, item: Any, prefix: str = "fastgen") -> Iterator[str]:
-    yield f"## {item.name}"
+    yield f"## {heading(item)}"
     if item.is_class:
         yield from describe_class(item, "." not in name)
     else:
@@ -144,8 +163,7 @@ def describe(name: str, item: Any, prefix: str = "fastgen") -> Iterator[str]:
 def topic_page(title: str, manual: str | None, names: str) -> Iterator[str]:
     items = {name: resolved(package()[name]) for name in names.split()}
     yield f"# {title}"
-    contents = ", ".join(f"[{item.name}](#{item.name.lower()})" for item in items.values())
-    yield wrapped(contents)
+    yield wrapped(", ".join(f"[{item.name}](#{heading(item).lower().replace(' ', '-')})" for item in items.values()))
     if manual:
         yield f"[The manual](../{manual}.md) introduces these."
     for name, item in items.items():
@@ -167,7 +185,8 @@ def commands_page() -> Iterator[str]:
     yield textwrap.dedent(EXIT_STATUSES).strip()
     for name, command in commands.items():
         spellings = {each: " ".join([*flags_of(each), *filter(None, [each.metavar])]) for each in command.params}
-        needed = [text if each.required else f"[{text}]" for each, text in spellings.items() if is_in_usage(each)]
+        short = {each: re.sub(r", \S+", "", text) for each, text in spellings.items() if is_in_usage(each)}
+        needed = [text if each.required else f"[{text}]" for each, text in short.items()]
         yield f"## fastgen {name}"
         yield f"`{' '.join(['fastgen', name, *needed, '[OPTIONS]'])}`"
         yield command.help.strip()
@@ -175,7 +194,7 @@ def commands_page() -> Iterator[str]:
 
 
 def flags_of(parameter: Any) -> list[str]:
-    return [" or ".join(parameter.opts)] if parameter.param_type_name == "option" else []
+    return [", ".join(sorted(parameter.opts, key=len))] if parameter.param_type_name == "option" else []
 
 
 def is_in_usage(parameter: Any) -> bool:

@@ -74,7 +74,8 @@ def analyze(
 
     Args:
         inputs: Files, folders, or "-" for standard input.
-        output: The table to write, in Parquet, Arrow, CSV or JSON Lines by its suffix. None gives only the summary.
+        output: [The table](../bulk.md#the-table) to write, such as a .parquet or .csv.gz file, or "-" for CSV on
+            standard output. None gives only the summary.
         columns: The columns to compute, as a list or as names with commas between them.
         fen_column: The column of an input table that holds FENs. By default it is found by its name or content.
         movetext_column: The column of an input table that holds games.
@@ -86,7 +87,9 @@ def analyze(
         where: A function of a game's headers. Keep the games for which it returns true.
         min_ply: Keep a game's rows from this ply on.
         max_ply: Keep a game's rows up to this ply.
-        game: As for `read_games`. So are `chess960` and `encoding`.
+        game: As for `read_games`.
+        chess960: As for `read_games`.
+        encoding: As for `read_games`.
         report: An HTML page with charts to write. It needs the extra `plot`.
         threads: By default, one for each core.
         scheduler: The address of a Dask scheduler. The output is then a folder of Parquet files.

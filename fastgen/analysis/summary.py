@@ -25,7 +25,7 @@ class Summary:
 
     Attributes:
         rows: The number of rows, bad ones included.
-        bad_rows: The rows that have no valid position.
+        bad_rows: The rows with an `error`: those with no valid position, and the last row of each game with an error.
         checks: The rows in which the side to move is in check.
         checkmates: The rows that are checkmate.
         stalemates: The rows that are stalemate.

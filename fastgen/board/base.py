@@ -74,7 +74,7 @@ class Board(MoveStack, ABC):
 
     @property
     def turn(self) -> Side:
-        """The side to move. It is true for White or Red."""
+        """The side to move, which is true for White or Red."""
         return SIDES[self._ask(questions.TURN)]
 
     @property

@@ -48,6 +48,7 @@ class ChessBoard(Board, _game=CHESS):
     Raises:
         FenError: The text is not a FEN.
         PositionError: The rules do not allow the position.
+        IllegalMoveError: One of the moves is illegal. Other bad moves raise as in `parse_move`.
     """
 
     __slots__ = ()

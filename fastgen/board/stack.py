@@ -174,6 +174,7 @@ class MoveStack(Native):
 
         Raises:
             InvalidMoveError: No move of this game has that code.
+            ArgumentError: The code is not from 0 to 65,535.
         """
         move = self._moves[whole_number("a move code", code, 0, MOVE_CODES - 1)]
         if move is None:

@@ -30,6 +30,7 @@ class XiangqiBoard(Board, _game=XIANGQI):
     Raises:
         FenError: The text is not a FEN.
         PositionError: The rules do not allow the position.
+        IllegalMoveError: One of the moves is illegal. Other bad moves raise as in `parse_move`.
     """
 
     __slots__ = ("_no_capture_limit",)  # pickles hold it under this name

@@ -63,10 +63,13 @@ def diff(
 
     Args:
         engine: The command that starts [a program](../perft.md#what-a-program-must-do), as text or a list of words.
-            Or a function `(fen, moves, depth)`. That plays the moves, which are coordinate strings, and returns a
+            Or a function `(fen, moves, depth)`, which must play `moves` (coordinate strings) from `fen`, and return a
             dict of the perft count after each legal move, or only the total.
-        fen_or_board: As for `perft`. So are `game`, `chess960` and `threads`. The engine plays a board's moves.
+        fen_or_board: As for `perft`. The engine plays a board's moves itself.
         depth: The most plies to compare.
+        game: As for `perft`.
+        chess960: As for `perft`.
+        threads: Those that fastgen counts with.
         timeout: The seconds that a program may be silent. By default they follow from its speed.
 
     Raises:
@@ -110,12 +113,16 @@ def verify(
     []
 
     Args:
-        engine: As for `diff`. So is `timeout`. Without an engine, fastgen checks itself.
+        engine: As for `diff`. Without an engine, fastgen checks itself.
         suites: [Files of known counts](../perft.md#suites). Without them and without `random`, the bundled ones.
         max_nodes: Skip larger counts. By default 10⁹, or 10⁷ for an engine.
         random: Make up this many [positions with rare moves](../perft.md#random-positions) for each game.
         seed: Another number gives other random positions.
         game: By default, the games that a program seems to play. A function is taken to play chess.
+        chess960: As for `perft`. With `random`, it varies the castling.
+        threads: As for `perft`.
+        device: As for `perft`. It must be "cpu" with an engine.
+        timeout: As for `diff`.
 
     Raises:
         FastgenError: A suite cannot be read, or as for `diff`.

@@ -7,7 +7,10 @@ import typer
 from fastgen.spec.errors import ArgumentError, quote
 
 GameOption = Annotated[
-    str | None, typer.Option("--game", metavar="GAME", help="chess or xiangqi. By default the input decides.")
+    str | None,
+    typer.Option(
+        "--game", metavar="GAME", help="chess or xiangqi. By default the FEN or file decides, and else it is chess."
+    ),
 ]
 Chess960Option = Annotated[
     bool, typer.Option("--chess960", help="Read KQkq as Chess960 rights. File letters such as HAha need no flag.")

@@ -110,7 +110,9 @@ def perft(
     fen: FenOption = None,
     moves: MovesOption = "",
     chess960: Chess960Option = False,
-    divide: Annotated[bool, typer.Option("--divide", help="Give the count after each first move.")] = False,
+    divide: Annotated[
+        bool, typer.Option("--divide", help="Give the count after each first move, as Stockfish does.")
+    ] = False,
     stats: Annotated[bool, typer.Option("--stats", help="Also count captures, checks, checkmates and more.")] = False,
     distinct: Annotated[bool, typer.Option("--distinct", help="Also count the distinct positions.")] = False,
     threads: ThreadsOption = None,

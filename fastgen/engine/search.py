@@ -118,13 +118,15 @@ def search(
     (2, 3)
 
     Args:
-        fen_or_board: As for `perft`. So are `game` and `chess960`. A board's earlier moves count for repetitions.
+        fen_or_board: As for `perft`. A board's earlier moves count for repetitions.
         seconds: The time to search. Compiling is not counted.
         depth: From 1 to 100 plies.
         nodes: The most moves to play in the search tree.
         mate: Search until it has found a mate in this many moves, or shown that there is none.
         moves: Choose only among these moves.
         hash_mb: The size of the hash table in MB.
+        game: As for `perft`.
+        chess960: As for `perft`.
 
     Raises:
         FastgenError: The position, a limit or one of the moves is wrong.

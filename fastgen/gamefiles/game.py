@@ -56,8 +56,8 @@ class Game:
 
     Attributes:
         game: "chess" or "xiangqi".
-        file: The name of the file that it came from, or None.
-        number: Its number in the source, from 1. Games that a filter skipped are counted too.
+        file: The file's name, or `<stream>` for a stream without one. None for a game made from a board.
+        number: Its number in the source, from 1. Games that a filter skipped count too. None if made from a board.
         errors: [What could not be read](../games.md#bad-input).
     """
 
@@ -124,7 +124,7 @@ class Game:
 
     @cached_property
     def headers(self) -> dict[str, str]:
-        """The tags, in the file's order."""
+        """The tags as a dict, in the file's order."""
         return read_headers(self._header_lines)
 
     @property
@@ -134,7 +134,7 @@ class Game:
 
     @result.setter
     def result(self, result: str) -> None:
-        """The `Result` tag if that is a win or draw, else what ends the moves: "1-0", "0-1", "1/2-1/2" or `*`."""
+        """The `Result` tag if that is a win or draw, else the result written after the last move, else `*`."""
         if result not in pgn.RESULTS[1:]:
             raise ArgumentError(f"a result is 1-0, 0-1, 1/2-1/2 or *, not {quote(result)}")
         self._result = self.headers["Result"] = result

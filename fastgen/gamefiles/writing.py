@@ -67,8 +67,8 @@ def write_games(
         target: A path, an open file, or "-" for standard output. A path is compressed if it ends in .zst, .gz, .bz2,
             .xz or .zip. It is replaced only when all is written, so it may be the file being read.
         games: They are taken one at a time, so this may be `read_games` of a file of any size.
-        notation: "san", "lan" or "uci" for chess; "iccs", "wxf" or "chinese" for xiangqi. A game of the other kind is
-            written in the first of its own notations.
+        notation: "san", "lan" or "uci" for chess; "iccs", "wxf" or "chinese" for xiangqi. If it does not fit a game,
+            chess is written in SAN and xiangqi in ICCS.
         comments: If false, comments are left out, and so are the clocks and scores in them.
         variations: If false, only the main lines are written.
 

@@ -1,7 +1,8 @@
 """The rules of chess and xiangqi for your own numba code. One source serves both, as a position's type picks the game.
 
 A position is a record from `board.stack`, and a move is its integer code. No function allocates or needs the GIL.
-[Engines](../engines.md) explains masks, and which arguments are not checked in compiled code.
+A `Mask` or a `Key` is [an unsigned integer of fastgen's own type](../engines.md#masks-and-keys). In compiled code,
+[some arguments are not checked](../engines.md#what-is-checked).
 
 Attributes:
     WHITE: 1, the side that moves first in chess. `1 - side` is the other side.

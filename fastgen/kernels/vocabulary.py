@@ -210,7 +210,7 @@ def line(position: Record, a: int, b: int) -> Mask:
 
 @inline
 def between(position: Record, a: int, b: int) -> Mask:
-    """The squares of their `line` that lie strictly between two squares."""
+    """The squares strictly between `a` and `b`. The mask is empty if they share no `line`."""
     one, low, high = rules.as_mask(position, 1), min(signed(a), signed(b)), max(signed(a), signed(b))
     return line(position, a, b) & (one << high) - (one << low << 1)
 
@@ -268,7 +268,7 @@ def count_moves(position: Record) -> int:
 
 @inline
 def is_legal(position: Record, code: int) -> bool:
-    """Whether a code is that of a legal move. Any integer is safe, such as a hash move or a killer."""
+    """Whether a code is that of a legal move. Any int64 is safe, such as a hash move or a killer."""
     return rules.is_legal(position, signed(code))
 
 

@@ -83,8 +83,8 @@ class Encoding:
     ) -> Self:
         """An encoding from the list of moves that your network was trained on.
 
-        If one of a pawn's four promotions has no label, it takes the plain one, such as `b7b8`. If several have none,
-        the promotion to a queen does.
+        A label without a piece, such as `b7b8`, stands for the one promotion that has no label of its own. If several
+        have none, it stands for the queen.
 
         Args:
             labels: For each index, a move's coordinates (`e2e4`, `b7b8n`, or `h2e2` with ranks 0 to 9), or None if
@@ -177,7 +177,7 @@ class Encoding:
         return int(by_code[code])
 
     def move(self, board: Board, index: int) -> Move:
-        """The legal move that has this index."""
+        """The legal move that has this index. An index outside the encoding raises ArgumentError."""
         board = as_board(board)
         by_code, index = self._indices_by_code(board), whole_number("index", index, 0, len(self) - 1)
         for move in board.legal_moves:
@@ -238,7 +238,10 @@ class Encoding:
         out: NDArray[Any] | None = None,
         threads: Threads = None,
     ) -> NDArray[Any]:
-        """The move for one index in each row, as a code or with `uci` as text. A bad row gets 0 or None."""
+        """The move for one index in each row, as a code or with `uci` as text.
+
+        A row that is not `valid` gets 0 or None. An illegal index raises IllegalMoveError.
+        """
         uci, lists = checked_flag("uci", uci), self._lists(positions, threads, all_labelled=False)
         target = buffer(out, (len(positions),), object if uci else np.uint16)
         indices, valid = one_a_row("indices", indices, len(positions)), positions.valid

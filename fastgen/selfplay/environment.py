@@ -126,12 +126,13 @@ class Environment:
             stride. Nothing is random, so shuffle them if you wish.
         max_plies: Truncate a game after this many plies.
         claim_draw: In chess, end a game at 50 moves or threefold repetition. If false, at 75 or fivefold.
-        no_capture_limit: In xiangqi, as for `XiangqiBoard`. None needs `max_plies`.
+        no_capture_limit: In xiangqi, as for `XiangqiBoard`. If it is None, you must give `max_plies`.
         threads: By default, one for each core. Each takes at least 1,024 games. Results do not depend on it.
         auto_reset: Start a game again in the step that ends it, so that every game always has a legal action. If
             false, the game is *finished* instead, and stays as it ended until you `reset` it.
 
     Raises:
+        FenError: A start is not a FEN.
         PositionError: A start is not valid, or its game is already over.
         ArgumentError: An option is wrong, or the encoding has no label for a move that a game may need.
     """
@@ -306,8 +307,8 @@ class Environment:
         """Replace the games in `rows` by copies of all of `games`, in order. If a row repeats, its last game stays.
 
         Raises:
-            ArgumentError: The numbers of games differ, or the `encoding`, `max_plies`, `claim_draw` or
-                `no_capture_limit`. Or a game is finished, and this environment has `auto_reset`.
+            ArgumentError: `rows` and `games` differ in length; the environments differ in `encoding`, `max_plies`,
+                `claim_draw` or `no_capture_limit`; or a finished game is put into one with `auto_reset`.
         """
         places = _checked_rows(rows, len(self))
         if not isinstance(games, Environment):

@@ -17,7 +17,10 @@ LONGEST_QUOTE = 120
 
 @public
 class FastgenError(ValueError):
-    """The base of every error that bad input raises. It is a `ValueError`."""
+    """The base of every error that bad input raises. It is a `ValueError`.
+
+    A traceback may name an internal subclass, such as `EngineError`. Catch this class or another that is listed here.
+    """
 
 
 @public

@@ -10,7 +10,7 @@ from fastgen.spec.errors import ArgumentError, public, quote
 
 @public
 class Side(IntEnum):
-    """One of the two players. The first to move is true, so `not side` is the other one.
+    """One of the two players. The first to move is true, so `not side` can be passed as the other one.
 
     Attributes:
         WHITE: 1, the first to move in chess.

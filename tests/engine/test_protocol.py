@@ -193,7 +193,7 @@ def test_whose_clock_counts_and_in_what_unit():
         ("position startpos moves e2e4 e2e4", "move 2"),
         ("go depth", "needs a number"),
         ("go depth -1", "negative"),
-        ("go dept 3", "no 'dept'"),
+        ("go dept 3", "no parameter 'dept'"),
         (f"go nodes {'9' * 5000}", "needs a number"),
         ("go perft 999", "depth"),
         ("go depth 1 searchmoves e2e5", "illegal"),

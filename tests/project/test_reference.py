@@ -44,7 +44,9 @@ def test_every_public_name_has_a_docstring_and_an_entry():
         else:
             value = getattr(owner, member, None) if member else owner
             headings = [f"{each.__name__}.{member}" for each in owners] if member and owner is not jit else []
-            has_entry = any(f"# {heading}\n" in text for heading in headings or [member or first])
+            has_entry = any(
+                re.search(rf"# (The class )?{heading}\n", text) for heading in headings or [member or first]
+            )
             is_own = value.__doc__ != type(value).__doc__ and not (value.__doc__ or "").startswith(f"{first}(")
             is_described = has_entry and bool(value.__doc__) and is_own
         if not is_described:
