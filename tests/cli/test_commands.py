@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+import typer
 
 from fastgen.cli import terminal
 from tests.support import installs, processes
@@ -143,7 +144,9 @@ def test_help_loads_neither_numba_nor_numpy():
     result = processes.finish(processes.start("-X", "importtime", "-m", "fastgen", "perft", "--help"))
     assert "--no-bulk" in result.stdout
     assert "fastgen.cli.app" in result.stderr
-    assert not re.search(r" (numba|numpy|rich\.console)\b", result.stderr)
+    assert not re.search(r" (numba|numpy)\b", result.stderr)
+    if tuple(map(int, typer.__version__.split(".")[:2])) >= (0, 21):  # older ones import it themselves
+        assert " rich.console" not in result.stderr
 
 
 def interrupt_after(process, wanted):
