@@ -114,6 +114,8 @@ class Fingerprint:
         if isinstance(value, tuple | frozenset):
             parts = [self.of_value(part) for part in value]
             return self.of_value(type(value)), parts if isinstance(value, tuple) else sorted(map(repr, parts))
+        if isinstance(value, slice):  # from Python 3.14 on, `array[1:]` has one among its code's constants
+            return "slice", self.of_value((value.start, value.stop, value.step))
         if isinstance(value, CodeType):
             shape = value.co_argcount, value.co_kwonlyargcount, value.co_flags, value.co_varnames
             return shape, value.co_code, value.co_exceptiontable, value.co_names, self.of_value(value.co_consts)

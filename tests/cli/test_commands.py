@@ -161,7 +161,8 @@ def interrupt_after(process, wanted):
 
 
 def allow_interrupts():
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell starts background jobs with it ignored
+    for number in (signal.SIGINT, signal.SIGHUP):  # a background job inherits them as ignored, or under nohup
+        signal.signal(number, signal.SIG_DFL)
 
 
 @posix_only

@@ -171,6 +171,12 @@ def test_arrays_are_neither_freed_early_nor_leaked():
     assert sys.getrefcount(array) == references
 
 
+def test_kernels_that_differ_only_in_a_slice_are_cached_apart():
+    """Python 3.14 keeps a slice as a constant."""
+    totals = jit.kernel(lambda array: array[1:].sum()), jit.kernel(lambda array: array[2:].sum())
+    assert [total(np.arange(4)) for total in totals] == [6, 5]
+
+
 def test_python_sees_a_view_as_a_view(capsys):
     jit.kernel(lambda array: print(array[:2]))(np.arange(8))
     assert capsys.readouterr().out == "[0 1]\n"
