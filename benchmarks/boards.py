@@ -135,7 +135,7 @@ def _print_threads(libraries: list[Library]) -> None:
     """Each thread walks a board of its own. Only free-threaded Python can gain."""
     print("\nTwo threads over one, walking from the start position:")
     for library in libraries:
-        task = _small(next(task for task in TASKS if task.game == library.game))
+        task = _small(TASKS[library.game][0])
         ratios = []
         for _ in range(ROUNDS):
             rates = []
