@@ -54,7 +54,7 @@ def test_aligned_arrays_start_a_cache_line():
 @kernel
 def products(source, target):
     first, second = load(source, 0, LANES, (Bitboard(0), Bitboard(0)))
-    append(target, 0, times(first, second), first | 1)
+    append(target, 0, (first & 0 | times(first, second),), first | 1)  # in one lane a product is a plain integer
 
 
 def test_counts_multiply_in_each_lane():
