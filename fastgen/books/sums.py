@@ -18,7 +18,7 @@ _KEY_BITS, _PART_BITS = 64, 6
 class EntrySums:
     """Whenever its buffer is full it merges equal entries. What then fills half of it goes to files, by the key's bits.
 
-    Each file is added up by a tally of its own, which goes on to the next bits if it must.
+    Each file is added up by another EntrySums, which goes on to the next bits if it must.
     """
 
     def __init__(self, folder: Path, shift: int = _KEY_BITS - _PART_BITS) -> None:
@@ -63,12 +63,12 @@ class EntrySums:
         self._spill()
         del self._buffer, self._spare
         for _, path in sorted(self._files.items()):
-            tally = EntrySums(self._folder, self._shift - _PART_BITS)
+            sums = EntrySums(self._folder, self._shift - _PART_BITS)
             with path.open("rb") as file:
                 while len(entries := np.fromfile(file, ENTRY, HELD_ENTRIES // 8 + 1)):
-                    tally.add(entries)
+                    sums.add(entries)
             path.unlink()
-            yield from tally.totals()
+            yield from sums.totals()
 
 
 def scratch_beside(path: Path) -> tempfile.TemporaryDirectory[str]:

@@ -113,8 +113,7 @@ def translate(stream: Stream) -> Iterator[Translation]:
             continue
         end = _END.search(ahead, 1) or _END.search(ahead := stream.peek(MAX_GAME_BYTES), 1)
         if not end and len(ahead) == MAX_GAME_BYTES:
-            cause = TOO_LARGE
-            raise located(GameFileError, stream.name, cause, line)
+            raise located(GameFileError, stream.name, TOO_LARGE, line)
         if not end:
             raise stream.error or cut_off(stream.name)
         block = stream.read(end.start() if end["next"] else end.end())

@@ -67,15 +67,16 @@ class GameFilter:
     where: Callable[[Headers], object] | None = None
 
     def _is_in_range(self, text: str) -> bool:
-        rating = rating_of(text)
-        is_too_high = self.max_rating is not None and (rating or 0) > self.max_rating
-        return rating is not None and rating >= (self.min_rating or 0) and not is_too_high
+        if (rating := rating_of(text)) is None:
+            return False
+        return rating >= (self.min_rating or 0) and (self.max_rating is None or rating <= self.max_rating)
 
     def __call__(self, headers: Headers) -> bool:
         known = {name.lower(): value for name, value in headers.items()}
-        ratings = _first_tag(known, WHITE_RATING_TAGS), _first_tag(known, BLACK_RATING_TAGS)
-        if (self.min_rating, self.max_rating) != (None, None) and not all(map(self._is_in_range, ratings)):
-            return False
+        if (self.min_rating, self.max_rating) != (None, None):
+            ratings = _first_tag(known, WHITE_RATING_TAGS), _first_tag(known, BLACK_RATING_TAGS)
+            if not all(map(self._is_in_range, ratings)):
+                return False
         control = _first_tag(known, TIME_CONTROL_TAGS).strip().removesuffix("+0")
         if self.time_controls and control not in self.time_controls and _speed(control) not in self.time_controls:
             return False
