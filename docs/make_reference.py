@@ -21,6 +21,7 @@ from fastgen.cli.app import app
 FOLDER = Path(__file__).parent / "reference"
 NOTICE = "<!-- Made by docs/make_reference.py. To change it, edit the docstrings and run that. -->"
 WIDTH = 120
+griffe.stdlib_decorators["fastgen.spec.lazy.cached_property"] = griffe.stdlib_decorators["functools.cached_property"]
 TYPE_NAMES = {
     "Flags": "NDArray[np.bool_]",
     "Integers": "NDArray[np.int64]",
@@ -50,7 +51,7 @@ PAGES = {
         "Errors",
         None,
         "FastgenError ArgumentError FenError PositionError InvalidMoveError IllegalMoveError AmbiguousMoveError "
-        "EmptyStackError GameFileError CutOffError",
+        "EmptyStackError GameFileError CutOffError MissingInputWarning",
     ),
 }
 
@@ -62,6 +63,7 @@ EXIT_STATUSES = """
     | 0 | done |
     | 1 | `verify` or `diff` found a difference |
     | 2 | bad usage or input, or an engine that failed |
+    | 3 | the result is written, but [input is missing](../games.md#missing-input) from it |
     | 70 | a fault in fastgen, with a traceback |
     | 130, 143 | interrupted, terminated |
     | 141 | standard output was closed early, as by `head` |

@@ -18,6 +18,7 @@ from fastgen.spec.errors import (
     GameFileError,
     IllegalMoveError,
     InvalidMoveError,
+    MissingInputWarning,
     PositionError,
 )
 
@@ -37,6 +38,7 @@ __all__ = [
     "GameFileError",
     "IllegalMoveError",
     "InvalidMoveError",
+    "MissingInputWarning",
     "Move",
     "Outcome",
     "Piece",

@@ -1,11 +1,12 @@
 """`fastgen.analyze`."""
 
+import sys
 import time
-import warnings
 from collections.abc import Callable, Iterable
-from contextlib import closing, nullcontext
+from contextlib import ExitStack, closing, nullcontext
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from fastgen.analysis.charts import new_axes
 from fastgen.analysis.cluster import run_on_cluster
@@ -14,9 +15,10 @@ from fastgen.analysis.outputs import STANDARD_OUTPUT, format_of, table_writer
 from fastgen.analysis.pipeline import Pipeline, RowProgress
 from fastgen.analysis.report import report_page
 from fastgen.analysis.summary import Summary, Totals
+from fastgen.gamefiles.guard import guarded
 from fastgen.gamefiles.inputs import inputs_of
-from fastgen.runtime.files import checked_path, replacing
-from fastgen.spec.errors import ArgumentError, quote
+from fastgen.runtime.files import checked_path
+from fastgen.spec.errors import ArgumentError, quote, warn
 from fastgen.spec.limits import checked_threads
 
 
@@ -24,17 +26,17 @@ def _warn_of_nothing(totals: Totals, options: Options) -> None:
     """A misspelt name matches nothing, and that is no error."""
     if not totals.counts["rows"]:
         if options.keeps_game and not totals.results:
-            warnings.warn("no game passed the filters (a game without a filter's header is left out)", stacklevel=3)
+            warn(options.keeps_game.why_none_passed())
         elif options.min_ply:
-            warnings.warn(f"no game reaches ply {options.min_ply}", stacklevel=3)
+            warn(f"no game reaches ply {options.min_ply}")
     elif missing := [name for name in options.headers if not totals.headers[name]]:
-        warnings.warn(f"no game has the header {' or '.join(map(quote, missing))}", stacklevel=3)
+        warn(f"no game has the header {' or '.join(map(quote, missing))}")
 
 
-def _run_here(pipeline: Pipeline, output: Path | None) -> Totals:
-    totals, finish = Totals(), partial(pipeline.plan.finish, needs_table=output is not None)
+def _run_here(pipeline: Pipeline, file: Any, path: Path | None) -> Totals:
+    totals, finish = Totals(), partial(pipeline.plan.finish, needs_table=path is not None)
     with (
-        table_writer(output, pipeline.plan.schema) if output else nullcontext() as write,
+        table_writer(file, path, pipeline.plan.schema) if path else nullcontext() as write,
         closing(pipeline.finished(finish)) as chunks,
     ):
         for table, more in chunks:
@@ -96,7 +98,8 @@ def analyze(
         progress: Is called with the fraction done (0 if unknown) and the number of rows so far.
 
     Raises:
-        FastgenError: An input cannot be read at all, the output cannot be written, or an option is wrong.
+        FastgenError: An input cannot be read at all, or an option is wrong. Or the output cannot be written, is one
+            of the inputs, or would replace a file with an empty table.
     """
     options = checked_options(locals(), writes_fens=True)
     began, threads = time.perf_counter(), checked_threads(threads)
@@ -108,22 +111,29 @@ def analyze(
         if table and page.resolve() == table.resolve():
             raise ArgumentError("the output and the report are the same file")
     address = checked_name("scheduler", scheduler)
-    sources = inputs_of(inputs, [path for path in (table, page) if path and path != STANDARD_OUTPUT])
+    sources = inputs_of(inputs)
     if table and not address:
         format_of(table)
     elif table and (table == STANDARD_OUTPUT or table.suffix.lower() not in ("", ".parquet")):
         raise ArgumentError(f"with a scheduler the output is a folder of Parquet files, so it cannot be {table}")
 
-    show = progress or (lambda *_: None)
-    with replacing(page) if page else nullcontext() as file:
+    show, origins = progress or (lambda *_: None), [source.origin() for source in sources]
+    with ExitStack() as cleanup:
+        page_output, table_output = (
+            cleanup.enter_context(guarded(sys.stdout.buffer if path == STANDARD_OUTPUT else path, origins))
+            if path
+            else None
+            for path in (page, None if address else table)
+        )
         totals = (
             run_on_cluster(sources, options, table, address, show)
             if address
-            else _run_here(Pipeline(sources, options, threads, show), table)
+            else _run_here(Pipeline(sources, options, threads, show), table_output and table_output.file, table)
         )
         summary = totals.summary(time.perf_counter() - began)
-        if file:
-            file.write(report_page([source.name for source in sources], totals, summary))
-    _warn_of_nothing(totals, options)
-    totals.dropped.warn(options.chess960)
+        _warn_of_nothing(totals, options)
+        if page_output:
+            page_output.file.write(report_page([source.name for source in sources], totals, summary))
+        for each in filter(None, (page_output, table_output)):
+            each.is_empty = not summary.rows
     return summary

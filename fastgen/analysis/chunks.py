@@ -1,5 +1,6 @@
 """A chunk of the input as positions, with the columns that go beside them."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -24,7 +25,6 @@ from fastgen.positions.positions import Positions
 from fastgen.positions.texts import text_column
 from fastgen.spec.games import game_named
 from fastgen.spec.pgn import CELL_PADDING
-from fastgen.spec.warnings import DroppedRights
 
 _CELLS_AT_ONCE = 1024
 
@@ -38,7 +38,7 @@ class Chunk:
     texts: Any = None  # what stands for the FEN in a bad row
     errors: dict[int, str] = field(default_factory=dict)  # by row, where there is more to say than the row's reason
     game_errors: list[str] = field(default_factory=list)  # also those whose rows were filtered out
-    dropped: DroppedRights = field(default_factory=DroppedRights)
+    lost_games: int = 0  # those with an error before the last ply that is wanted, and no row to say so
 
 
 def _as_text(name: str, column: Any) -> Any:
@@ -60,8 +60,7 @@ def chunk_of_rows(layout: Layout, rows: Parsed, options: Options) -> Chunk:
         cells = {name: field_cells(name, each, _as_text(each, table[each])) for name, each in layout.fields.items()}
         texts = completed(texts, cells)
     game = game_named(layout.game)
-    found, dropped = rows_of_fens(texts, game, options.chess960 and is_chess, 1)
-    positions = Positions._of(game, found)
+    positions = Positions._of(game, rows_of_fens(texts, game, options.chess960 and is_chess, 1))
     if options.play:
         name = column_named(options.play, table.column_names, layout.name)
         lines = table[name]
@@ -70,7 +69,7 @@ def chunk_of_rows(layout: Layout, rows: Parsed, options: Options) -> Chunk:
         first = pc.extract_regex(_as_text(name, lines), r"^\s*(?:\d+\.+\s*)?(?P<move>\S+)")
         positions = positions.play(pc.struct_field(first, "move"), errors="flag", threads=1)
     given = {column.name: table[column.name] for column in layout.passed_on}
-    return Chunk(layout.name, positions, given, None, texts, errors, dropped=dropped)
+    return Chunk(layout.name, positions, given, None, texts, errors)
 
 
 def chunk_of_batch(batch: GameBatch, options: Options, table: Any = None, first_number: int = 0) -> Chunk:
@@ -83,7 +82,10 @@ def chunk_of_batch(batch: GameBatch, options: Options, table: Any = None, first_
     by_game |= {} if table is None else dict(zip(table.column_names, table.columns, strict=True))
     given = {name: played.of_games(values) for name, values in by_game.items()}
     positions = Positions._of(batch.spec, played.rows)
-    return Chunk(batch.page.file, positions, given, played, None, errors, list(found.values()), batch.dropped_rights())
+    plies = batch.games["rows_stop"] - batch.games["rows_start"] - 1
+    is_wanted = plies < (math.inf if options.max_ply is None else options.max_ply)
+    lost = sum(bool(is_wanted[index]) and played.place_of(index) is None for index in found)
+    return Chunk(batch.page.file, positions, given, played, None, errors, list(found.values()), lost)
 
 
 def _tag(table: Any, name: str) -> Any:

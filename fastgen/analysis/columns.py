@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Collection
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from fastgen.positions.positions import Positions
 from fastgen.positions.texts import arrow_of, arrow_of_numbers, move_texts
 from fastgen.runtime.parts.positions import write_signatures
 from fastgen.spec.errors import ArgumentError, quote
+from fastgen.spec.lazy import cached_property
 from fastgen.spec.pieces import Side
 from fastgen.spec.positions import SIGNATURE_BYTES
 
@@ -157,5 +157,5 @@ def computed(name: str, features: Features, is_bad: Any) -> Any:
         return pa.nulls(len(features.positions), kind)
     values, is_bad = compute(features), None if name in _OF_GAMES else is_bad
     if isinstance(values, np.ndarray):
-        return arrow_of_numbers(values.astype(kind.to_pandas_dtype(), copy=False), None if is_bad is None else ~is_bad)
+        return arrow_of_numbers(values.astype(str(kind), copy=False), None if is_bad is None else ~is_bad)
     return values if is_bad is None else pc.if_else(is_bad, None, values)

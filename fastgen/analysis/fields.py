@@ -1,14 +1,14 @@
 """Putting a FEN together, where a file keeps some of its fields elsewhere: in EPD's operations, or in other columns."""
 
 import re
-import warnings
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastgen.spec.errors import quote
+from fastgen.analysis.values import python_values
+from fastgen.spec.errors import FastgenError, quote
 from fastgen.spec.records import FEN_DASH, FEN_SPACE
 
 _IN_FIELD = f"[^{FEN_SPACE[1:]}"
@@ -105,6 +105,13 @@ def _has_shape(column: Any, field: _Field) -> bool:
     return 2 * sum(bool(re.fullmatch(field.shape, cell)) for cell in cells) > len(cells)
 
 
+def _may_be_side(name: str, column: Any) -> bool:
+    """By a word in its name, or since it has no more than two values, and those are no counts or scores."""
+    values = {str(cell).strip().lower() for cell in python_values(column)} - {"", "none"}
+    is_two_valued = 0 < len(values) <= 2 and all(re.fullmatch(r"\D+|(-?1|0|2)(\.0)?", value) for value in values)
+    return is_two_valued or bool(re.search("turn|side|colou?r|tomove|toplay|mover", _key(name)))
+
+
 def field_columns(sample: Any, source: str, fens: list[str], file: str) -> dict[str, str]:
     """For each field that has a column of its own, that column. `fens` are the first cells of `source`."""
     others = [name for name in sample.column_names if name != source and not sample[name].type.num_fields]
@@ -125,13 +132,15 @@ def field_columns(sample: Any, source: str, fens: list[str], file: str) -> dict[
         in_order[name] = column
     if "castling" in in_order or "side" in in_order and in_order["side"].startswith("column_"):
         found = {name: each for name, each in in_order.items() if name != "halfmove" or "fullmove" in in_order} | found
-    if given == 0 and others and "side" not in found:
-        warnings.warn(f"{file}: the FENs give no side to move and no `turn` column does; assuming White", stacklevel=2)
+    unused = [column for column in others if column not in found.values()]
+    if given == 0 and "side" not in found and (sides := [each for each in unused if _may_be_side(each, sample[each])]):
+        cause = f"the FENs give no side to move, and the column {quote(sides[0])} may hold it"
+        raise FastgenError(f"{file}: {cause}; name that column `turn` if so, or else add such a column")
     for place, (name, sign) in enumerate((("castling", "castl"), ("passant", "passant")), start=1):
         unused = [column for column in others if sign in _key(column)]
         if unused and given <= place and name not in found:
-            cause = f"the FENs lack a field (castling or en passant), and the columns {quote(unused)} are not used"
-            warnings.warn(f"{file}: {cause}; give it in one column `castling` or `ep`, as in a FEN", stacklevel=2)
+            cause = f"the FENs lack a field (castling or en passant), and the columns {quote(unused)} cannot supply it"
+            raise FastgenError(f"{file}: {cause}; give it in one column `castling` or `ep`, as in a FEN")
     return found
 
 

@@ -19,6 +19,7 @@ from fastgen.gamefiles.stream import CHUNK_BYTES, Stream
 from fastgen.spec.errors import FastgenError, quote
 
 _MOST_LEVELS = 100
+_NULL_LINE = re.compile(rb"[\r\n}][\s\xef\xbb\xbf]*+null")
 _BETWEEN_ITEMS = re.compile(r"[\s,\[\]\0\x1a\ufeff]*")
 
 
@@ -164,6 +165,8 @@ def _by_python(block: bytes) -> tuple[list[dict[str, Any]], dict[int, str]]:
 
 
 def _by_arrow(block: bytes, schema: Any = None) -> Any:
+    if b"null" in block and _NULL_LINE.search(b"\n" + block):  # pyarrow before 27 crashes on it
+        raise pa.ArrowInvalid
     options = pa.json.ReadOptions(use_threads=False, block_size=len(block) + 1)
     return pa.json.read_json(pa.BufferReader(block), options, pa.json.ParseOptions(explicit_schema=schema))
 

@@ -3,7 +3,6 @@
 import base64
 import json
 import math
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -24,13 +23,13 @@ from fastgen.analysis.values import (
     with_whole_keys,
 )
 from fastgen.gamefiles.sources import COMPRESSIONS, compressing
-from fastgen.runtime.files import replacing
 from fastgen.spec.errors import ArgumentError, quote
 
 Write = Callable[[Any], None]
 STANDARD_OUTPUT = Path("-")
 _GROUP_ROWS, _GROUP_BYTES, _BATCH_ROWS = 1 << 18, 32 << 20, 1 << 13
 _PAGE_BYTES = 1 << 18  # a page is compressed while it is still in the cache
+_INFINITE_IN_JSON = 1e308
 _FORMULA, _NUMBER = r"^(?:\s*[=+\-@]|[\t\r])", r"^\s*[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?\s*$"
 
 
@@ -79,12 +78,14 @@ def _arrow_writer(file: IO[bytes], schema: Any) -> Iterator[Write]:
 
 
 def _plain(value: Any) -> Any:
-    """As JSON can hold it."""
+    """As JSON can hold it. That has no infinity, and a null would make a mate look like a missing score."""
     if isinstance(value, dict):
         return {key: _plain(part) for key, part in value.items()}
     if isinstance(value, list | tuple):
         return list(map(_plain, value))
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else math.copysign(_INFINITE_IN_JSON, value)
+    return value
 
 
 def _json(value: Any) -> str:
@@ -160,10 +161,10 @@ def format_of(path: Path) -> tuple[Any, str | None]:
 
 
 @contextmanager
-def table_writer(path: Path, schema: Any) -> Iterator[Write]:
+def table_writer(file: IO[bytes], path: Path, schema: Any) -> Iterator[Write]:
+    """The suffix of `path` picks the format."""
     writer, compression = format_of(path)
     with ExitStack() as cleanup:
-        file = sys.stdout.buffer if path == STANDARD_OUTPUT else cleanup.enter_context(replacing(path))
         if compression:
             file = cleanup.enter_context(compressing(file, compression))
         try:

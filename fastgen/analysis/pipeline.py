@@ -13,10 +13,16 @@ from fastgen.analysis.reading import InputReader, Work
 from fastgen.analysis.survey import survey
 from fastgen.gamefiles.inputs import Input
 from fastgen.runtime.threads import Workers, result_of
+from fastgen.spec.errors import MissingInputWarning, plural, warn
 
 RowProgress = Callable[[float, int], None]  # the fraction done, or 0 if it is unknown; and the rows
 Result = TypeVar("Result")
 _MOST_CHUNKS = 24  # in memory at once
+
+
+def warn_of_lost_games(games: int) -> None:
+    if games:
+        warn(f"the result lacks all that follows an error in {plural(games, 'game')}", MissingInputWarning)
 
 
 class Pipeline:
@@ -52,11 +58,13 @@ class Pipeline:
     def finished(self, finish: Callable[[Chunk], Result]) -> Generator[Result]:
         """In order. The calling thread reads, and others `finish`. Closing it stops them."""
 
-        def run(work: Work, fraction: float) -> tuple[Result, float, int]:
-            return finish(chunk := work()), fraction, len(chunk.positions)
+        def run(work: Work, fraction: float) -> tuple[Result, float, int, int]:
+            return finish(chunk := work()), fraction, len(chunk.positions), chunk.lost_games
 
-        rows = 0
+        rows = lost = 0
         with closing(self._in_order(run)) as results:  # type: ignore[type-var]
-            for result, fraction, more in results:
+            for result, fraction, more, more_lost in results:
                 self._progress(fraction, rows := rows + more)
+                lost += more_lost
                 yield result
+        warn_of_lost_games(lost)

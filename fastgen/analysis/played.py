@@ -1,7 +1,6 @@
 """The rows that a batch of games gives, and what its games and moves say about each."""
 
 import math
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from fastgen.positions.positions import Positions
 from fastgen.positions.texts import arrow_of, arrow_of_numbers, looked_up, move_texts, short_texts
 from fastgen.runtime.parts.positions import describe_moves
 from fastgen.spec import pgn
+from fastgen.spec.lazy import cached_property
 from fastgen.spec.positions import BAD_GAME, MOVE_TEXT_BYTES, MoveFacts
 
 _RESULTS = short_texts(pgn.RESULTS)
@@ -157,8 +157,10 @@ class Played:
         for ply in (0, 1):
             games = (self._sizes > ply).nonzero()[0]
             rows, base = starts[games] + ply, bases[games]
-            is_berserk = 2 * after[rows] == base  # on Lichess, half the time and no increment
-            before[rows] = np.where(is_berserk, base / 2, base)
+            # From a FEN after the first move, nobody knows what the clock showed before, unless it is still full.
+            is_under_way = (self._all_rows["fullmove_number"][rows] > 1) & (after[rows] != base)
+            is_berserk = (2 * after[rows] == base) & ~is_under_way  # on Lichess, half the time and no increment
+            before[rows] = np.where(is_under_way, np.nan, np.where(is_berserk, base / 2, base))
             gained[games, ply] = np.where(is_berserk, 0, increments[games])
         spent = before + gained.ravel()[self._spread(2 * np.arange(len(bases))) + (self._plies & 1)] - after
         spent[(self._plies < 2) & (after == before)] = 0  # Lichess starts the clocks after the first moves

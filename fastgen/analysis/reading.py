@@ -12,6 +12,7 @@ from fastgen.analysis.lines import Parsed
 from fastgen.analysis.options import Options
 from fastgen.analysis.tables import Layout
 from fastgen.gamefiles.batch import GameBatch
+from fastgen.gamefiles.guard import Origin
 from fastgen.gamefiles.inputs import Input
 from fastgen.gamefiles.reader import Mark, Reader
 from fastgen.gamefiles.sources import Member, file_members
@@ -61,7 +62,10 @@ class InputReader:
         return self._fraction()
 
     def _of_batches(self, batches: Iterator[GameBatch]) -> Iterator[Work]:
-        return (partial(chunk_of_batch, batch.with_errors(), self._options) for batch in batches)
+        for batch in map(GameBatch.with_errors, batches):
+            for error in batch.cut_off_errors():
+                self.games.origin.miss(str(error))
+            yield partial(chunk_of_batch, batch, self._options)
 
     def _of_parts(self, layout: Layout, parts: Iterator[Callable[[], Parsed]]) -> Iterator[Work]:
         if not layout.has_games:
@@ -91,7 +95,7 @@ class InputReader:
         elif layout.kind == tables.GAMES:
             return self._of_batches(self.games.member(member))
         else:
-            stream, _ = tables.decoded(member, self._options.encoding, self._options.game)
+            stream, _ = tables.decoded(member, self._options.encoding, self.games.origin)
             stream.read(layout.skip)
         if extent and layout.kind == tables.GAMES:
             return self._of_batches(
@@ -102,6 +106,7 @@ class InputReader:
     def work(self, source: Input, layouts: list[Layout | None], extent: Extent | None = None) -> Iterator[Work]:
         """A file that is cut off gives its whole rows or games, and then a bad row that says so."""
         self.games.count += extent.games_before if extent else 0
+        self.games.origin = Origin()
         with source.opened() as file:
             is_file = isinstance(file, io.IOBase)
             self._fraction = (lambda: 1.0 if file.closed else file.tell() / max(source.size, 1)) if is_file else float
@@ -110,4 +115,5 @@ class InputReader:
                     if layout := layouts[index] if index < len(layouts) else None:
                         yield from self._of_member(layout, member, extent)
             except CutOffError as error:
+                self.games.origin.miss(str(error))
                 yield partial(error_chunk, source.name, error)

@@ -1,9 +1,10 @@
 """`fastgen.scan`."""
 
+import os
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pyarrow as pa
@@ -11,14 +12,17 @@ import pyarrow as pa
 from fastgen.analysis.chunks import Chunk
 from fastgen.analysis.options import Names, PathName, checked_options
 from fastgen.analysis.pipeline import Pipeline, RowProgress
-from fastgen.gamefiles.inputs import inputs_of
+from fastgen.analysis.values import with_whole_keys
+from fastgen.gamefiles.inputs import Input, inputs_of
 from fastgen.positions.histories import GameRows, Span, span_of_positions
 from fastgen.positions.positions import Positions
+from fastgen.runtime.forks import across_forks, shared_stream_error
 from fastgen.runtime.sharing import in_turns
-from fastgen.spec.errors import FastgenError
+from fastgen.spec.errors import FastgenError, check_version
 from fastgen.spec.game import GameSpec
-from fastgen.spec.limits import checked_threads, whole_number
-from fastgen.spec.warnings import DroppedRights
+from fastgen.spec.limits import checked_names, checked_threads, whole_number
+
+PICKLE_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -64,17 +68,13 @@ def _joined(parts: list[Batch]) -> Batch:
 
 def _pieces(pipeline: Pipeline) -> Generator[Batch]:
     """A batch for each chunk. It holds no Scan, so that dropping one closes it at once."""
-    dropped = DroppedRights()
+    note = with_whole_keys(pipeline.plan.schema).metadata
 
-    def finish(chunk: Chunk) -> tuple[Batch, DroppedRights]:
+    def finish(chunk: Chunk) -> Batch:
         part = chunk.played.game_rows() if chunk.played else chunk.positions
-        return Batch(chunk.positions, pipeline.plan.table(chunk), (part,)), chunk.dropped
+        return Batch(chunk.positions, pipeline.plan.table(chunk).replace_schema_metadata(note), (part,))
 
-    with closing(pipeline.finished(finish)) as pieces:
-        for piece, more in pieces:
-            dropped += more
-            yield piece
-    dropped.warn(pipeline.plan.options.chess960)
+    return pipeline.finished(finish)
 
 
 def _resized(pieces: Generator[Batch], rows: int) -> Generator[Batch]:
@@ -101,33 +101,51 @@ class Scan:
     """The stream of batches that `scan` returns. pyarrow, Polars and DuckDB also read it as one table.
 
     Each loop over it reads the inputs anew, so it can serve many epochs; standard input and pipes can be read only
-    once. Leaving a loop stops the reading.
+    once. Leaving a loop stops the reading. A forked process, or one that gets it as a pickle, reads all of it too.
     """
 
-    def __init__(self, pipeline: Pipeline, rows: int) -> None:
-        self._pipeline, self._rows, self._was_read = pipeline, rows, False
-        self._begun: Iterator[Batch] | None = None  # by `next`
-        self._beginning = threading.Lock()  # or two threads that call `next` would each read it all
+    def __init__(self, inputs: list[Input], arguments: dict[str, Any], progress: RowProgress | None) -> None:
+        options = checked_options(arguments | {"progress": progress}, writes_fens=False)
+        self._rows, self._arguments = whole_number("rows", arguments["rows"], 1, 1 << 31), arguments
+        self._pipeline = Pipeline(inputs, options, checked_threads(arguments["threads"]), progress)
+        self._pipe = next((source.name for source in inputs if source.pipe), None)
+        self._process, self._was_read = os.getpid(), False
+        # By process, since a fork copies them. The lock keeps two threads that call `next` from each reading it all.
+        self._begun: dict[int, Iterator[Batch]] = {}
+        self._locks: dict[int, threading.Lock] = {}
 
     @property
     def schema(self) -> Any:
         """The pyarrow schema of every batch's table."""
-        return self._pipeline.plan.schema
+        return with_whole_keys(self._pipeline.plan.schema)
 
     def _start(self) -> Generator[Batch]:
-        if self._was_read and (pipes := [source.name for source in self._pipeline.inputs if source.pipe]):
-            raise FastgenError(f"{pipes[0]} has been read already, and a pipe can be read only once")
-        self._was_read = True
-        return _pieces(self._pipeline)
+        if self._pipe and self._process != os.getpid():
+            raise shared_stream_error(self._pipe)
+        if self._pipe and self._was_read:
+            raise FastgenError(f"{self._pipe} has been read already, and a pipe can be read only once")
+        self._was_read, pipeline = True, self._pipeline
+        return across_forks(lambda: _pieces(pipeline), self._pipe)
 
     def __iter__(self) -> Iterator[Batch]:
-        begun, self._begun = self._begun, None
-        return begun or in_turns(_resized(self._start(), self._rows))
+        return self._begun.pop(os.getpid(), None) or in_turns(_resized(self._start(), self._rows))
 
     def __next__(self) -> Batch:
-        with self._beginning:
-            begun = self._begun = iter(self)
+        with self._locks.setdefault(os.getpid(), threading.Lock()):
+            begun = self._begun[os.getpid()] = iter(self)
         return next(begun)
+
+    def __getstate__(self) -> dict[str, Any]:
+        if self._pipe:
+            raise FastgenError(f"a scan of {self._pipe} cannot be pickled, since a pipe can be read only once")
+        files = [(source.name, str(source.path), source.is_in_folder) for source in self._pipeline.inputs]
+        return {"version": PICKLE_VERSION, "files": files, "arguments": self._arguments}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        check_version("a pickled scan", saved["version"], PICKLE_VERSION)
+        found = ((name, inputs_of(path)[0], is_in_folder) for name, path, is_in_folder in saved["files"])
+        inputs = [replace(source, name=name, is_in_folder=is_in_folder) for name, source, is_in_folder in found]
+        Scan.__init__(self, inputs, saved["arguments"], None)
 
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
         def parts() -> Generator[Any]:  # DuckDB asks once for the schema alone, so nothing starts before the first
@@ -165,6 +183,7 @@ def scan(
     Args:
         rows: The size of a batch. Only the last one is smaller, or the last before the input changes to the other game.
     """
-    options = checked_options(locals(), writes_fens=False)
-    rows = whole_number("rows", rows, 1, 1 << 31)
-    return Scan(Pipeline(inputs_of(inputs, []), options, checked_threads(threads), progress), rows)
+    arguments = {name: value for name, value in locals().items() if name not in ("inputs", "progress")}
+    for name in ("columns", "headers", "time_control"):  # a pickle needs lists, and any iterable may be given
+        arguments[name] = checked_names(name, arguments[name])
+    return Scan(inputs_of(inputs), arguments, progress)

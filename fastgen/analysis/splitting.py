@@ -11,6 +11,7 @@ from fastgen.analysis.reading import Extent, InputReader
 from fastgen.analysis.tables import Layout
 from fastgen.gamefiles.decoding import wide_encoding
 from fastgen.gamefiles.filters import GameFilter
+from fastgen.gamefiles.guard import Origin
 from fastgen.gamefiles.inputs import Input
 from fastgen.gamefiles.sources import Member, file_members
 from fastgen.spec.errors import CutOffError
@@ -47,7 +48,7 @@ def _row_groups(layout: Layout, member: Member, size: int) -> Split:
 
 
 def _row_ends(layout: Layout, member: Member, options: Options, size: int) -> list[int]:
-    stream, _ = tables.decoded(member, options.encoding, options.game)
+    stream, _ = tables.decoded(member, options.encoding, Origin())
     stream.read(layout.skip)
     blocks = lines.blocks(stream, layout.delimiter, min(size, lines.BLOCK_BYTES))
     return list(accumulate(map(len, blocks), initial=layout.skip))

@@ -12,7 +12,6 @@ from fastgen.analysis.trends import Trends
 from fastgen.spec.errors import public
 from fastgen.spec.pgn import RESULTS
 from fastgen.spec.positions import STATUS_TEXTS
-from fastgen.spec.warnings import DroppedRights
 
 MOST_EXAMPLES = 20
 _IN_GAME = "a game has an error"
@@ -58,7 +57,6 @@ class Totals:
     headers: Counter[str] = field(default_factory=Counter)  # the rows that have each one that is to be copied
     examples: list[str] = field(default_factory=list)
     trends: dict[str, Trends] = field(default_factory=dict)  # for the report, by game
-    dropped: DroppedRights = field(default_factory=DroppedRights)
 
     @classmethod
     def of(cls, chunk: Chunk, features: Features, has_report: bool) -> Self:
@@ -82,18 +80,18 @@ class Totals:
             "checkmates": (is_stuck & features.checks).sum(),
             "stalemates": (is_stuck & ~features.checks).sum(),
             "bad_games": len(chunk.game_errors),
+            "lost_games": chunk.lost_games,
         }
         trends = {chunk.positions.game: Trends.of(chunk, features)} if has_report else {}
         results = Counter(str(RESULTS[index]) for index in chunk.played.results.tolist()) if chunk.played else Counter()
         whole = Counter({name: int(count) for name, count in counts.items()})
         examples = (chunk.game_errors + examples)[:MOST_EXAMPLES]
-        return cls(whole, results, reasons, examples=examples, trends=trends, dropped=chunk.dropped)
+        return cls(whole, results, reasons, examples=examples, trends=trends)
 
     def add(self, other: Self) -> None:
         for name in ("counts", "results", "reasons", "headers"):
             getattr(self, name).update(getattr(other, name))
         self.examples = (self.examples + other.examples)[:MOST_EXAMPLES]
-        self.dropped += other.dropped
         for game, trends in other.trends.items():
             self.trends.setdefault(game, Trends()).add(trends)
 

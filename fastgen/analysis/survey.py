@@ -1,7 +1,6 @@
 """A first look at each input, since the output's columns must be known before its first row."""
 
 import re
-import warnings
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -12,15 +11,21 @@ from fastgen.analysis import fields, jsonlines, lines, sniffing, tables
 from fastgen.analysis.options import Options
 from fastgen.analysis.tables import Layout, naming
 from fastgen.gamefiles import formats
+from fastgen.gamefiles.guard import Origin
 from fastgen.gamefiles.inputs import Input
-from fastgen.gamefiles.sources import GAME_SUFFIXES, Member, file_members, inner_suffix
+from fastgen.gamefiles.sources import (
+    GAME_SUFFIXES,
+    INPUT_SUFFIXES,
+    POSITION_SUFFIXES,
+    Member,
+    file_members,
+    inner_suffix,
+)
 from fastgen.gamefiles.stream import HEAD_BYTES, Stream
 from fastgen.positions.making import game_of_column
 from fastgen.positions.texts import text_column
-from fastgen.spec.errors import CutOffError, FastgenError, quote
+from fastgen.spec.errors import CutOffError, FastgenError, MissingInputWarning, quote, warn
 
-_LISTS = ".fen", ".epd"
-_SUFFIXES = *GAME_SUFFIXES, *_LISTS, ".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".arrow", ".arrows", ".feather"
 _JSON_OBJECT, _TAGS = re.compile(r'\s*\{\s*"[^"\n]*"\s*:'), re.compile(r"(?m)\A\s*\[|^[ \t]*\[DhtmlXQ|^\[\w+ \"[^\"]")
 # An array of objects or FENs, or an object that spans lines.
 _JSON_ITEMS = re.compile(r'\s*(?:\[\s*(?:\{\s*"|"(?:\w+/){7})|\{\s*[\r\n]\s*"[^"\n]*"\s*:)')
@@ -66,7 +71,7 @@ def _head(stream: Stream) -> bytes:
 
 
 def _text_layout(stream: Stream, mark: int, options: Options, is_one_of_many: bool) -> tuple[Layout, bytes]:
-    """And the first rows."""
+    """Find a text file's layout, and return it with some sample rows."""
     name, suffix, data = stream.name, inner_suffix(stream.name), _head(stream)
     if remarks := _REMARKS_BEFORE_JSON.match(data, mark):
         mark = remarks.end()
@@ -80,21 +85,25 @@ def _text_layout(stream: Stream, mark: int, options: Options, is_one_of_many: bo
         return Layout(name, tables.JSON_LINES, _json_schema(stream), skip=mark), data[mark:]
     if formats.is_plain_text_of_games(head) or "<ChineseChessRecord" in head[:_XML_HEAD]:
         return Layout(name, tables.GAMES, has_games=True), b""
-    dialect = None if suffix in _LISTS or head.lstrip().startswith("[") else sniffing.dialect_of(head, suffix, options)
+    dialect = (
+        None
+        if suffix in POSITION_SUFFIXES or head.lstrip().startswith("[")
+        else sniffing.dialect_of(head, suffix, options)
+    )
     if dialect and (dialect.has_header and len(dialect.names) > 1 or not _TAGS.search(head)):
         schema = _not_too_wide(name, pa.schema((column, pa.string()) for column in dialect.names))
         skip = mark + dialect.skip
         return Layout(name, tables.CSV, schema, delimiter=dialect.delimiter, skip=skip), data[skip:]
     rows = [line.strip(" \t\0\x1a") for line in head.splitlines() if line.strip() and not line.lstrip().startswith("#")]
     has_fens = any(map(fields.FEN_START.match, rows[:_FIRST_LINES])) and not _TAGS.search(head)
-    if has_fens or suffix in _LISTS or not rows and suffix not in GAME_SUFFIXES:
+    if has_fens or suffix in POSITION_SUFFIXES or not rows and suffix not in GAME_SUFFIXES:
         is_epd = suffix == ".epd" or any(
             fields.FEN_START.match(row) and not fields.WHOLE_FEN.fullmatch(row) for row in rows
         )
         schema = pa.schema((column, pa.string()) for column in (lines.FEN, lines.OPERATIONS)[: 1 + is_epd])
         return Layout(name, tables.POSITIONS, schema, lines.FEN, skip=mark), data[mark:]
     formats.text_format(stream, is_one_of_many and suffix not in GAME_SUFFIXES)
-    if is_one_of_many and re.match(r"\s*<", head) and "DhtmlXQ" not in head:
+    if is_one_of_many and re.match(r"\s*<", head) and "DhtmlXQ" not in head and not _TAGS.search(head):
         raise formats.wrong_kind(name, "a web page")
     return Layout(name, tables.GAMES, has_games=True), b""
 
@@ -108,9 +117,7 @@ def _layout(member: Member, options: Options, is_one_of_many: bool) -> Layout:
     elif formats.binary_format(member.stream):
         return Layout(name, tables.GAMES, has_games=True)
     else:
-        layout, first_rows = _text_layout(
-            *tables.decoded(member, options.encoding, options.game), options, is_one_of_many
-        )
+        layout, first_rows = _text_layout(*tables.decoded(member, options.encoding, Origin()), options, is_one_of_many)
         if layout.kind == tables.GAMES:
             return layout
         sample = tables.parse(layout, first_rows)[0] if first_rows.strip() else layout.schema.empty_table()
@@ -141,10 +148,11 @@ def survey(source: Input, options: Options) -> list[Layout | None]:
                     )
                     if (
                         not (source.is_in_folder or member.is_in_archive)
-                        or inner_suffix(member.stream.name) in _SUFFIXES
+                        or inner_suffix(member.stream.name) in INPUT_SUFFIXES
                     ):
                         raise FastgenError(cause + _ADVICE.get(kind or "", "")) from error
-                    warnings.warn(f"{cause}; it is passed over", stacklevel=2)
+                    is_readme = member.is_in_archive and not getattr(error, "may_hold_games", True)
+                    warn(f"{cause}; it is passed over", UserWarning if is_readme else MissingInputWarning)
                     layouts.append(None)
         except CutOffError:
             if not layouts:

@@ -16,7 +16,9 @@ import pyarrow.parquet as pq
 from fastgen.analysis import jsonlines, lines
 from fastgen.analysis.lines import Parsed
 from fastgen.analysis.sniffing import distinct_names
+from fastgen.analysis.values import with_leaves
 from fastgen.gamefiles.decoding import as_utf8
+from fastgen.gamefiles.guard import Origin
 from fastgen.gamefiles.sources import Member
 from fastgen.gamefiles.stream import Stream
 from fastgen.spec.errors import FastgenError
@@ -59,9 +61,9 @@ def naming(file: str) -> Iterator[None]:
         raise FastgenError(f"{file} cannot be read: {error}") from error
 
 
-def decoded(member: Member, encoding: str | None, game: str | None) -> tuple[Stream, int]:
-    """It as UTF-8, and the size of any byte order mark at its start."""
-    stream = Stream(member.stream.name, as_utf8(member.stream, encoding, game))
+def decoded(member: Member, encoding: str | None, origin: Origin) -> tuple[Stream, int]:
+    """The file as UTF-8, and the length of its byte order mark."""
+    stream = Stream(member.stream.name, as_utf8(member.stream, encoding, origin))
     return stream, len(codecs.BOM_UTF8) * (stream.peek(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8)
 
 
@@ -127,7 +129,9 @@ def _batches(reader: Any, groups: range | None) -> Iterator[Any]:
 
 def binary_schema(reader: Any) -> Any:
     schema = reader.schema_arrow if isinstance(reader, pq.ParquetFile) else reader.schema
-    return pa.schema(zip(distinct_names(schema.names), map(_plain_type, schema.types), strict=True))
+    return pa.schema(
+        zip(distinct_names(schema.names), (with_leaves(kind, _plain_type) for kind in schema.types), strict=True)
+    )
 
 
 def _plain_type(kind: Any) -> Any:
@@ -136,16 +140,17 @@ def _plain_type(kind: Any) -> Any:
     return {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(kind, kind)
 
 
+def _plain(column: Any, kind: Any) -> Any:
+    """Arrow cannot decode a dictionary of views, as Polars writes them, without making the views plain first."""
+    as_dictionaries = with_leaves(
+        column.type,
+        lambda leaf: pa.dictionary(leaf.index_type, _plain_type(leaf)) if pa.types.is_dictionary(leaf) else leaf,
+    )
+    return column if column.type == kind else column.cast(as_dictionaries).cast(kind)
+
+
 def binary_tables(name: str, reader: Any, groups: range | None = None) -> Iterator[Any]:
     schema = binary_schema(reader)
     with naming(name):
         for batch in _batches(reader, groups):
-            columns = (
-                column.dictionary.cast(field.type).take(column.indices)
-                if pa.types.is_dictionary(column.type)
-                else column
-                for column, field in zip(batch.columns, schema, strict=True)
-            )
-            yield pa.table(
-                [column.cast(field.type) for column, field in zip(columns, schema, strict=True)], schema=schema
-            )
+            yield pa.table(list(map(_plain, batch.columns, schema.types)), schema=schema)

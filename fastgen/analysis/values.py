@@ -29,12 +29,13 @@ def common_type(name: str, first: Any, second: Any) -> Any:
         return pa.string()
 
 
-def _with_leaves(kind: Any, changed: Callable[[Any], Any]) -> Any:
+def with_leaves(kind: Any, changed: Callable[[Any], Any]) -> Any:
+    """The type, with each of its innermost types changed."""
     if pa.types.is_struct(kind):
-        return pa.struct([part.with_type(_with_leaves(part.type, changed)) for part in kind])
+        return pa.struct([part.with_type(with_leaves(part.type, changed)) for part in kind])
     if pa.types.is_map(kind):
-        return pa.map_(_with_leaves(kind.key_type, changed), _with_leaves(kind.item_type, changed))
-    if kind.num_fields == 1 and (inner := _with_leaves(kind.field(0).type, changed)) != kind.field(0).type:
+        return pa.map_(with_leaves(kind.key_type, changed), with_leaves(kind.item_type, changed))
+    if kind.num_fields == 1 and (inner := with_leaves(kind.field(0).type, changed)) != kind.field(0).type:
         return pa.large_list(inner)
     return kind if kind.num_fields else changed(kind)
 
@@ -48,9 +49,9 @@ def _in_microseconds(kind: Any) -> Any:
 def python_values(column: Any) -> list[Any]:
     """Times that Python cannot hold, for their nanoseconds or their year, come as text."""
     try:
-        return column.cast(_with_leaves(column.type, _in_microseconds)).to_pylist()
+        return column.cast(with_leaves(column.type, _in_microseconds)).to_pylist()
     except (ValueError, OverflowError):
-        as_text = _with_leaves(column.type, lambda kind: pa.string() if pa.types.is_temporal(kind) else kind)
+        as_text = with_leaves(column.type, lambda kind: pa.string() if pa.types.is_temporal(kind) else kind)
         return column.cast(as_text).to_pylist()
 
 
@@ -71,5 +72,7 @@ def whole_in_pandas(schema: Any, names: Iterable[str]) -> Any:
 
 
 def with_whole_keys(schema: Any) -> Any:
-    """For a file whose schema is fixed before it is known whether any key is null."""
-    return whole_in_pandas(schema, [column.name for column in schema if column.type == pa.uint64()])
+    """For a schema that is fixed before it is known whether any key is null. Only game numbers are always small."""
+    return whole_in_pandas(
+        schema, [each.name for each in schema if each.type in NULLABLE_IN_PANDAS and each.name != "game_number"]
+    )

@@ -26,7 +26,6 @@ from fastgen.spec.game import GameSpec
 from fastgen.spec.games import check_chess960, game_meant, game_of_fen
 from fastgen.spec.limits import checked_flag
 from fastgen.spec.records import FEN_DASH, FEN_SPACE, MAX_CLOCK, MAX_FEN_BYTES, NOT_A_MOVE
-from fastgen.spec.warnings import DroppedRights
 
 _CHESS_HINTS = {
     r"[平进進退]|^[A-Z]\d[-+=.]\d$": "it looks like a xiangqi move",
@@ -39,7 +38,6 @@ class Position:
     game: GameSpec
     records: Records  # one record, which is never changed
     source: str | None = None  # the FEN that it was read from
-    dropped: DroppedRights = DroppedRights()  # noqa: RUF009 (it is frozen)
 
     @classmethod
     def from_fen(cls, fen: str | None = None, *, game: str | None = None, chess960: bool = False) -> Self:
@@ -53,7 +51,7 @@ class Position:
         found, where = compiled.read_fen[chosen](records, np.frombuffer(text, np.uint8), chess960)
         if found:
             raise fen_error(chosen, text, found, where)
-        return cls(chosen, records, fen, DroppedRights(where, int(where > 0)))
+        return cls(chosen, records, fen)
 
     @property
     def chess960(self) -> bool:

@@ -1,7 +1,6 @@
 """`fastgen.Book`."""
 
 import os
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -18,14 +17,17 @@ from fastgen.analysis.pipeline import Pipeline, RowProgress
 from fastgen.board.base import Board
 from fastgen.board.boards import board_of
 from fastgen.board.move import Move
+from fastgen.board.origins import split_line
 from fastgen.books import parquet, polyglot
 from fastgen.books.sums import EntrySums, scratch_beside
+from fastgen.gamefiles.guard import guarded
 from fastgen.gamefiles.inputs import inputs_of
-from fastgen.runtime.files import checked_path, replacing
+from fastgen.runtime.files import checked_path
 from fastgen.runtime.parts.books import BOOK_ENTRIES, MERGING, list_entries
 from fastgen.runtime.parts.positions import ROWS
 from fastgen.spec.book import ENTRY, Entries
-from fastgen.spec.errors import ArgumentError, FastgenError, public, quote
+from fastgen.spec.errors import ArgumentError, FastgenError, public, quote, warn
+from fastgen.spec.games import GAMES
 from fastgen.spec.limits import checked_threads, whole_number
 from fastgen.spec.pgn import MAX_TOKENS
 
@@ -57,17 +59,18 @@ class BookEntry:
 def _reading(path: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, pa.ArrowException) as error:
+    except FastgenError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError, pa.ArrowException) as error:  # damage takes many forms
         raise FastgenError(f"the book {path} cannot be read: {getattr(error, 'strerror', None) or error}") from error
 
 
 def count_games(pipeline: Pipeline, most: int, min_games: int, output: Path) -> Counter[str]:
-    """Write the book, and return the numbers of "games" and of "bad_games"."""
+    """Write the book, and return the numbers of "moves", "games" and "bad_games"."""
     write, found = _WRITERS[output.suffix.lower()], Counter[str]()
 
     def entries_of(chunk: Chunk) -> tuple[Entries, dict[str, int]]:
-        if chunk.played is None:
-            warnings.warn(chunk.errors[0], stacklevel=2)  # a file is cut off
+        if chunk.played is None:  # a file is cut off
             return np.empty(0, ENTRY), {}
         batch = chunk.played.batch
         if write is polyglot.write and batch.spec.name != "chess":
@@ -76,12 +79,24 @@ def count_games(pipeline: Pipeline, most: int, min_games: int, output: Path) -> 
         size = list_entries[batch.spec](batch.games, batch.rows, batch.positions, chunk.played.results, most, entries)
         return entries[:size], {"games": len(batch.games), "bad_games": len(chunk.game_errors)}
 
-    with replacing(output) as file, scratch_beside(output) as folder, closing(pipeline.finished(entries_of)) as chunks:
+    def frequent(totals: Iterable[Entries]) -> Iterator[Entries]:
+        for entries in totals:
+            yield (kept := entries[entries["games"] >= min_games] if min_games > 1 else entries)
+            found["moves"] += len(kept)
+
+    with (
+        guarded(output, [source.origin() for source in pipeline.inputs]) as book,
+        scratch_beside(output) as folder,
+        closing(pipeline.finished(entries_of)) as chunks,
+    ):
         sums = EntrySums(Path(folder))
         for entries, counts in chunks:
             sums.add(entries)
             found.update(counts)
-        write(file, (each[each["games"] >= min_games] if min_games > 1 else each for each in sums.totals()))
+        write(book.file, frequent(sums.totals()))
+        book.is_empty = not found["moves"]
+        if not found["games"] and (keeps_game := pipeline.plan.options.keeps_game):
+            warn(keeps_game.why_none_passed())
     return found
 
 
@@ -94,10 +109,8 @@ def build(given: dict[str, Any]) -> Counter[str]:
     min_games = whole_number("min_games", given["min_games"], 1, 1 << 62)
     # The entries come from the replay's own arrays, so the stream needs to keep no row.
     options = checked_options(given | {"columns": (), "min_ply": MAX_TOKENS + 1, "max_ply": None}, writes_fens=False)
-    options = replace(options, own_parts=(BOOK_ENTRIES, MERGING, ROWS))
-    pipeline = Pipeline(
-        inputs_of(given["inputs"], [output]), options, checked_threads(given["threads"]), given["progress"]
-    )
+    options = replace(options, max_ply=most, own_parts=(BOOK_ENTRIES, MERGING, ROWS))
+    pipeline = Pipeline(inputs_of(given["inputs"]), options, checked_threads(given["threads"]), given["progress"])
     return count_games(pipeline, most, min_games, output)
 
 
@@ -144,15 +157,32 @@ class Book:
             min_games: Leave out a move that was played in fewer games.
 
         Raises:
-            FastgenError: An input cannot be read, or an option is wrong. A game with an error only gives a warning.
+            FastgenError: An input cannot be read, an option is wrong, or an empty book would replace a file. A game
+                with an error is counted up to there, with a `MissingInputWarning`.
         """
-        if bad := build(locals())["bad_games"]:
-            warnings.warn(f"games with an error ({bad:,}) were counted only up to that error", stacklevel=2)
+        build(locals())
         return cls(output)
 
     def moves(self, board: Board | str) -> list[BookEntry]:
-        """The book's legal moves for a board or FEN. Those with the most games, or the greatest weight, come first."""
-        board = board if isinstance(board, Board) else board_of(board)
+        """The book's legal moves for a board or FEN. Those with the most games, or the greatest weight, come first.
+
+        "startpos" is that of the game which the book has moves for.
+        """
+        if not isinstance(board, str) or split_line(board)[0].strip() != "startpos":
+            return self._moves(board if isinstance(board, Board) else board_of(board))
+        boards, errors = [], []
+        for game in ["chess"] if isinstance(self._file, polyglot.PolyglotFile) else GAMES:
+            try:
+                boards.append(board_of(board, game=game))
+            except FastgenError as error:
+                errors.append(error)
+            if boards and (found := self._moves(boards[-1])):
+                return found
+        if not boards:
+            raise errors[0]
+        return []
+
+    def _moves(self, board: Board) -> list[BookEntry]:
         with _reading(self._path):
             if isinstance(self._file, polyglot.PolyglotFile):
                 found = [BookEntry(move, weight) for move, weight in self._file.moves(board)]

@@ -35,7 +35,7 @@ def _text(code: int) -> str:
 
 def write(file: IO[bytes], totals: Iterable[Entries]) -> None:
     options = {"use_dictionary": [name for name in _COLUMNS if name != "key"], "write_statistics": ["key"]}
-    with pq.ParquetWriter(file, _SCHEMA, write_batch_size=_GROUP_ROWS, **options) as writer:
+    with pq.ParquetWriter(file, _SCHEMA, write_batch_size=_GROUP_ROWS, write_page_checksum=True, **options) as writer:
         for entries in filter(len, totals):
             codes = pa.array(entries["code"]).dictionary_encode()
             moves = pa.array(map(_text, codes.dictionary.to_pylist())).take(codes.indices)
@@ -47,7 +47,7 @@ class ParquetFile:
     """It reads a group of rows when a key in it is asked for."""
 
     def __init__(self, path: Path) -> None:
-        self._file = pq.ParquetFile(path)
+        self._file = pq.ParquetFile(path, page_checksum_verification=True)
         details, version = self._file.metadata, (self._file.schema_arrow.metadata or {}).get(_VERSION_KEY, b"")
         if not version.isdigit():
             raise FastgenError(f"{path} is a Parquet table, but not a book: make one with `fastgen book`")

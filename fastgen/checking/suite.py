@@ -93,11 +93,11 @@ class _Reader:
         self._header: list[str] | None = None
         self._position: Position | None = None
 
-    def _read_fen(self, fen: Any, chess960: bool = False) -> Position:
+    def _read_fen(self, fen: Any) -> Position:
         if not isinstance(fen, str):
             raise SuiteError(f"a FEN must be a text, not {quote(fen)}")
         is_chess = game_meant(fen, self._game) is CHESS
-        return Position.from_fen(fen.strip(), game=self._game, chess960=(self._chess960 or chess960) and is_chess)
+        return Position.from_fen(fen.strip(), game=self._game, chess960=self._chess960 and is_chess)
 
     def named(self, row: Any) -> Counts:
         """A JSON object, or a row under a header."""
@@ -114,8 +114,6 @@ class _Reader:
     def _keyword(self, keyword: str, rest: str) -> Counts:
         if keyword in ("epd", "fen"):
             self._position = self._read_fen(rest)
-            if self._position.dropped:  # in this layout KQkq is X-FEN, and also serves Chess960
-                self._position = min(self._position, self._read_fen(rest, True), key=lambda each: each.dropped.rights)
         if keyword != "perft":
             return None, []
         if self._position is None or len(words := rest.split()) != 2:

@@ -90,7 +90,6 @@ def diff(
         start = board._position(0)
         if isinstance(fen_or_board, str):  # the engine gets it as it was written
             start = position_of(split_line(fen_or_board)[0], game=game, chess960=chess960)
-            start.dropped.warn(start.chess960)
         return Differ(tested, threads).run(start, [move.uci() for move in board.move_stack], depth)
 
 
@@ -140,7 +139,6 @@ def verify(
     check_counter(engine is not None, device)
     with nullcontext() if engine is None else _engine(engine, timeout) as tested:
         verification = Verification(tested, paths, max_nodes, random, game, chess960, method)
-        verification.dropped.warn(chess960)
         return [*verification.in_suites(), *verification.at_random(seed)]
 
 

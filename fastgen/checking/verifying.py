@@ -18,7 +18,6 @@ from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, EngineError
 from fastgen.spec.game import GameSpec
 from fastgen.spec.games import GAMES, game_named
-from fastgen.spec.warnings import DroppedRights
 
 DEFAULT_MAX_NODES, ENGINE_MAX_NODES = 1_000_000_000, 10_000_000
 _OVERHEAD_NODES = 500_000  # starting a count takes about as long as this many nodes
@@ -68,7 +67,6 @@ class Verification:
         self._game = None if game is None else game_named(game)
         known = [case for path in suites for case in read_suite(path, game=game, chess960=chess960)]
         known = known if suites or random else self._bundled_cases()
-        self.dropped = sum({case.source: case.position.dropped for case in known}.values(), DroppedRights())
         self.cases = [case for case in known if case.nodes <= self.max_nodes]
         self.skipped, self.positions = len(known) - len(self.cases), 0  # the random ones that have been tried
         if known and not self.cases:

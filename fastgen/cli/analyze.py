@@ -1,6 +1,6 @@
 """`fastgen analyze`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastgen.cli.options import (
     Chess960Option,
@@ -14,7 +14,6 @@ from fastgen.cli.options import (
     TimeControlOption,
     WhereOption,
     option,
-    wanted_headers,
 )
 from fastgen.cli.terminal import progress_bar, say, warnings_as_messages
 from fastgen.spec.errors import plural
@@ -68,16 +67,19 @@ def analyze(
     ] = None,
 ) -> None:
     """Turn games or FENs into a table with a row for each position."""
-    options = {**locals(), "where": wanted_headers(where or [])}
+    options: dict[str, Any] = dict(locals())
     from fastgen.analysis import analyze
     from fastgen.analysis import report as page
+    from fastgen.gamefiles.filters import TagValues
 
-    with warnings_as_messages(), progress_bar() as progress:
-        summary = analyze.analyze(**options, progress=progress)
-    if output is None:
-        rows = [*page.overview(summary), *((f"Result {result}", count) for result, count in summary.results.items())]
-        print("\n".join(f"{name:<20}{value:>16,}" for name, value in rows))
-    for reason, count in summary.errors.items():
-        say(f"{plural(count, 'bad row')}: {reason}")
-    games = f" from {plural(summary.games, 'game')} ({summary.bad_games:,} with an error)" * bool(summary.games)
-    say(f"{plural(summary.rows, 'row')}{games}, {summary.bad_rows:,} bad, in {summary.seconds:.1f} s")
+    with warnings_as_messages():
+        options["where"] = TagValues.of(where or [])
+        with progress_bar() as progress:
+            summary = analyze.analyze(**options, progress=progress)
+        if output is None:
+            results = ((f"Result {result}", count) for result, count in summary.results.items())
+            print("\n".join(f"{name:<20}{value:>16,}" for name, value in (*page.overview(summary), *results)))
+        for reason, count in summary.errors.items():
+            say(f"{plural(count, 'bad row')}: {reason}")
+        games = f" from {plural(summary.games, 'game')} ({summary.bad_games:,} with an error)" * bool(summary.games)
+        say(f"{plural(summary.rows, 'row')}{games}, {summary.bad_rows:,} bad, in {summary.seconds:.1f} s")

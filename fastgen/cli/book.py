@@ -15,7 +15,6 @@ from fastgen.cli.options import (
     TimeControlOption,
     WhereOption,
     option,
-    wanted_headers,
 )
 from fastgen.cli.terminal import progress_bar, say, warnings_as_messages
 from fastgen.spec.errors import plural
@@ -37,10 +36,12 @@ def book(
     threads: ThreadsOption = None,
 ) -> None:
     """Make an opening book from game files."""
-    options, began = {**locals(), "where": wanted_headers(where or [])}, time.perf_counter()
-    from fastgen.books.book import Book, build
+    options, began = dict(locals()), time.perf_counter()
+    from fastgen.books.book import build
+    from fastgen.gamefiles.filters import TagValues
 
-    with warnings_as_messages(), progress_bar() as progress:
-        counts = build(options | {"progress": lambda fraction, _: progress(fraction)})
-    games = f"{plural(counts['games'], 'game')} ({counts['bad_games']:,} with an error)"
-    say(f"{plural(len(Book(output)), 'move')} from {games}, in {time.perf_counter() - began:.1f} s")
+    with warnings_as_messages():
+        with progress_bar() as progress:
+            counts = build(options | {"where": TagValues.of(where or []), "progress": lambda done, _: progress(done)})
+        games = f"{plural(counts['games'], 'game')} ({counts['bad_games']:,} with an error)"
+        say(f"{plural(counts['moves'], 'move')} from {games}, in {time.perf_counter() - began:.1f} s")

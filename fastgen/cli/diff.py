@@ -15,7 +15,7 @@ from fastgen.cli.options import (
     ThreadsOption,
     TimeoutOption,
 )
-from fastgen.cli.start import line_from, start_position, with_its_moves
+from fastgen.cli.start import line_from, with_its_moves
 from fastgen.cli.terminal import say
 from fastgen.spec.limits import MAX_DEPTH, checked_threads, checked_timeout, whole_number
 
@@ -37,6 +37,7 @@ def diff(
     The exit status is 1 if it finds one.
     """
     depth, threads = whole_number("depth", depth, 1, MAX_DEPTH), checked_threads(threads)
+    from fastgen.board.position import Position
     from fastgen.checking.diff import Differ, json_of
     from fastgen.checking.program import Program
     from fastgen.counting.job import load_parts
@@ -49,7 +50,7 @@ def diff(
         if game is None and fen in (None, "startpos") and not chess960:
             game = engine.games()[0].name
         load_parts([game_meant(fen, game)], Method(), BOARD)
-        start = start_position(fen, game, chess960)
+        start = Position.from_fen(fen, game=game, chess960=chess960)
         opening = line_from(start, moves)[1]
         differ = Differ(engine, threads)
         found = differ.run(start, opening, depth, lambda plies, nodes: say(f"depth {plies}: both count {nodes}"))

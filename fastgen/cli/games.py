@@ -16,7 +16,6 @@ from fastgen.cli.options import (
     TimeControlOption,
     WhereOption,
     option,
-    wanted_headers,
 )
 from fastgen.cli.terminal import progress_bar, say, warnings_as_messages
 from fastgen.spec.errors import FastgenError, plural
@@ -70,7 +69,7 @@ def games(
     ] = False,
     no_variations: Annotated[bool, _flag("no-variations", "Write only the main lines.")] = False,
     keep_broken: Annotated[
-        bool, _flag("keep-broken", "Also write games with an error, as far as they can be read.")
+        bool, _flag("keep-broken", "Also copy the games with an error, as their text stands.")
     ] = False,
     game: GameOption = None,
     chess960: Chess960Option = False,
@@ -78,7 +77,7 @@ def games(
 ) -> None:
     """Convert, merge, clean and filter game files into one PGN."""
     from fastgen.gamefiles.extracting import Extraction, wanted_material, wanted_positions
-    from fastgen.gamefiles.filters import checked_bounds, game_filter
+    from fastgen.gamefiles.filters import TagValues, checked_bounds, game_filter
     from fastgen.gamefiles.inputs import inputs_of
     from fastgen.gamefiles.pgn_text import styles_for
     from fastgen.gamefiles.reader import checked_reader
@@ -89,21 +88,19 @@ def games(
         if (number := next(shown)) <= _MOST_ERRORS_SHOWN + 1:
             say(f"fastgen: {error if number <= _MOST_ERRORS_SHOWN else 'further errors are only counted'}")
 
-    with warnings_as_messages(), progress_bar() as progress:
-        keeps = game_filter(min_rating, max_rating, time_control, wanted_headers(where or []))
+    with warnings_as_messages():
+        keeps = game_filter(min_rating, max_rating, time_control, TagValues.of(where or []))
         reader, (least, most) = checked_reader(game, chess960, keeps, encoding), checked_bounds("ply", min_ply, max_ply)
         styles = styles_for(notation, not no_comments, not no_variations)
         materials = list(map(wanted_material, material or []))
-        sources = inputs_of(inputs, [])
+        sources = inputs_of(inputs)
         positions = [found for each in fen or [] for found in wanted_positions(each, game, chess960)]
         job = Extraction(reader, styles, positions, materials, least or 0, most, distinct, keep_broken, complain)
-        job.run(sources, output, progress)
-        job.dropped.warn(chess960)
-    counts = job.counts
-    details = f", {plural(counts['duplicates'], 'duplicate')} left out" * distinct
-    details += f", {plural(counts['bad_variations'], 'variation')} with a bad move" * bool(counts["bad_variations"])
-    details += f", {plural(counts['cut_off'], 'file')} cut off" * bool(counts["cut_off"])
-    summary = (
-        f"{plural(reader.count, 'game')} read, {counts['kept']:,} kept, {counts['unreadable']:,} could not be read"
-    )
-    say(f"{summary}{details}, in {time.perf_counter() - began:.1f} s")
+        with progress_bar() as progress:
+            job.run(sources, output, progress)
+        counts = job.counts
+        details = f", {plural(counts['duplicates'], 'duplicate')} left out" * distinct
+        details += f", {plural(counts['bad_variations'], 'variation')} with a bad move" * bool(counts["bad_variations"])
+        details += f", {plural(counts['cut_off'], 'file')} cut off" * bool(counts["cut_off"])
+        summary = f"{plural(reader.count, 'game')} read, {counts['kept']:,} kept"
+        say(f"{summary}, {counts['unreadable']:,} could not be read{details}, in {time.perf_counter() - began:.1f} s")

@@ -4,8 +4,6 @@ from typing import Annotated, Any
 
 import typer
 
-from fastgen.spec.errors import ArgumentError, quote
-
 GameOption = Annotated[
     str | None,
     typer.Option(
@@ -13,7 +11,7 @@ GameOption = Annotated[
     ),
 ]
 Chess960Option = Annotated[
-    bool, typer.Option("--chess960", help="Read KQkq as Chess960 rights. File letters such as HAha need no flag.")
+    bool, typer.Option("--chess960", help="Play Chess960, even where the castling rights fit ordinary chess.")
 ]
 ThreadsOption = Annotated[
     int | None, typer.Option("--threads", metavar="N", help="Threads to use. By default, one for each core.")
@@ -46,20 +44,6 @@ def option(name: str, metavar: str, description: str, *aliases: str) -> Any:
     return typer.Option(f"--{name}", *aliases, metavar=metavar, help=description, show_default=False)
 
 
-def wanted_headers(conditions: list[str]) -> Any:
-    if malformed := [condition for condition in conditions if "=" not in condition]:
-        raise ArgumentError(f"--where takes NAME=VALUE, not {quote(malformed[0])}")
-    wanted: dict[str, set[str]] = {}
-    for name, _, value in (condition.partition("=") for condition in conditions):
-        wanted.setdefault(name.strip().lower(), set()).add(value)
-
-    def fits(headers: dict[str, str]) -> bool:
-        known = {name.lower(): value for name, value in headers.items()}
-        return all(known.get(name) in values for name, values in wanted.items())
-
-    return fits if wanted else None
-
-
 # Those of the commands that read game files.
 InputsArgument = Annotated[
     list[str], typer.Argument(metavar="INPUT...", help="Files, folders, or - for standard input.")
@@ -77,7 +61,7 @@ WhereOption = Annotated[
     list[str] | None, option("where", "NAME=VALUE", "Keep games with this tag, such as ECO=B90. It may be repeated.")
 ]
 EncodingOption = Annotated[
-    str | None, option("encoding", "NAME", "The text encoding, such as cp1251. The usual ones need no flag.")
+    str | None, option("encoding", "NAME", "The text encoding, such as cp1250. The usual ones need no flag.")
 ]
 MovetextOption = Annotated[
     str | None, option("movetext-column", "NAME", "The column of an input table that holds games.")

@@ -19,7 +19,7 @@ from fastgen.cli.options import (
     MovesOption,
     ThreadsOption,
 )
-from fastgen.cli.start import line_from, start_position, with_its_moves
+from fastgen.cli.start import line_from, with_its_moves
 from fastgen.cli.terminal import progress_bar, say
 from fastgen.spec.errors import ArgumentError, plural
 from fastgen.spec.limits import MAX_DEPTH, checked_depth, checked_device, checked_hash, checked_threads
@@ -142,6 +142,7 @@ def perft(
     hash_mb = checked_hash(hash_mb, is_local=is_local)
     if distinct and (checkpoint or not is_local):
         raise ArgumentError("--distinct cannot be used with --checkpoint, --scheduler or --device cuda")
+    from fastgen.board.position import Position
     from fastgen.counting.job import load_parts
     from fastgen.counting.local import check_device
     from fastgen.counting.method import Method
@@ -156,7 +157,7 @@ def perft(
     # The board reads moves, and the size of a table is found by counting in bulk.
     needs = {BOARD: moves, DISTINCT: distinct, VECTOR_WALK.part: no_bulk and hash_mb}
     load_parts([game_meant(fen, game)], method, *(part for part, is_needed in needs.items() if is_needed))
-    root, _ = line_from(start_position(fen, game, chess960), moves)
+    root, _ = line_from(Position.from_fen(fen, game=game, chess960=chess960), moves)
     report: Report = {"game": root.game.name, "fen": root.fen(), "depth": depth}
     report |= {"chess960": True} if root.chess960 else {}  # the FEN alone may not tell
     report |= _count(root, depth, method, hash_mb, divide, checkpoint, scheduler)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fastgen.cli.options import Chess960Option, GameOption, MovesOption
-from fastgen.cli.start import play_moves, start_position, with_its_moves
+from fastgen.cli.start import play_moves, with_its_moves
 from fastgen.runtime.files import replacing
 from fastgen.spec.errors import plural
 
@@ -21,7 +21,6 @@ def _board(fen: str | None, game: str | None, chess960: bool, moves: str) -> "Bo
 
     fen, moves = with_its_moves(fen, moves)
     board = board_of(fen, game=game, chess960=chess960)
-    start_position(fen, game, chess960)  # to tell of any castling rights that were dropped
     play_moves(moves, board.push)
     return board
 

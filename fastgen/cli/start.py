@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from fastgen.board.origins import move_words, split_line
-from fastgen.cli.terminal import say
 from fastgen.spec.errors import FastgenError
 
 if TYPE_CHECKING:
@@ -25,15 +24,6 @@ def play_moves(moves: str, play: Callable[[str], None]) -> None:
             play(move)
         except FastgenError as error:
             raise FastgenError(f"move {number} of --moves: {error}") from error
-
-
-def start_position(fen: str | None, game: str | None, chess960: bool) -> "Position":
-    from fastgen.board.position import Position
-
-    position = Position.from_fen(fen, game=game, chess960=chess960)
-    if position.dropped:
-        say(f"fastgen: {position.dropped.message(position.chess960)}")
-    return position
 
 
 def line_from(start: "Position", moves: str) -> tuple["Position", list[str]]:

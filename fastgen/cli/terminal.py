@@ -8,11 +8,14 @@ from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from fastgen.spec.errors import plural
+import typer
+
+from fastgen.spec.errors import MissingInputWarning, plural, printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+INPUT_IS_MISSING = 3  # an exit status
 QUIET_SECONDS = 1.0  # a shorter run shows no progress
 _ESTIMATE_SECONDS = 0.2  # of work, before the time left can be told
 LOG_SECONDS = 10.0  # between lines of progress, where there is no terminal
@@ -20,15 +23,24 @@ _REMEMBERED_SECONDS, _LONGEST = 86_400.0, timedelta.max.days
 
 
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(printable(message), file=sys.stderr, flush=True)
 
 
 @contextmanager
 def warnings_as_messages() -> Iterator[None]:
-    """Without the file and line of Python's usual form."""
+    """Print warnings without Python's file and line. One of missing input sets the exit status, at the block's end."""
+    categories = set[type[Warning]]()
+
+    def show(message: Warning | str, category: type[Warning], *_: object, **__: object) -> None:
+        categories.add(category)
+        say(f"fastgen: {message}")
+
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_: say(f"fastgen: {message}")
+        warnings.simplefilter("always", MissingInputWarning)
+        warnings.showwarning = show
         yield
+    if MissingInputWarning in categories:
+        raise typer.Exit(INPUT_IS_MISSING)
 
 
 def _new_bar(clock: Callable[[], float]) -> "Progress":

@@ -17,7 +17,7 @@ from fastgen.cli.options import (
 )
 from fastgen.cli.terminal import progress_bar, say
 from fastgen.runtime.processes import joined_words
-from fastgen.spec.errors import plural
+from fastgen.spec.errors import plural, printable
 from fastgen.spec.limits import MOST_RANDOM, checked_device, checked_threads, checked_timeout, whole_number
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 def _print(found: "Mismatch", command: str | None, timeout: int | None) -> None:
     right = "the suite says" if found.difference is None else "fastgen counts"
-    print(f"{found.source}: depth {found.depth} is {found.nodes}, {right} {found.expected}: {found.fen}")
+    print(f"{printable(found.source)}: depth {found.depth} is {found.nodes}, {right} {found.expected}: {found.fen}")
     if difference := found.difference:
         after = f"after {' '.join(difference.path)}, " * bool(difference.path)
         for move, reason in difference.reasons.items():
@@ -81,8 +81,6 @@ def verify(
     check_counter(command is not None, device)
     with nullcontext() if command is None else Program(command, timeout) as engine:
         check = Verification(engine, suites or [], max_nodes, random, game, chess960, Method(threads, device=device))
-        if check.dropped:
-            say(f"fastgen: {check.dropped.message(chess960)}")
         began, wrong = time.perf_counter(), 0
         with progress_bar() as progress:
             for mismatch in check.in_suites(progress):

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
@@ -17,6 +16,7 @@ from fastgen.compiler.decorators import OPTIONS, Function, Inline, InlineCompile
 from fastgen.compiler.user_cache import UserCache
 from fastgen.runtime.notices import give_notice
 from fastgen.spec.errors import ArgumentError
+from fastgen.spec.lazy import cached_property
 
 
 class _UserInline(Inline):

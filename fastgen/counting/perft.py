@@ -57,7 +57,8 @@ def perft(
         fen_or_board: A board, or a FEN of either game. "startpos" or None is the start position of `game`.
         depth: From 0 to 128.
         game: "chess" or "xiangqi". By default the FEN's shape decides.
-        chess960: Read `KQkq` as Chess960 rights. A FEN with file letters among its rights is Chess960 anyway.
+        chess960: Play Chess960, even where the castling rights fit ordinary chess. [Other rights](../rules.md#fen) need
+            no flag.
         threads: From 1 to 1,024. By default, one for each core.
         hash_mb: The size of [the hash table](../perft.md#the-hash-table) in MB, or 0 for none. By default a deep count
             gets up to 1,024.

@@ -10,19 +10,20 @@ from numpy.typing import NDArray
 
 from fastgen.board.position import Position
 from fastgen.gamefiles.escapes import read_headers, unescaped
+from fastgen.gamefiles.guard import Origin
 from fastgen.gamefiles.stream import TOO_DEEP, TOO_LARGE, Problem, located
 from fastgen.runtime.entries import ANY_GAME
 from fastgen.runtime.parts.gamefiles import count_lines, find_tag
 from fastgen.spec import pgn
 from fastgen.spec.arrays import Records
-from fastgen.spec.errors import FastgenError, GameFileError, quote
+from fastgen.spec.errors import CutOffError, FastgenError, GameFileError, quote
 from fastgen.spec.game import GameSpec
-from fastgen.spec.warnings import DroppedRights
 
 Entry: Any = namedtuple("Entry", pgn.GAME.names or ())  # type: ignore[misc]
 
+BAD_TAG_CAUSE = 'a tag is not of the form [Name "value"]'
 _FAULTS = {
-    pgn.BAD_TAG: 'a tag is not of the form [Name "value"]',
+    pgn.BAD_TAG: BAD_TAG_CAUSE,
     pgn.UNCLOSED_COMMENT: "a comment is never closed",
     pgn.UNCLOSED_VARIATION: "a variation is never closed",
     pgn.MORE_IN_CELL: "text follows the end of the game",
@@ -53,6 +54,7 @@ class Page:
     """A piece of PGN text, and where it is from."""
 
     file: str
+    origin: Origin
     text: bytes  # with its padding
     first_line: int | None
     counts_lines: bool  # if not, it is translated from a format with other lines
@@ -107,10 +109,10 @@ class GameBatch:
         indices = has_error.nonzero()[0].tolist()
         return {at: self.errors(int(self.numbers[at]), Entry._make(self.games[at].tolist())) for at in indices}
 
-    def dropped_rights(self) -> DroppedRights:
-        return DroppedRights(
-            int(self.games["dropped_rights"].sum()), int(self.games["dropped_rights"].astype(bool).sum())
-        )
+    def cut_off_errors(self) -> list[GameFileError]:
+        """Those that say that the file itself ends too early."""
+        errors = (error for found in self.errors_by_index().values() for error in found) if self.problems else ()
+        return [error for error in errors if isinstance(error, CutOffError)]
 
     def header_lines(self, entry: Any) -> bytes:
         return self.headers[entry.headers_start : entry.headers_stop].tobytes()
@@ -148,9 +150,6 @@ class GameBatch:
                     Position(self.spec, self.positions[entry.rows_stop - 1 : entry.rows_stop]), token, entry.first_rank
                 )
         except FastgenError as error:
-            if entry.dropped_rights and token.upper().replace("0", "O").startswith("O-O"):
-                chess960 = bool(self.positions[entry.rows_start]["chess960"])
-                return at, token, f"{error}. In the FEN tag, {DroppedRights(entry.dropped_rights).message(chess960)}"
             return at, token, str(error)
         return at, token, f"{quote(token)} cannot be read"
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 
 from fastgen.gamefiles.stream import CHUNK_BYTES, TOO_LARGE, Stream, cut_off, located
-from fastgen.gamefiles.translation import Translation, TreeBuilder, fen_of_pieces, move_word, pgn_of
+from fastgen.gamefiles.translation import Line, Translation, TreeBuilder, fen_of_pieces, move_word, pgn_of
 from fastgen.spec.errors import CutOffError, GameFileError
 from fastgen.spec.pgn import MAX_GAME_BYTES
 from fastgen.spec.xiangqi import FILES, RANKS, SQUARES, Point
@@ -46,11 +46,14 @@ _TEXTS = {
     "Author": (1780, 64, "Creator"),
 }
 _DAMAGED = CutOffError, "the record is cut off or damaged inside its tree of moves"
+_BAD_TEXT = GameFileError, "the record is damaged: its text is not UTF-16"
 _STRAY_MOVES = GameFileError, "moves follow the end of the game, and nothing says where they branch off"
 
 
 def _text(data: bytes) -> str:
-    return data.decode("utf-16-le", "replace").partition("\0")[0].strip()
+    """Raises UnicodeError if it is damaged. What follows a zero is left over from other text."""
+    text = data[: len(data) & ~1].decode("utf-16-le", "surrogatepass").partition("\0")[0]
+    return text.encode().decode().strip()
 
 
 def _point(square: int) -> Point:
@@ -111,7 +114,10 @@ def translate(stream: Stream) -> Iterator[Translation]:
         for data in found:
             if len(data) < _MOVES:
                 raise stream.error or cut_off(stream.name)
-            yield _record(data)
+            try:
+                yield _record(data)
+            except UnicodeError:
+                yield Translation(pgn_of({}, Line()), None, _BAD_TEXT)
             records += 1
         if len(rest) > MAX_GAME_BYTES:
             raise located(GameFileError, stream.name, TOO_LARGE)
@@ -128,7 +134,7 @@ def _xml_point(digits: str) -> Point:
 
 def translate_xml(stream: Stream) -> Iterator[Translation]:
     """CBF. The stream is UTF-8, whatever its declaration says."""
-    text = stream.read(MAX_GAME_BYTES + 1).decode(errors="replace").lstrip()
+    text = stream.read(MAX_GAME_BYTES + 1).decode(errors="ignore").lstrip()
     if stream.peek(1):
         raise located(GameFileError, stream.name, TOO_LARGE)
     if "<!DOCTYPE" in text.partition("<ChineseChessRecord")[0]:  # its entities could grow without limit

@@ -1,40 +1,49 @@
-"""Undeclared text to UTF-8."""
+"""From a file's bytes to UTF-8. Files are often joined from several, so a line that is UTF-8 stays as it is."""
 
 import codecs
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from typing import Any
 
-from fastgen.gamefiles.stream import CHUNK_BYTES, HEAD_BYTES, Stream
+from fastgen.gamefiles.guard import Origin
+from fastgen.gamefiles.stream import CHUNK_BYTES, HEAD_BYTES, Stream, cut_off, located
 from fastgen.spec.errors import ArgumentError, GameFileError, quote
 
-_NON_ASCII = re.compile(rb"[\x80-\xff]")
-SIGNS_OF_XIANGQI = re.compile(
-    rb"\[Red|(?i:chinese chess|xiangqi)|DhtmlXQ|ChineseChessRecord|dpxq\.com|START ?\{|(?:/[0-9a-zA-Z]{1,9}){9} [wrb]\b"
-)
-_MOVE_END = re.compile(r"[平进進退\N{FULLWIDTH EQUALS SIGN}\N{FULLWIDTH PLUS SIGN}][\d一二三四五六七八九]")
-_CHINESE = ["gb18030", "cp950"]
-# A Western accent stands among ASCII letters. Big5 read as GB18030 gives Greek, Cyrillic, kana and rare signs.
-_CHINESE_WORD = re.compile(rb"(?<![A-Za-z\x80-\xff])(?:[\x81-\xfe][\x40-\x7e\x80-\xfe])++(?![A-Za-z])")
-_NO_NAME = re.compile("[\u0370-\u04ff\u3040-\u312f\ufe30-\ufe6f]")
-_TELLING_WORDS = 200
-_WESTERN = [bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256)]  # Latin-1 as Windows has it
-_OR_WESTERN = "fastgen-western"
+WESTERN, CHINESE = "cp1252", "gb18030"
+_USUAL_SCRIPTS, _RARE_SCRIPTS = (CHINESE, "big5hkscs", "cp1251", "cp1253"), ("shift_jis", "euc_kr")
+_TELLS_RARE_SCRIPTS = 24  # bytes; a single Chinese name may pass for Japanese
+_AS_WINDOWS_HAS_IT = {"big5hkscs": "cp950", "shift_jis_2004": "cp932", "euc_kr": "cp949"}
+# Tags, moves and a few accents mislead chardet, so it sees only the words of other scripts.
+_FOREIGN_WORD = re.compile(rb"(?<![A-Za-z\x80-\xff])(?:[\x81-\xfe][\x40-\x7e\x80-\xfe])++[\x80-\xff]?(?![A-Za-z])")
+_XIANGQI_MOVE = re.compile("[平进進退＋－＝．][一二三四五六七八九１-９]")  # noqa: RUF001 (too repetitive for chardet)
+_ASCII = rb"[^\r\n\x80-\xff]*+"
+_CHARACTER = rb"(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})[\x80-\xbf]"
+_UTF8_LINE = re.compile(rb"([\r\n]%s(?:%s%s)++)(?![^\r\n])" % (_ASCII, _CHARACTER, _ASCII))
+# A short name in GBK can be valid UTF-8 by chance, but it then looks like none of these.
+_SURELY_UTF8 = re.compile("[\u0800-\uffff]{2}|[^\0-\x7f]{4}|(?<![^\0-\x7f])[A-Za-z][^\0-\x7f]|[\xc0-\xff][a-z]|½-½")
+_LONGEST_WORD, _EXCERPT = 32 << 20, 30
+_BAD = "\udcff"  # stands for bytes that do not decode; no real text has it
+
+_MARKING, _OR_WESTERN = "fastgen-mark", "fastgen-western"
 
 
-def _as_western(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return _WESTERN[error.object[error.start]], error.start + 1
+def _mark(error: Any) -> tuple[str, int]:
+    return _BAD, error.end
 
 
+def _as_western(error: Any) -> tuple[str, int]:
+    return error.object[error.start : error.end].decode(WESTERN, _MARKING), error.end
+
+
+codecs.register_error(_MARKING, _mark)
 codecs.register_error(_OR_WESTERN, _as_western)
 
 
 def checked_encoding(encoding: object) -> str | None:
     try:
         if encoding is not None:
-            b"a".decode(encoding, "replace")  # type: ignore[arg-type]
+            b"a".decode(encoding, _MARKING)  # type: ignore[arg-type]
     except (LookupError, TypeError, ValueError):
         raise ArgumentError(f"encoding must name a text encoding, not {quote(encoding)}") from None
     return None if encoding is None else str(encoding)
@@ -47,56 +56,103 @@ def wide_encoding(head: bytes) -> str | None:
     return name if is_text and not name.startswith("utf-8") else None
 
 
-def _chinese_encoding(sample: bytes, is_xiangqi: bool) -> str | None:
-    """Xiangqi's moves tell it best: charset-normalizer alone misreads full-width WXF, and files with a damaged byte."""
-    as_utf8 = codecs.utf_8_decode(sample, "replace", False)[0]
-    if not (broken := as_utf8.count("\N{REPLACEMENT CHARACTER}")):
-        return None
-    moves = {name: len(_MOVE_END.findall(sample.decode(name, "ignore"))) for name in ("utf-8", *_CHINESE)}
-    best = max(moves, key=moves.__getitem__)
-    if moves[best] > 0 if is_xiangqi else moves[best] > broken / 16:
-        return None if best == "utf-8" else best
-    words = _CHINESE_WORD.findall(sample)
-    if not is_xiangqi or sum(map(len, words)) < broken or len(re.findall("[\u4e00-\u9fff]", as_utf8)) > broken:
-        return None
-    from charset_normalizer import from_bytes
-
-    matches = from_bytes(b"".join(words[:_TELLING_WORDS]), cp_isolation=_CHINESE, threshold=1.0, enable_fallback=False)
-    return min(matches, key=lambda match: len(_NO_NAME.findall(str(match)))).encoding if matches else None
+def _high_bytes(data: bytes) -> int:
+    return len(data) - len(data.decode("ascii", "ignore"))
 
 
-def _recoded(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
+def encoding_of(data: bytes) -> str:
+    """The encoding of those lines that are not UTF-8. It is UTF-8 after all if they are only damaged."""
+    lines = b"\n".join(line for line in data.splitlines() if not line.isascii())
+    sample = _UTF8_LINE.sub(b"", b"\n" + lines)[:HEAD_BYTES]
+    if 5 * (len(sample) - len(sample.decode(errors="ignore").encode())) < _high_bytes(sample):
+        return "utf-8"
+    moves = {name: len(_XIANGQI_MOVE.findall(sample.decode(name, "ignore"))) for name in (CHINESE, "cp950")}
+    if any(moves.values()):
+        return max(moves, key=moves.__getitem__)
+    words = [word for word in _FOREIGN_WORD.findall(sample) if _utf8_size(word) != len(word)]
+    if 2 * sum(map(_high_bytes, words)) <= _high_bytes(sample):
+        return WESTERN
+    import chardet
+
+    text = b"".join(words)
+    scripts = _USUAL_SCRIPTS + _RARE_SCRIPTS * (len(text) >= _TELLS_RARE_SCRIPTS)
+    name = chardet.detect(text, include_encodings=scripts, compat_names=False, no_match_encoding=CHINESE)
+    return _AS_WINDOWS_HAS_IT.get(found := str(name["encoding"]), found)
+
+
+def _doubtful_line(line: bytes, encoding: str) -> str:
+    as_utf8, other = line.decode(errors=_MARKING), line.decode(encoding, _MARKING)
+    return as_utf8 if _BAD not in as_utf8 and (_BAD in other or _SURELY_UTF8.search(as_utf8)) else other
+
+
+def _mixed(data: bytes, encoding: str) -> str:
+    if encoding == WESTERN:  # its accents are never valid UTF-8 by chance, so both may share a line
+        return data.decode(errors=_OR_WESTERN)
+    parts = enumerate(_UTF8_LINE.split(b"\n" + data))
+    lines = (_doubtful_line(part, encoding) if at % 2 else part.decode(encoding, _MARKING) for at, part in parts)
+    return "".join(lines)[1:]
+
+
+def _checked(text: str, stream: Stream, encoding: str) -> Iterator[bytes]:
+    """The text as UTF-8, up to any byte that did not decode, and then the error."""
     try:
-        yield from (text.encode(errors="replace") for text in codecs.iterdecode(chunks, encoding, "replace"))
+        yield text.encode()
+    except UnicodeEncodeError as error:
+        yield text[: error.start].encode()
+        if error.end == len(text) and not stream.peek(1):
+            raise stream.error or cut_off(stream.name) from None
+        cause = f"the bytes after {quote(text[: error.start][-_EXCERPT:])} are not {encoding}"
+        advice = "name the right encoding with --encoding (in Python, encoding=), or mend the file if it is damaged"
+        raise located(GameFileError, stream.name, f"{cause}: {advice}") from None
+
+
+def _recoded(stream: Stream, encoding: str) -> Iterator[bytes]:
+    try:
+        for text in codecs.iterdecode(stream.chunks(), encoding, _MARKING):
+            yield from _checked(text, stream, encoding)
     except UnicodeError as error:
-        raise GameFileError(f"the text is not {encoding}: {error}") from error
+        raise located(GameFileError, stream.name, f"it is not {encoding} ({error}): check --encoding") from error
 
 
-def _mended(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """UTF-8 passes as it is, and each byte that is not is taken for Latin-1."""
+def _pieces(stream: Stream) -> Iterable[tuple[bytes, bytes]]:
+    """The stream, cut after a line if possible and never inside a character. With each piece comes what was cut off."""
     rest = b""
-    for chunk in chain(chunks, [b""]):
-        data = rest + chunk
-        try:
-            used = len(data) if data.isascii() else codecs.utf_8_decode(data, "strict", not chunk)[1]
-            yield data[:used]
-        except UnicodeDecodeError:
-            text, used = codecs.utf_8_decode(data, _OR_WESTERN, not chunk)
-            yield text.encode()
-        rest = data[used:]
+    while stream.peek(1):
+        data = rest + stream.read(max(CHUNK_BYTES, len(rest)))
+        ends = (max(map(data.rfind, marks)) + 1 for marks in (b"\r\n", b' ",'))
+        end = len(data) if data.isascii() or not stream.peek(1) else next(filter(None, ends), 0)
+        yield data[:end], data[end:]
+        if len(rest := data[end:]) > _LONGEST_WORD:
+            raise located(GameFileError, stream.name, f"a word is longer than the limit of {_LONGEST_WORD >> 20} MiB")
 
 
-def as_utf8(stream: Stream, encoding: str | None, game: str | None) -> Iterator[bytes]:
-    """The choice is made at the first byte that is not ASCII, however far in that is."""
-    head = stream.peek(HEAD_BYTES)
-    if encoding := encoding or wide_encoding(head):
-        yield from _recoded(stream.chunks(), encoding)
+def _utf8_size(data: bytes) -> int | None:
+    """Its length less any half character at its end, or None if it is not UTF-8."""
+    try:
+        return codecs.utf_8_decode(data, "strict", False)[1]
+    except UnicodeDecodeError:
+        return None
+
+
+def as_utf8(stream: Stream, encoding: str | None, origin: Origin) -> Iterator[bytes]:
+    """Without an `encoding`, it is chosen at the first line that is not UTF-8, however far in that is."""
+    if encoding := encoding or wide_encoding(stream.peek(HEAD_BYTES)):
+        yield from _recoded(stream, encoding)
         return
-    while (chunk := stream.peek(CHUNK_BYTES)) and chunk.isascii():
-        yield stream.read(len(chunk))
-    if first := _NON_ASCII.search(chunk):
-        yield stream.read(first.start())
-    sample = stream.peek(HEAD_BYTES)
-    if game != "chess" and not sample.startswith(codecs.BOM_UTF8):
-        encoding = _chinese_encoding(sample, game == "xiangqi" or bool(SIGNS_OF_XIANGQI.search(head + sample)))
-    yield from _recoded(stream.chunks(), encoding) if encoding else _mended(stream.chunks())
+    has_utf8 = False
+    for data, following in _pieces(stream):
+        if data.isascii():
+            yield data
+            continue
+        if encoding is None and (size := _utf8_size(data)) is not None:
+            has_utf8 |= not data[:size].isascii()
+            if size == len(data):
+                yield data
+                continue
+            encoding = "utf-8" if has_utf8 or stream.error else None  # it is cut off inside a character
+        if encoding is None:
+            encoding = encoding_of(data + following)
+            if encoding != "utf-8":
+                origin.guess(stream.name, encoding)
+        yield from _checked(_mixed(data, encoding), stream, encoding)
+    stream.read()  # any error of the archive around it

@@ -1,7 +1,6 @@
 """DhtmlXQ, the format of dpxq.com: fields such as [DhtmlXQ_red]...[/DhtmlXQ_red], as text or inside a web page."""
 
 import re
-import warnings
 from collections.abc import Iterator
 from functools import lru_cache, partial
 
@@ -9,6 +8,7 @@ from fastgen.gamefiles.formats import wrong_kind
 from fastgen.gamefiles.stream import CHUNK_BYTES, TOO_LARGE, Stream, cut_off, located
 from fastgen.gamefiles.translation import (
     PIECES,
+    EmbeddedPgn,
     Line,
     Translation,
     bad_word,
@@ -91,7 +91,7 @@ def _pgn(headers: dict[str, str | None], fields: dict[str, str]) -> bytes:
 
 def _game(block: bytes, line: int) -> Translation:
     # Closing marks are sometimes misnamed, so any of them ends a value.
-    names_and_values = _FIELD.split(block.decode(errors="replace"))[1:]
+    names_and_values = _FIELD.split(block.decode())[1:]
     values = (value.partition("[/DhtmlXQ")[0].strip() for value in names_and_values[1::2])
     fields = {name.lower(): value for name, value in zip(names_and_values[::2], values, strict=True) if value}
     first = "".join(fields.get("movelist", "").split())[:2]
@@ -102,14 +102,33 @@ def _game(block: bytes, line: int) -> Translation:
     return Translation(_pgn(headers, main), line, None, partial(_pgn, headers, fields) if main != fields else None)
 
 
-def translate(stream: Stream) -> Iterator[Translation]:
-    line, games, has_pgn = 1, 0, False
+def _page(stream: Stream, *ends: re.Pattern[bytes]) -> Iterator[bytes]:
+    """Read the text around the games, up to the first of the `ends`."""
     while ahead := stream.peek(CHUNK_BYTES):
-        start = _FIRST_FIELD.search(ahead)
-        if not start or start.start():  # skip the page around it, but not half of a mark or of a CRLF
-            most = len(ahead) if len(ahead) < CHUNK_BYTES else len(ahead[:-_LONGEST_MARK].removesuffix(b"\r"))
-            page = stream.read(start.start() if start else most)
-            line, has_pgn = line + _line_ends(page), has_pgn or bool(_PGN_TAG.search(page))
+        if starts := [found.start() for end in ends if (found := end.search(ahead))]:
+            yield stream.read(min(starts))
+            return
+        # Half of a mark or of a CRLF stays for the next look.
+        yield stream.read(len(ahead) if len(ahead) < CHUNK_BYTES else len(ahead[:-_LONGEST_MARK].removesuffix(b"\r")))
+
+
+def translate(stream: Stream) -> Iterator[Translation | EmbeddedPgn]:
+    """Read each EmbeddedPgn to its end before taking the next item."""
+    line, games = 1, 0
+
+    def counted(chunks: Iterator[bytes]) -> Iterator[bytes]:
+        nonlocal line
+        for chunk in chunks:
+            line += _line_ends(chunk)
+            yield chunk
+
+    while ahead := stream.peek(CHUNK_BYTES):
+        if _PGN_TAG.match(ahead):
+            yield EmbeddedPgn(Stream(stream.name, counted(_page(stream, _FIRST_FIELD))), line)
+            games += 1
+            continue
+        if not _FIRST_FIELD.match(ahead):
+            line += sum(map(_line_ends, _page(stream, _FIRST_FIELD, _PGN_TAG)))
             continue
         end = _END.search(ahead, 1) or _END.search(ahead := stream.peek(MAX_GAME_BYTES), 1)
         if not end and len(ahead) == MAX_GAME_BYTES:
@@ -122,5 +141,3 @@ def translate(stream: Stream) -> Iterator[Translation]:
     stream.read()
     if not games:
         raise wrong_kind(stream.name, "a web page")
-    if has_pgn:
-        warnings.warn(f"{stream.name}: only its DhtmlXQ games were read; put its PGN in another file", stacklevel=2)

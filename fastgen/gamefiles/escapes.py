@@ -5,7 +5,7 @@ so that every reader takes them for text and fastgen gets them back.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 _CODES = "|".join(map(str, [*range(32), *b"%&[{}"]))
 _ESCAPED = re.compile(rf"&#({_CODES});")
@@ -38,11 +38,16 @@ def comment_text(comment: str) -> str:
     return f"{{{_IN_COMMENT.sub(_escape, comment)}}}"
 
 
-def read_headers(lines: bytes) -> dict[str, str]:
+def read_tags(lines: bytes) -> Iterator[tuple[str, str]]:
     """From a line for each name and one for each value."""
     text = lines.decode(errors="replace")
     parts = iter(map(unescaped, text.split("\n")) if "&#" in text else text.split("\n"))
-    return dict(zip(parts, parts, strict=False))
+    return zip(parts, parts, strict=False)
+
+
+def read_headers(lines: bytes) -> dict[str, str]:
+    """Of a tag that is repeated, the last value counts."""
+    return dict(read_tags(lines))
 
 
 def read_comment(token: bytes) -> str:

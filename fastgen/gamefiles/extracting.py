@@ -1,12 +1,10 @@
 """`fastgen games`: choosing games from any files, and writing them as one PGN."""
 
 import re
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
-from pathlib import Path
 
 import numpy as np
 
@@ -14,6 +12,7 @@ from fastgen.board.boards import position_of
 from fastgen.board.origins import is_line
 from fastgen.board.position import Position
 from fastgen.gamefiles.batch import GameBatch
+from fastgen.gamefiles.filters import GameFilter
 from fastgen.gamefiles.formats import WrongKindError
 from fastgen.gamefiles.game import Game
 from fastgen.gamefiles.inputs import Input
@@ -24,12 +23,11 @@ from fastgen.gamefiles.writing import writer
 from fastgen.runtime.parts.gamefiles import EXPORT, MATCHING, mark_material, mark_position
 from fastgen.spec import pgn
 from fastgen.spec.arrays import Flags, Integers
-from fastgen.spec.errors import ArgumentError, CutOffError, FastgenError, quote
+from fastgen.spec.errors import ArgumentError, CutOffError, FastgenError, MissingInputWarning, plural, quote, warn
 from fastgen.spec.game import GameSpec
 from fastgen.spec.games import GAMES
 from fastgen.spec.pgn import Style
 from fastgen.spec.records import PIECE_CODES
-from fastgen.spec.warnings import DroppedRights
 from fastgen.spec.xiangqi import XIANGQI
 
 _DIGEST_BYTES = 16
@@ -49,7 +47,6 @@ def wanted_positions(fen: str, game: str | None, chess960: bool) -> list[tuple[P
             errors.append(error)
     if not found:
         raise errors[0]
-    found[0].dropped.warn(found[0].chess960)
     return [(position, fields) for position in found]
 
 
@@ -70,24 +67,6 @@ def wanted_material(text: str) -> dict[GameSpec, list[Integers]]:
     return found
 
 
-def _variation_errors(game: Game) -> Iterator[FastgenError]:
-    lines = [game]
-    for line in lines:
-        lines += (each for found in line._fitting_variations().values() for each in found)
-        yield from () if line is game else line.errors
-
-
-def _replaces_input(output: Path, sources: Sequence[Input]) -> bool:
-    """Raises where that could lose games unasked."""
-    same = [source for source in sources if source.is_file(output)]
-    if any(source.is_in_folder for source in same):
-        advice = "delete it first, or write to another file"
-        raise ArgumentError(f"{output} exists in a folder of inputs, and would be replaced: {advice}")
-    if same and output.suffix.lower() == ".zip":
-        raise ArgumentError(f"{output} is also an input, and would lose its other files: write to another file")
-    return bool(same)
-
-
 @dataclass
 class Extraction:
     """One run. A game is kept if it passes every kind of test, and any one test of each kind."""
@@ -101,8 +80,7 @@ class Extraction:
     distinct: bool = False
     keep_broken: bool = False
     complain: Callable[[FastgenError], None] = lambda _: None
-    counts: Counter[str] = field(default_factory=Counter)  # kept, unreadable, bad_variations, duplicates, cut_off
-    dropped: DroppedRights = field(default_factory=DroppedRights)
+    counts: Counter[str] = field(default_factory=Counter)  # kept, unreadable, lost, bad_variations, duplicates, cut_off
     _seen: set[bytes] = field(default_factory=set)
 
     def _matching(self, batch: GameBatch) -> Flags:
@@ -117,14 +95,22 @@ class Extraction:
         return reaches & has_material & (plies.clip(0) >= min(self.min_ply, pgn.MAX_TOKENS + 1)) & (plies <= most)
 
     def _are_new(self, batch: GameBatch) -> Iterator[bool]:
-        """The same start and moves make a duplicate. Without moves, the tags must be the same too."""
+        """The same start and moves make a duplicate. Without moves, the tags must be the same too.
+
+        A game with an error may differ in what was not read, so all its text must be the same.
+        """
         moves, keys = batch.rows["move"].tobytes(), batch.positions["key"]
         for _, entry in batch.entries():
             start, stop = entry.rows_start, entry.rows_stop
             line = moves[2 * start : 2 * stop] if stop - start > 1 else batch.header_lines(entry)
+            line = batch.page.text[entry.start : entry.stop] if entry.fault or entry.replay_fault else line
             digest = blake2b(keys[start : min(start + 1, stop)].tobytes() + line, digest_size=_DIGEST_BYTES).digest()
             yield digest not in self._seen
             self._seen.add(digest)
+
+    def _lose_game(self) -> None:
+        self.counts["lost"] += 1
+        self.reader.origin.lose("a game in it could not be read (--keep-broken copies such games)")
 
     def _chosen(self, batch: GameBatch) -> GameBatch:
         keep = self._matching(batch)
@@ -132,6 +118,10 @@ class Extraction:
             self.counts["unreadable"] += 1
             self.complain(errors[0])
             keep[index] &= self.keep_broken
+            if not keep[index]:
+                self._lose_game()
+        for error in batch.cut_off_errors()[: self.keep_broken]:
+            self.reader.origin.miss(str(error))
         if self.distinct and keep.any():
             is_new = np.array(list(self._are_new(batch.only(keep))))
             self.counts["duplicates"] += int((~is_new).sum())
@@ -147,40 +137,42 @@ class Extraction:
         except WrongKindError as error:
             if not source.is_in_folder or is_named_like_games(source.name):
                 raise
-            warnings.warn(f"{error}; it is passed over", stacklevel=2)
+            self.reader.origin.miss(f"{error}; it is passed over")
         except CutOffError as error:
             self.counts["cut_off"] += 1
-            self.complain(error)
+            self.reader.origin.miss(str(error))
 
     def _texts(self, batch: GameBatch) -> Iterator[bytes]:
         style = self.styles[batch.spec.name]
         for part in batch_text(batch, style):
-            if isinstance(part, Game) and style.has_variations:
-                for fault in _variation_errors(part):
-                    self.counts["bad_variations"] += 1
-                    self.complain(fault)
+            if isinstance(part, Game) and style.has_variations and part._tree and part._tree.bad_words:
+                self.counts["bad_variations"] += len(part._tree.bad_words)
+                self.complain(part._variation(min(part._tree.bad_words)).errors[0])
             try:
                 yield pgn_text(part, style) if isinstance(part, Game) else part
             except ArgumentError as error:
                 assert isinstance(part, Game)
                 self.counts.update(kept=-1, unreadable=1)
+                self._lose_game()
                 self.complain(ArgumentError(f"{part.file}, game {part.number}: {error}"))
 
     def run(self, sources: Sequence[Input], output: str, progress: Callable[[float], None]) -> None:
         self.reader.later_parts = EXPORT, *[MATCHING] * bool(self.positions or self.materials)
         self.reader.needs_variations = any(style.has_variations for style in self.styles.values())
         total, done = sum(source.size for source in sources) or 1, 0
-        is_input = output != "-" and _replaces_input(Path(output), sources)
-        with writer(output) as write:
-            for source in sources:
+        origins = [source.origin() for source in sources]
+        with writer(output, origins, any(style.has_comments for style in self.styles.values())) as (guard, write):
+            for source, origin in zip(sources, origins, strict=True):
+                self.reader.origin = origin
                 for batch in self._batches(source, lambda at, done=done: progress((done + at) / total)):  # type: ignore[misc]
-                    self.dropped += batch.dropped_rights()
                     if len((chosen := self._chosen(batch)).games):
                         self.counts["kept"] += len(chosen.games)
                         for text in self._texts(chosen):
                             write(text)
                 done += source.size
-            has_losses = any(self.counts[name] for name in ("unreadable", "bad_variations", "cut_off"))
-            if is_input and (has_losses or self.reader.with_strays):
-                cause = "it is also an input, and part of the input could not be read"
-                raise FastgenError(f"{output} is left as it was: {cause}. Write to another file")
+            guard.is_empty = not self.counts["kept"]
+            if lost := self.counts["lost"]:
+                advice = "; --keep-broken copies such games as they stand" * (not self.keep_broken)
+                warn(f"the result lacks {plural(lost, 'game')} that could not be read{advice}", MissingInputWarning)
+            elif guard.is_empty and self.reader.count and isinstance(self.reader.where, GameFilter):
+                warn(self.reader.where.why_none_passed())

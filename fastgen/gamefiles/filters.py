@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from difflib import get_close_matches
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 from fastgen.spec.errors import ArgumentError, quote
 from fastgen.spec.limits import checked_names, whole_number
@@ -19,7 +20,7 @@ _RATING = re.compile(r"\s*(\d{1,4})(?:\.0*|\?)?\s*")  # pychess.org marks a prov
 # Lichess's classes: the seconds that 40 moves may take are below these.
 _NO_CLOCK = "correspondence"
 _SPEEDS = {"ultrabullet": 30, "bullet": 180, "blitz": 480, "rapid": 1500, "classical": 21_600, _NO_CLOCK: float("inf")}
-_MOVES_A_GAME = 40
+_MOVES_A_GAME, _MOST_NAMES = 40, 10_000
 _CLOCK = re.compile(r"(?:([1-9]\d{0,8})/)?(\d{1,9}(?:\.\d+)?)(?:\+(\d{1,9}(?:\.\d+)?))?(?::.*)?")
 
 
@@ -60,11 +61,50 @@ def _checked_time_controls(controls: list[str]) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
+class TagValues:
+    """The condition of `--where`: for each tag's name, the values that it may have."""
+
+    wanted: dict[str, set[str]]
+
+    @classmethod
+    def of(cls, conditions: list[str]) -> Self | None:
+        if malformed := [condition for condition in conditions if "=" not in condition]:
+            raise ArgumentError(f"--where takes NAME=VALUE, not {quote(malformed[0])}")
+        wanted: dict[str, set[str]] = {}
+        for name, _, value in (condition.partition("=") for condition in conditions):
+            spelling = next((each for each in wanted if each.lower() == name.strip().lower()), name.strip())
+            wanted.setdefault(spelling, set()).add(value)
+        return cls(wanted) if wanted else None
+
+    def __call__(self, headers: Headers) -> bool:
+        known = {name.lower(): value for name, value in headers.items()}
+        return all(known.get(name.lower()) in values for name, values in self.wanted.items())
+
+
+@dataclass(frozen=True)
 class GameFilter:
     min_rating: int | None = None
     max_rating: int | None = None
     time_controls: tuple[str, ...] = ()
     where: Callable[[Headers], object] | None = None
+    seen: set[str] = field(default_factory=set, compare=False)  # the names of the tags so far, to tell a misspelt one
+
+    def why_none_passed(self) -> str:
+        needs: list[tuple[str, ...]] = (
+            [(name,) for name in self.where.wanted] if isinstance(self.where, TagValues) else []
+        )
+        needs += [("WhiteElo", *WHITE_RATING_TAGS), ("BlackElo", *BLACK_RATING_TAGS)] * self._has_ratings
+        needs += [("TimeControl", *TIME_CONTROL_TAGS)] * bool(self.time_controls)
+        known = {name.lower(): name for name in self.seen}
+        for name, *others in needs:
+            if known.keys().isdisjoint([name.lower(), *others]):
+                hint = "".join(f"; is it {quote(known[near])}?" for near in get_close_matches(name.lower(), known, 1))
+                return f"no game passed the filters: none has the tag {quote(name)}{hint}"
+        return "no game passed the filters"
+
+    @property
+    def _has_ratings(self) -> bool:
+        return self.min_rating is not None or self.max_rating is not None
 
     def _is_in_range(self, text: str) -> bool:
         if (rating := rating_of(text)) is None:
@@ -73,7 +113,9 @@ class GameFilter:
 
     def __call__(self, headers: Headers) -> bool:
         known = {name.lower(): value for name, value in headers.items()}
-        if (self.min_rating, self.max_rating) != (None, None):
+        if len(self.seen) < _MOST_NAMES:
+            self.seen.update(headers)
+        if self._has_ratings:
             ratings = _first_tag(known, WHITE_RATING_TAGS), _first_tag(known, BLACK_RATING_TAGS)
             if not all(map(self._is_in_range, ratings)):
                 return False

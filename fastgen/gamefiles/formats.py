@@ -25,7 +25,15 @@ _ARCHIVES = {"7z": "a 7-Zip", "rar": "a RAR", "tar": "a tar"}
 _PLAIN_START = re.compile(rb'[\s\xef\xbb\xbf]*(?:\[\w+ "|1\. |\{"|(?:\w+/){7})')
 _CONTROLS = re.compile(rb"[\0-\x08\x0e-\x19\x1b-\x1f]")
 FIRST_MOVE = re.compile(rf"\s*(?:1\s*\.\s*)?{ANY_MOVE}")
-_UNTAGGED = "text without tags"
+# A numbered move of either game. A README's "1. Unzip the file" is none.
+NUMBERED_MOVE = re.compile(
+    r"(?:\A|\d ?[.\uff0e、]+)\s*(?:[NBRQK♔-♟]?[a-h]?x?[a-h][1-8]|[a-iA-I]\d-?[a-iA-I]\d|[A-Za-z]\d[-+=.]\d)\b"
+    r"|\w\w[平进進退][\d一二三四五六七八九]"
+)
+SIGNS_OF_XIANGQI = re.compile(
+    rb"\[Red|(?i:chinese chess|xiangqi)|DhtmlXQ|ChineseChessRecord|dpxq\.com|START ?\{|(?:/[0-9a-zA-Z]{1,9}){9} [wrb]\b"
+)
+_UNTAGGED, _PROSE, _PICTURE = "text without tags", "text without tags or moves", "a picture"
 _TAG = r'[ \t\xa0\ufeff]*\[[ \t]*\w[\w+#=:.-]*+\s*+"'
 _BARE_MOVES = (
     r"(?:\A|[\r\n}])[ \t\u3000]*\d{1,4} ?[.\uff0e、]+(?!\d{2})|\A\s*(?:[{;%]|\Z|(?:\d{1,4} +)?" + ANY_MOVE + ")"
@@ -60,6 +68,10 @@ _GAME_FORMATS = PGN, WXF, DHTMLXQ, CBF, DPXQ, MOVE_LINES
 class WrongKindError(GameFileError):
     kind: str
 
+    @property
+    def may_hold_games(self) -> bool:
+        return self.kind not in (_PROSE, _PICTURE)
+
 
 def wrong_kind(file: str, kind: str) -> WrongKindError:
     error = located(
@@ -85,7 +97,7 @@ def _foreign_kind(name: str, head: bytes) -> str | None:
     # Some signatures are two letters, with which a title may begin as well.
     if found and (is_binary or found.extension in ("pdf", "rtf", "png", "jpg")):
         is_picture = found.mime.startswith("image/")
-        return "a picture" if is_picture else f"a {found.extension.upper()} file"
+        return _PICTURE if is_picture else f"a {found.extension.upper()} file"
     is_chessbase = name.lower().endswith((".cbh", ".cbv", ".cbg", ".2cbh", ".2cbg"))
     return ("a ChessBase database (export it as PGN)" if is_chessbase else "a binary file") if is_binary else None
 
@@ -107,11 +119,14 @@ def is_plain_text_of_games(head: str) -> bool:
     return any(re.search(pattern, head) for pattern in (_DPXQ_HEAD, _MOVE_LINES))
 
 
-def text_format(stream: Stream, needs_tags: bool) -> str:
+def text_format(stream: Stream, needs_move: bool) -> str:
     """Of a stream in UTF-8. Raises if it holds no games. A README among game files may well begin with "1."."""
     head = stream.peek(HEAD_BYTES).decode(errors="ignore")
-    kind = next((kind for pattern, kind in _TEXT if re.search(pattern, head)), "text without tags or moves")
-    kind = PGN if kind == _UNTAGGED and not needs_tags else kind
+    kind = next((kind for pattern, kind in _TEXT if re.search(pattern, head)), _PROSE)
+    if kind == _PROSE and needs_move and NUMBERED_MOVE.search(head):
+        kind = "text with moves in it"
+    if kind == _UNTAGGED:
+        kind = PGN if not needs_move or NUMBERED_MOVE.search(head) else _PROSE
     if kind not in _GAME_FORMATS:
         raise stream.error or wrong_kind(stream.name, kind)
     return kind

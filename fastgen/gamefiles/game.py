@@ -1,30 +1,31 @@
 """One game, as a thin layer over its part of a batch."""
 
-import math
 from collections.abc import Iterator, Mapping
-from functools import cache, cached_property, lru_cache
+from copy import deepcopy
+from functools import cache, lru_cache
 from itertools import takewhile
 from typing import Any, Self
-
-from numpy.typing import NDArray
 
 from fastgen.board.base import Board
 from fastgen.board.boards import as_board, board_at, board_of
 from fastgen.board.move import Move, move_table
 from fastgen.board.position import Position
 from fastgen.gamefiles.batch import GameBatch, refuse
-from fastgen.gamefiles.escapes import read_comment, read_headers
+from fastgen.gamefiles.escapes import read_headers
+from fastgen.gamefiles.guard import Origin
+from fastgen.gamefiles.movetext import Movetext, Variations
 from fastgen.gamefiles.stream import TOO_DEEP, located
-from fastgen.gamefiles.variations import Movetext, Variation, read_variations
 from fastgen.runtime.pickling import added_attributes, adopt
 from fastgen.spec import pgn
 from fastgen.spec.chess import CHESS
-from fastgen.spec.errors import ArgumentError, FastgenError, GameFileError, check_version, public, quote
+from fastgen.spec.errors import ArgumentError, FastgenError, GameFileError, check_version, printable, public, quote
 from fastgen.spec.games import GAMES
+from fastgen.spec.lazy import cached_property
 
-PICKLE_VERSION = 2  # a game without variations is still stored as version 1
+PICKLE_VERSION = 3
 _DECIDED = {"1-0": "1-0", "0-1": "0-1", **dict.fromkeys(("1/2-1/2", "½-½", "1/2", "0.5-0.5"), "1/2-1/2")}
-_PLAIN_VALUES = "file", "number", "headers", "errors", "comments", "nags", "clocks", "evals", "mates"
+_BY_PLY = "comments", "nags", "clocks", "evals", "mates"
+_PLAIN_VALUES = "file", "number", "headers", "errors", *_BY_PLY
 
 
 @lru_cache(64)
@@ -48,7 +49,7 @@ class Game:
     """One game that was played: its tags, moves, comments and variations.
 
     Get one from `read_games`, or make one from a board to write it. The dicts are by ply: 1 is the first move, and 0
-    comes before it. You may change `headers`, `result`, `moves`, `comments`, `nags` and `variations` before writing.
+    comes before it. You may change its headers, result, moves and any of the dicts before writing it.
 
     Args:
         board: Its moves become the main line.
@@ -58,29 +59,29 @@ class Game:
         game: "chess" or "xiangqi".
         file: The file's name, or `<stream>` for a stream without one. None for a game made from a board.
         number: Its number in the source, from 1. Games that a filter skipped count too. None if made from a board.
-        errors: [What could not be read](../games.md#bad-input).
     """
 
     game: str
     file: str | None
     number: int | None
-    errors: list[GameFileError]
     _root: Position | GameFileError | None  # None: the start position. An error: why there is none.
-    _result: str
+    _result: str = "*"
+    _was_broken: bool = False  # whether it had errors when it was read
     # Copies, so that a game that is kept does not keep its batch. They are unpacked on first use.
-    _header_lines: bytes
-    _source: Movetext | None = None  # None in a game that was made, or unpickled
-    _unpickled: tuple[list[Move], dict[int, list["Game"]]] | None = None  # its moves then, and their variations
+    _header_lines: bytes = b""
+    _source: Movetext | None = None  # only in a main line that was read here
+    _origin: Origin | None = None
+    _branch: int = 0  # a variation's number in `_tree`
+    _unpickled: Mapping[str, Any] = {}  # in place of a source: the values as they were read, and any text
 
     def __init__(self, board: Board, headers: Mapping[str, str] | None = None) -> None:
         if not isinstance(board := as_board(board), Board):
             raise ArgumentError(f"a Game is made from a ChessBoard or a XiangqiBoard, not {quote(board)}")
         if not isinstance(headers, Mapping | None):
             raise ArgumentError(f"headers must be a dict, not {quote(headers)}")
-        self.game, self.file, self.number, self.errors = board.game, None, None, []
+        self.game, self.file, self.number = board.game, None, None
         self._root, self._result = board._position(0), board.result()
         self.moves, self.headers = board.move_stack, dict(headers or {})
-        self.comments, self.nags, self.clocks, self.evals, self.mates = {}, {}, {}, {}, {}
 
     @classmethod
     def _of_batch(cls, batch: GameBatch) -> Iterator[Self]:
@@ -89,8 +90,14 @@ class Game:
             game = cls.__new__(cls)
             if entry.variations:
                 place = entry.start, batch.page.line_at(entry.start, place)
-            game.game, game.file, game.number = batch.spec.name, batch.page.file, number
+            game.game, game.file, game.number, game._origin = (
+                batch.spec.name,
+                batch.page.file,
+                number,
+                batch.page.origin,
+            )
             game.errors = batch.errors(number, entry) if entry.fault or entry.replay_fault or batch.problems else []
+            game._was_broken = bool(game.errors)
             game._result, game._header_lines = pgn.RESULTS[entry.result] or "*", batch.header_lines(entry)
             game._source = Movetext(
                 batch.page.text[entry.start : entry.stop],
@@ -99,6 +106,7 @@ class Game:
                 batch.rows[entry.rows_start : entry.rows_stop].copy(),
                 entry.first_rank,
                 entry.variations > 0,
+                max(entry.tags_stop - entry.start, 0),
                 place[1],
                 batch.page.counts_lines,
                 batch.page.with_variations,
@@ -112,11 +120,6 @@ class Game:
             else:
                 game._root = Position(batch.spec, batch.positions[entry.rows_start : entry.rows_start + 1].copy())
             yield game
-
-    @property
-    def _rows(self) -> NDArray[Any]:
-        assert self._source is not None
-        return self._source.rows
 
     def _start(self) -> Position:
         """The game's usual start stands in for one that cannot be set up."""
@@ -140,31 +143,59 @@ class Game:
         self._result = self.headers["Result"] = result
 
     @cached_property
+    def _line(self) -> Movetext | None:
+        return self._tree.line(self._branch) if self._branch and self._tree else self._source
+
+    def _as_read(self, name: str) -> Any:
+        """A new copy of the moves or of one of the dicts by ply, without the user's changes."""
+        if self._line is None:
+            return list(self._unpickled.get(name, ())) if name == "moves" else deepcopy(self._unpickled.get(name, {}))
+        if name != "moves":
+            return getattr(self._line, name)()
+        table = move_table(GAMES[self.game], isinstance(self._root, Position) and self._root.chess960)
+        return [table[code] for code in self._line.codes().tolist()]
+
+    @cached_property
     def moves(self) -> list[Move]:
         """The main line, up to the first bad move."""
-        return self._moves_of(self._rows["move"][:-1].tolist())
+        return self._as_read("moves")
 
-    def _moves_of(self, codes: list[int]) -> list[Move]:
-        table: Any = move_table(GAMES[self.game], isinstance(self._root, Position) and self._root.chess960)
-        return [table[code] for code in codes]
+    @cached_property
+    def comments(self) -> dict[int, str]:
+        """The comment after each ply. Several after one move are joined by a space."""
+        return self._as_read("comments")
 
-    def _variation_error(self, line: "Game", start: int, stop: int, unread: int) -> GameFileError:
-        assert self._source is not None
-        source, word = self._source, self._source.text[start:stop].decode(errors="replace")
+    @cached_property
+    def nags(self) -> dict[int, list[int]]:
+        """The numeric annotation glyphs of each ply. Signs such as `!?` and `+-` count as their numbers."""
+        return self._as_read("nags")
+
+    @cached_property
+    def clocks(self) -> dict[int, float]:
+        """The seconds that the mover had left after each ply, from `%clk` or `%clkc` in its comment."""
+        return self._as_read("clocks")
+
+    @cached_property
+    def evals(self) -> dict[int, float]:
+        """[The score](../games.md#scores) in each ply's comment, in pawns for White or Red. A mate is infinite."""
+        return self._as_read("evals")
+
+    @cached_property
+    def mates(self) -> dict[int, int]:
+        """For each score that is a mate, the number of moves to it. It is negative if Black mates."""
+        return self._as_read("mates")
+
+    @cached_property
+    def errors(self) -> list[GameFileError]:
+        """[What could not be read](../games.md#bad-input)."""
+        if not (self._was_broken and self._tree and self._line):  # only a variation's are found late
+            return []
+        (word, line), board = self._tree.bad_word(self._branch), self.board()
+        board._push_unchecked(self._line.codes().copy())
         try:
-            refuse(line.final_board()._position(), word, source.first_rank)
+            refuse(board._position(), word, self._line.first_rank)
         except FastgenError as cause:
-            error = located(GameFileError, str(self.file), str(cause), source.line_at(start), self.number, word)
-        vars(error)["_unread"] = f". Not read: {source.text[start:unread].decode(errors='replace')}"  # for the writer
-        return error
-
-    def _variation(self, found: Variation) -> "Game":
-        line = Game.__new__(Game)
-        line.game, line.file, line.number, line._root, line._result = self.game, self.file, self.number, found.root, "*"
-        line.headers, line.moves, line.comments, line.nags = {}, self._moves_of(found.codes), found.comments, found.nags
-        line.clocks, line.evals, line.mates = found.clocks, found.evals, found.mates
-        line.errors = [self._variation_error(line, *found.bad_word)] if found.bad_word else []
-        return line
+            return [located(GameFileError, str(self.file), str(cause), line, self.number, word)]
 
     @cached_property
     def variations(self) -> dict[int, list["Game"]]:
@@ -172,75 +203,67 @@ class Game:
 
         A bad move ends only its own variation, and is among that one's `errors`.
         """
-        return self._read_variations()
+        return {ply: list(lines) for ply, lines in self._read_variations.items()}
 
     def _whole_source(self) -> Movetext | None:
         if self._source and self._source.with_variations:
             self._source = next(Game._of_batch(self._source.with_variations()))._source
         return self._source
 
+    @cached_property
+    def _tree(self) -> Variations | None:
+        source = self._whole_source()
+        return Variations(source, self._start()) if source and source.has_variations and len(source.rows) > 1 else None
+
+    def _variation(self, number: int) -> "Game":
+        assert self._tree is not None
+        line = Game.__new__(Game)
+        line.game, line.file, line.number, line._root = self.game, self.file, self.number, self._tree.root(number)
+        line._tree, line._branch, line._was_broken = self._tree, number, number in self._tree.bad_words
+        return line
+
+    @cached_property
     def _read_variations(self) -> dict[int, list["Game"]]:
-        if self._unpickled:
-            return self._unpickled[1]
-        if not ((source := self._whole_source()) and source.has_variations and len(self._rows) > 1):
-            return {}
-        found = read_variations(source, self._start())
-        return _nested([(each.parent, each.ply, self._variation(each)) for each in found])
+        branches = self._tree.branches(self._branch) if self._tree else {}
+        return {ply: list(map(self._variation, numbers)) for ply, numbers in branches.items()}
 
     def _fitting_variations(self) -> dict[int, list["Game"]]:
-        """A program that changes the moves and knows nothing of variations loses those from the change on."""
-        if "variations" in vars(self):
-            return self.variations
-        if not (read := self._read_variations()):
-            return read
-        before = self._unpickled[0] if self._unpickled else self._moves_of(self._rows["move"][:-1].tolist())
-        pairs = zip(before, self.moves, strict=False)
-        same = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
-        return {ply: lines for ply, lines in read.items() if ply <= min(same + 1, len(self.moves))}
+        """The variations, less those that were read for moves which the user has since changed or taken away."""
+        found: Any = self.variations
+        if not isinstance(found, dict) or not all(
+            isinstance(lines, list | tuple) and all(isinstance(each, Game) for each in lines)
+            for lines in found.values()
+        ):
+            raise ArgumentError(f"variations must be a dict from plies to lists of Games, not {quote(found)}")
+        if not self._read_variations or (before := self._as_read("moves")) == self.moves:
+            return found
+        same = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(before, self.moves, strict=False)))
+        last = min(same + 1, len(self.moves))
+        stale = {(ply, line) for ply, lines in self._read_variations.items() if ply > last for line in lines}
+        return {ply: [line for line in lines if (ply, line) not in stale] for ply, lines in found.items()}
 
-    def _remarks(self, wanted: int) -> Iterator[tuple[int, bytes, int]]:
-        """Ply, text and value."""
-        assert self._source is not None
-        ply, (text, offset, tokens, rows, *_) = 0, self._source
-        for kind, start, stop, value in tokens.tolist():
-            ply += kind == pgn.WORD
-            if kind == wanted and ply < max(len(rows), 1):
-                yield ply, text[start - offset : stop - offset], value
+    def _is_changed(self) -> bool:
+        """Whether the user has changed more than the tags, here or in a variation. Merely looking changes nothing."""
+        lines = [self]
+        for line in lines:
+            own = vars(line)
+            if any(name in own and own[name] != line._as_read(name) for name in ("moves", *_BY_PLY)):
+                return True
+            if "errors" in own and bool(line.errors) != line._was_broken:
+                return True
+            if "variations" in own:
+                if line.variations != line._read_variations:
+                    return True
+                lines += (each for found in line.variations.values() for each in found)
+        return False
 
-    @cached_property
-    def comments(self) -> dict[int, str]:
-        """The comment after each ply. Several after one move are joined by a space."""
-        found: dict[int, list[str]] = {}
-        for ply, token, _ in self._remarks(pgn.COMMENT):
-            if comment := read_comment(token):
-                found.setdefault(ply, []).append(comment)
-        return {ply: " ".join(parts) for ply, parts in found.items()}
-
-    @cached_property
-    def nags(self) -> dict[int, list[int]]:
-        """The numeric annotation glyphs of each ply. Signs such as `!?` and `+-` count as their numbers."""
-        found: dict[int, list[int]] = {}
-        for ply, _, value in self._remarks(pgn.NAG):
-            found.setdefault(ply, []).append(value)
-        return found
-
-    def _numbers(self, name: str) -> dict[int, float]:
-        return {ply: value for ply, value in enumerate(self._rows[name].tolist()) if not math.isnan(value)}
-
-    @cached_property
-    def clocks(self) -> dict[int, float]:
-        """The seconds that the mover had left after each ply, from `%clk` or `%clkc` in its comment."""
-        return self._numbers("clock")
-
-    @cached_property
-    def evals(self) -> dict[int, float]:
-        """[The score](../games.md#scores) in each ply's comment, in pawns for White or Red. A mate is infinite."""
-        return self._numbers("eval")
-
-    @cached_property
-    def mates(self) -> dict[int, int]:
-        """For each score that is a mate, the number of moves to it. It is negative if Black mates."""
-        return {ply: int(self._rows["mate"][ply]) for ply, value in self._numbers("eval").items() if math.isinf(value)}
+    def _text_if_broken(self, with_variations: bool) -> tuple[bytes, bytes] | None:
+        """The text of its tags and that of its moves, if it was not read whole."""
+        if not (source := self._whole_source()):
+            return self._unpickled.get("text")
+        has_bad_variation = with_variations and source.has_variations and (not self._tree or self._tree.bad_words)
+        is_broken = self._was_broken or has_bad_variation
+        return (source.text[: source.tags_size], source.text[source.tags_size :]) if is_broken else None
 
     def board(self) -> Board:
         """A new board with the position before the first move.
@@ -255,23 +278,25 @@ class Game:
     def final_board(self) -> Board:
         """A new board with all of `moves` played. It raises as `board` does."""
         board = self.board()
-        if "moves" in vars(self):  # the list may have been changed
+        if "moves" in vars(self) or self._line is None:  # the list may have been changed
             for move in self.moves:
                 board.push(move)
         else:
-            board._push_unchecked(self._rows["move"][:-1].copy())
+            board._push_unchecked(self._line.codes().copy())
         return board
 
     def __repr__(self) -> str:
         players = self.headers.get("White") or self.headers.get("Red") or "?", self.headers.get("Black") or "?"
         state = f"{len(self.moves)} plies, {self.result}{', with errors' * bool(self.errors)}"
-        return f"<Game {players[0]} - {players[1]}, {state}>"
+        return printable(f"<Game {players[0]} - {players[1]}, {state}>")
 
     def _own_state(self) -> dict[str, Any]:
         line = self._root if isinstance(self._root, GameFileError) else self.final_board()
         values = {name: getattr(self, name) for name in _PLAIN_VALUES}
-        values["attributes"] = added_attributes(self, {*Game.__annotations__, *_PLAIN_VALUES, "moves", "variations"})
-        return {"version": 1, "game": self.game, "line": line, "result": self._result, **values}
+        values["attributes"] = added_attributes(self, {*Game.__annotations__, *vars(Game)})
+        as_read = {name: read for name in _BY_PLY if (read := self._as_read(name)) != values[name]}
+        values |= {"as_read": as_read, "tags": self._header_lines}
+        return {"version": PICKLE_VERSION, "game": self.game, "line": line, "result": self._result, **values}
 
     def __getstate__(self) -> dict[str, Any]:
         """Variations are listed flat, since pickle cannot nest deeply."""
@@ -283,7 +308,8 @@ class Game:
                 lines.append(variation)
                 depths.append(depths[number] + 1)
                 flat.append((number, ply, variation._own_state()))
-        return self._own_state() | ({"version": PICKLE_VERSION, "variations": flat} if flat else {})
+        text = None if self._is_changed() else self._text_if_broken(True)
+        return self._own_state() | {"variations": flat, "text": text}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         check_version("a pickled game", saved["version"], PICKLE_VERSION)
@@ -291,17 +317,12 @@ class Game:
         self._root, self.moves = (line._position(0), line.move_stack) if isinstance(line, Board) else (line, [])
         self.game, self._result = saved["game"], saved["result"]
         vars(self).update({name: saved[name] for name in _PLAIN_VALUES})
+        self._header_lines, self._was_broken = saved.get("tags", b""), bool(self.errors)
+        as_read = deepcopy({name: saved[name] for name in _BY_PLY}) | saved.get("as_read", {})
+        self._unpickled = as_read | {"moves": list(self.moves), "text": saved.get("text")}
         adopt(self, saved.get("attributes", {}))
-        lines = [(parent, ply, Game.__new__(Game)) for parent, ply, _ in saved.get("variations", ())]
-        for (_, _, line), (_, _, state) in zip(lines, saved.get("variations", ()), strict=True):
+        lines = [self]
+        for parent, ply, state in saved.get("variations", ()):
+            lines.append(line := Game.__new__(Game))
             line.__setstate__(state)
-        if lines:
-            self._unpickled = list(self.moves), _nested(lines)
-
-
-def _nested(lines: list[tuple[int, int, Game]]) -> dict[int, list[Game]]:
-    """The main line's variations. Each of the lines comes with its parent, counted from 1, and its ply there."""
-    of_main_line: dict[int, list[Game]] = {}
-    for parent, ply, line in lines:
-        (lines[parent - 1][2].variations if parent else of_main_line).setdefault(ply, []).append(line)
-    return of_main_line
+            lines[parent]._read_variations.setdefault(ply, []).append(line)

@@ -1,19 +1,28 @@
 """The input files. `analyze` opens each twice: to learn its columns, and to read it."""
 
 import os
+import re
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+from fastgen.gamefiles.guard import Origin, identity_of
+from fastgen.gamefiles.sources import GAME_SUFFIXES, POSITION_SUFFIXES, inner_suffix
 from fastgen.runtime.files import checked_path
-from fastgen.spec.errors import ArgumentError, FastgenError, quote
+from fastgen.spec.errors import ArgumentError, FastgenError, MissingInputWarning, warn
 from fastgen.spec.limits import is_iterable
 
 _MOST_IN_MEMORY = 16 << 20
+# What macOS, Windows, Git, Jupyter, Spark and a data set's publisher put beside the user's files.
+_BOOKKEEPING = re.compile(
+    r"\._.*|__MACOSX|Thumbs\.db|desktop\.ini|\.git|\.ipynb_checkpoints"
+    r"|_SUCCESS|(_common)?_metadata|_(committed|started)_\d+|_delta_log"
+    r"|(?i:README|LICENSE)(\.md|\.txt)?"
+)
 
 
 class _Rewindable:
@@ -47,13 +56,8 @@ class Input:
     is_in_folder: bool = False
     pipe: _Rewindable | None = None
 
-    def is_file(self, path: Path) -> bool:
-        """Whether it is read from there, be it through a link or as standard input."""
-        try:
-            own = os.fstat(self.pipe.fileno()) if self.pipe else self.path.stat()  # type: ignore[union-attr]
-            return os.path.samestat(path.stat(), own)
-        except OSError:
-            return False
+    def origin(self) -> Origin:
+        return Origin(identity_of(self.pipe or self.path), self.is_in_folder)
 
     @contextmanager
     def opened(self, *, only_once: bool = False) -> Iterator[Any]:
@@ -73,26 +77,37 @@ def _opened(path: Path) -> IO[bytes]:
         raise FastgenError(f"{path} cannot be read: {error.strerror}") from error
 
 
-def _files_in(folder: Path) -> Iterator[Path]:
+def _files_in(folder: Path, visited: set[Path], is_hidden: bool = False) -> Iterator[Path]:
+    """Links are followed, and each folder is read once. Hidden files are other programs' own, and often copies."""
+    visited.add(folder.resolve())
     for entry in sorted(folder.iterdir()):
-        if not entry.name.startswith((".", "_")):
-            yield from _files_in(entry) if entry.is_dir() and not entry.is_symlink() else [entry] * entry.is_file()
+        hides = is_hidden or entry.name.startswith(".")
+        if _BOOKKEEPING.fullmatch(entry.name):
+            continue
+        if entry.is_dir():
+            yield from () if entry.resolve() in visited else _files_in(entry, visited, hides)
+        elif entry.is_file() and not hides:
+            yield entry
+        elif not hides or inner_suffix(entry.name) in (*GAME_SUFFIXES, *POSITION_SUFFIXES, ".csv", ".parquet", ".zip"):
+            cause = "it is hidden; name it to read it" if hides else "it is a broken link, a pipe or a device"
+            warn(f"{entry} is passed over: {cause}", MissingInputWarning)
 
 
-def inputs_of(sources: Any, outputs: Iterable[Path]) -> list[Input]:
-    """A folder stands for its files at any depth, in the order of their names, less the hidden ones and the outputs."""
+def inputs_of(sources: Any) -> list[Input]:
+    """A folder stands for its files at any depth, in the order of their names."""
     sources = [sources] if isinstance(sources, str | bytes | os.PathLike) or not is_iterable(sources) else list(sources)
     if not sources or sum(isinstance(source, str) and source == "-" for source in sources) > 1:
         raise ArgumentError("give at least one input, and standard input at most once")
-    found, taken = [], {output.resolve() for output in outputs}
+    found = []
     for source in sources:
         path = checked_path("an input", source)
         if source == "-":
             found.append(Input("<stdin>", None, 0, pipe=_Rewindable(sys.stdin.buffer)))
-        elif path.resolve() in taken:
-            raise ArgumentError(f"{quote(str(path))} is both an input and an output")
         elif path.is_dir():
-            files = [file for file in _files_in(path) if not taken & {file.resolve(), *file.resolve().parents}]
+            try:
+                files = list(_files_in(path, set()))
+            except OSError as error:
+                raise FastgenError(f"{error.filename} cannot be read: {error.strerror}") from error
             if not files:
                 raise FastgenError(f"the folder {path} has no files")
             found += [Input(str(file), file.absolute(), file.stat().st_size, is_in_folder=True) for file in files]

@@ -1,10 +1,13 @@
 """`fastgen.read_games`: from a source to batches of arrays, and those to games."""
 
 import codecs
+import io
+import os
 import re
-import warnings
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+import sys
+from collections.abc import Callable, Generator, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,19 +15,21 @@ from numpy.typing import NDArray
 
 from fastgen.gamefiles import ccbridge, dhtmlxq, formats, pasted, wxf, xqf
 from fastgen.gamefiles.batch import Entry, GameBatch, Page
-from fastgen.gamefiles.decoding import SIGNS_OF_XIANGQI, as_utf8, checked_encoding
+from fastgen.gamefiles.decoding import as_utf8, checked_encoding
 from fastgen.gamefiles.escapes import read_headers
 from fastgen.gamefiles.game import Game
+from fastgen.gamefiles.guard import Origin, identity_of
 from fastgen.gamefiles.sources import GAME_SUFFIXES, Member, Source, check_source, inner_suffix, members
 from fastgen.gamefiles.stream import CHUNK_BYTES, HEAD_BYTES, Problem, Stream, located
-from fastgen.gamefiles.translation import Translation
+from fastgen.gamefiles.translation import EmbeddedPgn, Translation
 from fastgen.runtime.entries import ANY_GAME, Part
+from fastgen.runtime.forks import across_forks
 from fastgen.runtime.loader import load
 from fastgen.runtime.parts.gamefiles import REPLAY, SCANNER, replay, scan, scan_cells
 from fastgen.runtime.sharing import in_turns
 from fastgen.spec import pgn
 from fastgen.spec.chess import CHESS
-from fastgen.spec.errors import ArgumentError, CutOffError, GameFileError, quote
+from fastgen.spec.errors import ArgumentError, CutOffError, GameFileError, quote, warn
 from fastgen.spec.games import check_chess960, game_named
 from fastgen.spec.limits import checked_flag
 from fastgen.spec.pgn import Games, Tokens
@@ -36,8 +41,7 @@ _AS_STREAMS = {
     formats.DPXQ: pasted.translate_dpxq,
     formats.MOVE_LINES: pasted.translate_lines,
 }
-_BY_GAME = {
-    formats.XQF: xqf.translate,
+_BY_GAME: dict[str, Callable[[Stream], Iterator[Translation | EmbeddedPgn]]] = {
     formats.DHTMLXQ: dhtmlxq.translate,
     formats.CCBRIDGE: ccbridge.translate,
     formats.CBF: ccbridge.translate_xml,
@@ -78,51 +82,64 @@ class Reader:
     marks: list[Mark] | None = None  # if a list, PGN adds one for each chunk
     later_parts: tuple[Part, ...] = ()  # those that the batches are meant for, to be compiled beside the reader's own
     needs_variations: bool = False  # in each batch's text, where a Game would ask for them later
+    origin: Origin = field(default_factory=Origin)  # of the source that is being read
     _game_code: int = pgn.CHESS  # of the last game, which also goes for one that shows none
     _had_result: bool = False
-    with_strays: set[str] = field(default_factory=set)  # the files that have text outside any game
+    _stray_warnings: set[tuple[str, bool]] = field(default_factory=set)  # one of each kind for a file
     _tokens: Tokens = field(default_factory=lambda: np.empty(pgn.GAME_TOKENS + pgn.MAX_TOKENS, pgn.TOKEN))
 
     def batches(self, source: Source) -> Iterator[GameBatch]:
+        self.origin = Origin(identity_of(sys.stdin if source == "-" else source))
         return self.members(members(source))
 
     def members(self, found: Iterable[Member]) -> Iterator[GameBatch]:
-        refusal, has_read = None, False
+        """An archive's other files, such as a README, are passed over."""
+        refusals, has_read = list[formats.WrongKindError](), False
         for member in found:
+            if refusals or has_read:
+                self.origin.lose("would lose its other files")
             try:
                 yield from self.member(member)
                 has_read = True
-            except formats.WrongKindError as error:  # an archive's other files, such as a README, are passed over
+            except formats.WrongKindError as error:
                 if not may_be_anything(member):
                     raise
-                if "export it" in error.kind or "unpack it" in error.kind:  # it does hold games
-                    warnings.warn(f"{error}; it is passed over", stacklevel=3)
-                refusal = refusal or error
-        if refusal and not has_read:
-            raise refusal
+                refusals.append(error)
+        if refusals and not has_read:
+            raise refusals[0]
+        for refusal in refusals:
+            if refusal.may_hold_games:
+                self.origin.miss(f"{refusal}; it is passed over")
+        self.origin.is_read = True
 
     def member(self, member: Member) -> Iterator[GameBatch]:
         stream, offset, self._had_result = member.stream, 0, False
         if (file_format := formats.binary_format(stream)) is None:
-            stream = Stream(stream.name, as_utf8(stream, "utf-8" if member.is_decoded else self.encoding, self.game))
+            stream = Stream(stream.name, as_utf8(stream, "utf-8" if member.is_decoded else self.encoding, self.origin))
             if stream.peek(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8:
                 offset = len(stream.read(len(codecs.BOM_UTF8)))
             file_format = formats.text_format(stream, may_be_anything(member))
         self._load_for(stream, file_format)
         if file_format == formats.PGN:
             yield from self._pgn(stream, offset, 1)
-        elif file_format in _AS_STREAMS:
+            return
+        self.origin.lose(f"PGN cannot hold all of its {file_format}")
+        if file_format in _AS_STREAMS:
             self._refuse_as_chess(stream.name, file_format)
             yield from self._pgn(Stream(stream.name, _AS_STREAMS[file_format](stream)), None, 1)
-        else:
-            for translation in _BY_GAME[file_format](stream):
+            return
+        is_xqf = file_format == formats.XQF  # its text is found only once it is unscrambled
+        for part in xqf.translate(stream, self.encoding, self.origin) if is_xqf else _BY_GAME[file_format](stream):
+            if isinstance(part, EmbeddedPgn):
+                yield from self._pgn(part.stream, None, part.line)
+            else:
                 self._refuse_as_chess(stream.name, file_format)
-                yield from self._translated(stream.name, translation)
+                yield from self._translated(stream.name, part)
 
     def _load_for(self, stream: Stream, file_format: str) -> None:
         """Only the scanner can tell the game. A guess lets that game's parts be compiled meanwhile."""
         if ANY_GAME not in scan:
-            is_xiangqi = file_format not in _OF_BOTH_GAMES or SIGNS_OF_XIANGQI.search(stream.peek(HEAD_BYTES))
+            is_xiangqi = file_format not in _OF_BOTH_GAMES or formats.SIGNS_OF_XIANGQI.search(stream.peek(HEAD_BYTES))
             game = game_named(self.game) if self.game else XIANGQI if is_xiangqi else CHESS
             load(game, REPLAY, SCANNER, *self.later_parts)
 
@@ -148,7 +165,7 @@ class Reader:
 
         if with_variations and self.needs_variations:
             text, with_variations = with_variations(), None
-        page = Page(file, text + pgn.PADDING, line, False, again if with_variations else None)
+        page = Page(file, self.origin, text + pgn.PADDING, line, False, again if with_variations else None)
         games, headers = self._scan(page, True)
         games["stated_ranks"] = 0
         yield from self._replay(page, games, headers, translation.problem)
@@ -160,7 +177,7 @@ class Reader:
 
     def cells(self, file: str, text: bytes, bounds: NDArray[np.int64]) -> Iterator[GameBatch]:
         """A game from each cell of a table, as `scan_cells` wants them."""
-        page = Page(file, text + pgn.PADDING, None, counts_lines=False)
+        page = Page(file, self.origin, text + pgn.PADDING, None, counts_lines=False)
         while len(bounds) > 1:
             games, headers = np.zeros(len(bounds) - 1, pgn.GAME), np.empty(len(page.text), np.uint8)
             found = scan_cells[ANY_GAME](np.frombuffer(page.text, np.uint8), bounds, games, self._tokens, headers)
@@ -173,7 +190,7 @@ class Reader:
         while rest or not is_final:
             data = stream.read(wanted) if stream.peek(wanted) else b""
             is_final |= len(data) < wanted
-            page = Page(stream.name, b"".join((rest, data, pgn.PADDING)), line, counts_lines=True)
+            page = Page(stream.name, self.origin, b"".join((rest, data, pgn.PADDING)), line, counts_lines=True)
             games, headers = self._scan(page, is_final)
             size, used = len(page.text) - len(pgn.PADDING), int(games["stop"][-1]) if len(games) else 0
             problem = None
@@ -209,18 +226,21 @@ class Reader:
         codes = np.concatenate(([self._game_code], games["game"]))
         return codes[np.maximum.accumulate(np.arange(len(codes)) * (codes != pgn.UNDECIDED))]
 
-    def _warn_of_strays(self, page: Page, games: Games, codes_before: NDArray[Any]) -> None:
-        """Xiangqi files often end their games with an advertisement, which has no moves in it."""
+    def _note_strays(self, page: Page, games: Games, codes_before: NDArray[Any]) -> None:
+        """Text outside any game is mostly a title, or in xiangqi an advertisement. With moves, it is a lost game."""
+        for at in games["aside_at"][games["aside_at"] != pgn.NOWHERE][: self.origin.lost_comment is None].tolist():
+            self.origin.lost_comment = f"no game keeps the remark on line {page.line_at(at)}"
         for index in (games["stray_at"] != pgn.NOWHERE).nonzero()[0].tolist():
             at, start, stop = (int(games[name][index]) for name in ("stray_at", "start", "stop"))
             stray = page.text[at : stop if start == pgn.NOWHERE else start].decode(errors="ignore")
-            if page.file in self.with_strays or codes_before[index] == pgn.XIANGQI and not _XIANGQI_MOVE.search(stray):
-                continue
-            self.with_strays.add(page.file)
-            message = (
-                f"{page.file}, line {page.line_at(at)}: text outside any game is ignored: {quote(page.excerpt(at))}"
-            )
-            warnings.warn(message, stacklevel=6)
+            is_xiangqi = codes_before[index] == pgn.XIANGQI
+            has_moves = bool(formats.NUMBERED_MOVE.search(stray) or is_xiangqi and _XIANGQI_MOVE.search(stray))
+            self.origin.lose("it has text outside any game")
+            if (page.file, has_moves) not in self._stray_warnings and (has_moves or not is_xiangqi):
+                self._stray_warnings.add((page.file, has_moves))
+                place = f"{page.file}, line {page.line_at(at)}"
+                report = self.origin.miss if has_moves else warn
+                report(f"{place}: text outside any game is ignored: {quote(page.excerpt(at))}")
 
     def _replay(self, page: Page, games: Games, headers: NDArray[Any], problem: Problem | None) -> Iterator[GameBatch]:
         """`problem` belongs to the last game."""
@@ -228,7 +248,7 @@ class Reader:
             return
         last: Any = Entry._make(games[-1].tolist())
         codes = self._game_codes(games)
-        self._warn_of_strays(page, games, codes[:-1])
+        self._note_strays(page, games, codes[:-1])
         is_refused = last.fault >= pgn.TOO_LARGE
         count = len(games) - (is_refused or last.start == pgn.NOWHERE)
         chosen, first_number = np.arange(count), self.count + 1
@@ -279,10 +299,9 @@ def read_games(
         source: A path, an open file, or "-" for standard input. Its content tells the format, not its name.
         game: "chess" or "xiangqi". By default each game's tags decide, else the look of its moves, else the game
             before it.
-        chess960: Read every chess game as Chess960. A game needs this only if it has no `Variant` tag, no file
-            letters in its FEN, and no Chess960 start position.
+        chess960: Read every chess game as Chess960. Its `Variant` tag or its castling rights nearly always tell.
         where: A function of a game's headers. If it returns false, the game is skipped and its moves are not played.
-        encoding: Such as "cp1251". UTF-8, UTF-16, UTF-32, Latin-1, GBK and Big5 are recognised without it.
+        encoding: Such as "cp1250". [The usual ones](../games.md#text-encodings) are recognised without it.
 
     Raises:
         CutOffError: A compressed file ends too early. Its whole games come first.
@@ -290,4 +309,12 @@ def read_games(
     """
     check_source(source)
     reader = checked_reader(game, chess960, where, encoding)
-    return in_turns(each for batch in reader.batches(source) for each in Game._of_batch(batch))
+    is_path = isinstance(source, str | os.PathLike) and source != "-"
+    name = os.fsdecode(source) if is_path else "the open file"  # type: ignore[arg-type]
+
+    def games() -> Generator[Game]:
+        return (each for batch in replace(reader).batches(source) for each in Game._of_batch(batch))
+
+    if isinstance(source, io.BytesIO | io.StringIO):  # a fork copies it
+        return in_turns(games())
+    return in_turns(across_forks(games, None if is_path and Path(name).is_file() else name))

@@ -29,6 +29,9 @@ else:
 DAMAGE = OSError, zlib.error, lzma.LZMAError, zstd.ZstdError
 _PACKED_BYTES = 1 << 15  # read at once; what lies behind the end of a part is copied
 GAME_SUFFIXES = ".pgn", ".wxf", ".xqf", ".ubb", ".cbr", ".cbl", ".cbf"
+POSITION_SUFFIXES = ".fen", ".epd"
+TABLE_SUFFIXES = ".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".arrow", ".arrows", ".feather"
+INPUT_SUFFIXES = *GAME_SUFFIXES, *POSITION_SUFFIXES, *TABLE_SUFFIXES
 
 
 def inner_suffix(name: str) -> str:
@@ -230,7 +233,7 @@ def _bytes_behind(file: Any) -> Any:
 def _encoded(name: str, file: IO[str]) -> Iterator[bytes]:
     read = file.readline if isinstance(file, io.TextIOWrapper) else file.read  # its `read` drops all on an error
     try:
-        yield from _unpacked(name, _chunks(lambda size: read(size).encode(errors="replace")))
+        yield from _unpacked(name, _chunks(lambda size: read(size).encode()))
     except UnicodeError as error:
         raise located(GameFileError, name, f"{error}; open the file in binary mode, or pass its path") from error
 

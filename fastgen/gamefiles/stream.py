@@ -1,5 +1,6 @@
 """Bytes with a name, a look ahead, and errors that wait until all that came before them has been read."""
 
+import codecs
 import io
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
@@ -67,10 +68,10 @@ class Stream(io.RawIOBase):
 
     def lines(self) -> Iterator[str]:
         """Of UTF-8, with their ends. A line past the limit comes in parts, and the scanner then refuses its game."""
-        rest = b""
+        rest, decoder = b"", codecs.getincrementaldecoder("utf-8")()
         for chunk in self.chunks():
             *lines, rest = (rest + chunk).splitlines(keepends=True)
             if len(rest) > MAX_GAME_BYTES or rest.endswith(b"\n"):
                 lines, rest = [*lines, rest], b""
-            yield from (line.decode(errors="replace") for line in lines)
-        yield rest.decode(errors="replace")
+            yield from map(decoder.decode, lines)
+        yield decoder.decode(rest)

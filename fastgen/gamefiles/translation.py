@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fastgen.board.editing import placement
 from fastgen.gamefiles.escapes import comment_text, tags_text
-from fastgen.gamefiles.stream import Problem
+from fastgen.gamefiles.stream import Problem, Stream
 from fastgen.spec.xiangqi import FILES, RANKS, XIANGQI, Point
 
 # The order in which XQF and DhtmlXQ list the pieces.
@@ -26,6 +26,13 @@ class Translation(NamedTuple):
     line: int | None = None
     problem: Problem | None = None
     with_variations: Callable[[], bytes] | None = None  # if `pgn` leaves them out, to save time
+
+
+class EmbeddedPgn(NamedTuple):
+    """PGN that stands between the games of another format."""
+
+    stream: Stream
+    line: int
 
 
 @dataclass(slots=True)

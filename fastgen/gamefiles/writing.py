@@ -6,36 +6,29 @@ import sys
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any, cast
 
 from fastgen.board.base import Board
 from fastgen.board.origins import is_board_like
 from fastgen.gamefiles.game import Game
+from fastgen.gamefiles.guard import Origin, Output, guarded
 from fastgen.gamefiles.pgn_text import pgn_text, styles_for
-from fastgen.gamefiles.sources import COMPRESSIONS, GAME_SUFFIXES, Source, compressing
-from fastgen.runtime.files import checked_path, replacing
-from fastgen.spec.errors import ArgumentError, FastgenError, quote
+from fastgen.gamefiles.sources import COMPRESSIONS, INPUT_SUFFIXES, Source, compressing, inner_suffix
+from fastgen.runtime.files import checked_path
+from fastgen.spec.errors import ArgumentError, CutOffError, FastgenError, MissingInputWarning, quote, warn
 from fastgen.spec.limits import is_iterable
 
+_NOT_PGN = {*INPUT_SUFFIXES, ".bin", ".html", ".svg", ".xlsx", ".7z", ".rar", ".tar"} - {".pgn"}
 
-@contextmanager
-def writer(target: Source) -> Iterator[Callable[[bytes], object]]:
+
+def _checked_target(target: Source) -> Any:
+    """A Path, or an open file."""
     if isinstance(target, str | os.PathLike) and target != "-":
         path = checked_path("the target", target)
-        suffix = path.suffix.lower()
-        if suffix in GAME_SUFFIXES and suffix != ".pgn":
-            raise ArgumentError(f"fastgen writes PGN only, so it does not write {quote(path.name)}")
-        with ExitStack() as cleanup:
-            file = cleanup.enter_context(replacing(path))
-            if suffix in COMPRESSIONS:
-                file = cleanup.enter_context(compressing(file, suffix))
-            elif suffix == ".zip":
-                archive = cleanup.enter_context(zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED))
-                file = cleanup.enter_context(
-                    archive.open(f"{path.stem.removesuffix('.pgn')}.pgn", "w", force_zip64=True)
-                )
-            yield file.write
-        return
+        if inner_suffix(path.name.lower().removesuffix(".zip")) in _NOT_PGN:
+            raise ArgumentError(f"games are written as PGN only, so not to {quote(path.name)}; `analyze` makes tables")
+        return path
     stream: Any = sys.stdout if isinstance(target, str) else target
     if (
         not hasattr(stream, "write")
@@ -44,8 +37,24 @@ def writer(target: Source) -> Iterator[Callable[[bytes], object]]:
         and not stream.writable()
     ):
         raise ArgumentError(f"the target must be a path, '-' or a file that is open for writing, not {quote(target)}")
-    is_text = isinstance(stream, io.TextIOBase) or hasattr(stream, "encoding")
-    yield (lambda data: stream.write(data.decode())) if is_text else stream.write
+    return stream
+
+
+@contextmanager
+def writer(
+    target: Source, origins: Iterable[Origin], has_comments: bool
+) -> Iterator[tuple[Output, Callable[[bytes], object]]]:
+    """The guarded output, and a function that writes UTF-8 to it, compressed as its name says."""
+    place = _checked_target(target)
+    with guarded(place, origins, can_replace_input=True, has_comments=has_comments) as output, ExitStack() as cleanup:
+        file, suffix = output.file, place.suffix.lower() if isinstance(place, Path) else ""
+        if suffix in COMPRESSIONS:
+            file = cleanup.enter_context(compressing(file, suffix))
+        elif suffix == ".zip":
+            archive = cleanup.enter_context(zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED))
+            file = cleanup.enter_context(archive.open(f"{place.stem.removesuffix('.pgn')}.pgn", "w", force_zip64=True))
+        is_text = isinstance(place, io.TextIOBase) or hasattr(place, "encoding")
+        yield output, (lambda data: file.write(data.decode())) if is_text else file.write
 
 
 def write_games(
@@ -58,6 +67,8 @@ def write_games(
 ) -> int:
     """Write games, or the moves of boards, as PGN in UTF-8. Returns their number.
 
+    A game that could not be read whole is copied as its text stood.
+
     >>> import io
     >>> text = io.StringIO()
     >>> fastgen.write_games(text, [fastgen.ChessBoard("startpos moves e2e4")]), text.getvalue().split()[-3:]
@@ -65,7 +76,7 @@ def write_games(
 
     Args:
         target: A path, an open file, or "-" for standard output. A path is compressed if it ends in .zst, .gz, .bz2,
-            .xz or .zip. It is replaced only when all is written, so it may be the file being read.
+            .xz or .zip. It [may be the file being read](../games.md#replacing-a-file).
         games: They are taken one at a time, so this may be `read_games` of a file of any size.
         notation: "san", "lan" or "uci" for chess; "iccs", "wxf" or "chinese" for xiangqi. If it does not fit a game,
             chess is written in SAN and xiangqi in ICCS.
@@ -73,7 +84,8 @@ def write_games(
         variations: If false, only the main lines are written.
 
     Raises:
-        FastgenError: The target cannot be written, or a game that you changed has an illegal move.
+        FastgenError: The target cannot be written, or writing it would lose data. Or a game that you changed has an
+            illegal move, or `errors`.
     """
     styles = styles_for(notation, comments, variations)
     if isinstance(games, Game) or is_board_like(games):
@@ -81,13 +93,18 @@ def write_games(
     if isinstance(games, str | bytes) or not is_iterable(games):
         raise ArgumentError(f"games must be Games or boards, not {quote(games)}; the target comes first")
     count = 0
-    with writer(target) as write:
+    with writer(target, (), comments) as (output, write):
         for count, game in enumerate(games, start=1):
             try:
                 whole = game if isinstance(game, Game) else Game(game)
                 text = pgn_text(whole, styles[whole.game])
             except FastgenError as error:
                 raise type(error)(f"game {count}: {error}") from error
+            if whole._origin:
+                output.take_from(whole._origin)
+            for cut in (error for error in whole.errors if isinstance(error, CutOffError)):
+                warn(str(cut), MissingInputWarning)
+            output.is_empty = False
             try:
                 write(text)
             except UnicodeEncodeError as error:

@@ -1,11 +1,14 @@
 """XQF, the binary format of XQStudio: a header, then a tree of moves, depth first. Versions past 10 are scrambled."""
 
+import codecs
 from collections.abc import Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
+from fastgen.gamefiles.decoding import CHINESE, encoding_of
+from fastgen.gamefiles.guard import Origin
 from fastgen.gamefiles.stream import TOO_LARGE, Stream, cut_off, located
 from fastgen.gamefiles.translation import PIECES, Translation, TreeBuilder, fen_of, move_word, pgn_of
 from fastgen.spec.errors import CutOffError, GameFileError
@@ -62,8 +65,9 @@ def _keys(header: bytes) -> _Keys:
     return _Keys(piece, origin, target, (256 * seeds[0] + seeds[1]) % 32000 + 767, stream)
 
 
-def _text(data: bytes) -> str:
-    return data.decode("gb18030", "replace").replace("\0", "").strip()
+def _text(data: bytes, encoding: str) -> str:
+    """A field of fixed size may end in half a character, which is left out."""
+    return codecs.getincrementaldecoder(encoding)().decode(data.replace(b"\0", b"")).strip()
 
 
 def _points(header: bytes, keys: _Keys) -> list[Point | None]:
@@ -105,15 +109,28 @@ def _word(origin: int, target: int) -> str:
     return move_word(divmod(origin, RANKS), divmod(target, RANKS), f"{origin:02}to{target:02}")
 
 
-def _pgn(headers: dict[str, str | None], nodes: list[_Node]) -> bytes:
+def _pgn(headers: dict[str, str | None], nodes: list[_Node], comments: list[str]) -> bytes:
     tree = TreeBuilder()
-    tree.main.comments[0] = _text(nodes[0].comment) if nodes else ""  # the root has no move
-    for origin, target, has_next, has_alternative, comment in nodes[1:]:
-        tree.add(_word(origin, target), _text(comment) if comment else "", has_next, has_alternative)
+    tree.main.comments[0] = comments[0] if nodes else ""  # the root has no move
+    for (origin, target, has_next, has_alternative, _), comment in zip(nodes[1:], comments[1:], strict=False):
+        tree.add(_word(origin, target), comment, has_next, has_alternative)
     return pgn_of(headers, tree.main)
 
 
-def translate(stream: Stream) -> Iterator[Translation]:
+def _texts(name: str, fields: list[bytes], encoding: str | None, origin: Origin) -> list[str]:
+    """XQStudio writes in the encoding of the user's Windows, which nearly always is GBK or Big5."""
+    if encoding is None:
+        encoding = "cp950" if encoding_of(b" ".join(fields)) == "cp950" else CHINESE
+        if encoding != CHINESE:
+            origin.guess(name, encoding)
+    try:
+        return [_text(field, encoding) if field else "" for field in fields]
+    except UnicodeError:
+        cause = f"its text is not {encoding}: name the right encoding with --encoding (in Python, encoding=)"
+        raise located(GameFileError, name, cause) from None
+
+
+def translate(stream: Stream, encoding: str | None, origin: Origin) -> Iterator[Translation]:
     data = stream.read(MAX_GAME_BYTES + 1)
     if len(data) > MAX_GAME_BYTES:
         raise located(GameFileError, stream.name, TOO_LARGE)
@@ -126,9 +143,11 @@ def translate(stream: Stream) -> Iterator[Translation]:
         nodes.extend(_nodes(data, keys))
     except EOFError:
         problem = CutOffError, "the file is cut off or damaged inside its tree of moves"
-    texts = {name: _text(data[at + 1 : at + 1 + min(data[at], room - 1)]) for name, (at, room) in _TEXTS.items()}
+    fields = [data[at + 1 : at + 1 + min(data[at], room - 1)] for at, room in _TEXTS.values()]
+    texts = _texts(stream.name, fields + [node.comment for node in nodes], encoding, origin)
     fen = fen_of(_points(data, keys), divmod(nodes[1].origin, RANKS) if nodes[1:] else None, data[_TURN] == 1)
-    headers = {**texts, "Result": _RESULTS.get(data[_RESULT]), "FEN": fen}
+    headers = dict(zip(_TEXTS, texts, strict=False)) | {"Result": _RESULTS.get(data[_RESULT]), "FEN": fen}
     end = next((index + 1 for index, node in enumerate(nodes) if not node.has_next), len(nodes))
-    yield Translation(_pgn(headers, nodes[:end]), None, problem, partial(_pgn, headers, nodes) if nodes[end:] else None)
+    whole = partial(_pgn, headers, nodes, comments := texts[len(fields) :])
+    yield Translation(_pgn(headers, nodes[:end], comments), None, problem, whole if nodes[end:] else None)
     stream.read()  # any error of the archive around it

@@ -24,14 +24,11 @@ def position_faults(position: Record) -> tuple[int, int]:
 
 @by_game("fen")
 def read_fen_unkeyed(position: Record, text: Text, chess960: bool) -> tuple[int, int]:
-    """Fill the record, less its key. Returns the faults, and where the first lies; use the record only without any.
-
-    Without a fault, the second number is that of the castling rights whose king or rook is not in place.
-    """
+    """Fill the record, less its key. Returns the faults, and where the first lies; use the record only without any."""
 
 
 @by_game("fen")
-def starts_chess960(position: Record, dropped_rights: int) -> bool:
+def starts_chess960(position: Record) -> bool:
     """Whether the FEN just read is a Chess960 array with castling rights, and not the usual one."""
 
 

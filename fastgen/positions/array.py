@@ -156,13 +156,12 @@ class PackedArray:
         write_file(checked_path("path", path), self._game, self._raw)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], *, mmap: bool = True) -> Self:
+    def load(cls, path: str | os.PathLike[str], *, mmap: bool = False) -> Self:
         """Open a file that `save` wrote. Its rows are checked when they are first used.
 
-        With `mmap`, a file of 1 MiB or more (on Windows, 1 GiB) is mapped into memory, so that only the rows in use are
-        read. You may still delete it, or `save` over it. If another program cuts it short or overwrites it, the next
-        call raises an error. But a change during a call, or under an array from `numpy.asarray`, can end the process.
-        So pass `mmap=False` for a file that another program may write to.
+        With `mmap=True`, a file of 1 MiB or more (on Windows, 1 GiB) is mapped into memory, so that only the rows in
+        use are read. You may still delete it, or `save` over it. But no program may write into it meanwhile: between
+        calls that raises an error, and during one it can end the process.
 
         Raises:
             FastgenError: The file is missing, damaged, of another kind, or from a newer release.

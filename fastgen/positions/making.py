@@ -21,7 +21,6 @@ from fastgen.spec.game import GameSpec
 from fastgen.spec.games import GAMES, game_named, game_of_fen
 from fastgen.spec.limits import is_iterable
 from fastgen.spec.positions import BAD_GAME, STATUS_TEXTS, Rows, row_dtype
-from fastgen.spec.warnings import DroppedRights
 
 _TELLING_ROWS = 101
 _LONGEST_STARTPOS = 16  # with any spaces; no FEN is as short
@@ -45,26 +44,25 @@ def game_of_column(column: Any) -> GameSpec:
     return CHESS
 
 
-def rows_of_fens(column: Any, game: GameSpec, chess960: bool, threads: int | None) -> tuple[Rows, DroppedRights]:
-    rows, dropped = np.empty(len(column), row_dtype(game)), DroppedRights()
+def rows_of_fens(column: Any, game: GameSpec, chess960: bool, threads: int | None) -> Rows:
+    rows = np.empty(len(column), row_dtype(game))
 
-    def read(texts: Texts, part: Rows, block: slice) -> DroppedRights:
+    def read(texts: Texts, part: Rows, block: slice) -> None:
         offsets, is_missing = texts.offsets[block.start :], texts.is_missing[block]
-        found = DroppedRights(*read_fens[game](texts.data, offsets, is_missing, chess960, part[block]))
+        read_fens[game](texts.data, offsets, is_missing, chess960, part[block])
         bad = part[block]["status"].astype(bool).nonzero()[0]
         for row in bad[offsets[bad + 1] - offsets[bad] <= _LONGEST_STARTPOS].tolist():
             if texts.data[offsets[row] : offsets[row + 1]].tobytes().strip() == b"startpos":
                 part[block.start + row] = _start_row(game, chess960)
-        return found
 
     for start, texts in chunks_of(column):
-        dropped = sum(in_blocks(partial(read, texts, rows[start:]), len(texts.is_missing), threads), dropped)
-    return rows, dropped
+        in_blocks(partial(read, texts, rows[start:]), len(texts.is_missing), threads)
+    return rows
 
 
 @cache
 def _start_row(game: GameSpec, chess960: bool) -> Any:
-    return rows_of_fens(text_column("fens", [game.start_fen]), game, chess960, 1)[0][0]
+    return rows_of_fens(text_column("fens", [game.start_fen]), game, chess960, 1)[0]
 
 
 def fen_error(column: Any, rows: Rows, row: int, game: GameSpec, chess960: bool) -> FastgenError:

@@ -32,7 +32,6 @@ from fastgen.spec.limits import checked_depth, checked_device, checked_flag, che
 from fastgen.spec.pieces import PIECE_VALUES, Side
 from fastgen.spec.positions import ROWS_AT_ONCE, VALID, row_dtype
 from fastgen.spec.records import BLACK_PIECE, MAX_FEN_BYTES, PIECE_CODES
-from fastgen.spec.warnings import DroppedRights
 
 Threads: TypeAlias = int | None
 AnySide: TypeAlias = Side | int | None
@@ -79,7 +78,7 @@ class Positions(PackedArray):
             fens: A list, or a NumPy, Arrow, pandas or Polars column. Arrow's `string` and `large_string` are read
                 without a copy.
             game: "chess" or "xiangqi". By default, the game that most of the first FENs have.
-            chess960: Read `KQkq` as Chess960 rights.
+            chess960: As for `perft`.
             errors: "raise" at the first bad row, or "flag" it as not `valid`.
 
         Raises:
@@ -94,10 +93,9 @@ class Positions(PackedArray):
         column = text_column("fens", fens)
         chosen = making.game_of_column(column) if game is None else game_named(game)
         check_chess960(chosen, chess960)
-        rows, dropped = making.rows_of_fens(column, chosen, chess960, threads)
+        rows = making.rows_of_fens(column, chosen, chess960, threads)
         if not flags and rows["status"].any():
             raise making.fen_error(column, rows, int(rows["status"].astype(bool).argmax()), chosen, chess960)
-        dropped.warn(chess960)
         return cls._of(chosen, rows)
 
     @classmethod
@@ -135,11 +133,7 @@ class Positions(PackedArray):
         reader = replace(checked_reader(game, chess960, where, encoding), later_parts=(compiled.ROWS,))
         flags, batches = making.flags_errors(errors), reader.batches(source)
         empty = game_named(game) if game else CHESS
-        parts, dropped = [], DroppedRights()
-        for batch in batches:
-            parts.append(cls._of(batch.spec, making.rows_of_batch(batch, flags)))
-            dropped += batch.dropped_rights()
-        dropped.warn(reader.chess960)
+        parts = [cls._of(batch.spec, making.rows_of_batch(batch, flags)) for batch in batches]
         return cls.concatenate([cls._of(empty, np.empty(0, row_dtype(empty))), *parts])
 
     def _numbers(self, question: int, dtype: Any, threads: Threads, side: AnySide = None) -> NDArray[Any]:

@@ -1,4 +1,4 @@
-"""Telling the user why nothing happens for some seconds."""
+"""Telling the user what is no fault, such as why nothing happens for some seconds."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -18,10 +18,16 @@ def on_notice(listener: Callable[[str], None]) -> Iterator[None]:
         _listeners.remove(listener)
 
 
+def tell_listener(message: str) -> bool:
+    """For a notice that only a command prints. Returns whether there was a listener."""
+    for listener in (listeners := _listeners[-1:]):
+        listener(message)
+    return bool(listeners)
+
+
 def give_notice(message: str) -> None:
     """Without a listener, only to a person: on a terminal or in a notebook. A program's log is left alone."""
-    if listeners := _listeners[-1:]:
-        listeners[0](message)
+    if tell_listener(message):
         return
     with suppress(AttributeError, OSError, ValueError):  # standard error may be missing or closed
         if any(name in sys.modules for name in _NOTEBOOKS) or sys.stderr.isatty():

@@ -45,11 +45,12 @@ def this_host() -> Host:
 
 def native_target() -> Target:
     """All that this CPU offers, unless numba's variables ask for less."""
-    host, cpu = this_host().features, os.environ.get("NUMBA_CPU_NAME") or this_host().cpu
+    host, named = this_host().features, os.environ.get("NUMBA_CPU_NAME")
+    cpu = named or this_host().cpu  # LLVM calls a CPU that it does not know "generic", but still sees its features
     if not _number("NUMBA_ENABLE_AVX", 1):
         host = {name: has and not name.startswith("avx") for name, has in host.items()}
     everything = ",".join(f"+{name}" for name, has in sorted(host.items()) if has)
-    wanted = os.environ.get("NUMBA_CPU_FEATURES", "" if cpu == "generic" else everything)
+    wanted = os.environ.get("NUMBA_CPU_FEATURES", "" if named == "generic" else everything)
     # A CPU's name implies features too, so those that this CPU lacks are switched off by name.
     features = ",".join(filter(None, [wanted, *(f"-{name}" for name, has in sorted(host.items()) if not has)]))
     target = Target(cpu, features, chosen_lanes(), bool(_number("NUMBA_BOUNDSCHECK", 0)), _number("NUMBA_OPT", 3))

@@ -80,7 +80,7 @@ class Workers:
         self._free, self._stop, self._lock = size, stop, threading.Lock()
         self._waiting: deque[tuple[Future[Any], Callable[..., Any], tuple[Any, ...]]] = deque()
         self._running: set[Future[Any]] = set()
-        self.is_left = False
+        self.is_left, self._process = False, os.getpid()
 
     def submit(self, function: Callable[..., Result], *arguments: Any) -> Future[Result]:
         future = Future[Result]()
@@ -115,6 +115,8 @@ class Workers:
         return self
 
     def __exit__(self, *_: object) -> None:
+        if os.getpid() != self._process:  # a forked child has none of the threads, and would wait for ever
+            return
         with self._lock:
             self.is_left = True
             self._waiting.clear()

@@ -1,5 +1,7 @@
 """The errors that bad input raises, and how messages quote it."""
 
+import re
+import warnings
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
@@ -13,6 +15,12 @@ def public(cls: _Class) -> _Class:
 
 
 LONGEST_QUOTE = 120
+_CONTROLS = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
+
+
+def printable(text: str) -> str:
+    """With its control characters spelt out, so that a file's name or a tag cannot command a terminal."""
+    return _CONTROLS.sub(lambda control: f"\\x{ord(control[0]):02x}", text)
 
 
 @public
@@ -21,6 +29,9 @@ class FastgenError(ValueError):
 
     A traceback may name an internal subclass, such as `EngineError`. Catch this class or another that is listed here.
     """
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
 
 
 @public
@@ -86,6 +97,14 @@ class CutOffError(GameFileError):
     """A game file ends too early, as after a broken download. It is a `GameFileError`."""
 
 
+@public
+class MissingInputWarning(UserWarning):
+    """A result lacks input that no filter asked to leave out, such as a skipped file or the end of a download.
+
+    A command then exits with status 3. To stop there, call `warnings.simplefilter("error", MissingInputWarning)`.
+    """
+
+
 class SuiteError(FastgenError):
     """A perft suite cannot be read."""
 
@@ -104,6 +123,11 @@ def quote(value: object) -> str:
         return "a huge number"  # Python refuses to print the longest ints
     text = repr(value)
     return text if len(text) <= LONGEST_QUOTE else f"{text[:LONGEST_QUOTE]}..."
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """For a message about the user's data, where the line of code that reads it does not matter."""
+    warnings.warn(printable(message), category, stacklevel=2)
 
 
 def check_version(what: str, version: object, newest: int) -> None:

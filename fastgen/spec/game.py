@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from fastgen.spec.lazy import cached_property
 from fastgen.spec.pieces import Piece, PieceType, Side
 from fastgen.spec.records import BLACK_PIECE, MAX_MOVES
 

@@ -22,7 +22,6 @@ TOKEN = np.dtype([(name, np.int32) for name in ("kind", "start", "stop", "value"
 NO_RESULT = 0
 RESULTS = None, "1-0", "0-1", "1/2-1/2", "*"
 UNFINISHED = RESULTS.index("*")
-BOTH_LOST = 2  # in place of True, for a Result tag of 0-0
 UNDECIDED, CHESS, XIANGQI = range(3)
 STANDARD, CHESS960, OTHER_VARIANT = range(3)
 
@@ -42,6 +41,8 @@ GAME = np.dtype(
             "start",  # NOWHERE if no game was left
             "stop",
             "stray_at",  # text before it that belongs to no game, or NOWHERE
+            "aside_at",  # a remark that no Game keeps, such as a comment between games; or NOWHERE
+            "tags_stop",  # 0 if it has no tags
             "fault_at",
             "fen_at",  # its tag
             "variant_at",
@@ -55,6 +56,7 @@ GAME = np.dtype(
             "words",
             "result",
             "has_result_tag",  # other than *
+            "short_result",  # a Result tag of three bytes, packed: a forfeit such as +/- ends the moves too
             "game",
             "variant",
             "fault",
@@ -66,7 +68,6 @@ GAME = np.dtype(
             "replay_fault",
             "bad_token",
             "first_rank",
-            "dropped_rights",  # of its FEN
         )
     ]
 )

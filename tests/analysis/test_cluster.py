@@ -96,10 +96,12 @@ def test_the_rows_equal_a_local_runs_though_a_worker_is_killed(tmp_path, monkeyp
 
 def test_what_a_cluster_cannot_do(tmp_path, monkeypatch):
     (source := tmp_path / "a.csv").write_text(CSV, "utf-8")
+    (tmp_path / "other" / "mine").mkdir(parents=True)
     monkeypatch.setitem(sys.modules, "distributed", None)
     for inputs, output, cause in [
         (source, tmp_path / "b.csv", "folder of Parquet"),
-        (source, tmp_path.parent, "something else"),
+        (source, tmp_path.parent, "holds one of the inputs"),
+        (source, tmp_path / "other", "something else"),
         ("-", None, "must be files"),
         (source, None, "extra `cluster`"),
     ]:

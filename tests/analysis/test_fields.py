@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from fastgen import Positions, XiangqiBoard
+from fastgen import FastgenError, Positions, XiangqiBoard
 from fastgen.analysis.lines import blocks
 from fastgen.gamefiles.stream import Stream
 from tests.analysis.test_inputs import parquet
@@ -95,9 +95,9 @@ def test_cells_that_are_no_fields(tmp_path):
     ("content", "words"),
     [(f"board,winner\n{BOARD},b\n", "no side to move"), (f"fen,can_castle_short\n{BOARD} w,1\n", "can_castle_short")],
 )
-def test_columns_that_may_be_fields_give_a_warning(tmp_path, content, words):
-    with pytest.warns(UserWarning, match=words):
-        assert analyzed(tmp_path, {"a": content})["fen"][0].as_py() == f"{BOARD} w - - 0 1"
+def test_columns_that_may_be_fields_are_refused(tmp_path, content, words):
+    with pytest.raises(FastgenError, match=words):
+        analyzed(tmp_path, {"a": content})
 
 
 @pytest.mark.parametrize(
@@ -120,12 +120,9 @@ def test_games_in_a_column_named_moves(tmp_path):
     assert len(analyzed(tmp_path, {"a.csv": f"board,moves\n{START},d4 Nf6\n"})) == 1
 
 
-def test_dropped_rights_are_counted_once(tmp_path):
-    with pytest.warns(UserWarning, match="160,000 castling rights of 40,000 positions.*--chess960") as caught:
-        analyzed(tmp_path, {"a.epd": f"{CHESS960}\n{START}\n" * 40_000})
-    assert len(caught) == 1
-    with pytest.warns(UserWarning, match="4 castling rights"):
-        Positions.from_fens([CHESS960])
+def test_chess960_rights_need_no_flag(tmp_path):
+    assert analyzed(tmp_path, {"a.epd": f"{CHESS960}\n{START}\n"})["fen"].to_pylist() == [CHESS960, START]
+    assert Positions.from_fens([CHESS960]).fens()[0] == CHESS960
 
 
 @pytest.mark.filterwarnings("error")
@@ -134,10 +131,11 @@ def test_chess960_keeps_its_rights(tmp_path):
 
 
 @pytest.mark.parametrize("command", [("perft", 1, "--fen"), ("show",), ("verify",), ("analyze",)])
-def test_each_command_tells_of_dropped_rights(tmp_path, command):
+def test_each_command_takes_chess960_rights(tmp_path, command):
     (path := tmp_path / "a.epd").write_text(f"{CHESS960} ;D1 20")
     result = processes.fastgen(*command, CHESS960 if command[0] in ("perft", "show") else path)
-    assert (result.returncode, result.stderr.count("4 castling rights"), "--chess960" in result.stderr) == (0, 1, True)
+    assert result.returncode == 0
+    assert "castling" not in result.stderr
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import json
+import math
 import os
 import signal
 import subprocess
@@ -26,7 +27,9 @@ def test_all_formats_hold_the_same_rows(tmp_path):
     for name in ("b.arrow", "b.jsonl", "b.csv.gz"):
         analyze(tmp_path / "a.pgn", tmp_path / name, columns="all,perft2")
     assert pa.ipc.open_file(tmp_path / "b.arrow").read_all().equals(expected)
-    in_json = [row | {"eval": None} if row["mate"] else row for row in expected.to_pylist()]  # it has no infinity
+    in_json = [
+        row | {"eval": math.copysign(1e308, row["eval"])} if row["mate"] else row for row in expected.to_pylist()
+    ]
     assert list(map(json.loads, (tmp_path / "b.jsonl").read_text("utf-8").splitlines())) == in_json
     with gzip.open(tmp_path / "b.csv.gz", "rt", encoding="utf-8") as file:
         assert [row["key"] for row in csv.DictReader(file)] == [str(key or "") for key in expected["key"].to_pylist()]

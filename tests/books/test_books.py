@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 import pyarrow.parquet as pq
 import pytest
 
-from fastgen import ArgumentError, Book, ChessBoard, FastgenError, Game, read_games
+from fastgen import ArgumentError, Book, ChessBoard, FastgenError, Game, MissingInputWarning, read_games
 from fastgen.books import parquet, sums
 from tests.support import processes
 from tests.support.boards import BOARDS
@@ -101,7 +101,7 @@ def test_weights_are_scaled_to_16_bits(tmp_path):
 
 
 def test_a_game_with_an_error_counts_up_to_it(tmp_path):
-    with pytest.warns(UserWarning, match=r"with an error \(2\)"):
+    with pytest.warns(MissingInputWarning, match="an error in 2 games"):
         book = built(tmp_path, '1. e4 zz 1-0\n[FEN "wrong"] 1. d4 *')
     assert (len(book), counts(book, ChessBoard())) == (1, {"e2e4": (1, 1, 0, 0)})
 

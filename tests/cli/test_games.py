@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 import fastgen
 from fastgen import FastgenError
 from fastgen.cli.app import app
-from tests.gamefiles.test_sources import AWKWARD
+from tests.gamefiles.test_sources import AWKWARD, zipped
 from tests.support import processes
 from tests.support.boards import BOARDS
 from tests.support.games import pgn, random_tree, read
@@ -137,7 +137,9 @@ def test_bad_options(source, options):
 def test_standard_input_and_output():
     process = processes.start("-m", "fastgen", "games", "-", "--notation", "chinese", stdin=subprocess.PIPE)
     text, messages = process.communicate(GAMES, processes.TIMEOUT)
-    assert (process.returncode, "1. 炮二平五 马８进７" in text, "5 kept" in messages) == (0, True, True)
+    assert process.returncode == 3  # one game has an illegal move
+    assert "1. 炮二平五 马８进７" in text
+    assert "5 kept" in messages
 
 
 def test_no_input_loses_anything_unasked(source, tmp_path):
@@ -146,10 +148,10 @@ def test_no_input_loses_anything_unasked(source, tmp_path):
     with source.open() as file:
         result = processes.finish(processes.start("-m", "fastgen", "games", "-", "-o", source, stdin=file))
     assert ("left as it was" in result.stderr, source.read_text()) == (True, GAMES)
-    games(source, "-o", archive := tmp_path / "a.zip")
+    (archive := tmp_path / "a.zip").write_bytes(zipped({"a.pgn": "1. e4 *", "notes": "mine"}))
     with pytest.raises(FastgenError, match="would lose its other files"):
         games(archive, "-o", archive)
-    for text in ("1. e4 e5 (1... Sc6) *", '[Round "1"] 1. e4 *\nSome words\n[Round "2"] 1. d4 *'):
+    for text in ("1. e4 Sc6 *\n\n1. d4 *", '[Round "1"] 1. e4 *\nSome words\n[Round "2"] 1. d4 *'):
         source.write_text(text)
         with pytest.raises(FastgenError, match="left as it was"):
             games(source, "-o", source)

@@ -54,9 +54,11 @@ def test_the_greatest_depth_in_one_unit(bulk):
     assert nodes_by_unit(units, Method(bulk=bulk)).tolist() == [1]
 
 
-def test_chess960_decides_how_rights_are_read():
-    fen = "4k3/8/8/8/8/8/8/1R3K2 w Q"
-    assert set(fastgen.divide(fen, 1, chess960=True)) - set(fastgen.divide(fen, 1)) == {"f1b1"}
+def test_rights_that_fit_only_chess960_mean_what_they_say():
+    fen = "1r2k1r1/pppppppp/8/8/8/8/PPPPPPPP/1R2K1R1 w KQkq - 0 1"
+    assert fastgen.perft(fen, 3) == 15131
+    board = fastgen.ChessBoard(fen, chess960=True)
+    assert fastgen.ChessBoard(board.fen()) == board
 
 
 @pytest.mark.parametrize("function", [fastgen.perft, fastgen.divide])

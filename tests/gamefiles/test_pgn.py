@@ -314,10 +314,9 @@ def test_a_chess960_array_with_rights_needs_no_variant_tag():
     assert game.final_board().fen() == "nrbbqrkn/pppppppp/8/8/8/8/PPPPPPPP/NRBBQRKN w - - 2 2"
 
 
-def test_castling_that_a_dropped_right_forbids_names_the_option():
+def test_rights_that_fit_only_chess960_need_no_tag():
     text = '[FEN "1r3kr1/8/8/8/8/8/8/1R3KR1 w KQkq - 0 1"] 1. O-O-O *'
-    assert "--chess960" in str(read(text)[0].errors[0])
-    assert read(text, chess960=True)[0].errors == []
+    assert moves_of(read(text)[0]) == "f1b1"
 
 
 @pytest.mark.parametrize("text", ["Dxc4", "Dc4", "Cxc4", "Fxc4", "Axc4", "Txc4", "Lxc4"])

@@ -80,8 +80,8 @@ def test_a_bad_move_ends_only_its_variation():
         (3, 1, "d4"),
         (3, 1, "see"),
     ]
-    (again,) = read(pgn(read("1. e4 (1. d4 d4 2. c4 (2. Nf3) {lost?}) e5 *")))
-    assert again.variations[1][0].comments[1].endswith("Not read: d4 2. c4 (2. Nf3) {lost?}")
+    text = "1. e4 (1. d4 d4 2. c4 (2. Nf3) {lost?}) e5 *"
+    assert text in pgn(read(text))
 
 
 @pytest.mark.parametrize(

@@ -82,9 +82,8 @@ def test_dhtmlxq_fields(fields, plies, cause):
     assert (len(game.moves), [cause in str(error) for error in game.errors]) == (plies, [True] * bool(cause))
 
 
-def test_pgn_among_dhtmlxq_is_not_dropped_in_silence():
-    with pytest.warns(UserWarning, match="only its DhtmlXQ games"):
-        assert len(read(dhtmlxq(random_game("xiangqi", 0, 4)) + '\n[Event "a"]\n\n1. h2e2 *\n')) == 1
+def test_pgn_among_dhtmlxq_is_read():
+    assert len(read(dhtmlxq(random_game("xiangqi", 0, 4)) + '\n[Event "a"]\n\n1. h2e2 *\n')) == 2
 
 
 def test_a_cut_dhtmlxq_game_before_a_whole_one():

@@ -256,7 +256,7 @@ def test_a_damaged_row_is_refused_or_is_a_position(game):
 @pytest.mark.parametrize("change", ["cut", "rewritten", "replaced", "deleted"])
 def test_a_mapped_file_that_changes(tmp_path, change):
     Positions.from_fens([START] * 40_000).save(path := tmp_path / "a")
-    loaded = Positions.load(path)
+    loaded, read = Positions.load(path, mmap=True), Positions.load(path)
     part = loaded[20_000:]
     assert part.count_moves()[-1] == 20
     if change == "cut":
@@ -269,6 +269,7 @@ def test_a_mapped_file_that_changes(tmp_path, change):
         Positions.from_fens([]).save(path)
     else:
         path.unlink()
+    assert read.count_moves()[-1] == 20
     for use in (part.count_moves, loaded.fens, lambda: loaded[-1], lambda: pickle.dumps(part), lambda: part.valid):
         with pytest.raises(FastgenError, match="has changed") if change in ("cut", "rewritten") else nullcontext():
             use()

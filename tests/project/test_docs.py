@@ -68,7 +68,8 @@ def test_commands_on_users_own_files_engines_and_clusters(line, users_files):
         for text, stand_in in stand_ins.items():
             line = line.replace(text, stand_in)
         result = processes.fastgen(*shlex.split(line), cwd=users_files, stdin=subprocess.DEVNULL)
-    assert (result.returncode, "warning" in result.stderr) == (0, False), result.stdout + result.stderr
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "fastgen: " not in result.stderr  # as every warning begins
 
 
 def anchors(page):

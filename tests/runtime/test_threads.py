@@ -56,12 +56,18 @@ def test_a_thread_may_outlive_the_main_one_and_a_daemon_does_not_hold_up_the_exi
     program = """if True:
         import threading, time, fastgen
         fastgen.perft(None, 1)
-        threading.Thread(target=lambda: fastgen.perft(None, 12, hash_mb=0), daemon=True).start()
+        (daemon := threading.Thread(target=lambda: fastgen.perft(None, 12, hash_mb=0), daemon=True)).start()
+        began = time.process_time()
+        while time.process_time() < began + 0.5 and daemon.is_alive():  # until it is surely counting
+            time.sleep(0.01)
         def late():
             threading.main_thread().join()
-            print(fastgen.perft(None, 5, threads=2), fastgen.search(None, depth=1).depth)
+            print(fastgen.perft(None, 5, threads=2), fastgen.search(None, depth=1).depth, daemon.is_alive())
         threading.Thread(target=late).start()"""
-    assert processes.python("-c", program) == "4865609 1"
+    result = processes.finish(processes.start("-c", program))
+    assert result.stdout.split() == ["4865609", "1", "True"]
+    assert result.stderr == ""
+    assert result.returncode == 0
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")

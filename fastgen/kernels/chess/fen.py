@@ -105,22 +105,9 @@ def _outermost(rooks: Bitboard, is_short: bool) -> Bitboard:
 
 
 @inline
-def _read_castling(position: ChessRecord, text: Text, field: Field) -> tuple[int, int]:
-    """Keep the rights whose king and rook are in place. Returns the fault, and the number of rights dropped."""
-    corners, is_usual = Bitboard(0), not position.chess960
-    for at in range(field.start, field.stop):
-        corners, is_usual = corners | _CORNERS[text[unsigned(at)]], is_usual & bool(_CORNERS[text[unsigned(at)]])
-    if is_usual:
-        at_home = _rooks_at_home(position)
-        grant_rights(position, corners & at_home)
-        return faults.NO_FAULT, count(corners & ~at_home)
-    for at in range(field.start, field.stop):
-        letter = byte_at(text, at) | LOWER_CASE
-        if _FIRST_FILE <= letter <= _LAST_FILE:
-            position.chess960 = True
-        elif letter != _SHORT and letter != _LONG:
-            return faults.BAD_CASTLING, 0
-    rights, dropped = Bitboard(0), Bitboard(0)
+def _named_rooks(position: ChessRecord, text: Text, field: Field) -> tuple[Bitboard, bool]:
+    """The rooks that the castling field of a Chess960 position names, and whether each of its letters names one."""
+    found, all_fit = Bitboard(0), True
     for at in range(field.start, field.stop):
         letter, side = byte_at(text, at) | LOWER_CASE, SECOND if byte_at(text, at) & LOWER_CASE else FIRST
         named = Bitboard(0)
@@ -129,13 +116,37 @@ def _read_castling(position: ChessRecord, text: Text, field: Field) -> tuple[int
             if letter <= _LAST_FILE:
                 named |= rooks & FILE_A << letter - _FIRST_FILE
             elif is_short == (letter == _SHORT):
-                named |= _outermost(rooks, is_short) if position.chess960 else rooks & (FILE_A | FILE_H)
-            if count((rights | named) & rooks) > 1:
-                return faults.DOUBLE_CASTLING, 0
-        rights |= named
-        dropped |= Bitboard(0) if named else bit(byte_at(text, at) % SQUARES)  # a bit for each letter
+                named |= _outermost(rooks, is_short)
+        found, all_fit = found | named, all_fit and bool(named)
+    return found, all_fit
+
+
+@inline
+def _read_castling(position: ChessRecord, text: Text, field: Field) -> int:
+    """Keep the rights whose king and rook are in place, and return any fault.
+
+    KQkq is Chess960 if all its rights fit only that. If some fit nothing, it is an ordinary FEN with stale rights.
+    """
+    corners, may_be_usual = Bitboard(0), not position.chess960
+    for at in range(field.start, field.stop):
+        corner = _CORNERS[text[unsigned(at)]]
+        corners, may_be_usual = corners | corner, may_be_usual & bool(corner)
+    rights = corners & _rooks_at_home(position)
+    if not may_be_usual or rights != corners:
+        for at in range(field.start, field.stop):
+            letter = byte_at(text, at) | LOWER_CASE
+            if not (_FIRST_FILE <= letter <= _LAST_FILE or letter in (_SHORT, _LONG)):
+                return faults.BAD_CASTLING
+        position.chess960 = True
+        named, all_fit = _named_rooks(position, text, field)
+        position.chess960 = all_fit or not may_be_usual
+        rights = named if position.chess960 else rights
+        for side in (FIRST, SECOND):
+            for is_short in (True, False):
+                if count(rights & rooks_on_wing(position, side, is_short)) > 1:
+                    return faults.DOUBLE_CASTLING
     grant_rights(position, rights)
-    return faults.NO_FAULT, count(dropped)
+    return faults.NO_FAULT
 
 
 @inline
@@ -164,30 +175,24 @@ def _read_passant(position: ChessRecord, text: Text, field: Field) -> int:
 def read_fen_unkeyed(position: ChessRecord, text: Text, chess960: bool) -> tuple[int, int]:
     """Fill the record, less its key, from UTF-8 text of any length. Use it only if there is no fault.
 
-    Returns the faults, and where they lie: an offset if the text is malformed, else a square. Without a fault, the
-    second number is that of the castling rights that were dropped.
+    Returns the faults, and where they lie: an offset if the text is malformed, else a square.
     """
     position.castling, position.passant, position.chess960 = 0, NO_PASSANT, chess960
     fault, at = read_placement(position.layers, text, next_field(text, 0), _STEPS, FILES, RANKS)
     if not fault:
         fault, at = read_turn(position, text, at, _WHITE_LETTERS)
-    dropped = 0
     for is_castling in (True, False):
         field = next_field(text, at)
         if fault or is_left_out(text, field):
             break
         if not is_dash(text, field):
-            if is_castling:
-                fault, dropped = _read_castling(position, text, field)
-            else:
-                fault = _read_passant(position, text, field)
+            fault = _read_castling(position, text, field) if is_castling else _read_passant(position, text, field)
         at = field.start if fault else field.stop
     if not fault:
         fault, at = read_clocks(position, text, at)
     if fault:
         return fault, at
-    fault, square = position_faults(position)
-    return fault, square if fault else dropped
+    return position_faults(position)
 
 
 @inline
@@ -202,7 +207,7 @@ def _is_opening_rank(pieces: Pieces, rank: Bitboard) -> bool:
 
 
 @inline
-def starts_chess960(position: ChessRecord, dropped_rights: int) -> bool:
+def starts_chess960(position: ChessRecord) -> bool:
     pieces = pieces_for(position, FIRST)
     is_usual = (
         pieces.knights & (FILE_B | FILE_G) == pieces.knights
@@ -211,7 +216,7 @@ def starts_chess960(position: ChessRecord, dropped_rights: int) -> bool:
         and pieces.kings & FILE_E == pieces.kings
     )
     return (
-        bool(position.castling or dropped_rights)
+        bool(position.castling)
         and not is_usual
         and pieces.us == RANK_1 | RANK_2
         and pieces.them == RANK_7 | RANK_8

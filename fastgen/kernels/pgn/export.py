@@ -228,6 +228,7 @@ _UNKNOWN, _NO_DATE, _CHINESE_CHESS = (
 )
 _DERIVED = tuple(map(pack, ("fen", "setup", "variant", "ranks", "result")))
 _FORMAT, _FORMAT_TAG = pack("format"), spelled("[Format")
+_FORMAT_NAMES = tuple(pack(name.lower()) for name in pgn.FORMATS)
 _FORMATS = np.array([int(spelled(name)) for name in pgn.FORMATS], np.uint64)
 _PACKED_RESULTS = np.array([pack(result or "*") for result in pgn.RESULTS])
 
@@ -271,7 +272,7 @@ def _put_roster(out: Bytes, at: int, headers: Text, values: Any, result: int, is
         if index in (_WHITE, _RED) and index != first or at == UNUSUAL:
             continue
         at = put_spelled(out, at, Bitboard(_SPELLED_NAMES[index]))
-        if values[index] and index not in (_GAME, _RESULT):
+        if values[index] and index != _RESULT:
             at = _put_value(out, at, headers, values[index])
             continue
         words = _CHINESE_CHESS if index == _GAME else _NO_DATE if index == _DATE else (_UNKNOWN, Bitboard(0))
@@ -284,7 +285,7 @@ def _put_roster(out: Bytes, at: int, headers: Text, values: Any, result: int, is
 
 @kernel
 def _write_tags(headers: Text, game: Any, is_xiangqi: bool, notation: int, out: Bytes, at: int) -> tuple[int, int]:
-    """Also returns the result. It serves tags that need no mending, and leaves the others to `gamefiles/writing.py`."""
+    """Write tags that need no mending; `gamefiles/pgn_text.py` does the others. Also returns the result."""
     values, others, hashes = local_array(0, _ROSTER_SIZE), local_array(0, _MOST_TAGS), local_array(0, _MOST_TAGS)
     values.fill(0)
     start, tags, listed, result = game.headers_start, 0, 0, game.result
@@ -301,11 +302,12 @@ def _write_tags(headers: Text, game: Any, is_xiangqi: bool, notation: int, out: 
             is_unusual |= packed(headers, stop + 1, end, 0) not in _PACKED_RESULTS
             for index in range(1, pgn.UNFINISHED):
                 result = index if packed(headers, stop + 1, end, 0) == _PACKED_RESULTS[index] else result
-        if is_unusual:
+        is_notation = is_xiangqi and folded == _FORMAT  # it is written anew
+        if is_unusual or is_notation and packed(headers, stop + 1, end, LOWER_CASE) not in _FORMAT_NAMES:
             return UNUSUAL, 0
         if place < _ROSTER_SIZE:
             values[place] = stop + 1
-        elif folded != _FORMAT:
+        elif not is_notation:
             others[listed], listed = start, listed + 1
         start, tags = end + 1, tags + 1
     at = UNUSUAL if values[_WHITE] and values[_RED] else _put_roster(out, at, headers, values, result, is_xiangqi)

@@ -69,17 +69,16 @@ def _settle_ranks(text: Text, game: Any, tokens: Tokens, rows: NDArray[Any], pos
 
 
 @kernel
-def _read_fen(position: Record, fen: Text, chess960: bool) -> tuple[int, int]:
-    return rules.read_fen(position, fen, chess960)
+def _read_fen(position: Record, fen: Text, chess960: bool) -> int:
+    return rules.read_fen(position, fen, chess960)[0]
 
 
 @inline
-def _set_up(game: Any, position: Record, fen: Text, chess960: bool) -> bool:
+def _set_up(position: Record, fen: Text, chess960: bool) -> bool:
     """Whether the FEN is sound. A game from a Chess960 array is Chess960 even without a Variant tag."""
-    fault, dropped = _read_fen(position, fen, chess960)
-    if not fault and not chess960 and rules.starts_chess960(position, dropped):
-        fault, dropped = _read_fen(position, fen, True)
-    game.dropped_rights = 0 if fault else dropped
+    fault = _read_fen(position, fen, chess960)
+    if not fault and not chess960 and rules.starts_chess960(position):
+        fault = _read_fen(position, fen, True)
     return not fault
 
 
@@ -96,11 +95,11 @@ def replay(
 ) -> int:
     size = 0
     for game in games:
-        game.rows_start, game.rows_stop, game.dropped_rights = size, size, 0
+        game.rows_start = game.rows_stop = size
         fen = start_fen if game.fen_at == pgn.NOWHERE else headers[game.fen_start : game.fen_stop]
         if game.variant == pgn.OTHER_VARIANT:
             game.replay_fault = pgn.BAD_VARIANT
-        elif not _set_up(game, positions[size], fen, chess960 or game.variant == pgn.CHESS960):
+        elif not _set_up(positions[size], fen, chess960 or game.variant == pgn.CHESS960):
             game.replay_fault = pgn.BAD_FEN
         else:
             game.first_rank = 1 if game.stated_ranks == 1 else pgn.AS_ON_A_BOARD

@@ -45,7 +45,7 @@ from fastgen.spec.pgn import (
 
 # First come the signs of where one game ends and the next begins, in files that are not tidy.
 _RULE_SIGNS = tuple(b"-=_*~#+ \t\0")  # a line of these separates games
-_DOT, _BRACE = b".{"
+_DOT, _BRACE, _PERCENT = b".{%"
 _FIRST_NUMBER, _CRLF, _TAG_END = map(pack, ("1.", "\r\n", '"]'))
 
 
@@ -106,7 +106,6 @@ def skip_stray_line(text: Text, at: int, game: Any) -> int:
 
 
 _BEFORE, _IN_TAGS, _IN_MOVES = range(3)
-_FORFEIT = pack("0-0")
 _TELLING_WORDS = 16
 # No decision looks further ahead than this, except where it says so.
 LOOKAHEAD = 1024
@@ -147,12 +146,13 @@ def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tok
                 if state == _IN_MOVES or may_be_next and has_tag(headers, game, text[name_start:name_stop]):
                     break
                 if state == _BEFORE:
+                    game.aside_at = tokens[game.tokens_start].start if stored > game.tokens_start else game.aside_at
                     state, game.start, stored = _IN_TAGS, at, game.tokens_start
                 stop, fault = read_tag(text, at, name_start, name_stop, name, game, headers)
                 tags += 1
                 if fault or tags > pgn.MAX_TAGS:
                     _note(game, pgn.TOO_MANY_TAGS if tags > pgn.MAX_TAGS else fault, at)
-                at = stop
+                at = game.tags_stop = stop
                 continue
             kind, stop = WORD, name_stop if name_stop > name_start else stop
         if rarely(state != _IN_MOVES and kind not in (COMMENT, NOTHING, pgn.OPEN_COMMENT)):
@@ -202,13 +202,17 @@ def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tok
                 state = _IN_MOVES
                 _note(game, pgn.UNCLOSED_COMMENT, at)
             stop = size if value and not is_final else stop
+        elif kind == RESULT or byte_of(text, at) == _PERCENT:
+            game.aside_at = at
         at = stop
     if depth:
         _note(game, pgn.UNCLOSED_VARIATION, opened_at)
-    if rarely(game.has_result_tag == pgn.BOTH_LOST and words > 0 and game.result == pgn.NO_RESULT):
+    if rarely(game.short_result != 0 and stored > game.tokens_start and game.result == pgn.NO_RESULT):
         last = tokens[stored - 1]
-        if packed(text, last.start, last.stop, 0) == _FORFEIT:  # it is no castling
-            game.result, stored, words = pgn.UNFINISHED, stored - 1, words - 1
+        if packed(text, last.start, last.stop, 0) == game.short_result:  # it is no castling, and no NAG
+            game.result, stored, words = pgn.UNFINISHED, stored - 1, words - (last.kind == WORD)
+    if state == _BEFORE and stored > game.tokens_start:
+        game.aside_at = tokens[game.tokens_start].start
     game.tokens_stop, game.words = stored, words
     return min(at, size)
 
@@ -227,7 +231,7 @@ def _game_of_moves(text: Text, tokens: Tokens) -> int:
 
 @inline
 def _prepare(game: Any, token_count: int, header_size: int) -> None:
-    game.start = game.stray_at = game.fen_at = game.stated_ranks = NOWHERE
+    game.start = game.stray_at = game.aside_at = game.fen_at = game.stated_ranks = NOWHERE
     game.tokens_start, game.headers_start, game.headers_stop = token_count, header_size, header_size
 
 

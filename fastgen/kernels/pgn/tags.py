@@ -25,7 +25,6 @@ from fastgen.kernels.pgn.text import (
 from fastgen.spec.arrays import Text
 from fastgen.spec.pgn import (
     BAD_TAG,
-    BOTH_LOST,
     CHESS,
     CHESS960,
     LONG_TAG,
@@ -41,9 +40,9 @@ from fastgen.spec.pgn import (
 _QUOTE, _BACKSLASH, _END_BRACKET, _STAR = b'"\\]*'
 _NAME_SIGNS = tuple(b"_+#=:-.")
 EVENT_TAG, _FEN, _VARIANT, _GAME, _RED, _RESULT = map(pack, ("event", "fen", "variant", "game", "red", "result"))
-WHITE_TAG, FORUM_MARK, _FORMAT, _FORFEIT, _NEXT_GAME = map(pack, ("white", "pgn", "format", "0-0", "[Event "))
+WHITE_TAG, FORUM_MARK, _FORMAT, _NEXT_GAME = map(pack, ("white", "pgn", "format", "[Event "))
 _RANKS, _ICCS, _NUMBERINGS = pack("ranks"), pack("iccs"), (pack("0-9"), pack("1-10"))
-_CHESS_SLASHES, _XIANGQI_SLASHES = 7, 9
+_CHESS_SLASHES, _XIANGQI_SLASHES, _FORFEIT_BYTES = 7, 9, len("+/-")
 
 # Without case, spaces and signs.
 _VARIANTS = {
@@ -181,8 +180,8 @@ def _understand(game: Any, at: int, name: int, headers: Text, start: int, stop: 
     elif name == _RED:
         game.game = game.game or XIANGQI
     elif name == _RESULT:
-        is_forfeit = packed(headers, start, stop, 0) == _FORFEIT
-        game.has_result_tag = BOTH_LOST if is_forfeit else stop > start and headers[start] != _STAR
+        game.has_result_tag = stop > start and headers[start] != _STAR
+        game.short_result = packed(headers, start, stop, 0) if stop - start == _FORFEIT_BYTES else 0
 
 
 @inline

@@ -122,18 +122,16 @@ def first_unsound(like: Records, rows: Rows) -> int:
 @kernel
 def read_fens(
     like: Records, data: Text, offsets: NDArray[np.int64], is_missing: NDArray[np.bool_], chess960: bool, rows: NewRows
-) -> tuple[int, int]:
+) -> None:
     position = local_array(like[0], 1)[0]
-    position.key = rights = positions = 0
+    position.key = 0
     for index in range(len(rows)):
         prefetch(data, offsets[index] + _BYTES_AHEAD)
-        found, dropped = rules.read_fen_unkeyed(position, data[offsets[index] : offsets[index + 1]], chess960)
+        found, _ = rules.read_fen_unkeyed(position, data[offsets[index] : offsets[index + 1]], chess960)
         if found or is_missing[index]:
             flag(rows[index], MISSING_FEN if is_missing[index] else status_of(found))
         else:
             pack(position, rows[index])
-            rights, positions = rights + dropped, positions + (dropped > 0)
-    return rights, positions
 
 
 @kernel

@@ -133,7 +133,7 @@ def read_fen_unkeyed(position: Record, text: Text, chess960: bool) -> tuple[int,
 
 
 @inline
-def starts_chess960(position: Record, dropped_rights: int) -> bool:
+def starts_chess960(position: Record) -> bool:
     return False
 
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from fastgen.compiler import Bitboard, inline, kernel, local_array, lowest, signed
 from fastgen.kernels.common.placement import Past, key_before, piece_at
-from fastgen.kernels.xiangqi.attacks import bit, checkers, horse_leg, horse_posts
+from fastgen.kernels.xiangqi.attacks import attacks_from, bit, checkers, checkers_of, horse_leg, horse_posts
 from fastgen.kernels.xiangqi.movegen import legal_moves
 from fastgen.kernels.xiangqi.play import key_after, pass_turn, play
-from fastgen.kernels.xiangqi.position import decode, pieces_for
+from fastgen.kernels.xiangqi.position import decode, encode, pieces_for
 from fastgen.spec.endings import CHASE, CHASE_OF_TIED_CHARIOT, INNOCENT, PERPETUAL_CHECK
-from fastgen.spec.records import FIRST, KIND_MASK, MAX_MOVES, NO_PIECE, NULL_MOVE, Record
+from fastgen.spec.records import FIRST, KIND_MASK, MAX_MOVES, NULL_MOVE, Record
 from fastgen.spec.xiangqi import (
     ADVISOR,
     BANK_RANKS,
@@ -59,7 +59,7 @@ def _is_threat(position: Record, capture: int) -> bool:
     attacker, victim = piece_at(position.layers, origin) & KIND_MASK, piece_at(position.layers, target) & KIND_MASK
     defender = signed(position.turn) ^ 1
     is_at_home = (target // FILES < BANK_RANKS) == (defender == FIRST)
-    if attacker in (GENERAL, SOLDIER) or victim in (NO_PIECE, GENERAL) or victim == SOLDIER and is_at_home:
+    if attacker in (GENERAL, SOLDIER) or victim == SOLDIER and is_at_home:
         return False
     # The attacker is worth less, so protection does not help.
     if attacker != CHARIOT and victim == CHARIOT or attacker in (ADVISOR, ELEPHANT) and victim in (HORSE, CANNON):
@@ -73,16 +73,21 @@ def _is_threat(position: Record, capture: int) -> bool:
 
 @kernel
 def _find_threats(position: Record, side: int, numbers: Numbers, victims: PieceSets) -> None:
-    """For each of the side's pieces, those that it threatens. The other side is not in check."""
-    moves, copy = local_array(np.uint16(0), MAX_MOVES), local_array(position, 1)
-    copy[0] = position
-    copy[0].turn = side
+    """For each of the side's pieces, those that it threatens. The other side is not in check.
+
+    While its own general is in check, every attack counts: a move that answers the check chases none of those pieces.
+    """
+    pair = local_array(position, 2)
+    pair[0] = position
+    pair[0].turn = side
+    pieces, is_in_check = pieces_for(position, side), bool(checkers_of(position, side))
     for number in range(_PIECES):
         victims[number] = Bitboard(0)
-    for index in range(legal_moves(copy[0], moves)):
-        if _is_threat(copy[0], signed(moves[index])):
-            origin, target = decode(signed(moves[index]))
-            victims[numbers[origin]] |= Bitboard(1) << numbers[target]
+    for origin in pieces.us:
+        for target in attacks_from(position, origin) & pieces.them & ~pieces.generals:
+            play(pair[0], encode(origin, target), pair[1])
+            if is_in_check or not checkers_of(pair[1], side) and _is_threat(pair[0], encode(origin, target)):
+                victims[numbers[origin]] |= Bitboard(1) << numbers[target]
 
 
 @inline

@@ -13,10 +13,7 @@ FENS = Part("fens", "fastgen.kernels.position")
 
 @FENS.entry
 def read_fen(records: OneRecord, text: Text, chess960: bool) -> tuple[int, int]:
-    """The flags of `spec/faults.py`, and where the first fault lies. Without any, the record is filled.
-
-    The second number is then that of the castling rights that were dropped.
-    """
+    """The flags of `spec/faults.py`, and where the first fault lies. Without any, the record is filled."""
 
 
 @FENS.entry

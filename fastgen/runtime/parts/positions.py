@@ -31,8 +31,8 @@ def first_unsound(rows: Rows) -> int:
 
 
 @ROWS.entry
-def read_fens(data: Text, offsets: Integers, is_missing: Missing, chess960: bool, rows: NewRows) -> tuple[int, int]:
-    """From a column in Arrow's layout. A bad FEN gives a bad row. Returns the two numbers of `DroppedRights`."""
+def read_fens(data: Text, offsets: Integers, is_missing: Missing, chess960: bool, rows: NewRows) -> None:
+    """From a column in Arrow's layout. A bad FEN gives a bad row."""
 
 
 @ROWS.entry
