@@ -157,7 +157,8 @@ def test_a_forked_worker_gets_every_row_and_game(path):
         scan, games = fastgen.scan({str(path)!r}), fastgen.read_games({str(path)!r})
         first, _ = len(next(scan).table), next(games)
         child = os.fork()  # whose own loop over the scan starts at the first row
-        os.write(1, b"%d %d " % (first * bool(child) + sum(len(batch.table) for batch in scan), 1 + sum(1 for _ in games)))
+        rows = first * bool(child) + sum(len(batch.table) for batch in scan)
+        os.write(1, b"%d %d " % (rows, 1 + sum(1 for _ in games)))
         child and os.wait()"""
     assert processes.python("-c", program).split() == ["180000", "60000"] * 2
 
