@@ -182,7 +182,7 @@ def growing_schemas(blocks: Iterable[bytes]) -> Iterator[Any]:
             rows = _by_python(block)[0]
         for row in rows:
             _note_value(shape, row)
-        yield pa.schema(_type_of(shape, ""))
+        yield pa.schema(list(_type_of(shape, "")))
 
 
 def read_json(block: bytes, schema: Any) -> Parsed:

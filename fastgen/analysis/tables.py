@@ -118,7 +118,7 @@ def _batches(reader: Any, groups: range | None) -> Iterator[Any]:
     if not isinstance(reader, pq.ParquetFile):
         is_stream = isinstance(reader, pa.RecordBatchReader)
         for batch in reader if is_stream else map(reader.get_batch, range(reader.num_record_batches)):
-            size = max(min(_ROWS_AT_ONCE, _BYTES_AT_ONCE * len(batch) // max(batch.nbytes, 1)), 1)
+            size = max(min(_ROWS_AT_ONCE, _BYTES_AT_ONCE * len(batch) // max(batch.get_total_buffer_size(), 1)), 1)
             yield from (batch.slice(start, size) for start in range(0, len(batch), size))
         return
     for index in range(reader.num_row_groups) if groups is None else groups:

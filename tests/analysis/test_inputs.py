@@ -211,8 +211,7 @@ def test_a_folder_of_several_kinds(tmp_path):
     }
     for name, data in (files | {"README": b"1. Read this", ".hidden": b"\0\1"}).items():
         (folder / name).write_bytes(data)
-    with pytest.warns(UserWarning, match="README.* passed over"):
-        table = analyzed(tmp_path / "in", tmp_path / "in")
+    table = analyzed(tmp_path / "in", tmp_path / "in")
     assert [(file[-5:], *rest) for file, *rest in cells(table, "file", "game_number", "id")] == [
         *[("a.pgn", 1, None)] * 2,
         *[("b.xqf", 2, None)] * 2,

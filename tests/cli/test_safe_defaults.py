@@ -219,7 +219,7 @@ def test_a_null_line_in_json_lines_is_no_crash(tmp_path):
 
 
 def test_lists_of_categories_are_copied(tmp_path):
-    tags = pa.array([["a", "b"]], pa.large_list(pa.dictionary(pa.uint32(), pa.large_string())))
+    tags = pa.LargeListArray.from_arrays([0, 2], pa.array(["a", "b"], pa.large_string()).dictionary_encode())
     pq.write_table(pa.table({"fen": [KINGS], "tags": tags}), path := tmp_path / "a.parquet")
     assert analyzed(tmp_path, path)["tags"].to_pylist() == [["a", "b"]]
 
