@@ -16,7 +16,8 @@ from fastgen.compiler.memory import (
     local_array,
     prefetch,
 )
-from fastgen.compiler.slicing import Eight, add_bits, get, get_eight, put, transpose_bits, transpose_bytes
+from fastgen.compiler.slicing import Cell, Number, digits_of, transpose_bits, transpose_bytes, with_carry
+from fastgen.compiler.structs import Struct, cells_in, get_eight, put_eight, words_in
 from fastgen.compiler.switch import by_cpu, by_game, by_type
 from fastgen.compiler.target import LANES, TARGET
 
@@ -26,10 +27,11 @@ __all__ = [
     "TARGET",
     "AnyMask",
     "Bitboard",
-    "Eight",
+    "Cell",
     "Mask",
+    "Number",
+    "Struct",
     "WideBitboard",
-    "add_bits",
     "append",
     "append_codes",
     "atomic_add",
@@ -39,11 +41,12 @@ __all__ = [
     "by_type",
     "bytes_between",
     "call_export",
+    "cells_in",
     "copy_bytes",
     "copy_items",
     "count",
+    "digits_of",
     "flip",
-    "get",
     "get_eight",
     "if_any",
     "inline",
@@ -60,7 +63,7 @@ __all__ = [
     "lowest_bit",
     "pext",
     "prefetch",
-    "put",
+    "put_eight",
     "rarely",
     "rotate",
     "signed",
@@ -71,5 +74,7 @@ __all__ = [
     "transpose_bytes",
     "union",
     "unsigned",
+    "with_carry",
+    "words_in",
     "wordwise",
 ]

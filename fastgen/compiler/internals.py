@@ -26,14 +26,14 @@ INTERNALS = {
     "numba.core.compiler_machinery": "PassManager._runPass register_pass",
     "numba.core.datamodel": "default_manager",
     "numba.core.dispatcher": "Dispatcher.add_overload Dispatcher.get_call_template",
-    "numba.core.imputils": "lower_constant",
+    "numba.core.imputils": "lower_constant lower_getattr_generic lower_setattr_generic",
     "numba.core.registry": "CPUDispatcher cpu_target",
     "numba.core.typeconv": "Conversion",
     "numba.core.typed_passes": "NativeLowering",
     "numba.core.typing": "signature",
     "numba.core.typing.builtins": "NumberClassAttribute",
     "numba.core.typing.templates": (
-        "AbstractTemplate builtin_registry infer infer_getattr infer_global make_callable_template"
+        "AbstractTemplate AttributeTemplate builtin_registry infer infer_getattr infer_global make_callable_template"
     ),
     "numba.np.numpy_support": "as_dtype from_dtype",
 }

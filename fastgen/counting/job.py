@@ -22,7 +22,6 @@ from fastgen.spec.limits import most_megabytes
 Progress = Callable[[float], None]
 _FIRST_TRANSPOSITION = 3  # in plies
 _DEEP_PATHS = 50_000  # to the table's last ply: about a billion nodes
-_USUAL_BRANCHING, _LEAST_WIDTH = 30, 0.8  # the room that two-ply counts repay grows with their number and their cost
 _LARGEST_DEFAULT_MB = 1024
 _BARE_KINGS = {"chess": "7k/8/8/8/8/8/8/K7 w", "xiangqi": "3k5/9/9/9/9/9/9/9/9/4K4 w"}
 
@@ -94,15 +93,12 @@ def count(
 
 def _useful_megabytes(root: Position, depth: int, method: Method, most: int) -> int:
     """Room for an entry on every path, up to `most`. Touching more memory would only cost time."""
-    paths, branching = 0, 1.0  # with --stats they are counted by that walk too, so that no other has to be compiled
+    paths = 0  # with --stats they are counted by that walk too, so that no other has to be compiled
     for ply in range(1, depth - LEAF_DEPTH + 1):
-        more = count(root, ply, Method(method.threads, stats=method.stats)).nodes
-        paths, branching = paths + more, more / max(paths, 1)
+        paths += count(root, ply, Method(method.threads, stats=method.stats)).nodes
         if megabytes_for(paths, method.columns) >= most:
             return most
-    has_pairs = method.bulk and not method.stats
-    room = max(branching / _USUAL_BRANCHING, _LEAST_WIDTH) ** 2 if has_pairs and paths > 2 * _DEEP_PATHS else 1
-    return min(megabytes_for(int(room * paths), method.columns), most)
+    return megabytes_for(paths, method.columns)
 
 
 def with_hash(method: Method, root: Position, depth: int, hash_mb: int | None) -> Method:
@@ -117,7 +113,7 @@ def with_hash(method: Method, root: Position, depth: int, hash_mb: int | None) -
 def load_parts(games: Iterable[GameSpec], method: Method, *others: Part) -> None:
     """Load or compile, side by side, all that a count from a FEN needs on the CPU, so that no timing includes that."""
     on_cpu = method.device == "cpu"
-    load_all((game, part) for game in games for part in (*method.parts(game) * on_cpu, *others, FENS, MOVES))
+    load_all((game, part) for game in games for part in (*method.parts * on_cpu, *others, FENS, MOVES))
 
 
 def warm_up_gpu(game: GameSpec, method: Method) -> None:

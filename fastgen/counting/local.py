@@ -6,8 +6,8 @@ from contextlib import closing
 
 import numpy as np
 
-from fastgen.counting.method import Method, is_sliced
-from fastgen.counting.units import DEEPEST, Finished, WorkUnits
+from fastgen.counting.method import Method
+from fastgen.counting.units import Finished, WorkUnits
 from fastgen.runtime.loader import load
 from fastgen.runtime.parts.counting import VECTOR_WALK, count_batch
 from fastgen.runtime.target import chosen_target
@@ -19,10 +19,7 @@ from fastgen.spec.counting import (
     LEAF_DEPTH,
     LIMB_BITS,
     LINE_WORDS,
-    MOST_ROOTS,
-    NOTE_WORDS,
-    SHEET,
-    SHEETS,
+    RUN_VECTORS,
     SUSPECTS_AT_ONCE,
     WAYS,
     Claims,
@@ -31,12 +28,15 @@ from fastgen.spec.counting import (
     StatsSpace,
     TableSpace,
     VectorSpace,
+    batch_words,
     limbs_for,
 )
 from fastgen.spec.game import GameSpec
 from fastgen.spec.limits import MEGABYTE, table_must_fit
 
-_PAIRS_SHARE, _DEEP_PAIRS_SHARE = 3 / 4, 1 / 8
+# By depth, the small units that a thread counts together, so that their batches are full.
+_MOST_AT_ONCE = {1: 256, 2: 256, 3: 64, 4: 16}
+_CLAIMS_A_THREAD = 8  # at least, so that threads finish together
 
 
 def queue_length(game: GameSpec) -> int:
@@ -48,15 +48,15 @@ def new_queues(game: GameSpec, depth: int) -> Words:
     return aligned_zeros((depth + 1, game.view_words, queue_length(game)), np.uint64)
 
 
-def vector_space(game: GameSpec, depth: int, pairs: Words | None = None) -> VectorSpace:
+def vector_space(game: GameSpec, depth: int) -> VectorSpace:
     lanes = chosen_target().lanes
+    length = RUN_VECTORS * queue_length(game) + (2 * BATCH_VECTORS + 1) * lanes
     return VectorSpace(
-        aligned_zeros((depth + 1, game.view_words + 1, queue_length(game) + (BATCH_VECTORS + 1) * lanes), np.uint64),
-        count_batch[game] if is_sliced(game) else 0,
-        aligned_zeros((SHEETS * SHEET * lanes,), np.uint64),
-        aligned_zeros((MOST_ROOTS + lanes,), np.int64),
-        aligned_zeros((NOTE_WORDS, 0 if pairs is None else MOST_ROOTS + lanes), np.uint64),
-        np.zeros(0, np.uint64) if pairs is None else pairs,
+        aligned_zeros((max(depth, 2) + 1, game.view_words + 1, length), np.uint64),
+        count_batch[game],
+        aligned_zeros((batch_words(lanes),), np.uint64),
+        aligned_zeros((max(game.max_moves, *_MOST_AT_ONCE.values()),), np.int64),
+        aligned_zeros((length,), np.uint64),
     )
 
 
@@ -89,14 +89,6 @@ def table_space(game: GameSpec, depth: int, method: Method, table: Words) -> Tab
     )
 
 
-def _spaces_with_table(game: GameSpec, depth: int, method: Method, table: Words) -> tuple[Space, TableSpace]:
-    """A plain count in bulk gives much of the table to two-ply counts, unless the plies above them need it more."""
-    if method.walk is not VECTOR_WALK:
-        return new_space(game, LEAF_DEPTH, method), table_space(game, depth, method, table)
-    pairs, rest = np.split(table, [int(len(table) * (_PAIRS_SHARE if depth <= DEEPEST else _DEEP_PAIRS_SHARE))])
-    return vector_space(game, depth, pairs.ravel()), table_space(game, depth, method, rest)
-
-
 def _bucket_words(columns: int) -> int:
     return -(-WAYS * (KEY_WORDS + columns) // LINE_WORDS) * LINE_WORDS
 
@@ -116,15 +108,19 @@ def count_on_threads(units: WorkUnits, method: Method, table: Words | None) -> G
     game, depth = units.game, units.depth
     counts = np.zeros((len(units), 1 if table is None else limbs_for(depth), method.columns), np.int64)
     done, is_new = np.zeros(len(units), np.int64), np.ones(len(units), bool)
+    shared_out = len(units) // (_CLAIMS_A_THREAD * method.threads) + 1 if method.threads > 1 else len(units)
     # Every thread reads `stop` all the time, so keep it away from what they write.
-    claims = Claims(aligned_zeros((1,), np.int64), done, aligned_zeros((1,), np.int64))
-    load(game, *method.parts(game))
+    claims = Claims(
+        min(_MOST_AT_ONCE.get(depth, 1), shared_out), aligned_zeros((1,), np.int64), done, aligned_zeros((1,), np.int64)
+    )
+    load(game, *method.parts)
 
     def work() -> None:
         if table is None or depth <= LEAF_DEPTH:
             method.walk.count_units[game](new_space(game, depth, method), units.positions, depth, counts, claims)
         else:
-            spaces = _spaces_with_table(game, depth, method, table)
+            leaves = new_space(game, depth if method.walk is VECTOR_WALK else LEAF_DEPTH, method)
+            spaces = leaves, table_space(game, depth, method, table)
             method.walk.count_units_with_table[game](*spaces, units.positions, depth, counts, claims)
 
     with Workers(method.threads, lambda: claims.stop.fill(1)) as workers:

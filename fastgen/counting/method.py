@@ -11,11 +11,6 @@ from fastgen.spec.errors import ArgumentError
 from fastgen.spec.game import GameSpec
 
 
-def is_sliced(game: GameSpec) -> bool:
-    """In chess with eight lanes, slices overflow the CPU's first cache, and are no faster than the set-wise count."""
-    return game is not CHESS or chosen_target().lanes < 8
-
-
 @dataclass(frozen=True)
 class Method:
     """Its values have been checked one by one; this checks how they combine."""
@@ -40,9 +35,10 @@ class Method:
     def walk(self) -> Walk:
         return STATS_WALK if self.stats else VECTOR_WALK if self.bulk else SCALAR_WALK
 
-    def parts(self, game: GameSpec) -> list[Part]:
+    @property
+    def parts(self) -> list[Part]:
         """Those that a count on the CPU needs."""
-        return [self.walk.part, *[SLICES] * (self.walk is VECTOR_WALK and is_sliced(game))]
+        return [*[SLICES] * (self.walk is VECTOR_WALK), self.walk.part]
 
     @property
     def columns(self) -> int:

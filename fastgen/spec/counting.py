@@ -42,17 +42,19 @@ class VectorSpace(NamedTuple):
     """One thread's memory for counting in bulk."""
 
     queues: _Queues  # a view, and then the number of the root that it stems from
-    count_batch: int  # the address of the bit-sliced counter, or 0 to count set-wise
-    cells: Words  # for bit-slicing: SHEETS times SHEET vectors, which are zero at first
-    nodes: Integers  # by root; there is room for MOST_ROOTS and a vector
-    notes: WordTable  # NOTE_WORDS for each root that `pairs` lacked
-    pairs: Words  # the shared table of two-ply counts. It may be empty
+    count_batch: int  # the address of the bit-sliced counter
+    batch: Words  # its memory: `batch_words`, which are zero at first
+    nodes: Integers  # by root
+    spare: Words  # as long as a queue
 
 
 BATCH_VECTORS = 64  # a batch has a position for each bit of a vector
-MOST_ROOTS, NOTE_WORDS = 1 << 13, 4
-# A sheet is a board with a margin. An odd size spreads the same square of all sheets over the CPU's cache.
-SHEET, SHEETS = 159, 21
+RUN_VECTORS = 4  # of siblings, whose children are mixed in a batch
+
+
+def batch_words(lanes: int) -> int:
+    """Enough for either game. Most of it is for the longest possible lists of moves, and is never touched."""
+    return 46_000 * lanes + 150_000
 
 
 class ScalarSpace(NamedTuple):
@@ -78,14 +80,15 @@ SUSPECTS_AT_ONCE = 256  # so that a last, partly filled vector and the sums acro
 class Claims(NamedTuple):
     """How threads share work units out among themselves."""
 
-    claimed: Counter  # the number of units that a thread has taken
+    at_once: int  # the number of units that a thread takes at a time
+    claimed: Counter  # the number of units that are taken
     done: Integers  # for each unit: not zero once its count stands
     stop: Counter  # not zero to end the work early
 
 
 WAYS = 5  # entries in a bucket of the table; those of a plain perft fill two cache lines
 KEY_WORDS, LINE_WORDS = 2, 8
-LEAF_DEPTH = 3  # the table's last ply. Two-ply counts have a table of their own
+LEAF_DEPTH = 3  # the table's last ply. Two plies are counted as quickly as they would be looked up
 
 
 class TableSpace(NamedTuple):

@@ -13,7 +13,7 @@ KNIGHT_STEPS = tuple((x, y) for x in (-2, -1, 1, 2) for y in (-2, -1, 1, 2) if a
 INNER_BITS = FILES - 2  # a piece on the last square of a line blocks nothing
 
 
-def _ray(square: int, step: Offset) -> list[int]:
+def ray(square: int, step: Offset) -> list[int]:
     file, rank, squares = square % FILES, square // FILES, []
     while 0 <= (file := file + step[0]) < FILES and 0 <= (rank := rank + step[1]) < RANKS:
         squares.append(FILES * rank + file)
@@ -22,17 +22,17 @@ def _ray(square: int, step: Offset) -> list[int]:
 
 def _reach(steps: tuple[Offset, ...], part: slice) -> Words:
     """For each square, that part of each of its rays."""
-    masks = [sum(1 << target for step in steps for target in _ray(square, step)[part]) for square in range(SQUARES)]
+    masks = [sum(1 << target for step in steps for target in ray(square, step)[part]) for square in range(SQUARES)]
     return np.array(masks, np.uint64)
 
 
 def _slider_attacks(square: int, steps: tuple[Offset, ...], occupancies: Words) -> Words:
     attacks = np.zeros_like(occupancies)
     for step in steps:
-        ray = _ray(square, step)
-        whole = np.uint64(sum(1 << target for target in ray))
+        squares = ray(square, step)
+        whole = np.uint64(sum(1 << target for target in squares))
         blockers = occupancies & whole
-        if ray and ray[0] < square:  # a falling ray ends at its highest blocker
+        if squares and squares[0] < square:  # a falling ray ends at its highest blocker
             for shift in (1, 2, 4, 8, 16, 32):
                 blockers |= blockers >> np.uint64(shift)
             attacks |= whole & ~(blockers >> np.uint64(1))

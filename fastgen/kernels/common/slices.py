@@ -1,117 +1,210 @@
-"""Bit-slicing: counting the moves of a whole batch of positions, one square at a time.
+"""Bit-slicing: working on a whole batch of positions at once, a square at a time.
 
-A *cell* is a vector that answers one question about one square, with a bit for each position of the batch. A *sheet*
-is the cells of all squares, with a margin of zeros round the board. A step in any direction is then another index, and
-a ray advances by one AND and one OR, where a set-wise fill needs a dozen operations.
+A *cell* is a vector that answers one question about one square, with a bit for each position of the batch. A *sheet* is
+the cells of all squares. A move is an origin, a target, and the cell of the positions in which it is legal.
 
-Sliced code cannot branch on a position. So it leaves out the rare cases, and marks those positions as *hard*: they go
-to the set-wise counter.
+The positions of a batch are cousins, so each kind of piece stands on few squares in all of them together. Ordinary
+masks of those squares, called `anywhere`, steer every loop. They may hold too many squares, which only costs time.
 """
 
-from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Annotated, Any, TypeAlias
 
 from fastgen.compiler import (
     LANES,
     Bitboard,
-    Eight,
-    add_bits,
-    get,
+    Cell,
+    Number,
+    Struct,
+    cells_in,
     get_eight,
     inline,
     kernel,
-    put,
-    signed,
+    local_array,
+    put_eight,
     transpose_bits,
     transpose_bytes,
+    union,
 )
+from fastgen.kernels.common.placement import layer_bit
 from fastgen.spec.arrays import Words
-from fastgen.spec.counting import BATCH_VECTORS, SHEET, SHEETS
+from fastgen.spec.counting import BATCH_VECTORS
+from fastgen.spec.records import KIND_BITS, LAYERS
 
 BATCH = BATCH_VECTORS * LANES  # bit j of lane l is the position in column j * LANES + l
-# The first sheets hold a view. The last is for passing things between steps.
-US, LOW, MIDDLE, HIGH, FIRST_OWN_SHEET = range(0, 5 * SHEET, SHEET)
-SPARE = (SHEETS - 1) * SHEET
-COUNTS = SPARE + 2  # where the walk finds a batch's `Counts`
-NOWHERE = SHEET - 1  # the cell for the bits of a word that stand for no square
+MOVER, REPLIER = 0, 1  # the side to move in the batch, which plays north, and its opponent
+KIND_SLOTS = 1 << KIND_BITS
+MOST_LISTED = 9000  # each game's tables show that all its moves from all squares are fewer
+COUNT_DIGITS = 9  # no position has as many as 512 moves
+CHANGE_DIGITS = 7  # of the change in that number which a foreseen move makes, from -64 to 63
+TOTAL_DIGITS = 2 * COUNT_DIGITS
+
+Sheet: TypeAlias = Annotated[list[Cell], 90]  # room for either board
+Bits: TypeAlias = Annotated[list[Cell], BATCH_VECTORS]  # a cell for each bit of a word
+Cells: TypeAlias = Annotated[list[Cell], MOST_LISTED + 16]  # a list, and room to fill it up with zeros
+Weights: TypeAlias = Annotated[list[Annotated[Number, 6]], 90]
+WEIGHT_BIAS = 16  # is added to each weight, so that none is negative. It cancels in a difference
 
 
-class Counts(NamedTuple):
-    """The binary digits of each position's number of moves. They mean nothing where it is `hard`."""
+class Move(Struct):
+    where: Cell
+    kind: int  # as in a `Group`: of the piece that stands on the target afterwards
+    manner: int
+    origin: int
+    target: int
 
-    ones: Bitboard
-    twos: Bitboard
-    fours: Bitboard
-    eights: Bitboard
-    sixteens: Bitboard
-    thirty_twos: Bitboard
-    sixty_fours: Bitboard
-    hard: Bitboard  # a count above 127 is hard too
+
+Moves: TypeAlias = Annotated[list[Move], MOST_LISTED]
+
+
+class Batch(Struct):
+    """What both games keep of a batch. Each adds its own fields, `anywhere` among them."""
+
+    moves_left: int  # when a count is done, this many `moves` remain to be played
+    totals: Annotated[Number, TOTAL_DIGITS]  # the replies to all the other moves
+    words: Annotated[list[Bits], 2 * LAYERS]  # the views, transposed. Playing a move leaves them as they are
+    empty: Sheet
+    sides: Annotated[list[Sheet], 2]
+    layers: Annotated[list[Sheet], KIND_BITS]  # they mean nothing on an empty square
+    allowed: Sheet  # where the pieces of the side last generated may go, as far as checks are concerned
+    # The forecast. It does not hold for a move from `no_leaving`, to `no_landing`, or from or to a post of its kind.
+    weights: Weights
+    no_leaving: Sheet
+    no_landing: Sheet
+    posts: Annotated[list[Sheet], KIND_SLOTS]
+    counted: Cells
+    carries: Cells
+    moves: Moves
 
 
 @kernel
-def slice_word(row: Words, start: int, cells: Words, sheet: int, places: NDArray[np.uint8]) -> None:
-    """Turn one word of a batch of views into cells. `places` has the cell of each bit, for a whole number of bytes."""
-    for group in range(8):
-        parts = transpose_bytes(get_eight(row, start + group * LANES, 8 * LANES))
-        for byte in range(8):
-            put(cells, SPARE + 8 * byte + group, parts[byte])
-    for byte in range(len(places) >> 3):
-        parts = transpose_bits(get_eight(cells, (SPARE + 8 * byte) * LANES, LANES))
-        for bit in range(8):
-            put(cells, sheet + signed(places[8 * byte + bit]), parts[bit])
+def transpose(source: Bits, target: Bits) -> None:
+    """In each lane, bit j of vector i becomes bit i of vector j."""
+    for byte in range(8):
+        put_eight(target, byte, 8, transpose_bytes(get_eight(source, byte, 8)))
+    for start in range(0, BATCH_VECTORS, 8):
+        put_eight(target, start, 1, transpose_bits(get_eight(target, start, 1)))
 
 
 @inline
-def no_moves(hard: Bitboard) -> Counts:
-    zero = hard & 0
-    return Counts(zero, zero, zero, zero, zero, zero, zero, hard)
+def of_kind(low: Bitboard, middle: Bitboard, high: Bitboard, kind: int) -> Bitboard:
+    return (low ^ ~layer_bit(kind, 0)) & (middle ^ ~layer_bit(kind, 1)) & (high ^ ~layer_bit(kind, 2))
 
 
 @inline
-def add_eight(counts: Counts, moves: Eight) -> Counts:
-    """One more for each of the eight that has a position's bit."""
-    ones, first_two = add_bits(counts.ones, moves[0], moves[1])
-    ones, second_two = add_bits(ones, moves[2], moves[3])
-    twos, first_four = add_bits(counts.twos, first_two, second_two)
-    ones, first_two = add_bits(ones, moves[4], moves[5])
-    ones, second_two = add_bits(ones, moves[6], moves[7])
-    twos, second_four = add_bits(twos, first_two, second_two)
-    fours, eight = add_bits(counts.fours, first_four, second_four)
-    sixteen = counts.eights & eight
-    thirty_two = counts.sixteens & sixteen
-    sixty_four = counts.thirty_twos & thirty_two
-    return Counts(
-        ones,
-        twos,
-        fours,
-        counts.eights ^ eight,
-        counts.sixteens ^ sixteen,
-        counts.thirty_twos ^ thirty_two,
-        counts.sixty_fours ^ sixty_four,
-        counts.hard | counts.sixty_fours & sixty_four,
+def find_pieces(views: Words, start: int, first_row: int, row_step: int, found: Any) -> None:
+    """Fill `found`, by side and kind, with the bits that hold such a piece in any view. Four rows hold its layers."""
+    ours, lows = (
+        cells_in(views[first_row], start, BATCH_VECTORS),
+        cells_in(views[first_row + row_step], start, BATCH_VECTORS),
     )
+    middles = cells_in(views[first_row + 2 * row_step], start, BATCH_VECTORS)
+    highs = cells_in(views[first_row + 3 * row_step], start, BATCH_VECTORS)
+    movers, repliers = local_array(ours[0], KIND_SLOTS), local_array(ours[0], KIND_SLOTS)
+    for kind in range(1, KIND_SLOTS):
+        movers[kind] = repliers[kind] = ours[0] & 0
+    for index in range(BATCH_VECTORS):
+        for kind in range(1, KIND_SLOTS):
+            pieces = of_kind(lows[index], middles[index], highs[index], kind)
+            movers[kind] |= pieces & ours[index]
+            repliers[kind] |= pieces & ~ours[index]
+    for kind in range(1, KIND_SLOTS):
+        found[MOVER][kind], found[REPLIER][kind] = union(movers[kind]), union(repliers[kind])
 
 
 @inline
-def add_listed(counts: Counts, cells: Words, start: int, stop: int) -> Counts:
-    """Add a list of cells, after which there is room for seven more."""
-    for index in range(7):
-        put(cells, stop + index, 0)
-    for index in range(start, stop, 8):
-        counts = add_eight(counts, get_eight(cells, index * LANES, LANES))
-    return counts
+def set_square(batch: Batch, square: int, us: Cell, low: Cell, middle: Cell, high: Cell) -> None:
+    occupied = low | middle | high
+    batch.empty[square], batch.sides[MOVER][square], batch.sides[REPLIER][square] = ~occupied, us, occupied ^ us
+    batch.layers[0][square], batch.layers[1][square], batch.layers[2][square] = low, middle, high
 
 
 @inline
-def clear(cells: Words, start: int, size: int) -> None:
-    for index in range(size):
-        put(cells, start + index, 0)
+def pieces_on(batch: Batch, side: int, kind: int, square: int) -> Cell:
+    layers = batch.layers
+    return batch.sides[side][square] & of_kind(layers[0][square], layers[1][square], layers[2][square], kind)
 
 
 @inline
-def view_at(cells: Words, square: int) -> tuple[Bitboard, Bitboard, Bitboard, Bitboard]:
-    """The arguments of a game's `split_layers`."""
-    return get(cells, US + square), get(cells, LOW + square), get(cells, MIDDLE + square), get(cells, HIGH + square)
+def lift(batch: Batch, side: int, square: int, where: Cell) -> None:
+    batch.sides[side][square] &= ~where
+    batch.empty[square] |= where
+
+
+@inline
+def place(batch: Batch, kind: int, square: int, where: Cell) -> None:
+    """Put one of the mover's pieces on a square, in place of any other."""
+    batch.sides[MOVER][square] |= where
+    batch.sides[REPLIER][square] &= ~where
+    batch.empty[square] &= ~where
+    for layer in range(KIND_BITS):
+        batch.layers[layer][square] ^= (batch.layers[layer][square] ^ layer_bit(kind, layer)) & where
+
+
+@inline
+def mark(sheet: Sheet, squares: Any, where: Cell) -> None:
+    for square in squares:
+        sheet[square] |= where
+
+
+@inline
+def all_empty(batch: Batch, squares: Any, where: Cell) -> Cell:
+    for square in squares:
+        where &= batch.empty[square]
+    return where
+
+
+@inline
+def count_on(sheet: Sheet, squares: Any, where: Cell) -> tuple[Cell, Cell, Cell, Cell]:
+    """Of the positions `where`, those in which the sheet holds none of the squares, just one, two and three."""
+    none, one = where, where & 0
+    two = three = one
+    for square in squares:
+        held = sheet[square]
+        three, two = three & ~held | two & held, two & ~held | one & held
+        one, none = one & ~held | none & held, none & ~held
+    return none, one, two, three
+
+
+@inline
+def add_move(moves: Moves, size: int, where: Cell, kind: int, manner: int, origin: int, target: int) -> int:
+    """Keep the move if any position has it. Returns the new size."""
+    move = moves[size]
+    move.where, move.kind, move.manner, move.origin, move.target = where, kind, manner, origin, target
+    return size + bool(where)
+
+
+@inline
+def note(batch: Batch, lists: bool, size: int, where: Cell, kind: int, manner: int, origin: int, target: int) -> int:
+    """What a generator does with each move. It either lists them in `moves`, or leaves their cells in `counted`."""
+    if lists:
+        return add_move(batch.moves, size, where, kind, manner, origin, target)
+    batch.counted[size] = where
+    return size + 1
+
+
+@kernel
+def add_up(cells: Cells, size: int) -> Number:
+    """For each position, how many of the first cells hold it."""
+    for index in range(16):
+        cells[size + index] = 0
+    number = Number(0, COUNT_DIGITS)
+    for start in range(0, size, 16):
+        number += get_eight(cells, start, 1), get_eight(cells, start + 8, 1)
+    return number
+
+
+@inline
+def clear_forecast(batch: Batch, squares: int) -> None:
+    for square in range(squares):
+        batch.weights[square] = Number(WEIGHT_BIAS, 6)
+        batch.no_leaving[square] = batch.no_landing[square] = 0
+        for kind in range(1, KIND_SLOTS - 1):
+            batch.posts[kind][square] = 0
+
+
+@inline
+def plain_forecast(batch: Batch, move: Move) -> tuple[Cell, Number]:
+    """Where the move must be played, and the change in the replies if its origin and target do not interact."""
+    origin, target, posts = move.origin, move.target, batch.posts[move.kind]
+    unsure = batch.no_leaving[origin] | batch.no_landing[target] | posts[origin] | posts[target]
+    return unsure, Number(0, CHANGE_DIGITS) + batch.weights[origin] - batch.weights[target]

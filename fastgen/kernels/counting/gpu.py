@@ -7,12 +7,12 @@ column each, so that neighbouring threads read neighbouring words; so are its co
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.compiler import Bitboard, append, inline, kernel, load_one, local_array, lowest_bit, signed
+from fastgen.compiler import Bitboard, append, count, inline, kernel, load_one, local_array, lowest_bit, signed, times
 from fastgen.kernels import setwise
+from fastgen.kernels.common.forecast import add_masks, sum_of_products, tally_of
 from fastgen.kernels.common.groups import MAX_GROUPS_OF_ONE, PLAIN, Group
 from fastgen.kernels.counting.identity import canonical, hash_column
-from fastgen.kernels.counting.vector_walk import count_foreseen
-from fastgen.kernels.setwise import View
+from fastgen.kernels.setwise import Groups, View
 from fastgen.spec.arrays import Integers, Records, Words
 from fastgen.spec.counting import LIMB_BITS, LIMB_MASK
 
@@ -48,12 +48,27 @@ def count_one_ply(index: int, like: Records, views: Words, counts: Integers) -> 
     counts[0, index] = signed(setwise.count_moves(_view_at(like, views, index)))
 
 
+@inline
+def _count_foreseen(parents: View, groups: Groups, size: int) -> int:
+    """Count the replies to the moves that need not be played, and take those out of the groups."""
+    forecast = setwise.forecast_of(parents)
+    nowhere = parents.us & 0
+    arrivals, moves, gained = tally_of(nowhere), count(nowhere), count(nowhere)
+    for index in range(size):
+        group = groups[index]
+        foreseen, origin_weights = setwise.foresee_most(parents, forecast, group)
+        groups[index] = Group(group.kind, group.manner, group.origins, group.targets ^ foreseen)
+        arrivals = add_masks(arrivals, foreseen, nowhere)
+        moves, gained = moves + count(foreseen), gained + origin_weights
+    return times(moves, forecast.replies) + gained - sum_of_products(forecast.weights, arrivals)
+
+
 @kernel
 def count_two_plies(index: int, like: Records, views: Words, counts: Integers) -> None:
     view = _view_at(like, views, index)
     groups = local_array(Group(0, PLAIN, view.us, view.us), MAX_GROUPS_OF_ONE)
     left = setwise.list_groups(view, groups)
-    nodes, group = count_foreseen(view, groups, left), Group(0, PLAIN, view.us, view.us & 0)
+    nodes, group = _count_foreseen(view, groups, left), Group(0, PLAIN, view.us, view.us & 0)
     targets = group.targets
     # One loop over the moves, not one for each group, so that the threads of a warp count their children together.
     while True:

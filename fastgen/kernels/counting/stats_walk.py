@@ -6,10 +6,12 @@ captures. After a move for which both hold, the replies that may give check are 
 The moves that may give check are called suspects. Each waits in a queue, as a view and the square of arrival.
 """
 
+from collections.abc import MutableSequence
 from typing import NamedTuple
 
 from fastgen.compiler import (
     LANES,
+    Bitboard,
     append,
     atomic_load,
     count,
@@ -24,11 +26,33 @@ from fastgen.compiler import (
 from fastgen.kernels import setwise
 from fastgen.kernels.common.forecast import add_masks, sum_of_products, tally_of
 from fastgen.kernels.common.groups import MAX_GROUPS, PLAIN, Group, add_group
-from fastgen.kernels.counting.vector_walk import PLY_SLOTS, append_children, climb, is_ready, start_queues
+from fastgen.kernels.counting.vector_walk import PLY_SLOTS, append_children
 from fastgen.kernels.setwise import Groups, Mask, View
 from fastgen.spec.arrays import Integers, Words
 from fastgen.spec.counting import COLUMNS, FIRST_CHECK, SUSPECTS_AT_ONCE, StatsSpace
 from fastgen.spec.records import Record
+
+Sizes = MutableSequence[int]
+
+
+@inline
+def start_queues(queues: Words, waiting: Sizes, root: View, depth: int) -> None:
+    for plies in range(depth):
+        waiting[plies] = 0
+    waiting[depth] = append(queues[depth], 0, root, Bitboard(1))
+
+
+@inline
+def is_ready(size: int, plies: int, top: int) -> bool:
+    """The queues above `top` are empty for good, so that one need not wait for a full vector."""
+    return size >= LANES or size > 0 and plies == top
+
+
+@inline
+def climb(plies: int, top: int) -> tuple[int, int]:
+    """From a queue that is not ready: the next one to look at, and the new `top`."""
+    top -= plies == top
+    return min(plies + 1, top), top
 
 
 class Kinds(NamedTuple):

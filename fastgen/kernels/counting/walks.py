@@ -69,16 +69,25 @@ def walk_each_move(space: ScalarSpace, root: Record, depth: int, stop: Integers,
     space.key_sum[0], counts[0] = unsigned(key_sum), nodes
 
 
-_walk = by_type({VectorSpace: walk_in_lanes, ScalarSpace: walk_each_move, StatsSpace: walk_with_stats})
+_walk_one = by_type({ScalarSpace: walk_each_move, StatsSpace: walk_with_stats})
+
+
+@inline
+def _walk_in_turn(space: Space, roots: Records, depth: int, stop: Counter, counts: UnitCounts) -> None:
+    for index in range(len(roots)):
+        _walk_one(space, roots[index], depth, stop, counts[index, 0])
+
+
+_walk = by_type({VectorSpace: walk_in_lanes, ScalarSpace: _walk_in_turn, StatsSpace: _walk_in_turn})
 
 
 @kernel
-def walk(space: Space, root: Record, depth: int, stop: Counter, counts: Integers) -> None:
+def walk(space: Space, roots: Records, depth: int, stop: Counter, counts: UnitCounts) -> None:
     """For a depth from 1 to MAX_DEPTH. The type of `space` picks the walk. The counts mean nothing once `stop` is set.
 
     They are single words: a tree would have to be walked for decades to overflow one.
     """
-    _walk(space, root, depth, stop, counts)
+    _walk(space, roots, depth, stop, counts)
 
 
 # Above the leaves, the vector walk's positions are views, and the others' are records. Each step has a form for both.
@@ -107,9 +116,8 @@ def _enter_played(leaves: Space, space: TableSpace, like: Record, depth: int, in
 
 
 @inline
-def _walk_in_turn(leaves: Space, space: TableSpace, like: Record, size: int, stop: Counter) -> None:
-    for index in range(size):
-        walk(leaves, space.positions[LEAF_DEPTH, index], LEAF_DEPTH, stop, space.leaf_counts[index, 0])
+def _walk_records(leaves: Space, space: TableSpace, like: Record, size: int, stop: Counter) -> None:
+    walk(leaves, space.positions[LEAF_DEPTH, :size], LEAF_DEPTH, stop, space.leaf_counts)
 
 
 def _by_space(on_views: Callable[..., Any], on_records: Callable[..., Any]) -> Callable[..., Any]:
@@ -117,7 +125,7 @@ def _by_space(on_views: Callable[..., Any], on_records: Callable[..., Any]) -> C
 
 
 _enter_root, _list_children = _by_space(enter_view, _enter_record), _by_space(list_views, _list_records)
-_enter_child, _walk_leaves = _by_space(enter_listed, _enter_played), _by_space(walk_together, _walk_in_turn)
+_enter_child, _walk_leaves = _by_space(enter_listed, _enter_played), _by_space(walk_together, _walk_records)
 
 
 @inline
@@ -131,12 +139,14 @@ def _finish(claims: Claims, unit: int) -> bool:
 
 @kernel
 def count_units(space: Space, units: Records, depth: int, counts: UnitCounts, claims: Claims) -> None:
-    unit = atomic_add(claims.claimed, 1)
-    while unit < len(units):
-        walk(space, units[unit], depth, claims.stop, counts[unit, 0])
-        if not _finish(claims, unit):
-            return
-        unit = atomic_add(claims.claimed, 1)
+    first = atomic_add(claims.claimed, claims.at_once)
+    while first < len(units):
+        last = min(first + claims.at_once, len(units))
+        walk(space, units[first:last], depth, claims.stop, counts[first:last])
+        for unit in range(first, last):
+            if not _finish(claims, unit):
+                return
+        first = atomic_add(claims.claimed, claims.at_once)
 
 
 @inline

@@ -56,7 +56,7 @@ def _soldier_steps(point: Point, side: int, sense: int) -> WideBitboard:
     return _steps(point, [(0, -sense if side == SECOND else sense), *(STRAIGHT[2:] if has_crossed else ())])
 
 
-def _near_targets(piece: int, point: Point) -> WideBitboard:
+def near_targets(piece: int, point: Point) -> WideBitboard:
     kind, side = piece & KIND_MASK, piece >> KIND_BITS
     if kind == ELEPHANT:
         return _steps(point, [(2 * x, 2 * y) for x, y in DIAGONAL]) & _bank_of(point)
@@ -66,7 +66,7 @@ def _near_targets(piece: int, point: Point) -> WideBitboard:
 
 
 def _windows(piece: int) -> list[int]:
-    return [int(_near_targets(piece, point)) << CENTRE >> square for square, point in enumerate(POINTS)]
+    return [int(near_targets(piece, point)) << CENTRE >> square for square, point in enumerate(POINTS)]
 
 
 # A window is a mask shifted so that one square lies on bit CENTRE. Every move but a chariot's or a

@@ -57,8 +57,8 @@ SLICES = Part("slices", "fastgen.kernels.counting.batches")
 
 
 @SLICES.export
-def count_batch(views: WordTable, start: int, cells: Words) -> None:
-    """Count the moves of a batch of views, from the column `start` on, into the eight cells from COUNTS."""
+def count_batch(views: WordTable, start: int, memory: Words) -> None:
+    """Count two plies of a batch of views, from the column `start` on. The `Batch` in `memory` gets the result."""
 
 
 DISTINCT = Part("distinct", "fastgen.kernels.counting.distinct")

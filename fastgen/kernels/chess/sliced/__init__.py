@@ -1,0 +1,1 @@
+"""Chess on a bit-sliced batch of positions. `common/slices.py` explains the idea."""
