@@ -85,7 +85,7 @@ def _start_of(context: Any, builder: Any, kind: Any, array: Any, start: Any, wor
 
 
 class Struct:
-    """In a kernel, `SomeStruct(memory)` gives the fields that lie in that memory. A subclass adds its own after them."""
+    """In a kernel, `SomeStruct(memory)` gives the fields in that memory. A subclass adds its own after them."""
 
     def __init__(self, memory: Words) -> None: ...
 

@@ -1,26 +1,28 @@
 """Counting work units on this machine: on its threads, or on its GPU."""
 
+import os
 from collections.abc import Generator
 from concurrent.futures import FIRST_EXCEPTION, wait
 from contextlib import closing
+from typing import NamedTuple
 
 import numpy as np
 
 from fastgen.counting.method import Method
 from fastgen.counting.units import Finished, WorkUnits
 from fastgen.runtime.loader import load
-from fastgen.runtime.parts.counting import VECTOR_WALK, count_batch
+from fastgen.runtime.parts.counting import VECTOR_WALK, count_batch, sift_batch
 from fastgen.runtime.target import chosen_target
 from fastgen.runtime.threads import POLL_SECONDS, Workers
-from fastgen.spec.arrays import Integers, Words, aligned_zeros
+from fastgen.spec.arrays import Integers, Words, aligned_empty, aligned_zeros
 from fastgen.spec.counting import (
     BATCH_VECTORS,
+    COLUMNS,
     KEY_WORDS,
     LEAF_DEPTH,
     LIMB_BITS,
     LINE_WORDS,
     RUN_VECTORS,
-    SUSPECTS_AT_ONCE,
     WAYS,
     Claims,
     ScalarSpace,
@@ -36,6 +38,7 @@ from fastgen.spec.limits import MEGABYTE, table_must_fit
 
 # By depth, the small units that a thread counts together, so that their batches are full.
 _MOST_AT_ONCE = {1: 256, 2: 256, 3: 64, 4: 16}
+_USUAL_MOVES, _FEW_NODES = 32, 1 << 21  # so few are counted sooner than a thread starts
 _CLAIMS_A_THREAD = 8  # at least, so that threads finish together
 
 
@@ -44,20 +47,24 @@ def queue_length(game: GameSpec) -> int:
     return chosen_target().lanes * (game.max_moves + 2)
 
 
-def new_queues(game: GameSpec, depth: int) -> Words:
-    return aligned_zeros((depth + 1, game.view_words, queue_length(game)), np.uint64)
+def _new_queues(game: GameSpec, top: int, rows: int) -> Words:
+    length = RUN_VECTORS * queue_length(game) + (2 * BATCH_VECTORS + 1) * chosen_target().lanes
+    return aligned_empty((max(top, 2) + 1, rows, length), np.uint64)
+
+
+def _new_batch() -> Words:
+    return aligned_empty((batch_words(chosen_target().lanes),), np.uint64)
 
 
 def vector_space(game: GameSpec, depth: int) -> VectorSpace:
-    lanes = chosen_target().lanes
-    length = RUN_VECTORS * queue_length(game) + (2 * BATCH_VECTORS + 1) * lanes
-    return VectorSpace(
-        aligned_zeros((max(depth, 2) + 1, game.view_words + 1, length), np.uint64),
-        count_batch[game],
-        aligned_zeros((batch_words(lanes),), np.uint64),
-        aligned_zeros((max(game.max_moves, *_MOST_AT_ONCE.values()),), np.int64),
-        aligned_zeros((length,), np.uint64),
-    )
+    queues, roots = _new_queues(game, depth, game.view_words + 1), max(game.max_moves, *_MOST_AT_ONCE.values())
+    nodes, spare = aligned_empty((roots,), np.int64), aligned_empty(queues.shape[2:], np.uint64)
+    return VectorSpace(queues, count_batch[game], _new_batch(), nodes, spare)
+
+
+def stats_space(game: GameSpec, depth: int) -> StatsSpace:
+    queues = _new_queues(game, depth + 1, game.view_words + 2)
+    return StatsSpace(queues, sift_batch[game], _new_batch(), aligned_empty((COLUMNS,), np.int64))
 
 
 def scalar_space(game: GameSpec, depth: int) -> ScalarSpace:
@@ -66,21 +73,18 @@ def scalar_space(game: GameSpec, depth: int) -> ScalarSpace:
     return ScalarSpace(positions, moves, unplayed, aligned_zeros((1,), np.uint64))
 
 
-def new_suspects(game: GameSpec) -> Words:
-    return aligned_zeros((2 * game.view_words, SUSPECTS_AT_ONCE + queue_length(game)), np.uint64)
-
-
-def stats_space(game: GameSpec, depth: int) -> StatsSpace:
-    return StatsSpace(new_queues(game, depth), new_suspects(game))
-
-
 def new_space(game: GameSpec, depth: int, method: Method) -> Space:
     return (stats_space if method.stats else vector_space if method.bulk else scalar_space)(game, depth)
 
 
-def table_space(game: GameSpec, depth: int, method: Method, table: Words) -> TableSpace:
+class Table(NamedTuple):
+    entries: Words
+    salt: Words  # of its keys. It is drawn afresh, so that a second run would not repeat a collision
+
+
+def table_space(game: GameSpec, depth: int, method: Method, table: Table) -> TableSpace:
     return TableSpace(
-        table,
+        *table,
         aligned_zeros((depth + 1, game.max_moves), game.dtype),
         aligned_zeros((depth + 1, game.max_moves), np.uint16),
         aligned_zeros((depth + 1, KEY_WORDS, game.max_moves + chosen_target().lanes), np.uint64),
@@ -97,13 +101,17 @@ def megabytes_for(entries: int, columns: int) -> int:
     return entries * 8 * _bucket_words(columns) // (WAYS * MEGABYTE) + 1
 
 
-def new_table(megabytes: int, columns: int) -> Words:
-    bucket_words = _bucket_words(columns)
+def new_table(megabytes: int, columns: int) -> Table:
+    bucket_words, salt = _bucket_words(columns), np.frombuffer(bytearray(os.urandom(8 * KEY_WORDS)), np.uint64)
     with table_must_fit(megabytes):
-        return aligned_zeros((megabytes * MEGABYTE // (8 * bucket_words), bucket_words), np.uint64)
+        return Table(aligned_zeros((megabytes * MEGABYTE // (8 * bucket_words), bucket_words), np.uint64), salt)
 
 
-def count_on_threads(units: WorkUnits, method: Method, table: Words | None) -> Generator[Finished]:
+def table_for(method: Method) -> Table | None:
+    return new_table(method.hash_mb, method.columns) if method.hash_mb and method.device == "cpu" else None
+
+
+def count_on_threads(units: WorkUnits, method: Method, table: Table | None) -> Generator[Finished]:
     """The units that have been finished since it last yielded, which it does several times a second."""
     game, depth = units.game, units.depth
     counts = np.zeros((len(units), 1 if table is None else limbs_for(depth), method.columns), np.int64)
@@ -123,6 +131,10 @@ def count_on_threads(units: WorkUnits, method: Method, table: Words | None) -> G
             spaces = leaves, table_space(game, depth, method, table)
             method.walk.count_units_with_table[game](*spaces, units.positions, depth, counts, claims)
 
+    if len(units) * _USUAL_MOVES**depth <= _FEW_NODES and method.bulk:
+        work()
+        yield Finished(np.arange(len(units)), counts)
+        return
     with Workers(method.threads, lambda: claims.stop.fill(1)) as workers:
         running = {workers.submit(work) for _ in range(min(method.threads, len(units)))}
         while running:
@@ -134,10 +146,6 @@ def count_on_threads(units: WorkUnits, method: Method, table: Words | None) -> G
             yield Finished(numbers, counts[numbers])
 
 
-def table_for(method: Method) -> Words | None:
-    return new_table(method.hash_mb, method.columns) if method.hash_mb and method.device == "cpu" else None
-
-
 def check_device(device: str) -> None:
     """Raise if it cannot be used, even where there turns out to be nothing to count."""
     if device == "cuda":
@@ -146,7 +154,7 @@ def check_device(device: str) -> None:
         open_card()
 
 
-def count_here(units: WorkUnits, method: Method, table: Words | None) -> Generator[Finished]:
+def count_here(units: WorkUnits, method: Method, table: Table | None) -> Generator[Finished]:
     if units.depth == 0:
         counts = np.zeros((len(units), 1, method.columns), np.int64)
         counts[:, 0, 0] = 1

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from fastgen.runtime.entries import Part
-from fastgen.runtime.parts.counting import SCALAR_WALK, SLICES, STATS_WALK, VECTOR_WALK, Walk
+from fastgen.runtime.parts.counting import SCALAR_WALK, SLICES, STATS_SLICES, STATS_WALK, VECTOR_WALK, Walk
 from fastgen.runtime.target import chosen_target
 from fastgen.spec.chess import CHESS
 from fastgen.spec.counting import STATISTICS
@@ -38,7 +38,7 @@ class Method:
     @property
     def parts(self) -> list[Part]:
         """Those that a count on the CPU needs."""
-        return [*[SLICES] * (self.walk is VECTOR_WALK), self.walk.part]
+        return [*[STATS_SLICES if self.stats else SLICES] * self.bulk, self.walk.part]
 
     @property
     def columns(self) -> int:

@@ -9,7 +9,7 @@ from typing import Protocol, TypeAlias
 
 from fastgen.compiler import Bitboard, by_game
 from fastgen.kernels.common.forecast import Forecast
-from fastgen.kernels.common.groups import Group, Posts
+from fastgen.kernels.common.groups import Group
 from fastgen.spec.records import Record
 
 Mask: TypeAlias = Bitboard  # in xiangqi a pair of them, with the same operators
@@ -30,11 +30,6 @@ def view_of(position: Record) -> View:
 
 
 @by_game("setwise.view")
-def passed(view: View) -> View:
-    """The same placement with the other side to move."""
-
-
-@by_game("setwise.view")
 def child_view(view: View, group: Group[Mask], target: Mask) -> View:
     """The position after the group's move to `target`, which is one square a lane."""
 
@@ -51,22 +46,12 @@ def list_groups(view: View, groups: Groups) -> int:
 
 @by_game("setwise.forecast")
 def forecast_of(mover_view: View) -> Forecast[Mask]:
-    """Of the number of replies to each move."""
+    """Of the number of replies to each move, for the GPU."""
 
 
 @by_game("setwise.forecast")
 def foresee(view: View, forecast: Forecast[Mask], group: Group[Mask]) -> tuple[Mask, int]:
     """The targets for which the forecast holds, and the sum of those moves' origin weights."""
-
-
-@by_game("setwise.forecast")
-def foresee_most(view: View, forecast: Forecast[Mask], group: Group[Mask]) -> tuple[Mask, int]:
-    """The same for as many targets as it can, with any correction added to the sum. It is for plain counts only."""
-
-
-@by_game("setwise.statistics")
-def capture_forecast(mover_view: View, forecast: Forecast[Mask]) -> Forecast[Mask]:
-    """Of the captures among the replies, for the moves that leave the possible checks as they are."""
 
 
 @by_game("setwise.identity")
@@ -84,26 +69,11 @@ def mirrored(view: View, chosen: Bitboard) -> View:
     """With the files reversed in the lanes where `chosen` is all ones, if that leaves the counts as they are."""
 
 
-@by_game("setwise.statistics")
-def check_posts(view: View) -> Posts[Mask]:
-    """Where a piece's arrival or departure may give check."""
-
-
-@by_game("setwise.statistics")
-def suspects(view: View, posts: Posts[Mask], group: Group[Mask]) -> Mask:
-    """The group's targets that may give check."""
-
-
-@by_game("setwise.statistics")
-def count_kinds(view: View, group: Group[Mask]) -> tuple[int, int, int, int, int]:
-    """The numbers of moves, captures, en passant captures, castlings and promotions."""
-
-
-@by_game("setwise.statistics")
+@by_game("setwise.view")
 def arrival(view: View, group: Group[Mask], target: Mask) -> Mask:
     """Where the child sees the piece that has moved."""
 
 
-@by_game("setwise.statistics")
+@by_game("setwise.movegen")
 def checkers_and_mates(view: View) -> tuple[Mask, Bitboard]:
     """The checkers, and a word of ones where they give mate."""

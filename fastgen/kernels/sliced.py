@@ -12,7 +12,7 @@ from fastgen.spec.records import Record
 
 @by_game("sliced.batch")
 def batch_in(like: Record, memory: Words) -> Any:
-    """The game's own kind of `Batch`, in memory that was zero before its first use."""
+    """The game's own kind of `Batch`."""
 
 
 @by_game("sliced.batch")
@@ -48,3 +48,13 @@ def prepare_forecast(batch: Batch, size: int) -> None:
 @by_game("sliced.forecast")
 def foresee(batch: Batch, move: Move) -> tuple[Cell, Number]:
     """The positions in which the move must be played, and for the others its replies less those to a pass."""
+
+
+@by_game("sliced.forecast")
+def mark_checks(batch: Batch) -> None:
+    """Mark where a piece's coming or going may give check."""
+
+
+@by_game("sliced.forecast")
+def sift(batch: Batch, move: Move) -> Cell:
+    """Where the move may give check. A special move is also added to its columns of `kinds`."""

@@ -16,6 +16,7 @@ from fastgen.runtime.cache import ObjectCode, mark_used, open_folder, read_objec
 from fastgen.runtime.entries import BUILTIN_PREFIX, EntryPoint, Part, arrays_in
 from fastgen.runtime.exits import signals_deferred
 from fastgen.runtime.jobs import Job, job_for
+from fastgen.runtime.profiling import name_for_perf
 from fastgen.runtime.target import chosen_target, prebuilt_folder
 from fastgen.spec.board import Native
 from fastgen.spec.errors import ToolchainError
@@ -132,6 +133,7 @@ def _addresses(job: Job, compiled: ObjectCode) -> list[int] | str:
     addresses = [engine.get_function_address(entry.symbol) for entry in job.part.entries]
     if 0 in addresses:
         return job.part.entries[addresses.index(0)].symbol
+    name_for_perf(compiled.code, job.part.entries[0].symbol, addresses[0])
     engine.detach()  # never free the code: a thread may still run it while the process exits
     return addresses
 

@@ -5,6 +5,7 @@ An alias such as `Words` tells type checkers the dtype. Its `Array` tells the co
 
 import math
 from collections.abc import Callable
+from functools import partial
 from operator import attrgetter
 from typing import Annotated, Any, NamedTuple, TypeAlias
 
@@ -45,9 +46,12 @@ Records: TypeAlias = Annotated[NDArray[Any], Array(GAME_RECORD)]
 OneRecord: TypeAlias = Annotated[NDArray[Any], Array(GAME_RECORD, least_length=1)]
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
-    """An array that starts a cache line and shares none: vectors that straddle two lines are slow."""
+def _aligned(new: Callable[..., NDArray[Any]], shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    room = np.zeros(size + 2 * CACHE_LINE, np.uint8)
+    room = new(size + 2 * CACHE_LINE, np.uint8)
     start = -room.ctypes.data % CACHE_LINE
     return room[start : start + size].view(dtype).reshape(shape)
+
+
+# Arrays that start a cache line and share none: vectors that straddle two lines are slow.
+aligned_zeros, aligned_empty = partial(_aligned, np.zeros), partial(_aligned, np.empty)

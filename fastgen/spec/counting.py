@@ -30,7 +30,8 @@ STATISTICS = (
     "discovered_checks_with_mates",
     "double_checks_with_mates",
 )
-COLUMNS, FIRST_CHECK = len(STATISTICS), STATISTICS.index("checks")
+COLUMNS = len(STATISTICS)
+NODES, CAPTURES, EN_PASSANT, CASTLES, PROMOTIONS, FIRST_CHECK = range(6)
 
 
 UnitCounts: TypeAlias = Annotated[Integers, Array(np.int64, 3)]  # by unit or ply, limb and statistic
@@ -43,7 +44,7 @@ class VectorSpace(NamedTuple):
 
     queues: _Queues  # a view, and then the number of the root that it stems from
     count_batch: int  # the address of the bit-sliced counter
-    batch: Words  # its memory: `batch_words`, which are zero at first
+    batch: Words  # its memory, of `batch_words`
     nodes: Integers  # by root
     spare: Words  # as long as a queue
 
@@ -69,12 +70,13 @@ class ScalarSpace(NamedTuple):
 class StatsSpace(NamedTuple):
     """One thread's memory for counting with statistics."""
 
-    queues: _Queues
-    suspects: WordTable
+    queues: _Queues  # a view, and room for a mask
+    count_batch: int  # the address of `sift_batch`
+    batch: Words
+    counts: Annotated[Integers, Array(np.int64, least_length=COLUMNS)]
 
 
 Space = VectorSpace | ScalarSpace | StatsSpace
-SUSPECTS_AT_ONCE = 256  # so that a last, partly filled vector and the sums across lanes cost little
 
 
 class Claims(NamedTuple):
@@ -95,6 +97,7 @@ class TableSpace(NamedTuple):
     """The shared table, and one thread's memory for using it, which is indexed by the number of plies to go."""
 
     table: WordTable
+    salt: Annotated[Words, Array(np.uint64, least_length=KEY_WORDS)]  # of its keys
     positions: Annotated[Records, Array(GAME_RECORD, 2)]  # the one at each depth, but several leaves
     moves: _MoveLists
     keys: Annotated[Words, Array(np.uint64, 3)]  # by half, and child

@@ -1,4 +1,4 @@
-"""Counting the replies to most moves without playing them.
+"""Set-wise: counting the replies to most moves without playing them. A GPU thread has no batch to slice, and uses this.
 
 Let the mover pass, and count the opponent's replies. A quiet move that leaves the safety of the
 opponent's king as it was changes that count in two ways only: it frees its origin and it blocks
@@ -13,7 +13,7 @@ touch those are played and counted one by one, so marking too many squares only 
 `docs/forecast.md` gives each condition and its reason.
 """
 
-from typing import Any, Generic, NamedTuple
+from typing import Generic, NamedTuple
 
 from fastgen.compiler import AnyMask, count, if_any, inline, times
 from fastgen.kernels.common.groups import Group
@@ -22,8 +22,7 @@ from fastgen.kernels.common.groups import Group
 class Tally(NamedTuple, Generic[AnyMask]):
     """A number from 0 to 31 for every square at once, held as one mask for each binary digit.
 
-    Each game's MOST_WEIGHT shows that its weights fit. At most 16 quiet moves end on one square, and the gains of
-    `narrowed` are sums of at most 27 masks.
+    Each game's MOST_WEIGHT shows that its weights fit. At most 16 quiet moves end on one square.
     """
 
     ones: AnyMask
@@ -107,7 +106,6 @@ class Forecast(NamedTuple, Generic[AnyMask]):
     watched: tuple[AnyMask, ...]  # or, for each kind of piece, leaves or lands on these,
     in_line: AnyMask  # or moves from one of these
     along_line: AnyMask  # to one of these.
-    own: Any  # what else the game needs in `foresee_most`
 
 
 @inline
@@ -116,20 +114,3 @@ def foresee_piece(forecast: Forecast[AnyMask], group: Group[AnyMask], watched: A
     unsure = forecast.no_landing | watched | forecast.along_line & if_any(group.origins & forecast.in_line)
     foreseen = group.targets & ~unsure & ~if_any(group.origins & (forecast.no_leaving | watched))
     return foreseen, times(count(foreseen), number_at(forecast.weights, group.origins))
-
-
-@inline
-def narrowed(
-    forecast: Forecast[AnyMask], gains: Tally[AnyMask], no_leaving: AnyMask, no_landing: AnyMask
-) -> Forecast[AnyMask]:
-    """For another count, which a piece on a square raises by `gains`, and for fewer moves. `replies` is left at 0."""
-    return Forecast(
-        forecast.replies & 0,
-        Tally(~gains.ones, ~gains.twos, ~gains.fours, ~gains.eights, ~gains.sixteens),
-        forecast.no_leaving | no_leaving,
-        forecast.no_landing | no_landing,
-        forecast.watched,
-        forecast.in_line,
-        forecast.along_line,
-        forecast.own,
-    )

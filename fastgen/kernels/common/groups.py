@@ -3,7 +3,7 @@
 from collections.abc import MutableSequence
 from typing import Generic, NamedTuple
 
-from fastgen.compiler import AnyMask, if_any, inline
+from fastgen.compiler import AnyMask, inline
 
 PLAIN = 0
 # Chess has the most groups. Lanes are listed kind by kind, and each may hold 62 of another one: knights, bishops, rooks
@@ -26,13 +26,3 @@ def add_group(groups: MutableSequence[Group[AnyMask]], size: int, group: Group[A
     """Store the group, and count it if any lane has a move in it. Returns the new size."""
     groups[size] = group
     return size + bool(group.targets)
-
-
-class Posts(NamedTuple, Generic[AnyMask]):
-    landing: tuple[AnyMask, ...]  # by kind of piece: where its arrival may give check
-    leaving: AnyMask  # where any piece's departure may
-
-
-@inline
-def suspects_of_piece(posts: Posts[AnyMask], group: Group[AnyMask]) -> AnyMask:
-    return group.targets & (posts.landing[group.kind] | if_any(group.origins & posts.leaving))

@@ -27,7 +27,7 @@ from fastgen.compiler import (
 )
 from fastgen.kernels.common.placement import layer_bit
 from fastgen.spec.arrays import Words
-from fastgen.spec.counting import BATCH_VECTORS
+from fastgen.spec.counting import BATCH_VECTORS, FIRST_CHECK
 from fastgen.spec.records import KIND_BITS, LAYERS
 
 BATCH = BATCH_VECTORS * LANES  # bit j of lane l is the position in column j * LANES + l
@@ -41,7 +41,8 @@ TOTAL_DIGITS = 2 * COUNT_DIGITS
 Sheet: TypeAlias = Annotated[list[Cell], 90]  # room for either board
 Bits: TypeAlias = Annotated[list[Cell], BATCH_VECTORS]  # a cell for each bit of a word
 Cells: TypeAlias = Annotated[list[Cell], MOST_LISTED + 16]  # a list, and room to fill it up with zeros
-Weights: TypeAlias = Annotated[list[Annotated[Number, 6]], 90]
+WEIGHT_DIGITS = 6
+Weights: TypeAlias = Annotated[list[Annotated[Number, WEIGHT_DIGITS]], 90]
 WEIGHT_BIAS = 16  # is added to each weight, so that none is negative. It cancels in a difference
 
 
@@ -61,6 +62,7 @@ class Batch(Struct):
 
     moves_left: int  # when a count is done, this many `moves` remain to be played
     totals: Annotated[Number, TOTAL_DIGITS]  # the replies to all the other moves
+    kinds: Annotated[list[int], FIRST_CHECK]  # or, with statistics, the number of all moves by kind
     words: Annotated[list[Bits], 2 * LAYERS]  # the views, transposed. Playing a move leaves them as they are
     empty: Sheet
     sides: Annotated[list[Sheet], 2]
@@ -71,7 +73,7 @@ class Batch(Struct):
     no_leaving: Sheet
     no_landing: Sheet
     posts: Annotated[list[Sheet], KIND_SLOTS]
-    counted: Cells
+    counted: Cells  # two lists for `add_up`
     carries: Cells
     moves: Moves
 
@@ -93,10 +95,8 @@ def of_kind(low: Bitboard, middle: Bitboard, high: Bitboard, kind: int) -> Bitbo
 @inline
 def find_pieces(views: Words, start: int, first_row: int, row_step: int, found: Any) -> None:
     """Fill `found`, by side and kind, with the bits that hold such a piece in any view. Four rows hold its layers."""
-    ours, lows = (
-        cells_in(views[first_row], start, BATCH_VECTORS),
-        cells_in(views[first_row + row_step], start, BATCH_VECTORS),
-    )
+    ours = cells_in(views[first_row], start, BATCH_VECTORS)
+    lows = cells_in(views[first_row + row_step], start, BATCH_VECTORS)
     middles = cells_in(views[first_row + 2 * row_step], start, BATCH_VECTORS)
     highs = cells_in(views[first_row + 3 * row_step], start, BATCH_VECTORS)
     movers, repliers = local_array(ours[0], KIND_SLOTS), local_array(ours[0], KIND_SLOTS)
@@ -194,17 +194,14 @@ def add_up(cells: Cells, size: int) -> Number:
 
 
 @inline
-def clear_forecast(batch: Batch, squares: int) -> None:
+def clear_marks(batch: Batch, squares: int) -> None:
     for square in range(squares):
-        batch.weights[square] = Number(WEIGHT_BIAS, 6)
         batch.no_leaving[square] = batch.no_landing[square] = 0
-        for kind in range(1, KIND_SLOTS - 1):
+        for kind in range(1, KIND_SLOTS):
             batch.posts[kind][square] = 0
 
 
 @inline
-def plain_forecast(batch: Batch, move: Move) -> tuple[Cell, Number]:
-    """Where the move must be played, and the change in the replies if its origin and target do not interact."""
+def marks_on(batch: Batch, move: Move) -> Cell:
     origin, target, posts = move.origin, move.target, batch.posts[move.kind]
-    unsure = batch.no_leaving[origin] | batch.no_landing[target] | posts[origin] | posts[target]
-    return unsure, Number(0, CHANGE_DIGITS) + batch.weights[origin] - batch.weights[target]
+    return batch.no_leaving[origin] | batch.no_landing[target] | posts[origin] | posts[target]

@@ -1,12 +1,12 @@
-"""Counting the last two plies of a bit-sliced batch. It is a part of its own, so that it compiles beside the walk.
+"""Counting a bit-sliced batch. Its two entries are parts of their own, so that they compile beside the walks.
 
-The replies to most moves are foreseen. The other moves are played in *rounds*: a move in each position that has one
-left, all at once, after which the replies are counted again. No child is ever made.
+In a plain count, the replies to most moves are foreseen. The other moves are played in *rounds*: a move in each
+position that has one left, all at once, after which the replies are counted again. No child is ever made.
 """
 
 from typing import Any
 
-from fastgen.compiler import Number, count, kernel, total, with_carry
+from fastgen.compiler import Number, count, digits_of, inline, kernel, total, with_carry
 from fastgen.kernels import sliced
 from fastgen.kernels.common.slices import (
     BATCH,
@@ -16,12 +16,14 @@ from fastgen.kernels.common.slices import (
     REPLIER,
     TOTAL_DIGITS,
     Batch,
+    Cells,
     add_move,
     add_up,
 )
 from fastgen.spec.arrays import Records, Words
+from fastgen.spec.counting import CAPTURES, FIRST_CHECK, NODES
 
-_LEAST_ROUND = BATCH // 4  # fewer moves are sooner played and counted set-wise
+_LEAST_ROUND = BATCH // 5  # fewer moves are sooner played and counted set-wise
 _CHANGES = 1 << CHANGE_DIGITS
 _CHANGE_BIAS = _CHANGES // 2  # makes every change positive
 
@@ -91,3 +93,30 @@ def count_batch(like: Records, views: Words, start: int, memory: Words) -> None:
     batch = sliced.batch_in(like[0], memory)
     sliced.fill(batch, views, start)
     batch.moves_left = play_rounds(batch, count_foreseen(batch, list_moves(batch)))
+
+
+@inline
+def _sum_of(cells: Cells, size: int) -> int:
+    digits = digits_of(add_up(cells, size))
+    counts = digits[0] & 0
+    for digit in range(len(digits)):
+        counts += count(digits[digit]) << digit
+    return total(counts)
+
+
+@kernel
+def sift_batch(like: Records, views: Words, start: int, memory: Words) -> None:
+    batch = sliced.batch_in(like[0], memory)
+    sliced.fill(batch, views, start)
+    size, kept = list_moves(batch), 0
+    sliced.mark_checks(batch)
+    for column in range(FIRST_CHECK):
+        batch.kinds[column] = 0
+    for index in range(size):
+        move = batch.moves[index]
+        batch.counted[index], batch.carries[index] = move.where, move.where & batch.sides[REPLIER][move.target]
+        suspects = move.where & sliced.sift(batch, move)
+        kept = add_move(batch.moves, kept, suspects, move.kind, move.manner, move.origin, move.target)
+    batch.kinds[NODES] = _sum_of(batch.counted, size)
+    batch.kinds[CAPTURES] += _sum_of(batch.carries, size)
+    batch.moves_left = kept

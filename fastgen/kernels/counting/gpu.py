@@ -56,7 +56,7 @@ def _count_foreseen(parents: View, groups: Groups, size: int) -> int:
     arrivals, moves, gained = tally_of(nowhere), count(nowhere), count(nowhere)
     for index in range(size):
         group = groups[index]
-        foreseen, origin_weights = setwise.foresee_most(parents, forecast, group)
+        foreseen, origin_weights = setwise.foresee(parents, forecast, group)
         groups[index] = Group(group.kind, group.manner, group.origins, group.targets ^ foreseen)
         arrivals = add_masks(arrivals, foreseen, nowhere)
         moves, gained = moves + count(foreseen), gained + origin_weights

@@ -51,10 +51,10 @@ def absorb(key: Key, word: int) -> Key:
 
 
 @inline
-def key_of(view: View, depth: int) -> Key:
-    """Lane by lane. It is equal for mirror images."""
+def key_of(view: View, depth: int, salt: Words) -> Key:
+    """Lane by lane. It is equal for mirror images. `salt` is two random words, so that no collision comes twice."""
     words = setwise.words_in(either_image(view))
-    key = Key(words[0] & 0 | _OTHER_ODD_NUMBER, words[0] & 0 | _ODD_NUMBER)
+    key = Key(words[0] & 0 | salt[0], words[0] & 0 | salt[1])
     for word in words:
         key = absorb(key, word)
     return absorb(absorb(key, depth), 0)

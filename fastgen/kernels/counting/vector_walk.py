@@ -1,8 +1,7 @@
-"""Perft in bulk: the upper plies set-wise, and the last two bit-sliced.
+"""Perft in bulk: the upper plies set-wise, down to the views that `leaves.py` counts a batch at a time.
 
 Views wait in queues, one for each number of plies to go. Each carries the number of its root, so that one walk can
-count several. Queue 2 is counted a batch at a time. Queue 1 holds the children of the few moves that a batch leaves
-unplayed, and those are counted set-wise.
+count several. With statistics a batch is only one ply from the end, so that walk begins a queue higher.
 """
 
 from typing import Any
@@ -12,10 +11,8 @@ from fastgen.compiler import (
     Bitboard,
     append,
     atomic_load,
-    call_export,
     cells_in,
-    count,
-    digits_of,
+    copy_items,
     if_any,
     inline,
     kernel,
@@ -23,22 +20,26 @@ from fastgen.compiler import (
     load_one,
     local_array,
     lowest_bit,
-    signed,
-    total,
-    union,
     unsigned,
 )
-from fastgen.kernels import sliced
 from fastgen.kernels.common.groups import MAX_GROUPS, PLAIN, Group
-from fastgen.kernels.common.slices import BATCH, TOTAL_DIGITS, transpose
+from fastgen.kernels.common.slices import BATCH
 from fastgen.kernels.counting.identity import key_of
-from fastgen.kernels.setwise import Groups, View, child_view, count_moves, list_groups, view_of
-from fastgen.spec.arrays import Counter, Records, Words
-from fastgen.spec.counting import BATCH_VECTORS, LEAF_DEPTH, RUN_VECTORS, TableSpace, UnitCounts, VectorSpace
+from fastgen.kernels.counting.leaves import LEFT_OVER, SLICED, count_left_over, count_sliced
+from fastgen.kernels.setwise import Groups, View, child_view, list_groups, view_of
+from fastgen.spec.arrays import Counter, Integers, Records, Words
+from fastgen.spec.counting import (
+    LEAF_DEPTH,
+    RUN_VECTORS,
+    StatsSpace,
+    TableSpace,
+    UnitCounts,
+    VectorSpace,
+)
 from fastgen.spec.limits import MAX_DEPTH
 from fastgen.spec.records import Record
 
-PLY_SLOTS = MAX_DEPTH + 1
+_LEVELS = MAX_DEPTH + 2
 _RUN, _RUN_GROUPS = RUN_VECTORS * LANES, RUN_VECTORS * MAX_GROUPS
 
 
@@ -83,97 +84,50 @@ def _expand(parents: Words, start: int, stop: int, like: Record, children: Words
 
 
 @inline
-def _credit(nodes: Any, roots: Words, start: int, counts: Words, size: int) -> None:
-    for index in range(size):
-        nodes[roots[unsigned(start + index)]] += signed(counts[unsigned(index)])
-
-
-@kernel
-def _count_one_ply(space: VectorSpace, like: Record, size: int) -> None:
-    queue, model = space.queues[1], view_of(like)
-    for column in range(0, size, LANES):
-        views = load(queue, column, size - column, model)
-        cells_in(space.spare, column, 1)[0] = count_moves(views)
-    _credit(space.nodes, queue[len(queue) - 1], 0, space.spare, size)
-
-
-@inline
-def _credit_totals(space: VectorSpace, batch: Any, start: int) -> None:
-    roots, digits = space.queues[2, space.queues.shape[1] - 1], digits_of(batch.totals)
-    first, vectors = roots[start], cells_in(roots, start, BATCH_VECTORS)
-    differing = nodes = digits[0] & 0
-    for index in range(BATCH_VECTORS):
-        differing |= vectors[index] ^ first
-    if not differing:
-        for digit in range(TOTAL_DIGITS):
-            nodes += count(digits[digit]) << digit
-        space.nodes[first] += total(nodes)
-        return
-    counts = cells_in(space.spare, 0, BATCH_VECTORS)
-    for digit in range(BATCH_VECTORS):
-        counts[digit] = 0
-    for digit in range(TOTAL_DIGITS):
-        counts[digit] = digits[digit]
-    transpose(counts, counts)
-    _credit(space.nodes, roots, start, space.spare, BATCH)
-
-
-@kernel
-def _count_two_plies(space: VectorSpace, like: Record, start: int, waiting: int) -> int:
-    """Count a batch of queue 2. `waiting` is the size of queue 1, and its new size is returned."""
-    parents, model, batch = space.queues[2], (view_of(like), Bitboard(0)), sliced.batch_in(like, space.batch)
-    call_export(space.count_batch, (parents, start, space.batch))
-    _credit_totals(space, batch, start)
-    for index in range(batch.moves_left):
-        where, group = batch.moves[index].where, sliced.group_of(batch, batch.moves[index])
-        for vector in union(where):
-            views, roots = load(parents, start + vector * LANES, LANES, model)
-            child = child_view(views, group, group.targets | views.us & 0)
-            waiting = append(space.queues[1], waiting, (child, roots), where >> vector & 1)
-        if waiting >= BATCH:
-            _count_one_ply(space, like, waiting)
-            waiting = 0
-    return waiting
-
-
-@inline
-def _count_batches(space: VectorSpace, like: Record, sizes: Any) -> None:
-    """Count the whole batches of queue 2, the oldest first, so that each holds near relatives."""
-    queue, start = space.queues[2], 0
-    while sizes[2] - start >= BATCH:
-        sizes[1] = _count_two_plies(space, like, start, sizes[1])
+def _count_batches(space: VectorSpace | StatsSpace, like: Record, sizes: Any) -> None:
+    """Count the whole batches that wait, the oldest first, so that each holds near relatives."""
+    queue, start = space.queues[SLICED], 0
+    while sizes[SLICED] - start >= BATCH:
+        sizes[LEFT_OVER] = count_sliced(space, like, start, sizes[LEFT_OVER])
         start += BATCH
-    sizes[2] -= start
+    sizes[SLICED] -= start
     for row in range(len(queue) if start else 0):
-        for column in range(0, sizes[2], LANES):
+        for column in range(0, sizes[SLICED], LANES):
             cells_in(queue[row], column, 1)[0] = cells_in(queue[row], start + column, 1)[0]
 
 
 @kernel
-def walk_roots(space: VectorSpace, like: Record, roots: int, depth: int, stop: Counter) -> None:
-    """Count the views that wait in the queue for `depth`. Each one's nodes go to the root that it names."""
-    queues, sizes, plies = space.queues, local_array(0, PLY_SLOTS), depth
-    for each in range(max(depth, 2) + 1):
-        sizes[each] = roots if each == depth else 0
-    while 2 < plies <= depth and not atomic_load(stop):
-        size = sizes[plies]
+def _walk_roots(space: VectorSpace | StatsSpace, like: Record, roots: int, top: int, stop: Counter) -> None:
+    """Count the views that wait in the queue `top`. Each one's nodes go to the root that it names."""
+    queues, sizes, level = space.queues, local_array(0, _LEVELS), top
+    for each in range(max(top, SLICED) + 1):
+        sizes[each] = roots if each == top else 0
+    while SLICED < level <= top and not atomic_load(stop):
+        size, is_last = sizes[level], level == SLICED + 1
         if not size:
-            plies += 1
+            level += 1
             continue
-        # Above the grandparents of the leaves it takes one view at a time, which keeps siblings together.
-        sizes[plies] = start = size - 1 if plies > 3 else size - size // ((size + _RUN - 1) // _RUN)
-        sizes[plies - 1] = _expand(queues[plies], start, size, like, queues[plies - 1], sizes[plies - 1])
-        if plies > 3:
-            plies -= 1
-        else:
+        # The last queue is shared out in equal runs. The others give one view at a time, which keeps siblings together.
+        sizes[level] = start = size - (size // ((size + _RUN - 1) // _RUN) if is_last else 1)
+        sizes[level - 1] = _expand(queues[level], start, size, like, queues[level - 1], sizes[level - 1])
+        if is_last:
             _count_batches(space, like, sizes)
-    filling = -sizes[2] % BATCH  # an empty board has no moves
-    for row in range(queues.shape[1]):
-        for column in range(sizes[2], sizes[2] + filling):
-            queues[2, row, column] = queues[2, row, 0] if row == queues.shape[1] - 1 else 0
-    sizes[2] += filling
+        else:
+            level -= 1
+    queue, size = queues[SLICED], sizes[SLICED]
+    sizes[SLICED] += -size % BATCH
+    for row in range(len(queue)):  # fill the last batch up with empty boards, which have no moves, of the same root
+        queue[row, size : sizes[SLICED]].fill(queue[row, 0] if row == len(queue) - 1 else unsigned(0))
     _count_batches(space, like, sizes)
-    _count_one_ply(space, like, sizes[1])
+    count_left_over(space, like, sizes[LEFT_OVER])
+
+
+@inline
+def walk_with_stats(space: StatsSpace, root: Record, depth: int, stop: Counter, counts: Integers) -> None:
+    append(space.queues[depth + 1], 0, (view_of(root), Bitboard(0)), Bitboard(1))
+    space.counts.fill(0)
+    _walk_roots(space, root, 1, depth + 1, stop)
+    copy_items(space.counts, counts)
 
 
 @inline
@@ -181,7 +135,7 @@ def walk_in_lanes(space: VectorSpace, roots: Records, depth: int, stop: Counter,
     for index in range(len(roots)):
         append(space.queues[depth], index, (view_of(roots[index]), Bitboard(index)), Bitboard(1))
         space.nodes[index] = 0
-    walk_roots(space, roots[0], len(roots), depth, stop)
+    _walk_roots(space, roots[0], len(roots), depth, stop)
     for index in range(len(roots)):
         counts[index, 0, 0] = space.nodes[index]
 
@@ -201,7 +155,7 @@ def list_views(leaves: VectorSpace, space: TableSpace, like: Record, depth: int)
     size = _expand(queue, 0, 1, like, queue, LANES) - LANES
     for index in range(0, size, LANES):
         views = load(queue, LANES + index, LANES, view_of(like))
-        append(space.keys[depth], index, key_of(views, depth - 1), if_any(views.us) | 1)
+        append(space.keys[depth], index, key_of(views, depth - 1, space.salt), if_any(views.us) | 1)
     return size
 
 
@@ -216,6 +170,6 @@ def enter_listed(leaves: VectorSpace, space: TableSpace, like: Record, depth: in
 def walk_together(leaves: VectorSpace, space: TableSpace, like: Record, size: int, stop: Counter) -> None:
     """In one walk, which keeps the lanes and batches full."""
     if size:
-        walk_roots(leaves, like, size, LEAF_DEPTH, stop)
+        _walk_roots(leaves, like, size, LEAF_DEPTH, stop)
     for index in range(size):
         space.leaf_counts[index, 0, 0] = leaves.nodes[index]

@@ -17,9 +17,15 @@ from fastgen.compiler import (
 )
 from fastgen.kernels import setwise
 from fastgen.kernels.counting.identity import Key, key_of
-from fastgen.kernels.counting.stats_walk import walk_with_stats
 from fastgen.kernels.counting.table import carry, expect, recall, remember
-from fastgen.kernels.counting.vector_walk import enter_listed, enter_view, list_views, walk_in_lanes, walk_together
+from fastgen.kernels.counting.vector_walk import (
+    enter_listed,
+    enter_view,
+    list_views,
+    walk_in_lanes,
+    walk_together,
+    walk_with_stats,
+)
 from fastgen.kernels.rules import legal_moves, play
 from fastgen.spec.arrays import Counter, Integers, Moves, Records, Words
 from fastgen.spec.counting import (
@@ -105,7 +111,7 @@ def _list_records(leaves: Space, space: TableSpace, like: Record, depth: int) ->
     size = legal_moves(position, moves)
     for index in range(size):
         play(position, moves[index], child)
-        append(space.keys[depth], index, key_of(setwise.view_of(child), depth - 1), Bitboard(1))
+        append(space.keys[depth], index, key_of(setwise.view_of(child), depth - 1, space.salt), Bitboard(1))
     return size
 
 

@@ -54,11 +54,17 @@ STATS_WALK = _walk("statistics", StatsSpace)
 SCALAR_WALK = _walk("every-move", ScalarSpace)
 
 SLICES = Part("slices", "fastgen.kernels.counting.batches")
+STATS_SLICES = Part("statistics-slices", "fastgen.kernels.counting.batches")
 
 
 @SLICES.export
 def count_batch(views: WordTable, start: int, memory: Words) -> None:
     """Count two plies of a batch of views, from the column `start` on. The `Batch` in `memory` gets the result."""
+
+
+@STATS_SLICES.export
+def sift_batch(views: WordTable, start: int, memory: Words) -> None:
+    """The same for one ply: count the moves by kind, and leave those that may give check."""
 
 
 DISTINCT = Part("distinct", "fastgen.kernels.counting.distinct")

@@ -5,7 +5,7 @@ They are worked out after a pass, so here `us` is the side that replies and `the
 
 from typing import NamedTuple
 
-from fastgen.compiler import Bitboard, flip, if_any, inline, lowest_bit
+from fastgen.compiler import Bitboard, flip, if_any, inline
 from fastgen.kernels.chess.position import RANK_1, RANK_3, RANK_5, RANK_8, Pieces
 from fastgen.kernels.chess.setwise.fills import (
     DIAGONAL,
@@ -24,7 +24,6 @@ from fastgen.kernels.chess.setwise.fills import (
     slide_both_ways,
     step,
 )
-from fastgen.kernels.chess.setwise.king_steps import KingSteps, steps_gained
 from fastgen.kernels.chess.setwise.movegen import count_safe_moves
 from fastgen.kernels.chess.setwise.safety import safety_of
 from fastgen.kernels.chess.setwise.view import LONG_PUSH, PUSH, View, castling_paths, passed, pieces_in
@@ -77,62 +76,34 @@ def _lines_through(pieces: Pieces, movers: Bitboard, axis: Direction) -> Bitboar
     return slide_both_ways(movers, ~(pieces.us | pieces.them), axis) if movers else movers
 
 
-class _Attacks(NamedTuple):
-    once: Bitboard  # at least
-    twice: Bitboard
-
-
-@inline
-def _also(attacks: _Attacks, squares: Bitboard) -> _Attacks:
-    return _Attacks(attacks.once | squares, attacks.twice | attacks.once & squares)
-
-
 class _Watch(NamedTuple):
     """What their sliders of one sort mean to our king."""
 
     posts: Bitboard  # from where one would attack the zone, or pin
-    sharp_posts: Bitboard  # from where one would check, pin or hinder castling
     lines: Bitboard  # where any piece's coming or going alters what they do now
-    attacks: _Attacks
 
 
 @inline
-def _watch_ray(
-    watch: _Watch, pieces: Pieces, zone: Bitboard, castling: Bitboard, sliders: Bitboard, direction: Direction
-) -> _Watch:
+def _watch_ray(watch: _Watch, pieces: Pieces, zone: Bitboard, sliders: Bitboard, direction: Direction) -> _Watch:
     empty, king = ~(pieces.us | pieces.them), pieces.kings & pieces.us
     to_shield = slide(king, ~pieces.us, direction)
     shield = to_shield & pieces.us
     outward, inward = slide(zone | shield, empty & ~zone, direction), slide(sliders, empty, reverse(direction))
     return _Watch(
         watch.posts | outward,
-        watch.sharp_posts | slide(king | castling | shield, empty & ~castling, direction),
         watch.lines | outward & inward | to_shield & if_any(shield & inward),
-        _also(watch.attacks, inward),
     )
 
 
 @inline
-def _watch_axes(
-    attacks: _Attacks, pieces: Pieces, zone: Bitboard, castling: Bitboard, sliders: Bitboard, axes: Axes
-) -> _Watch:
-    watch = _Watch(zone & 0, zone & 0, zone & 0, attacks)
+def _watch_axes(pieces: Pieces, zone: Bitboard, sliders: Bitboard, axes: Axes) -> _Watch:
+    watch = _Watch(zone & 0, zone & 0)
     if sliders:
-        watch = _watch_ray(watch, pieces, zone, castling, sliders, axes[0])
-        watch = _watch_ray(watch, pieces, zone, castling, sliders, reverse(axes[0]))
-        watch = _watch_ray(watch, pieces, zone, castling, sliders, axes[1])
-        watch = _watch_ray(watch, pieces, zone, castling, sliders, reverse(axes[1]))
+        watch = _watch_ray(watch, pieces, zone, sliders, axes[0])
+        watch = _watch_ray(watch, pieces, zone, sliders, reverse(axes[0]))
+        watch = _watch_ray(watch, pieces, zone, sliders, axes[1])
+        watch = _watch_ray(watch, pieces, zone, sliders, reverse(axes[1]))
     return watch
-
-
-@inline
-def _leaper_attacks(pieces: Pieces) -> _Attacks:
-    pawns, knights = pieces.pawns & pieces.them, pieces.knights & pieces.them
-    attacks = _Attacks(king_attacks(pieces.kings & pieces.them), pawns & 0)
-    attacks = _also(_also(attacks, step(pawns, reverse(NORTH_EAST))), step(pawns, reverse(NORTH_WEST)))
-    while knights:
-        attacks, knights = _also(attacks, knight_attacks(lowest_bit(knights))), knights & knights - 1
-    return attacks
 
 
 @inline
@@ -145,16 +116,6 @@ def _castling_squares(pieces: Pieces, rights: Bitboard) -> Bitboard:
             safe, empty = castling_paths(king, rook)
             squares |= (safe | empty) & if_any(rook) & ~if_any(empty & pieces.us)
     return squares
-
-
-@inline
-def _by_kind(
-    bishop: Bitboard, rook: Bitboard, pawn: Bitboard, targets: Bitboard, more: Bitboard
-) -> tuple[Bitboard, ...]:
-    """The posts of each kind, as the mover sees them. Those of knights and the king are where they attack `targets`."""
-    bishop, rook = flip(bishop | more), flip(rook | more)
-    knight, king = flip(knight_attacks(targets) | more), flip(king_attacks(targets) | more)
-    return bishop & 0, bishop, rook, bishop | rook, flip(pawn), knight, king
 
 
 @inline
@@ -196,10 +157,10 @@ def forecast_of(mover_view: View) -> Forecast[Bitboard]:
     # The zone holds the squares whose being attacked matters to our king.
     castling = _castling_squares(pieces, view.rights)
     zone = king | king_attacks(king) & ~us | castling
-    rooks = _watch_axes(_leaper_attacks(pieces), pieces, zone, castling, pieces.straight & them, STRAIGHT)
-    bishops = _watch_axes(rooks.attacks, pieces, zone, castling, pieces.diagonal & them, DIAGONAL)
+    rooks = _watch_axes(pieces, zone, pieces.straight & them, STRAIGHT)
+    bishops = _watch_axes(pieces, zone, pieces.diagonal & them, DIAGONAL)
     pawn_posts = beside(zone) << PUSH | beside(pieces.pawns & us) & RANK_5  # the latter allow en passant
-    delicate, steps = rooks.lines | bishops.lines | castling | promotions, king_attacks(king) & ~us
+    delicate, bishop, rook = rooks.lines | bishops.lines | castling | promotions, flip(bishops.posts), flip(rooks.posts)
     return Forecast(
         count_safe_moves(pieces, safety, view.rights),
         Tally(
@@ -207,14 +168,9 @@ def forecast_of(mover_view: View) -> Forecast[Bitboard]:
         ),
         flip(delicate | on_file & pieces.pawns),
         flip(delicate | us),
-        _by_kind(bishops.posts, rooks.posts, pawn_posts, zone, zone & 0),
+        (zone & 0, bishop, rook, bishop | rook, flip(pawn_posts), flip(knight_attacks(zone)), flip(king_attacks(zone))),
         flip(in_line),
         flip(along_line),
-        KingSteps(
-            _by_kind(bishops.sharp_posts, rooks.sharp_posts, pawn_posts, king | castling, steps),
-            flip(steps & ~bishops.attacks.once),
-            flip(steps & bishops.attacks.once & ~bishops.attacks.twice),
-        ),
     )
 
 
@@ -228,16 +184,3 @@ def foresee(view: View, forecast: Forecast[Bitboard], group: Group[Bitboard]) ->
     watched = forecast.watched[PAWN]
     foreseen = group.targets & ~(forecast.no_landing | watched | (forecast.no_leaving | watched) << group.manner)
     return foreseen, sum_over(forecast.weights, foreseen >> group.manner)
-
-
-@inline
-def foresee_most(view: View, forecast: Forecast[Bitboard], group: Group[Bitboard]) -> tuple[Bitboard, int]:
-    """Also the moves that change where the opponent's king may step, and nothing else about it."""
-    if group.manner != PLAIN:
-        return foresee(view, forecast, group)
-    foreseen, gain = foresee_piece(forecast, group, forecast.own.watched[group.kind])
-    watched = forecast.watched[group.kind]
-    near = foreseen & (watched | if_any(group.origins & watched))
-    if near:
-        gain += steps_gained(view, forecast.own, Group(group.kind, PLAIN, group.origins, near))
-    return foreseen, gain

@@ -148,3 +148,14 @@ def list_groups(view: View, groups: Groups) -> int:
     size = _list_sliders(groups, size, pieces, safety, BISHOP, pieces.diagonal & ~pieces.straight & us)
     size = _list_sliders(groups, size, pieces, safety, ROOK, pieces.straight & ~pieces.diagonal & us)
     return _list_sliders(groups, size, pieces, safety, QUEEN, pieces.straight & pieces.diagonal & us)
+
+
+@inline
+def checkers_and_mates(view: View) -> tuple[Bitboard, Bitboard]:
+    """The checkers, and a word of ones where they give mate."""
+    pieces = pieces_in(view)
+    safety = safety_of(pieces)
+    mates = if_any(safety.checkers) & ~if_any(king_targets(pieces, safety))
+    if mates:
+        mates &= ~if_any(mates & count_safe_moves(pieces, safety, view.rights & RANK_6))
+    return safety.checkers, mates

@@ -91,3 +91,9 @@ def child_view(view: View, group: Group[Bitboard], target: Bitboard) -> View:
     middle = view.middle & kept | target & layer_bit(group.kind, 1) | rook
     high = view.high & kept | target & layer_bit(group.kind, 2)
     return _flipped(View(pieces.them & kept, low, middle, high, rights & kept))
+
+
+@inline
+def arrival(view: View, group: Group[Bitboard], target: Bitboard) -> Bitboard:
+    """Where the child sees what has moved. Only the rook can check by castling, so there any square will do."""
+    return flip(target) | -(group.manner == BY_CASTLING)

@@ -102,11 +102,6 @@ def distance(origin: int, target: int) -> int:
 
 
 @inline
-def directions_of(slider: int) -> Bitboard:
-    return Bitboard((slider >> 1) * 0x0F | (slider & 1) * 0xF0)
-
-
-@inline
 def castled(king: int, rook: int) -> tuple[int, int]:
     """Where the king and the rook stand after castling."""
     corner = king & ~7
@@ -138,7 +133,6 @@ class ChessBatch(Batch):
     rights: Sheet
     # Of the side last generated. The sheets are zero outside the masks.
     pinned: Bitboard
-    cured: Bitboard
     barred: Annotated[list[Sheet], AXES]  # a pin bars the piece from moving along this axis
     cures: Sheet  # a piece that comes here ends a check
     attacked: Sheet  # by the other side. It is kept only near the king
@@ -181,11 +175,13 @@ def fill(batch: ChessBatch, views: Words, start: int) -> None:
     any_rights = rights[0]
     for index in range(BATCH_VECTORS):
         any_rights |= rights[index]
-    # Without any rights, `words` need only be cleared of those of the last batch.
-    for word in range(RIGHTS + bool(any_rights | batch.rights_anywhere)):
+    for word in range(RIGHTS + bool(any_rights)):
         transpose(cells_in(views[word], start, BATCH_VECTORS), batch.words[word])
-    batch.rights_anywhere = union(any_rights)
+    batch.rights_anywhere, batch.pinned = union(any_rights), ~Bitboard(0)
     for square in range(SQUARES):
+        if not any_rights:
+            batch.words[RIGHTS][square] = 0
+        batch.cures[square] = 0
         restore(batch, square)
 
 

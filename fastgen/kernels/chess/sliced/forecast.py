@@ -3,10 +3,10 @@
 It builds on what the generator has left in the batch after counting the replies to a pass.
 """
 
-from fastgen.compiler import Bitboard, Cell, Number, inline
+from fastgen.compiler import Bitboard, Cell, Number, count, inline, total
 from fastgen.kernels.chess.attacks import bit
-from fastgen.kernels.chess.position import RANK_2, RANK_6, RANK_7, RANK_8
-from fastgen.kernels.chess.setwise.view import LONG_PUSH, PUSH
+from fastgen.kernels.chess.position import RANK_1, RANK_2, RANK_6, RANK_7, RANK_8
+from fastgen.kernels.chess.setwise.view import BY_CASTLING, BY_EN_PASSANT, LONG_PUSH, PUSH
 from fastgen.kernels.chess.sliced.batch import (
     AXES,
     DIRECTIONS,
@@ -15,6 +15,7 @@ from fastgen.kernels.chess.sliced.batch import (
     STEPS,
     ChessBatch,
     between,
+    castled,
     direction_of,
     distance,
     ray_from,
@@ -24,18 +25,22 @@ from fastgen.kernels.chess.sliced.batch import (
 from fastgen.kernels.chess.sliced.movegen import castling_right, castling_squares, free_knights
 from fastgen.kernels.common.groups import PLAIN
 from fastgen.kernels.common.slices import (
+    CHANGE_DIGITS,
     MOVER,
     REPLIER,
+    WEIGHT_BIAS,
+    WEIGHT_DIGITS,
     Move,
     add_move,
     all_empty,
-    clear_forecast,
+    clear_marks,
     count_on,
     mark,
+    marks_on,
     pieces_on,
-    plain_forecast,
 )
 from fastgen.spec.chess import BISHOP, KING, KNIGHT, PAWN, QUEEN, ROOK, SQUARES
+from fastgen.spec.counting import CAPTURES, CASTLES, EN_PASSANT, PROMOTIONS
 
 
 @inline
@@ -202,7 +207,7 @@ def _count_steps_seen(batch: ChessBatch, step: int) -> None:
 
 @inline
 def _weigh_steps(batch: ChessBatch) -> None:
-    """Afterwards `steps` holds the king's legal steps, and `attacked` the squares beside it that just one piece holds."""
+    """Afterwards `steps` holds the king's legal steps, and `attacked` those that just one piece keeps it from."""
     threats, theirs = _find_threats(batch), batch.sides[REPLIER]
     batch.free_steps = Bitboard(0)
     for step in batch.zone:
@@ -231,8 +236,9 @@ def prepare_forecast(batch: ChessBatch, size: int) -> None:
     for kind in range(BISHOP, KING + 1):
         ours, theirs = ours | batch.anywhere[MOVER][kind], theirs | batch.anywhere[REPLIER][kind]
     batch.origins, batch.targets, batch.occupied, batch.victims = origins, targets, ours, targets & theirs
-    clear_forecast(batch, SQUARES)
+    clear_marks(batch, SQUARES)
     for square in range(SQUARES):
+        batch.weights[square] = Number(WEIGHT_BIAS, WEIGHT_DIGITS)
         batch.pushed_to[square] = batch.steps[square] = 0
         batch.steps_seen[0][square] = batch.steps_seen[1][square] = Number(0, 3)
     _weigh_sliders(batch)
@@ -254,28 +260,33 @@ def _steps_lost(batch: ChessBatch, move: Move, line: Bitboard) -> Number:
             lost += batch.steps[step]
     else:
         seen &= ~line
-        if kind & BISHOP:
+        lost += batch.steps_seen[(kind >> 1) & 1][target]
+        if kind == QUEEN:
             lost += batch.steps_seen[0][target]
-        if kind & ROOK:
-            lost += batch.steps_seen[1][target]
     for step in seen & reach(MOVER, kind, origin) & batch.held[origin]:
         lost += all_empty(batch, between(origin, step) | between(target, step), batch.attacked[step])
     return lost
 
 
 @inline
+def _is_unforeseeable(batch: ChessBatch, move: Move) -> bool:
+    """Castling, en passant, and a promotion from where the pawn attacks or hides a step."""
+    is_promotion = move.manner > PLAIN and move.kind != PAWN
+    return move.manner < PLAIN or is_promotion and bool(reach(MOVER, QUEEN, move.origin) & batch.zone)
+
+
+@inline
 def foresee(batch: ChessBatch, move: Move) -> tuple[Cell, Number]:
-    kind, manner, origin, target = move.kind, move.manner, move.origin, move.target
-    unsure, change = plain_forecast(batch, move)
-    if manner < PLAIN or manner and kind != PAWN and _is_near_king(batch, origin):
+    kind, origin, target = move.kind, move.origin, move.target
+    unsure, change = marks_on(batch, move), Number(0, CHANGE_DIGITS) + batch.weights[origin]
+    if _is_unforeseeable(batch, move):
         return move.where, change
     line, length, pawns = Bitboard(0), distance(origin, target), batch.anywhere[REPLIER][PAWN]
     if length:
+        # The origin's weight does not hold for the line that the piece stays on. A slider behind it just follows it.
         direction = direction_of(origin, target)
-        line, crossing = (
-            ray_from(origin, direction) | ray_from(origin, direction ^ 1),
-            batch.crossings[origin][direction >> 1],
-        )
+        line = ray_from(origin, direction) | ray_from(origin, direction ^ 1)
+        crossing = batch.crossings[origin][direction >> 1]
         change = change + (Number(length, 3) & crossing.arrives[direction & 1]) - crossing.weight
         if direction >> 1 == FILE and (target > origin or bit(origin) & RANK_6):
             unsure |= batch.pushed_to[origin]
@@ -283,13 +294,29 @@ def foresee(batch: ChessBatch, move: Move) -> tuple[Cell, Number]:
         change += pieces_on(batch, REPLIER, PAWN, target)
     if kind <= QUEEN and bit(target) & batch.zone:  # a slider no longer attacks the step that it lands on
         change += batch.attacked[target]
-    if manner == LONG_PUSH:
+    if move.manner == LONG_PUSH:  # it may allow en passant
         for beside in reach(MOVER, PAWN, target - PUSH) & pawns:
             unsure |= pieces_on(batch, REPLIER, PAWN, beside)
-    return unsure, change - _steps_lost(batch, move, line)
+    return unsure, change - (batch.weights[target], _steps_lost(batch, move, line))
 
 
 @inline
-def _is_near_king(batch: ChessBatch, square: int) -> bool:
-    """A piece that is promoted from here may attack steps that the pawn attacked or hid."""
-    return bool((reach(MOVER, QUEEN, square) | bit(square)) & batch.zone)
+def mark_checks(batch: ChessBatch) -> None:
+    clear_marks(batch, SQUARES)
+    for square in batch.anywhere[REPLIER][KING]:
+        king = pieces_on(batch, REPLIER, KING, square)
+        _watch(batch, square, king, king & 0)
+
+
+@inline
+def sift(batch: ChessBatch, move: Move) -> Cell:
+    if move.manner == BY_EN_PASSANT:
+        batch.kinds[EN_PASSANT] += total(count(move.where))
+        batch.kinds[CAPTURES] += total(count(move.where))
+        return move.where
+    if move.manner == BY_CASTLING:
+        batch.kinds[CASTLES] += total(count(move.where))
+        return batch.posts[ROOK][castled(move.origin, move.target)[1]] | -bool(batch.anywhere[REPLIER][KING] & RANK_1)
+    if move.manner > PLAIN and move.kind != PAWN:
+        batch.kinds[PROMOTIONS] += total(count(move.where))
+    return marks_on(batch, move)

@@ -172,7 +172,6 @@ def forecast_of(mover_view: View) -> Forecast[Banks]:
         ),
         swap(in_line),
         swap(along_line),
-        (),
     )
 
 
@@ -180,6 +179,3 @@ def forecast_of(mover_view: View) -> Forecast[Banks]:
 def foresee(view: View, forecast: Forecast[Banks], group: Group[Banks]) -> tuple[Banks, int]:
     """The targets for which the forecast holds, and the sum of those moves' origin weights."""
     return foresee_piece(forecast, group, forecast.watched[group.kind])
-
-
-foresee_most = foresee

@@ -5,7 +5,7 @@ No look-up depends on a lane, and branches only skip work that no lane needs.
 
 from collections.abc import MutableSequence
 
-from fastgen.compiler import count, inline, lowest_bit
+from fastgen.compiler import Bitboard, count, if_any, inline, lowest_bit
 from fastgen.kernels.common.groups import PLAIN, Group, add_group
 from fastgen.kernels.xiangqi.position import Pieces
 from fastgen.kernels.xiangqi.setwise.fills import (
@@ -14,6 +14,7 @@ from fastgen.kernels.xiangqi.setwise.fills import (
     EAST,
     NORTH,
     PALACE,
+    ROW,
     SOUTH,
     WEST,
     Banks,
@@ -159,3 +160,39 @@ def list_groups(view: View, groups: MutableSequence[Group[Banks]]) -> int:
             allowed = safety_of(pieces, empty | origin).allowed if origin & safety.tied else safety.allowed
             size = add_group(groups, size, Group(kind, PLAIN, origin, _reach(kind, origin, empty) & allowed))
     return size
+
+
+@inline
+def _horse_posts(general: Bitboard, open_legs: Bitboard) -> Bitboard:
+    north_east, north_west = general << DIAGONAL & open_legs, general << ANTIDIAGONAL & open_legs
+    south_east, south_west = general >> ANTIDIAGONAL & open_legs, general >> DIAGONAL & open_legs
+    along = (north_east | north_west) << ROW | (south_east | south_west) >> ROW
+    return along | (north_east | south_east) << 1 | (north_west | south_west) >> 1
+
+
+@inline
+def _line_checkers(pieces: Pieces[Banks], empty: Banks, direction: int) -> Banks:
+    first = slide(at_home(pieces.generals.home), empty, direction)
+    return first & pieces.chariots | slide(first & ~empty, empty, direction) & pieces.cannons
+
+
+@inline
+def checkers_in(view: View) -> Banks:
+    pieces = pieces_in(view)
+    empty, general = empty_points(pieces), pieces.generals.home
+    soldiers = (general << ROW | general << 1 | general >> 1) & pieces.soldiers.home
+    found = at_home(soldiers | _horse_posts(general, empty.home) & pieces.horses.home)
+    found |= _line_checkers(pieces, empty, NORTH) | _line_checkers(pieces, empty, SOUTH)
+    return (found | _line_checkers(pieces, empty, EAST) | _line_checkers(pieces, empty, WEST)) & pieces.them
+
+
+@inline
+def checkers_and_mates(view: View) -> tuple[Banks, Bitboard]:
+    """The checkers, and a word of ones where they give mate."""
+    pieces, checkers = pieces_in(view), checkers_in(view)
+    mates = if_any(checkers)
+    if mates:
+        mates &= ~if_any(general_targets(pieces, empty_points(pieces)))
+    if mates:
+        mates &= ~if_any(mates & count_moves(view))
+    return checkers, mates

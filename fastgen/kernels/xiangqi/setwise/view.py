@@ -80,3 +80,9 @@ def child_view(view: View, group: Group[Banks], target: Banks) -> View:
     middle = view.middle & kept | target & layer_bit(group.kind, 1)
     high = view.high & kept | target & layer_bit(group.kind, 2)
     return View(swap(pieces_in(view).them & kept), swap(low), swap(middle), swap(high))
+
+
+@inline
+def arrival(view: View, group: Group[Banks], target: Banks) -> Banks:
+    """Where the child sees what has moved."""
+    return swap(target)

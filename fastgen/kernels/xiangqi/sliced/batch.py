@@ -160,7 +160,7 @@ class XiangqiBatch(Batch):
     # For the forecast.
     chariots: Sheet  # the replier's that are not tied
     cannons: Sheet
-    line: Annotated[list[Passage], RANKS]  # the first is always zero
+    line: Annotated[list[Passage], RANKS]
     ahead: Passage
     crossings: Annotated[list[Annotated[list[Crossing], AXES]], SQUARES]
 
@@ -196,7 +196,9 @@ def fill(batch: XiangqiBatch, views: Words, start: int) -> None:
             batch.anywhere[side][kind] = points
     for word in range(_VIEW_WORDS):
         transpose(cells_in(views[word], start, BATCH_VECTORS), batch.words[word])
+    batch.screens = WideBitboard(0)
     for point in range(SQUARES):
+        batch.tied[point] = 0
         _restore(batch, point)
 
 

@@ -5,16 +5,19 @@ It builds on what the generator has left in the batch after counting the replies
 
 from typing import Any
 
-from fastgen.compiler import Cell, Number, WideBitboard, inline
+from fastgen.compiler import Cell, Number, WideBitboard, inline, signed
 from fastgen.kernels.common.slices import (
+    CHANGE_DIGITS,
     MOVER,
     REPLIER,
+    WEIGHT_BIAS,
+    WEIGHT_DIGITS,
     Move,
-    clear_forecast,
+    clear_marks,
     count_on,
     mark,
+    marks_on,
     pieces_on,
-    plain_forecast,
 )
 from fastgen.kernels.xiangqi.attacks import bit
 from fastgen.kernels.xiangqi.sliced.batch import (
@@ -32,6 +35,13 @@ from fastgen.kernels.xiangqi.sliced.batch import (
 )
 from fastgen.kernels.xiangqi.sliced.movegen import count_pieces, untied
 from fastgen.spec.xiangqi import ADVISOR, CANNON, CHARIOT, ELEPHANT, FILES, GENERAL, HORSE, RANKS, SOLDIER, SQUARES
+
+
+@inline
+def _at_edge(passage: Passage) -> Passage:
+    passage.chariot = passage.cannon = passage.screened = passage.first = passage.second = 0
+    passage.run = Number(0, 4)
+    return passage
 
 
 @inline
@@ -65,12 +75,11 @@ def _weigh_direction(batch: XiangqiBatch, point: int, behind: Passage, ahead: Pa
 @inline
 def _weigh_line(batch: XiangqiBatch, axis: int, point: int) -> None:
     step, length = STEPS[2 * axis], ray_length(point, 2 * axis) + 1
+    _at_edge(batch.line[0])
     for index in range(length - 1):
         _pass_over(batch, point, batch.line[index], batch.line[index + 1])
         point += step
-    ahead = batch.ahead
-    ahead.chariot = ahead.cannon = ahead.screened = ahead.first = ahead.second = 0
-    ahead.run = Number(0, 4)
+    ahead = _at_edge(batch.ahead)
     for index in range(length - 1, -1, -1):
         behind, crossing = batch.line[index], batch.crossings[point][axis]
         weight = Number(0, 5) + (
@@ -166,8 +175,9 @@ def prepare_forecast(batch: XiangqiBatch, size: int) -> None:
     theirs, targets = batch.anywhere[REPLIER], WideBitboard(0)
     for index in range(size):
         targets |= bit(batch.moves[index].target)
-    clear_forecast(batch, SQUARES)
+    clear_marks(batch, SQUARES)
     for point in range(SQUARES):
+        batch.weights[point] = Number(WEIGHT_BIAS, WEIGHT_DIGITS)
         batch.chariots[point] = untied(batch, REPLIER, CHARIOT, point)
         batch.cannons[point] = untied(batch, REPLIER, CANNON, point)
     for line in range(FILES + RANKS):
@@ -181,22 +191,30 @@ def prepare_forecast(batch: XiangqiBatch, size: int) -> None:
 @inline
 def foresee(batch: XiangqiBatch, move: Move) -> tuple[Cell, Number]:
     kind, origin, target = move.kind, move.origin, move.target
-    unsure, change = plain_forecast(batch, move)
-    quiet = batch.empty[target]
+    unsure, change = marks_on(batch, move), Number(0, CHANGE_DIGITS) + batch.weights[origin] - batch.weights[target]
     if kind in (HORSE, ELEPHANT):
         return unsure, change
     if kind == ADVISOR:  # it may leave a horse's leg and capture where that horse would jump
-        return unsure | ~quiet, change
-    offset = abs(target - origin)
+        return unsure | ~batch.empty[target], change
+    offset, backward = abs(target - origin), signed(target < origin)
     axis, length = (RANK, offset) if offset < FILES else (FILE, offset // FILES)
     start, end = batch.crossings[origin][axis], batch.crossings[target][axis]
     if move.where & start.depends:
-        # The pieces on the line keep their order, so only the nearest two roll further or less far.
-        backward, steps = target < origin, Number(length, 4)
-        change = (
-            change
-            + (end.weight & start.depends, steps & start.arrives[backward + 0])
-            - (start.weight & start.depends, steps & start.arrives[1 - backward])
-        )
-        unsure |= start.depends & (~quiet | batch.gaps)
+        # The weights do not hold for this line. Its pieces keep their order, so only the nearest two roll otherwise.
+        change += end.weight & start.depends, Number(length, 4) & start.arrives[backward]
+        change -= start.weight & start.depends, Number(length, 4) & start.arrives[1 - backward]
+        unsure |= start.depends & (~batch.empty[target] | batch.gaps)
     return unsure, change
+
+
+@inline
+def mark_checks(batch: XiangqiBatch) -> None:
+    clear_marks(batch, SQUARES)
+    for point in batch.anywhere[REPLIER][GENERAL]:
+        general = pieces_on(batch, REPLIER, GENERAL, point)
+        _watch(batch, point, general, general & 0)
+
+
+@inline
+def sift(batch: XiangqiBatch, move: Move) -> Cell:
+    return marks_on(batch, move)
