@@ -37,7 +37,7 @@ PAGES = {
     "perft": (
         "Perft and checking an engine",
         "perft",
-        "perft divide perft_stats verify checking.verifying.Mismatch diff checking.diff.Difference",
+        "perft divide perft_stats perft_estimate verify checking.verifying.Mismatch diff checking.diff.Difference",
     ),
     "games": ("Game files", "games", "read_games write_games Game"),
     "bulk": (

@@ -55,6 +55,7 @@ __all__ = [
     "diff",
     "divide",
     "perft",
+    "perft_estimate",
     "perft_stats",
     "read_games",
     "scan",
@@ -72,7 +73,7 @@ _LAZY_NAMES = {
     "Outcome": "spec.endings",
     "XiangqiBoard": "board.xiangqi_board",
     **dict.fromkeys(("Piece", "PieceType", "Side", "SquareSet"), "spec.pieces"),
-    **dict.fromkeys(("divide", "perft", "perft_stats"), "counting.perft"),
+    **dict.fromkeys(("divide", "perft", "perft_estimate", "perft_stats"), "counting.perft"),
     "SearchResult": "engine.thinking",
     "serve": "engine.serving",
     **dict.fromkeys(("diff", "verify"), "checking.tools"),
@@ -104,7 +105,7 @@ if TYPE_CHECKING:
     from fastgen.board.xiangqi_board import XiangqiBoard
     from fastgen.books.book import Book
     from fastgen.checking.tools import diff, verify
-    from fastgen.counting.perft import divide, perft, perft_stats
+    from fastgen.counting.perft import divide, perft, perft_estimate, perft_stats
     from fastgen.engine.search import search
     from fastgen.engine.serving import serve
     from fastgen.engine.thinking import SearchResult

@@ -16,6 +16,10 @@ from fastgen.counting.method import Method
 _LOOK_AT_THE_SEARCH = (
     "So look at its recursion: undoing moves, the hash table, or a shortcut in the last plies (bulk counting)."
 )
+_LOOK_AT_THE_CONVERSATION = (
+    "Most moves are missing, so the fault may be in the conversation and not in the generator: the engine may not have "
+    "taken the position, or may print its moves in a way that fastgen cannot read."
+)
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,7 @@ class Comparison:
     # Each move, its spelling, the engine's count and the right one.
     wrong: list[tuple[str, str, int, int]] = field(default_factory=list)
     has_moves: bool = True  # false if the engine gave only the total
+    words: str = ""  # what the engine printed, if its answer has so little to do with the position that this matters
 
     def agrees(self) -> bool:
         return not (self.missing or self.extra or self.wrong) and self.total == self.right_total
@@ -113,12 +118,14 @@ class Differ:
         moves = meanings(place.position, reply.counts, right.by_move, first)
         for move, (text, nodes) in zip(moves, reply.counts, strict=True):
             if move in right.by_move and move not in lines and (nodes or depth > 1):
-                lines[move] = move, text, nodes, right.by_move[move]
+                lines[move] = move, text + move[len(text) :] * move.startswith(text), nodes, right.by_move[move]
             elif nodes:  # some engines list the moves that they have found illegal, with a count of 0
                 extra.append(move)
         missing = [move for move, nodes in right.by_move.items() if move not in lines and nodes]
         wrong = sorted((line for line in lines.values() if line[2] != line[3]), key=lambda line: line[3])
-        return Comparison(reply.total, right.nodes, missing, sorted(extra), wrong)
+        is_far_off = 2 * len(missing) > len(right.by_move) and not (lines and place.spelled)
+        words = self._engine.last_words() if is_far_off else ""
+        return Comparison(reply.total, right.nodes, missing, sorted(extra), wrong, words=words)
 
     def compare(self, position: Position, depth: int) -> Comparison:
         return self._compare(_Place.at(position), depth)
@@ -150,6 +157,7 @@ class Differ:
         is_about_moves = not notes or depth == 1 and not found.has_moves
         if place.spelled and is_about_moves and self.compare(place.position, depth).agrees():
             notes.append("Given this FEN directly, the engine is right. So look at how it plays the moves of the path.")
+        notes += [_LOOK_AT_THE_CONVERSATION + found.words] * bool(found.words)
         return self._described(place, found, depth, path, " ".join(notes))
 
     def _described(self, place: _Place, found: Comparison, depth: int, path: list[str], note: str) -> Difference:

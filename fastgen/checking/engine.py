@@ -49,6 +49,10 @@ class Engine(ABC):
     def instructions(self, root: Position, path: Sequence[str], depth: int) -> list[str]:
         """What to type in order to repeat that `divide`."""
 
+    def last_words(self) -> str:
+        """What it printed last, for the end of a message."""
+        return ""
+
     def learn_to_divide(self) -> bool:
         """For an engine that has given only a total. True if it will list its moves from now on."""
         return False

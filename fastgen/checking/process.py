@@ -7,11 +7,11 @@ import subprocess
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from fastgen.runtime.processes import ending_with_its_family, split_words, start_apart
 from fastgen.spec.errors import ArgumentError, EngineError, quote
@@ -37,10 +37,11 @@ def split_command(command: str | list[str]) -> list[str]:
 
 
 class Process:
-    def __init__(self, words: list[str]) -> None:
+    def __init__(self, words: list[str], *, joins_streams: bool = False) -> None:
+        """With `joins_streams`, its standard error is read as part of its output."""
         self._started = time.time()
         try:
-            self._process = start_apart(words, stderr=subprocess.PIPE)
+            self._process = start_apart(words, stderr=subprocess.STDOUT if joins_streams else subprocess.PIPE)
         except ValueError as error:
             raise ArgumentError(f"the engine's command {quote(words)} cannot be run: {error}") from None
         except OSError as error:
@@ -52,6 +53,7 @@ class Process:
         self._readers = [
             threading.Thread(target=self._read, args=each, daemon=True)
             for each in ((self._process.stdout, self._lines.put), (self._process.stderr, self._complaints.append))
+            if each[0] is not None
         ]
         for reader in self._readers:
             reader.start()
@@ -96,16 +98,20 @@ class Process:
             status = self._process.wait(_EXIT_SECONDS)
         except subprocess.TimeoutExpired:
             return "closed its output"
-        self._readers[1].join(_EXIT_SECONDS)
+        self._readers[-1].join(_EXIT_SECONDS)
         return (
             f"exited with status {status}" if status >= 0 else f"died of signal {-status} ({signal.strsignal(-status)})"
         )
 
+    def complaints(self) -> list[str]:
+        """The last lines on standard error."""
+        return [line for line in self._complaints.copy() if line]
+
     def last_words(self) -> str:
         """For the end of an error message."""
-        sources: dict[str, deque[Any]] = {
+        sources: dict[str, Sequence[str]] = {
             "Its last output": self._last_lines,
-            "On standard error": self._complaints.copy(),
+            "On standard error": self.complaints(),
         }
         return "".join(
             f"\n{name}: {', '.join(quote(line) for line in lines if line)}"

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 from fastgen.board.position import Position
 from fastgen.checking.engine import Engine, Reply, position_command
 from fastgen.checking.process import Process, split_command
-from fastgen.checking.replies import Heard
+from fastgen.checking.replies import Heard, loose_total, move_count, total
 from fastgen.runtime.exits import unwinding_when_killed
 from fastgen.runtime.processes import joined_words
 from fastgen.spec.chess import CHESS
@@ -71,6 +71,7 @@ class Program(Engine):
         self._largest_query: tuple[int, float] | None = None  # its nodes and seconds
         self._knows_isready, self._cleanup = True, ExitStack()
         self._dialect: _Dialect | None = None
+        self._joins_streams = False
         self._may_learn_to_divide, self._start_position = True, "position startpos"
 
     def __enter__(self) -> Self:
@@ -78,6 +79,7 @@ class Program(Engine):
             self._cleanup.enter_context(unwinding_when_killed())  # no signal to our group reaches a Process
             self._cleanup.callback(self._stop)
             self.protocol = self._greet("uci") or self._greet("ucci") or "perftree"
+            self._begin_game()
             self.plays_chess960 = "UCI_Chess960" in self.options
         except BaseException:
             self.__exit__()
@@ -94,7 +96,7 @@ class Program(Engine):
 
     def _start(self, *arguments: str) -> Process:
         self._stop()
-        self._process = Process([*self._words, *arguments])
+        self._process = Process([*self._words, *arguments], joins_streams=self._joins_streams)
         return self._process
 
     def _greet(self, greeting: str) -> str | None:
@@ -123,6 +125,19 @@ class Program(Engine):
         how = "printed nonsense for" if others >= _MOST_OTHER_LINES else f"did not answer within {patience} s to"
         hint = "\nIt must flush its output after each line." * (not others)
         raise EngineError(f"the engine {how} `uci` and `ucci`, and was stopped{process.last_words()}{hint}")
+
+    def _begin_game(self) -> None:
+        """Some engines set themselves up only now."""
+        if self.protocol == "uci":
+            self._running.send("ucinewgame")
+            self._skip_leftovers()
+
+    def _finds_counts_on_stderr(self) -> bool:
+        """If so, it is read from the next start on. Else it is not, since it may hold any other numbers."""
+        lines = [] if self._joins_streams else [line.lower() for line in self._running.complaints()]
+        found = any(move_count(line) or total(line, 0) is not None or loose_total(line) for line in lines)
+        self._joins_streams |= found
+        return found
 
     def _confirm_uci(self, process: Process) -> str:
         process.send("uci")
@@ -153,7 +168,12 @@ class Program(Engine):
             arguments = _script_arguments(root, path, depth)
             asked = f"the arguments {' '.join(map(quote, arguments))} (it answers neither `uci` nor `ucci`)"
             self._start(*arguments)
-            return self._reply(Heard(depth, nodes), _has_total, asked)
+            try:
+                return self._reply(Heard(depth, nodes), _has_total, asked)
+            except EngineError:
+                if not self._finds_counts_on_stderr():
+                    raise
+            return self.divide(root, path, depth, nodes)
         for name, value in (("UCI_Variant", root.game.name), ("UCI_Chess960", str(root.chess960).lower())):
             is_offered = value in self.options.get(name, "").split() or name == "UCI_Chess960"
             if self.protocol == "uci" and is_offered and self._settings[name] != value:
@@ -179,6 +199,7 @@ class Program(Engine):
         if self._greet(self.protocol) is None:
             raise EngineError(f"after a restart, the engine {self._running.how_it_ended()}{self.last_words()}")
         self._running.send(*self._changed_settings())
+        self._begin_game()
 
     def _find_dialect(self) -> _Dialect:
         errors = []
@@ -187,7 +208,10 @@ class Program(Engine):
                 return self._try(command)[0]
             except _NoCountError as error:
                 errors.append(error)
+                is_on_stderr = self._finds_counts_on_stderr()
                 self._restart()
+                if is_on_stderr:
+                    return self._find_dialect()
         if errors[0].was_silent:  # it may only be slow, and now gets its full time
             return _Dialect(_COMMANDS[0])
         others = " or ".join(f"`{command.format(1)}`" for command in _COMMANDS[1:])
@@ -291,5 +315,5 @@ class Program(Engine):
             raise EngineError(fault + _EXPECTED * bool(heard.counts or heard.other_lines)) from None
         if self._largest_query is None or heard.nodes >= self._largest_query[0]:
             self._largest_query = max(heard.nodes, 1), time.monotonic() - began
-        totals = heard.total, heard.loose_total, heard.summed
-        return Reply(heard.counts, next(total for total in totals if total is not None))
+        nodes = next(each for each in (heard.total, heard.loose_total, heard.summed) if each is not None)
+        return Reply(heard.counts_by_move(nodes), nodes)

@@ -11,6 +11,7 @@ _MOVE_LINE = re.compile(
     rf"[kqrbnpache]?({_SQUARE}[-x]?{_SQUARE}=?[a-z]?|[o0]-[o0](?:-[o0])?|0000)[+#]?"
     rf"(?:\s*(?:[-=]>|[-:=,|(])\s*|\s+)(?:(?:nodes|count)\s*[:=]?\s*)?({_NUMBER})(?: nodes?)?\)?"
 )
+_INFO_LINE = re.compile(rf"info(?!.* (?:score|pv)\b).* currmove ({_SQUARE}{_SQUARE}[a-z]?)\b.* nodes (\d+)\b.*")
 _TOTAL_LINE = re.compile(
     rf"({_PLAIN_NUMBER})|(?:test complete ?: )?({_NUMBER}) nodes\b.*|(?:info string )?"
     r"(?:total(?: nodes)?(?: searched)?|nodes(?: searched)?|(?:perft \d+ )?leaf nodes|perft ?\(? ?\d+\)?(?= *[:=]))"
@@ -31,7 +32,7 @@ def _number(text: str) -> int:
 
 
 def move_count(line: str) -> tuple[str, int] | None:
-    found = _MOVE_LINE.fullmatch(line)
+    found = _MOVE_LINE.fullmatch(line) or _INFO_LINE.fullmatch(line)
     return (found[1], _number(found[2])) if found else None
 
 
@@ -64,6 +65,13 @@ class Heard:
     @property
     def summed(self) -> int:
         return sum(nodes for _, nodes in self.counts)
+
+    def counts_by_move(self, total: int) -> list[tuple[str, int]]:
+        """Some engines print the running total after each move."""
+        sums = [0, *(nodes for _, nodes in self.counts)]
+        if self.summed == total or sums[-1] != total or sums != sorted(sums):
+            return self.counts
+        return [(move, nodes - before) for (move, nodes), before in zip(self.counts, sums, strict=False)]
 
     def add(self, line: str) -> None:
         if found := move_count(line):

@@ -47,11 +47,16 @@ def castling_spellings(position: Position) -> dict[str, str]:
 
 
 def meanings(position: Position, counts: list[tuple[str, int]], right: dict[str, int], first: int) -> list[str]:
-    """fastgen's text for each line. In Chess960 one text can be a castling or a king's step: the count decides."""
+    """fastgen's text for each line. The count decides where a text fits several moves.
+
+    In Chess960 one can be a castling or a king's step, and some engines print promotions without their letter.
+    """
     castlings, texts, found = castling_spellings(position), [plain(move, first) for move, _ in counts], list[str]()
-    for text, (_, nodes) in zip(texts, counts, strict=True):
-        options = [text, *({castlings.get(text, text)} - set(texts))]
+    lines = [(text, nodes) for text, (_, nodes) in zip(texts, counts, strict=True)]
+    for text, nodes in lines:
+        options = [text, *({castlings.get(text, text)} - set(texts)), *(text + letter for letter in "qrbn")]
         unused = [move for move in options if move in right and move not in found]
         fitting = [move for move in unused if right[move] == nodes]
-        found.append((fitting or unused or [text])[0])
+        unclaimed = [move for move in unused if (text, right[move]) not in lines]
+        found.append((fitting or unclaimed or unused or [text])[0])
     return found

@@ -18,6 +18,8 @@ _CASES = (
     ("chess", "Kiwipete", "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq", 6, 8_031_647_685),
     ("xiangqi", "start", None, 6, 5_392_831_844),
 )
+_LEAST_SHARE = 0.8  # of the CPU time that a run's threads could have had
+_FULLY_USED_THREADS = 4  # with more, a run is so short that its start leaves them idle
 
 
 def _runs(threads: int) -> list[dict[str, Any]]:
@@ -30,14 +32,15 @@ def _runs(threads: int) -> list[dict[str, Any]]:
     runs = []
     for game, name, fen, depth, known in _CASES:
         for used in sorted({1, threads}):
-            began = time.perf_counter()
+            began, cpu_began = time.perf_counter(), time.process_time()
             nodes = count(Position.from_fen(fen, game=game), depth, Method(used)).nodes
             seconds = time.perf_counter() - began
+            share = (time.process_time() - cpu_began) / (seconds * used)
             if nodes != known:
                 say(f"fastgen: {game} {name} at depth {depth} gave {nodes}, not {known}")
                 raise typer.Exit(1)
             case = {"game": game, "position": name, "depth": depth, "threads": used}
-            runs.append(case | {"nodes": nodes, "seconds": seconds, "nps": nodes / seconds})
+            runs.append(case | {"nodes": nodes, "seconds": seconds, "nps": nodes / seconds, "cpu_share": share})
     return runs
 
 
@@ -45,6 +48,7 @@ def bench(threads: ThreadsOption = None, as_json: JsonOption = False) -> None:
     """Measure perft's speed on this machine.
 
     It times three fixed counts without hashing, on one thread and on all, and prints them with the CPU's name.
+    It says so if other work took too much of the machine for the figures to count.
     """
     threads = checked_threads(threads)
     from importlib.metadata import version
@@ -54,9 +58,12 @@ def bench(threads: ThreadsOption = None, as_json: JsonOption = False) -> None:
     target = chosen_target()
     runs, software = _runs(threads), {name: version(name) for name in ("fastgen", "numba")}
     software |= {"python": platform.python_version(), "system": platform.system()}
+    share = min(run["cpu_share"] for run in runs if run["threads"] <= _FULLY_USED_THREADS)
+    if is_busy := share < _LEAST_SHARE:
+        say(f"fastgen: the machine was too busy for these figures to count: a run got only {share:.0%} of its cores")
     if as_json:
         method = {"backend": target.backend, "lanes": target.lanes, "threads": threads, "bulk": True, "hash_mb": 0}
-        print(json.dumps({"cpu": cpu_description(), **method, **software, "runs": runs}))
+        print(json.dumps({"cpu": cpu_description(), **method, **software, "busy": is_busy, "runs": runs}))
         return
     print("fastgen {fastgen}, numba {numba}, Python {python}, {system}".format(**software))
     print(f"{cpu_description()}, {target.backend} ({64 * target.lanes}-bit vectors)")

@@ -110,10 +110,10 @@ def with_hash(method: Method, root: Position, depth: int, hash_mb: int | None) -
     return replace(method, hash_mb=hash_mb or 0)
 
 
-def load_parts(games: Iterable[GameSpec], method: Method, *others: Part) -> None:
+def load_parts(games: Iterable[GameSpec], method: Method | None, *others: Part) -> None:
     """Load or compile, side by side, all that a count from a FEN needs on the CPU, so that no timing includes that."""
-    on_cpu = method.device == "cpu"
-    load_all((game, part) for game in games for part in (*method.parts * on_cpu, *others, FENS, MOVES))
+    walks = method.parts if method and method.device == "cpu" else []
+    load_all((game, part) for game in games for part in (*walks, *others, FENS, MOVES))
 
 
 def warm_up_gpu(game: GameSpec, method: Method) -> None:

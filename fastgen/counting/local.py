@@ -22,6 +22,7 @@ from fastgen.spec.counting import (
     LEAF_DEPTH,
     LIMB_BITS,
     LINE_WORDS,
+    MOST_LEAVES,
     RUN_VECTORS,
     WAYS,
     Claims,
@@ -48,7 +49,7 @@ def queue_length(game: GameSpec) -> int:
 
 
 def _new_queues(game: GameSpec, top: int, rows: int) -> Words:
-    length = RUN_VECTORS * queue_length(game) + (2 * BATCH_VECTORS + 1) * chosen_target().lanes
+    length = max(RUN_VECTORS * queue_length(game), MOST_LEAVES) + (2 * BATCH_VECTORS + 1) * chosen_target().lanes
     return aligned_empty((max(top, 2) + 1, rows, length), np.uint64)
 
 
@@ -57,8 +58,8 @@ def _new_batch() -> Words:
 
 
 def vector_space(game: GameSpec, depth: int) -> VectorSpace:
-    queues, roots = _new_queues(game, depth, game.view_words + 1), max(game.max_moves, *_MOST_AT_ONCE.values())
-    nodes, spare = aligned_empty((roots,), np.int64), aligned_empty(queues.shape[2:], np.uint64)
+    queues = _new_queues(game, depth, game.view_words + 1)
+    nodes, spare = aligned_empty((MOST_LEAVES,), np.int64), aligned_empty(queues.shape[2:], np.uint64)
     return VectorSpace(queues, count_batch[game], _new_batch(), nodes, spare)
 
 
@@ -85,10 +86,12 @@ class Table(NamedTuple):
 def table_space(game: GameSpec, depth: int, method: Method, table: Table) -> TableSpace:
     return TableSpace(
         *table,
-        aligned_zeros((depth + 1, game.max_moves), game.dtype),
+        aligned_zeros((depth + 1, MOST_LEAVES), game.dtype),
         aligned_zeros((depth + 1, game.max_moves), np.uint16),
-        aligned_zeros((depth + 1, KEY_WORDS, game.max_moves + chosen_target().lanes), np.uint64),
+        aligned_zeros((depth + 1, KEY_WORDS, MOST_LEAVES), np.uint64),
         aligned_zeros((depth + 1, limbs_for(depth), method.columns), np.int64),
+        aligned_zeros((MOST_LEAVES, 1, method.columns), np.int64),
+        aligned_zeros((MOST_LEAVES,), np.int64),
         aligned_zeros((game.max_moves, 1, method.columns), np.int64),
     )
 

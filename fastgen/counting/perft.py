@@ -3,9 +3,20 @@
 from fastgen.board.base import Board
 from fastgen.board.boards import game_of, position_of
 from fastgen.board.position import Position
+from fastgen.counting.estimate import estimate
 from fastgen.counting.job import Progress, Result, count, load_parts, with_hash
 from fastgen.counting.method import Method, named_statistics
-from fastgen.spec.limits import checked_depth, checked_device, checked_hash, checked_threads
+from fastgen.runtime.loader import load
+from fastgen.runtime.parts.counting import SAMPLING
+from fastgen.runtime.parts.position import FENS, MOVES
+from fastgen.spec.limits import (
+    checked_depth,
+    checked_device,
+    checked_hash,
+    checked_sampling_time,
+    checked_threads,
+    whole_number,
+)
 
 
 def count_nodes(
@@ -112,3 +123,31 @@ def perft_stats(
     """
     totals = _count(fen_or_board, depth, game, chess960, threads, hash_mb, "cpu", stats=True).totals
     return named_statistics(game_of(fen_or_board, game), totals)
+
+
+def perft_estimate(
+    fen_or_board: str | Board | None,
+    depth: int,
+    *,
+    seconds: float = 1.0,
+    seed: int | None = None,
+    game: str | None = None,
+    chess960: bool = False,
+    threads: int | None = None,
+) -> tuple[float, float]:
+    """An estimate of `perft` from random samples, and its standard error. It is for depths that nobody can count.
+
+    The other arguments and the errors are those of `perft`. [Perft](../perft.md#estimates) says how far to trust it.
+
+    >>> estimate, standard_error = fastgen.perft_estimate("startpos", 15, seconds=0.2, seed=1)
+    >>> f"{estimate:.1e}"
+    '2.0e+21'
+
+    Args:
+        seconds: How long to sample. Four times as long halves the error.
+        seed: Gives the same result every time. `seconds` then sets the number of samples, and is only roughly kept to.
+    """
+    depth, seconds, threads = checked_depth(depth), checked_sampling_time(seconds), checked_threads(threads)
+    seed = None if seed is None else whole_number("seed", seed, 0)
+    load(game_of(fen_or_board, game), SAMPLING, FENS, MOVES)
+    return estimate(position_of(fen_or_board, game=game, chess960=chess960), depth, seconds, seed, threads)

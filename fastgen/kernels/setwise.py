@@ -30,6 +30,21 @@ def view_of(position: Record) -> View:
 
 
 @by_game("setwise.view")
+def passed(view: View) -> View:
+    """The same placement with the other side to move."""
+
+
+@by_game("setwise.identity")
+def victims(view: View) -> Mask:
+    """The targets of all captures."""
+
+
+@by_game("setwise.identity")
+def own_words(view: View) -> tuple[Bitboard, ...]:
+    """The pieces of the side to move, and nothing else."""
+
+
+@by_game("setwise.view")
 def child_view(view: View, group: Group[Mask], target: Mask) -> View:
     """The position after the group's move to `target`, which is one square a lane."""
 

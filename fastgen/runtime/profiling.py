@@ -38,5 +38,5 @@ def name_for_perf(code: bytes, symbol: str, address: int) -> None:
         return
     base = address - next(start for name, start, _ in functions if name == symbol)
     flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW
-    with open(os.open(f"/tmp/perf-{os.getpid()}.map", flags, 0o600), "w") as file:  # perf looks nowhere else
+    with os.fdopen(os.open(f"/tmp/perf-{os.getpid()}.map", flags, 0o600), "w") as file:  # perf looks nowhere else
         file.writelines(f"{base + start:x} {size:x} {_plain_name(name)}\n" for name, start, size in functions)

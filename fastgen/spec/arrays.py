@@ -36,6 +36,7 @@ Words: TypeAlias = Annotated[NDArray[np.uint64], Array(np.uint64)]
 WordTable: TypeAlias = Annotated[NDArray[np.uint64], Array(np.uint64, 2)]
 Integers: TypeAlias = Annotated[NDArray[np.int64], Array(np.int64)]
 Counter: TypeAlias = Annotated[NDArray[np.int64], Array(np.int64, least_length=1)]  # threads share its first item
+Floats: TypeAlias = Annotated[NDArray[np.float64], Array(np.float64)]
 Flags: TypeAlias = Annotated[NDArray[np.bool_], Array(np.bool_)]
 Bytes: TypeAlias = Annotated[NDArray[np.uint8], Array(np.uint8)]
 ByteTable: TypeAlias = Annotated[NDArray[np.uint8], Array(np.uint8, 2)]

@@ -91,6 +91,7 @@ class Claims(NamedTuple):
 WAYS = 5  # entries in a bucket of the table; those of a plain perft fill two cache lines
 KEY_WORDS, LINE_WORDS = 2, 8
 LEAF_DEPTH = 3  # the table's last ply. Two plies are counted as quickly as they would be looked up
+MOST_LEAVES = 1024  # that are counted together
 
 
 class TableSpace(NamedTuple):
@@ -103,6 +104,8 @@ class TableSpace(NamedTuple):
     keys: Annotated[Words, Array(np.uint64, 3)]  # by half, and child
     counts: UnitCounts
     leaf_counts: UnitCounts  # by leaf instead, in one limb
+    twigs: Integers  # by leaf: the number of its parent among those that wait
+    twig_counts: UnitCounts  # in one limb
 
 
 # For counting distinct positions.

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from numbers import Real
 from pathlib import Path
 from typing import Any, TypeGuard
 
@@ -15,6 +16,7 @@ MAX_DEPTH = 128
 MAX_THREADS = 1024
 MOST_RANDOM = 10**9  # positions that `verify` makes up
 MAX_STACK = 1 << 20
+_LONGEST_SAMPLING = 86_400  # seconds
 MEGABYTE = 1 << 20
 _OWN_MEGABYTES = 300  # what the process needs beside a table
 
@@ -122,3 +124,9 @@ def checked_device(device: str) -> str:
     if not isinstance(device, str) or device not in ("cpu", "cuda"):
         raise ArgumentError(f"device must be 'cpu' or 'cuda', not {quote(device)}")
     return device
+
+
+def checked_sampling_time(seconds: object) -> float:
+    if isinstance(seconds, bool) or not isinstance(seconds, Real) or not 0 < float(seconds) <= _LONGEST_SAMPLING:
+        raise ArgumentError(f"seconds must be above 0 and at most {_LONGEST_SAMPLING:,}, not {quote(seconds)}")
+    return float(seconds)

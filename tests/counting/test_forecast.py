@@ -1,4 +1,4 @@
-"""Move by move, what is foreseen is what playing the move gives. So is what bit-slicing counts."""
+"""Move by move, what is foreseen is what playing the move gives. That goes for the sliced and the set-wise forecast."""
 
 import random
 import re
@@ -6,9 +6,15 @@ from contextlib import suppress
 from functools import cache
 from importlib import import_module
 
+import numpy as np
+import pytest
+
 from fastgen import PositionError
 from fastgen.board.position import Position
 from fastgen.checking.suite import bundled_suites, read_suite
+from fastgen.counting.local import nodes_by_unit
+from fastgen.counting.method import Method
+from fastgen.counting.units import WorkUnits
 from tests.support import probes
 from tests.support.random_positions import placement, random_positions
 
@@ -34,26 +40,36 @@ def samples(game):
     ]
 
 
-def assert_replies_are_foreseen(positions):
-    found = probes.foreseen_replies(positions)
+@pytest.fixture(params=[probes.foreseen_in_batches, probes.foreseen_replies], ids=["sliced", "set-wise"])
+def forecast(request):
+    return request.param
+
+
+def checked_forecasts(forecast, positions):
+    """The number of moves that are foreseen."""
+    found = forecast(positions)
+    found = found[found[:, 1] >= 0]
     assert [(positions[number].fen(), said, counted) for number, said, counted in found if said != counted] == []
     return len(found)
 
 
-def test_replies(game):
-    assert assert_replies_are_foreseen(samples(game)) > 30_000
+def test_replies(game, forecast):
+    assert checked_forecasts(forecast, samples(game)) > 30_000
 
 
-def test_most_moves_of_the_start_position_are_foreseen(game):
+def test_most_moves_of_the_start_position_are_foreseen(game, forecast):
     start = Position.from_fen(game=game)
-    assert assert_replies_are_foreseen([start]) > 0.6 * len(start.legal_moves())
+    assert checked_forecasts(forecast, [start]) > 0.6 * len(start.legal_moves())
 
 
-def test_captures_and_the_other_statistics(game):
-    found = probes.foreseen_statistics(samples(game)[-8000:])
-    assert (found[:, 0] != found[:, 1]).sum() == 0
-    has_kind = found[:, 0].any(axis=0).tolist()
-    assert (len(found) > 10_000, has_kind) == (True, [True, True, False, *[game == "chess"] * 2, True])
+def test_a_batch_lists_each_move_once(game):
+    listed = np.bincount(probes.foreseen_in_batches(samples(game))[:, 0], minlength=len(samples(game)))
+    assert listed.tolist() == probes.counts_in_lanes(samples(game))
+
+
+def test_unrelated_positions_share_a_batch_and_its_rounds(game):
+    units = WorkUnits.each(samples(game)[0].game, probes.records_of(samples(game)), 2)
+    assert nodes_by_unit(units, Method()).tolist() == nodes_by_unit(units, Method(bulk=False)).tolist()
 
 
 def changed(position, rng):
@@ -77,11 +93,5 @@ def test_a_search_for_the_greatest_weight_stays_within_the_bound(game):
                 weights.append(probes.greatest_weight(seen[-1].records[0]))
                 best, weight = (seen[-1], weights[-1]) if weights[-1] >= weight else (best, weight)
     assert 20 <= max(weights) <= most < 32
-    assert assert_replies_are_foreseen(seen) > 10_000
-
-
-def test_sliced_counts(game):
-    counts = probes.counts_in_batches(positions := samples(game))
-    pairs = zip(positions, counts, probes.counts_in_lanes(positions), strict=True)
-    assert [position.fen() for position, sliced, right in pairs if sliced not in (right, -1)] == []
-    assert 0 < (counts == -1).mean() < 0.3
+    assert checked_forecasts(probes.foreseen_replies, seen) > 10_000
+    assert checked_forecasts(probes.foreseen_in_batches, seen) > 10_000

@@ -70,7 +70,7 @@ def forecast_faults(roots):
     return roots[differs.any(axis=1)].fens().tolist()
 
 
-def test_the_forecast_of_captures_and_checks(game):
+def test_deeper_statistics_add_up(game):
     roots = Positions.from_boards(map(board_at, random_positions(game, 1500)))
     assert forecast_faults(Positions.concatenate([roots, roots.children()[0][::10]])) == []
 

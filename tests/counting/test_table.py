@@ -10,7 +10,7 @@ import fastgen
 from fastgen.board.position import Position
 from fastgen.checking.suite import bundled_suites, read_suite
 from fastgen.counting.job import count, with_hash
-from fastgen.counting.local import count_here, new_table
+from fastgen.counting.local import Table, count_here, new_table
 from fastgen.counting.method import Method
 from fastgen.counting.units import WorkUnits, as_ints
 from tests.support import processes
@@ -24,10 +24,22 @@ def with_table(root, depth, table, **options):
     return [row for batch in batches for row in as_ints(batch.counts).tolist()][0]  # noqa: RUF015
 
 
+def buckets(number):
+    entries, salt = new_table(1, 1)
+    return Table(entries[:number], salt)
+
+
+def test_keys_are_drawn_afresh_for_each_table():
+    first, second = new_table(1, 1), new_table(1, 1)
+    for table in (first, second):
+        assert with_table(Position.from_fen(), 5, table) == [4_865_609]
+    assert not set(first.entries[:, 0].tolist()) & set(second.entries[:, 0].tolist()) - {0}
+
+
 def test_the_suites_with_a_table_that_is_too_small(game):
     cases = [case for path in bundled_suites(game) for case in read_suite(path) if case.depth > 4 and case.nodes < 3e7]
     assert len(cases) > 20
-    table = np.zeros((40, 16), np.uint64)
+    table = buckets(40)
     for case in cases:
         assert count(case.position, case.depth, Method(2, hash_mb=1)).nodes == case.nodes
         assert with_table(case.position, case.depth, table) == [case.nodes]
@@ -86,14 +98,16 @@ def test_torn_and_damaged_entries_match_nothing(game, stats):
     right = with_table(root, 5, table, stats=stats)
     assert right == count(root, 5, Method(stats=stats)).totals
     for _ in range(2):
-        filled = np.flatnonzero(table)
-        table.flat[rng.choice(filled, len(filled) // 8)] = table.flat[rng.choice(filled, len(filled) // 8)]
-        table.flat[rng.choice(filled, len(filled) // 8)] ^= np.uint64(1)
+        filled = np.flatnonzero(table.entries)
+        table.entries.flat[rng.choice(filled, len(filled) // 8)] = table.entries.flat[
+            rng.choice(filled, len(filled) // 8)
+        ]
+        table.entries.flat[rng.choice(filled, len(filled) // 8)] ^= np.uint64(1)
         assert with_table(root, 5, table, stats=stats) == right
 
 
 def test_threads_fight_over_one_bucket(game):
-    table, roots = np.zeros((1, 16), np.uint64), random_positions(game, 24)
+    table, roots = buckets(1), random_positions(game, 24)
     with ThreadPoolExecutor(8) as pool:
         counts = list(pool.map(lambda root: with_table(root, 5, table)[0], roots))
     assert counts == [count(root, 5, Method()).nodes for root in roots]
@@ -111,7 +125,7 @@ def test_a_table_that_does_not_fit_is_refused():
     assert (result.returncode, "does not fit" in result.stderr) == (2, True)
 
 
-def test_more_two_ply_counts_than_one_walk_has_notes_for():
+def test_more_leaves_than_are_counted_together():
     root = Position.from_fen("6bk/q1q1q1pp/1q1q1q2/8/8/2Q1Q1Q1/PP1Q1Q1Q/KB6 w")
     assert count(root, 2, Method()).nodes > 4000
     assert with_table(root, 5, new_table(4, 1)) == [count(root, 5, Method(2)).nodes]

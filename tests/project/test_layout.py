@@ -8,7 +8,7 @@ from importlib import import_module
 import pytest
 
 import fastgen
-from fastgen.kernels import rules, setwise
+from fastgen.kernels import rules, setwise, sliced
 from tests.support import processes
 
 PACKAGE = processes.ROOT / "fastgen"
@@ -60,12 +60,12 @@ def test_only_the_thread_helper_makes_pools():
     assert [path.name for path in PACKAGE.rglob("*.py") if "PoolExecutor" in path.read_text("utf-8")] == []
 
 
-@pytest.mark.parametrize("interface", [rules, setwise])
+@pytest.mark.parametrize("interface", [rules, setwise, sliced])
 def test_both_games_have_each_rule_as_it_is_declared(interface, game):
     text = inspect.getsource(interface)
     declared = [node for node in ast.parse(text).body if isinstance(node, ast.FunctionDef) and node.decorator_list]
     declared = [node for node in declared if isinstance(node.decorator_list[0], ast.Call)]
-    assert len(declared) > 10
+    assert len(declared) > 8
     for node in declared:
         module = import_module(f"fastgen.kernels.{game}.{node.decorator_list[0].args[0].value}")
         parameters = inspect.signature(getattr(module, node.name).py_func).parameters

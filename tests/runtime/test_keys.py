@@ -117,7 +117,7 @@ def test_a_rule_belongs_to_the_parts_that_use_it(game):
         users_of(f"spec.{game}")
         == with_rules
         >= users_of(f"kernels.{game}.movegen")
-        >= with_rules - {f"{game}-distinct", f"{game}-slices"}
+        >= with_rules - {f"{game}-distinct", f"{game}-slices", f"{game}-statistics-slices"}
     )
     assert {f"{game}-perft", f"{game}-features"} <= users_of(f"kernels.{game}.setwise.movegen") < with_rules
     assert users_of("kernels.pgn.lexer") == {"scanner", "chess-export", "xiangqi-export"}

@@ -7,26 +7,26 @@ import numpy as np
 from fastgen.compiler import (
     LANES,
     Bitboard,
+    Number,
     append,
     count,
+    digits_of,
     if_any,
     inline,
     kernel,
     load,
     local_array,
     lowest_bit,
-    put,
-    signed,
     total,
+    union,
 )
-from fastgen.kernels import rules, setwise
+from fastgen.kernels import rules, setwise, sliced
 from fastgen.kernels.common.forecast import sum_over
 from fastgen.kernels.common.groups import MAX_GROUPS, PLAIN, Group
 from fastgen.kernels.common.slices import BATCH
-from fastgen.kernels.counting.batches import count_sliced
-from fastgen.kernels.counting.identity import key_of
+from fastgen.kernels.counting import batches
 from fastgen.kernels.counting.vector_walk import append_children
-from fastgen.spec.counting import SHEET, SHEETS
+from fastgen.spec.counting import batch_words
 
 
 def records_of(positions):
@@ -94,7 +94,7 @@ def _foresee_each(records, rows, found):
             while targets:
                 move = Group(group.kind, group.manner, group.origins, lowest_bit(targets))
                 targets ^= move.targets
-                foreseen, gain = setwise.foresee_most(views, forecast, move)
+                foreseen, gain = setwise.foresee(views, forecast, move)
                 said = (numbers & 0) + forecast.replies + gain - sum_over(forecast.weights, foreseen)
                 counted = (numbers & 0) + setwise.count_moves(setwise.child_view(views, group, move.targets))
                 size = append(found, size, (numbers, said, counted), if_any(foreseen))
@@ -105,51 +105,6 @@ def foreseen_replies(positions):
     game, records = positions[0].game, records_of(positions)
     found = np.zeros((3, len(positions) * game.max_moves + LANES), np.uint64)
     return found[:, : _foresee_each(records, view_rows(game, records), found)].T.view(np.int64)
-
-
-@inline
-def _replies_by_kind(view, after, only_suspects, line):
-    """The view's moves by kind, and a checksum of the checks that they give when they are played on `after`."""
-    groups, posts = local_array(Group(0, PLAIN, view.us, view.us), MAX_GROUPS), setwise.check_posts(view)
-    for index in range(setwise.list_groups(view, groups)):
-        kinds = setwise.count_kinds(view, groups[index])
-        for kind in range(len(kinds)):
-            line[kind] += kinds[kind]
-        targets = setwise.suspects(view, posts, groups[index]) if only_suspects else groups[index].targets
-        while targets:
-            child = setwise.child_view(after, groups[index], lowest_bit(targets))
-            targets ^= lowest_bit(targets)
-            if setwise.checkers_and_mates(child)[0]:
-                line[-1] += signed(key_of(child, 0).low >> 16)
-
-
-@kernel
-def _foresee_each_kind(records, found):
-    size = 0
-    for number in range(len(records)):
-        view = setwise.view_of(records[number])
-        groups, of_replies = local_array(Group(0, PLAIN, view.us, view.us), MAX_GROUPS), setwise.forecast_of(view)
-        of_captures = setwise.capture_forecast(view, of_replies)
-        for index in range(setwise.list_groups(view, groups)):
-            group, targets = groups[index], setwise.foresee(view, of_captures, groups[index])[0]
-            while targets:
-                move = Group(group.kind, group.manner, group.origins, lowest_bit(targets))
-                targets ^= move.targets
-                child = setwise.child_view(view, group, move.targets)
-                for is_foreseen in range(2):
-                    source = setwise.passed(view) if is_foreseen else child
-                    _replies_by_kind(source, child, is_foreseen, found[size, is_foreseen])
-                for kind, forecast in enumerate((of_replies, of_captures)):
-                    gain = setwise.foresee(view, forecast, move)[1]
-                    found[size, 1, kind] += signed(gain - sum_over(forecast.weights, move.targets))
-                size += 1
-    return size
-
-
-def foreseen_statistics(positions):
-    """For each move that `--stats` foresees: its replies by kind and their checks, as counted and as foreseen."""
-    found = np.zeros((len(positions) * positions[0].game.max_moves, 2, 6), np.int64)
-    return found[: _foresee_each_kind(records_of(positions), found)]
 
 
 @kernel
@@ -164,24 +119,41 @@ def greatest_weight(record):
     return greatest
 
 
+@inline
+def _in_vector(number, vector):
+    digits = digits_of(number)
+    values = digits[0] & 0
+    for digit in range(len(digits)):
+        values |= (digits[digit] >> vector & 1) << digit
+    return values
+
+
 @kernel
-def _count_in_batches(records, rows, cells, digits):
-    like = setwise.view_of(records[0])
-    for batch in range(len(digits)):
-        counts = count_sliced(like, rows, batch * BATCH, cells)
-        for digit in range(len(counts)):
-            put(digits[batch, digit], 0, counts[digit])
+def _foresee_in_batches(records, rows, memory, found):
+    batch, model, size = sliced.batch_in(records[0], memory), (setwise.view_of(records[0]), Bitboard(0)), 0
+    for start in range(0, len(records), BATCH):
+        sliced.fill(batch, rows, start)
+        listed, replies = batches.list_moves(batch), batches.count_replies(batch)
+        batches.prepare_forecast(batch, listed)
+        for index in range(listed):
+            move = batch.moves[index]
+            group, (unsure, change) = sliced.group_of(batch, move), sliced.foresee(batch, move)
+            for vector in union(move.where):
+                views, numbers = load(rows, start + vector * LANES, LANES, model)
+                counted = setwise.count_moves(setwise.child_view(views, group, group.targets | views.us & 0))
+                said = _in_vector(replies, vector) + _in_vector(change + Number(64, 7), vector) - 64
+                item = numbers, said | if_any(unsure >> vector & 1), (numbers & 0) + counted
+                size = append(found, size, item, move.where >> vector & 1)
+    return size
 
 
-def counts_in_batches(positions):
-    """With -1 for those that are hard."""
-    records, batches = records_of(positions), -(-len(positions) // BATCH)
-    rows = np.pad(view_rows(positions[0].game, records), ((0, 0), (0, BATCH)))
-    digits = np.zeros((batches, 8, LANES), np.uint64)
-    _count_in_batches(records, rows, np.zeros(SHEETS * SHEET * LANES, np.uint64), digits)
-    bits = np.unpackbits(digits[..., None].view(np.uint8), axis=-1, bitorder="little")
-    counts = np.packbits(bits.transpose(0, 3, 2, 1), axis=-1, bitorder="little").ravel().astype(int)
-    return np.where(counts < 128, counts, -1)[: len(positions)]
+def foreseen_in_batches(positions):
+    """A row for each move that a batch lists: its parent, and the replies as foreseen (or -1) and as counted."""
+    game, records = positions[0].game, records_of(positions)
+    rows = np.pad(view_rows(game, records), ((0, 0), (0, BATCH)))
+    found = np.zeros((3, len(positions) * game.max_moves + LANES), np.uint64)
+    memory = np.random.default_rng(0).integers(1 << 63, size=batch_words(LANES), dtype=np.uint64)
+    return found[:, : _foresee_in_batches(records, rows, memory, found)].T.view(np.int64)
 
 
 @kernel

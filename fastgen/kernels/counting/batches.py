@@ -39,7 +39,7 @@ def count_replies(batch: Batch) -> Number:
 
 
 @kernel
-def _prepare_forecast(batch: Batch, size: int) -> None:
+def prepare_forecast(batch: Batch, size: int) -> None:
     sliced.prepare_forecast(batch, size)
 
 
@@ -47,7 +47,7 @@ def _prepare_forecast(batch: Batch, size: int) -> None:
 def count_foreseen(batch: Batch, size: int) -> int:
     """Set `totals` to the replies that can be foreseen, keep the other moves, and return their number."""
     replies = count_replies(batch)
-    _prepare_forecast(batch, size)
+    prepare_forecast(batch, size)
     changes, kept = Number(0, CHANGE_DIGITS), 0  # a short sum stays in registers; its carries are added up later
     for index in range(size):
         move = batch.moves[index]

@@ -163,13 +163,12 @@ def list_views(leaves: VectorSpace, space: TableSpace, like: Record, depth: int)
 def enter_listed(leaves: VectorSpace, space: TableSpace, like: Record, depth: int, index: int, place: int) -> None:
     child = load_one(leaves.queues[depth], LANES + index, view_of(like))
     append(leaves.queues[depth - 1], place, (child, Bitboard(place)), Bitboard(1))
-    leaves.nodes[place] = 0
 
 
 @inline
 def walk_together(leaves: VectorSpace, space: TableSpace, like: Record, size: int, stop: Counter) -> None:
     """In one walk, which keeps the lanes and batches full."""
-    if size:
-        _walk_roots(leaves, like, size, LEAF_DEPTH, stop)
+    leaves.nodes[:size].fill(0)
+    _walk_roots(leaves, like, size, LEAF_DEPTH, stop)
     for index in range(size):
         space.leaf_counts[index, 0, 0] = leaves.nodes[index]

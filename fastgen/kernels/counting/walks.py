@@ -30,6 +30,7 @@ from fastgen.kernels.rules import legal_moves, play
 from fastgen.spec.arrays import Counter, Integers, Moves, Records, Words
 from fastgen.spec.counting import (
     LEAF_DEPTH,
+    MOST_LEAVES,
     Claims,
     ScalarSpace,
     Space,
@@ -39,6 +40,8 @@ from fastgen.spec.counting import (
     VectorSpace,
 )
 from fastgen.spec.records import Record
+
+_TWIG_DEPTH = LEAF_DEPTH + 1  # a twig is the parent of the table's last positions, its leaves
 
 
 @inline
@@ -107,7 +110,7 @@ def _enter_record(leaves: Space, space: TableSpace, root: Record, depth: int) ->
 @inline
 def _list_records(leaves: Space, space: TableSpace, like: Record, depth: int) -> int:
     """Note the key of each child of the position for this depth, and return their number."""
-    position, moves, child = space.positions[depth, 0], space.moves[depth], space.positions[depth - 1, 0]
+    position, moves, child = space.positions[depth, 0], space.moves[depth], local_array(like, 1)[0]
     size = legal_moves(position, moves)
     for index in range(size):
         play(position, moves[index], child)
@@ -168,29 +171,80 @@ def _key_at(keys: Words, index: int) -> Key:
 
 
 @kernel
+def _list_and_expect(leaves: Space, space: TableSpace, like: Record, depth: int) -> int:
+    size = _list_children(leaves, space, like, depth)
+    for index in range(size):  # in a tight loop, so that the waits for memory overlap
+        expect(space.table, _key_at(space.keys[depth], index))
+    return size
+
+
+@kernel
+def _recall(space: TableSpace, key: Key, count: Integers) -> bool:
+    return recall(space.table, key, count)
+
+
+@kernel
+def _remember(space: TableSpace, key: Key, depth: int, count: Integers) -> None:
+    remember(space.table, key, depth, count)
+
+
+@kernel
+def _count_leaves(leaves: Space, space: TableSpace, like: Record, size: int, stop: Counter) -> None:
+    """Count the leaves that wait, and add each to its twig."""
+    _walk_leaves(leaves, space, like, size, stop)
+    for index in range(0 if atomic_load(stop) else size):
+        _remember(space, _key_at(space.keys[LEAF_DEPTH], index), LEAF_DEPTH, space.leaf_counts[index])
+        _add(space.twig_counts[space.twigs[index]], space.leaf_counts[index])
+
+
+@kernel
+def _gather_leaves(leaves: Space, space: TableSpace, like: Record, twig: int, waiting: int, stop: Counter) -> int:
+    """Add a twig's known children to its count. The others wait with those of its siblings, to fill the batches."""
+    size = _list_and_expect(leaves, space, like, _TWIG_DEPTH)
+    count, known = space.twig_counts[twig], space.counts[0, :1]
+    count.fill(0)
+    if waiting + size > MOST_LEAVES:
+        _count_leaves(leaves, space, like, waiting, stop)
+        waiting = 0
+    for index in range(size):
+        key = _key_at(space.keys[_TWIG_DEPTH], index)
+        if _recall(space, key, known):
+            _add(count, known)
+        else:
+            _enter_child(leaves, space, like, _TWIG_DEPTH, index, waiting)
+            space.twigs[waiting] = twig
+            waiting = append(space.keys[LEAF_DEPTH], waiting, key, Bitboard(1))
+    return waiting
+
+
+@kernel
 def _count_with_table(leaves: Space, space: TableSpace, like: Record, depth: int, stop: Counter) -> None:
     """Look each child up before counting it. The last plies are left to the walk that `leaves` is for."""
     keys, count, below = space.keys[depth], space.counts[depth], space.counts[depth - 1]
     count.fill(0)
-    size, waiting = _list_children(leaves, space, like, depth), 0
-    for index in range(size):  # in a tight loop, so that the waits for memory overlap
-        expect(space.table, _key_at(keys, index))
-    for index in range(size):
+    if depth == _TWIG_DEPTH:
+        _count_leaves(leaves, space, like, _gather_leaves(leaves, space, like, 0, 0, stop), stop)
+        _add(count, space.twig_counts[0])
+        return
+    twigs = waiting = 0
+    for index in range(_list_and_expect(leaves, space, like, depth)):
         key = _key_at(keys, index)
-        if not recall(space.table, key, below):
-            _enter_child(leaves, space, like, depth, index, waiting)
-            if depth - 1 == LEAF_DEPTH:
-                waiting = append(keys, waiting, key, Bitboard(1))
+        if not _recall(space, key, below):
+            _enter_child(leaves, space, like, depth, index, 0)
+            if depth - 1 == _TWIG_DEPTH:
+                waiting = _gather_leaves(leaves, space, like, twigs, waiting, stop)
+                twigs = append(keys, twigs, key, Bitboard(1))
                 continue
             _count_with_table(leaves, space, like, depth - 1, stop)
             if atomic_load(stop):  # an unfinished count must not enter the table
                 return
-            remember(space.table, key, depth - 1, below)
+            _remember(space, key, depth - 1, below)
         _add(count, below)
-    _walk_leaves(leaves, space, like, waiting, stop)
-    for index in range(0 if atomic_load(stop) else waiting):
-        remember(space.table, _key_at(keys, index), LEAF_DEPTH, space.leaf_counts[index])
-        _add(count, space.leaf_counts[index])
+    if waiting:
+        _count_leaves(leaves, space, like, waiting, stop)
+    for twig in range(0 if atomic_load(stop) else twigs):
+        _remember(space, _key_at(keys, twig), _TWIG_DEPTH, space.twig_counts[twig])
+        _add(count, space.twig_counts[twig])
     carry(count)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Annotated, NamedTuple
 
 from fastgen.runtime.entries import EntryPoint, Part
-from fastgen.spec.arrays import OneRecord, Records, Words, WordTable
+from fastgen.spec.arrays import Floats, Integers, Moves, OneRecord, Records, Words, WordTable
 from fastgen.spec.counting import (
     Claims,
     HashRange,
@@ -76,10 +76,21 @@ def write_root(root: OneRecord, views: WordTable) -> None:
 
 
 @DISTINCT.entry
-def expand(parents: WordTable, start: int, stop: int, children: WordTable) -> tuple[int, int]:
-    """Write children, from the parent `start` on, until they fill a CHUNK. Returns the next parent and their number."""
+def expand(parents: WordTable, start: int, stop: int, children: WordTable, hashes: HashRange) -> tuple[int, int]:
+    """Write about a CHUNK of children that may lie in the range. Returns the next parent, and their number."""
 
 
 @DISTINCT.entry
 def insert(rows: WordTable, slots: Words, size: int, views: WordTable, length: int, hashes: HashRange) -> int:
     """Add the views that lie in the range to a set of `size` rows, and return the new size or FULL."""
+
+
+SAMPLING = Part("sampling", "fastgen.kernels.counting.sampling")
+
+
+@SAMPLING.entry
+def sample_plies(positions: OneRecord, seed: int, moves: Moves, ends: Integers, growth: Floats) -> None:
+    """For each ply from `positions[0]` on, write the mean number of moves in a random sample to `growth`.
+
+    `ends` is as long as a sample. `positions` has room for two more samples, and `moves` for the moves of one.
+    """

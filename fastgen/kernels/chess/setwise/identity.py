@@ -14,6 +14,16 @@ def words_in(view: View) -> tuple[Bitboard, ...]:
 
 
 @inline
+def own_words(view: View) -> tuple[Bitboard, ...]:
+    return view.us & view.low, view.us & view.middle, view.us & view.high
+
+
+@inline
+def victims(view: View) -> Bitboard:
+    return pieces_in(view).them | view.rights & RANK_6
+
+
+@inline
 def settled(view: View) -> View:
     """Without an en passant square whose capture is illegal."""
     illegal = RANK_6 & ~if_any(passant_capturers(pieces_in(view), view.rights))

@@ -2,7 +2,7 @@
 
 from fastgen.compiler import Bitboard, inline
 from fastgen.kernels.xiangqi.setwise.fills import ROW, Banks
-from fastgen.kernels.xiangqi.setwise.view import View
+from fastgen.kernels.xiangqi.setwise.view import View, pieces_in
 from fastgen.spec.xiangqi import BANK_RANKS
 
 _FILE_A = Bitboard(sum(1 << ROW * rank for rank in range(BANK_RANKS)))
@@ -14,6 +14,17 @@ _FILE_SWAPS = ((6, _FILE_A * 0b000_000_111), (2, _FILE_A * 0b001_001_001))
 def words_in(view: View) -> tuple[Bitboard, ...]:
     us, low, middle, high = view
     return us.home, us.away, low.home, low.away, middle.home, middle.away, high.home, high.away
+
+
+@inline
+def own_words(view: View) -> tuple[Bitboard, ...]:
+    low, middle, high = view.us & view.low, view.us & view.middle, view.us & view.high
+    return low.home, low.away, middle.home, middle.away, high.home, high.away
+
+
+@inline
+def victims(view: View) -> Banks:
+    return pieces_in(view).them
 
 
 @inline

@@ -82,10 +82,8 @@ def _weigh_line(batch: XiangqiBatch, axis: int, point: int) -> None:
     ahead = _at_edge(batch.ahead)
     for index in range(length - 1, -1, -1):
         behind, crossing = batch.line[index], batch.crossings[point][axis]
-        weight = Number(0, 5) + (
-            _weigh_direction(batch, point, behind, ahead),
-            _weigh_direction(batch, point, ahead, behind),
-        )
+        terms = _weigh_direction(batch, point, behind, ahead), _weigh_direction(batch, point, ahead, behind)
+        weight = Number(0, 5) + terms
         forward, backward = behind.chariot | behind.cannon, ahead.chariot | ahead.cannon
         depends = forward | backward | behind.screened | ahead.screened
         _pass_over(batch, point, ahead, ahead)
