@@ -13,10 +13,10 @@ import numpy as np
 
 from fastgen.board.position import Position
 from fastgen.counting.job import load_parts
-from fastgen.counting.local import count_here, table_for
+from fastgen.counting.local import Table, count_here, table_for
 from fastgen.counting.method import Method
 from fastgen.counting.units import Finished, Pace, WorkUnits
-from fastgen.spec.arrays import Integers, Words
+from fastgen.spec.arrays import Integers
 from fastgen.spec.errors import ArgumentError, FastgenError
 from fastgen.spec.games import game_named
 from fastgen.spec.limits import MEGABYTE, checked_hash
@@ -28,7 +28,7 @@ _TABLE_LOCK = threading.Lock()
 
 
 @lru_cache(maxsize=1)
-def _workers_table(game: str, method: Method) -> Words | None:
+def _workers_table(game: str, method: Method) -> Table | None:
     """The threads and tasks of one worker process share it."""
     checked_hash(method.hash_mb, is_local=method.device == "cpu")
     return table_for(method)

@@ -27,7 +27,7 @@ from fastgen.spec.limits import MEGABYTE, most_megabytes
 _ALL = HashRange(0, 1 << RANGE_BITS)
 _SLOTS_A_ROW, _USUAL_FILLING = 1.5, 0.75
 _USUAL_GROWTH = 32  # from one ply to the next, before anything is known
-_SETS_A_PLY = 4  # smaller sets touch less fresh memory, but each costs a pass over the parents
+_SETS_A_PLY = 8  # smaller sets touch less fresh memory, but each costs a pass over the parents
 
 
 @dataclass
@@ -122,7 +122,7 @@ def count_distinct(
         useful = max(guess // _SETS_A_PLY, min(2 * guess, 16 * CHUNK))
         capacity = min(int(room / (row_bytes + 8 * _SLOTS_A_ROW)), useful) // workers
         collector = _Collector(game, frontier, plies, min(max(capacity, AHEAD), 1 << 30))
-        kept, found = [], 0
+        kept, found = list[Words](), 0
         try:
             with closing(_collected(collector, guess, workers, not is_last, progress if is_last else None)) as parts:
                 for more, rows, share in parts:

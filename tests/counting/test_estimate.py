@@ -8,7 +8,7 @@ import pytest
 import fastgen
 from tests.support import processes
 
-PUBLISHED = {"chess": (13, 1_981_066_775_000_396_239), "xiangqi": (9, 345_713_868_699_405)}
+PUBLISHED = {"chess": (13, 1_981_066_775_000_396_239), "xiangqi": (10, 14_187_549_274_751_861)}
 
 
 def test_the_standard_error_is_honest(game):

@@ -108,7 +108,7 @@ def test_no_bulk_plays_every_leaf(game):
 
     root = Position.from_fen(game=game)
     space, expected = scalar_space(root.game, 2), leaves(root, 2)
-    counts, claims = np.zeros((1, 1, 1), np.int64), Claims(*np.zeros((3, 1), np.int64))
+    counts, claims = np.zeros((1, 1, 1), np.int64), Claims(1, *np.zeros((3, 1), np.int64))
     SCALAR_WALK.count_units[root.game](space, root.records, 2, counts, claims)
     assert int(space.key_sum[0]) == sum(int(leaf.records[0]["key"]) for leaf in expected) % 2**64
     assert Position(root.game, space.positions[:1]).fen() in {leaf.fen() for leaf in expected}

@@ -98,11 +98,10 @@ def test_torn_and_damaged_entries_match_nothing(game, stats):
     right = with_table(root, 5, table, stats=stats)
     assert right == count(root, 5, Method(stats=stats)).totals
     for _ in range(2):
-        filled = np.flatnonzero(table.entries)
-        table.entries.flat[rng.choice(filled, len(filled) // 8)] = table.entries.flat[
-            rng.choice(filled, len(filled) // 8)
-        ]
-        table.entries.flat[rng.choice(filled, len(filled) // 8)] ^= np.uint64(1)
+        words, filled = table.entries.flat, np.flatnonzero(table.entries)
+        torn, sources, damaged = rng.choice(filled, (3, len(filled) // 8))
+        words[torn] = words[sources]
+        words[damaged] ^= np.uint64(1)
         assert with_table(root, 5, table, stats=stats) == right
 
 

@@ -32,6 +32,7 @@ from fastgen.spec.records import KIND_BITS, LAYERS
 
 BATCH = BATCH_VECTORS * LANES  # bit j of lane l is the position in column j * LANES + l
 MOVER, REPLIER = 0, 1  # the side to move in the batch, which plays north, and its opponent
+NOWHERE = Bitboard(0)  # the cell of no position
 KIND_SLOTS = 1 << KIND_BITS
 MOST_LISTED = 9000  # each game's tables show that all its moves from all squares are fewer
 COUNT_DIGITS = 9  # no position has as many as 512 moves
@@ -186,7 +187,7 @@ def note(batch: Batch, lists: bool, size: int, where: Cell, kind: int, manner: i
 def add_up(cells: Cells, size: int) -> Number:
     """For each position, how many of the first cells hold it."""
     for index in range(16):
-        cells[size + index] = 0
+        cells[size + index] = NOWHERE
     number = Number(0, COUNT_DIGITS)
     for start in range(0, size, 16):
         number += get_eight(cells, start, 1), get_eight(cells, start + 8, 1)
@@ -196,9 +197,9 @@ def add_up(cells: Cells, size: int) -> Number:
 @inline
 def clear_marks(batch: Batch, squares: int) -> None:
     for square in range(squares):
-        batch.no_leaving[square] = batch.no_landing[square] = 0
+        batch.no_leaving[square] = batch.no_landing[square] = NOWHERE
         for kind in range(1, KIND_SLOTS):
-            batch.posts[kind][square] = 0
+            batch.posts[kind][square] = NOWHERE
 
 
 @inline

@@ -23,6 +23,7 @@ from fastgen.kernels.common.slices import (
     KIND_SLOTS,
     MOST_LISTED,
     MOVER,
+    NOWHERE,
     REPLIER,
     Batch,
     Move,
@@ -34,7 +35,7 @@ from fastgen.kernels.common.slices import (
     set_square,
     transpose,
 )
-from fastgen.spec.arrays import Words
+from fastgen.spec.arrays import Bytes, Words
 from fastgen.spec.chess import C1, CHESS, D1, F1, FILES, G1, ROOK, SQUARES, ChessRecord
 from fastgen.spec.counting import BATCH_VECTORS, batch_words
 
@@ -45,7 +46,7 @@ STEPS = np.array([files + FILES * ranks for files, ranks in _OFFSETS])
 RIGHTS = CHESS.view_words - 1  # the word of a view
 
 
-def _line_tables() -> tuple[Words, Words, Words, Words]:
+def _line_tables() -> tuple[Words, Words, Bytes, Bytes]:
     rays, between = np.zeros((SQUARES, DIRECTIONS), np.uint64), np.zeros((SQUARES, SQUARES), np.uint64)
     ways, distances = np.zeros((2, SQUARES, SQUARES), np.uint8)
     for origin, direction in np.ndindex(rays.shape):
@@ -180,8 +181,8 @@ def fill(batch: ChessBatch, views: Words, start: int) -> None:
     batch.rights_anywhere, batch.pinned = union(any_rights), ~Bitboard(0)
     for square in range(SQUARES):
         if not any_rights:
-            batch.words[RIGHTS][square] = 0
-        batch.cures[square] = 0
+            batch.words[RIGHTS][square] = NOWHERE
+        batch.cures[square] = NOWHERE
         restore(batch, square)
 
 

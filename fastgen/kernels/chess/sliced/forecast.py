@@ -27,6 +27,7 @@ from fastgen.kernels.common.groups import PLAIN
 from fastgen.kernels.common.slices import (
     CHANGE_DIGITS,
     MOVER,
+    NOWHERE,
     REPLIER,
     WEIGHT_BIAS,
     WEIGHT_DIGITS,
@@ -84,7 +85,7 @@ def _weigh_sliders(batch: ChessBatch) -> None:
                 continue
             for square in line & batch.origins:
                 crossing = batch.crossings[square][axis]
-                crossing.weight, crossing.arrives[0], crossing.arrives[1] = Number(0, 4), 0, 0
+                crossing.weight, crossing.arrives[0], crossing.arrives[1] = Number(0, 4), NOWHERE, NOWHERE
 
 
 @inline
@@ -170,7 +171,7 @@ def _find_threats(batch: ChessBatch) -> int:
     """List the attacks on the king's steps in `threats`, and leave unforeseen what opens or closes their lines."""
     size = 0
     for step in batch.zone:
-        batch.attacked[step] = batch.attacked_twice[step] = 0
+        batch.attacked[step] = batch.attacked_twice[step] = NOWHERE
     for kind in range(BISHOP, KING + 1):
         for origin in batch.anywhere[MOVER][kind]:
             batch.held[origin] = Bitboard(0)
@@ -239,7 +240,7 @@ def prepare_forecast(batch: ChessBatch, size: int) -> None:
     clear_marks(batch, SQUARES)
     for square in range(SQUARES):
         batch.weights[square] = Number(WEIGHT_BIAS, WEIGHT_DIGITS)
-        batch.pushed_to[square] = batch.steps[square] = 0
+        batch.pushed_to[square] = batch.steps[square] = NOWHERE
         batch.steps_seen[0][square] = batch.steps_seen[1][square] = Number(0, 3)
     _weigh_sliders(batch)
     for square in batch.anywhere[REPLIER][PAWN]:

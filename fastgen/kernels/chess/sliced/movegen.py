@@ -19,7 +19,7 @@ from fastgen.kernels.chess.sliced.batch import (
     reach,
 )
 from fastgen.kernels.common.groups import PLAIN
-from fastgen.kernels.common.slices import MOVER, all_empty, mark, note, pieces_on
+from fastgen.kernels.common.slices import MOVER, NOWHERE, all_empty, mark, note, pieces_on
 from fastgen.spec.chess import BISHOP, KING, KNIGHT, PAWN, QUEEN, ROOK, SQUARES
 
 _PROMOTIONS = Bitboard(1 << BISHOP | 1 << ROOK | 1 << QUEEN | 1 << KNIGHT)
@@ -39,7 +39,7 @@ def _pin(batch: ChessBatch, side: int, squares: Bitboard, axis: int, where: Cell
 def _find_checks_and_pins(batch: ChessBatch, side: int) -> None:
     for square in batch.pinned:
         for axis in range(AXES):
-            batch.barred[axis][square] = 0
+            batch.barred[axis][square] = NOWHERE
     batch.pinned = cured = Bitboard(0)
     ours, theirs = batch.sides[side], batch.anywhere[side ^ 1]
     check = double_check = ours[0] & 0
@@ -63,7 +63,7 @@ def _find_checks_and_pins(batch: ChessBatch, side: int) -> None:
         batch.allowed[square] = ~(ours[square] | check)
     for square in cured:
         batch.allowed[square] |= batch.cures[square] & ~double_check
-        batch.cures[square] = 0
+        batch.cures[square] = NOWHERE
 
 
 @inline
@@ -85,7 +85,7 @@ def castling_right(batch: ChessBatch, side: int, king: int, rook: int) -> Cell:
 def _find_attacks(batch: ChessBatch, side: int, zone: Bitboard) -> None:
     """Fill `attacked` for the squares of the zone, with the attacks of this side."""
     for square in zone:
-        batch.attacked[square] = 0
+        batch.attacked[square] = NOWHERE
     for kind in range(PAWN, KING + 1):
         for origin in batch.anywhere[side][kind]:
             mark(batch.attacked, reach(side, kind, origin) & zone, pieces_on(batch, side, kind, origin))

@@ -23,6 +23,7 @@ from fastgen.kernels.common.slices import (
     KIND_SLOTS,
     MOST_LISTED,
     MOVER,
+    NOWHERE,
     REPLIER,
     Batch,
     Move,
@@ -198,7 +199,7 @@ def fill(batch: XiangqiBatch, views: Words, start: int) -> None:
         transpose(cells_in(views[word], start, BATCH_VECTORS), batch.words[word])
     batch.screens = WideBitboard(0)
     for point in range(SQUARES):
-        batch.tied[point] = 0
+        batch.tied[point] = NOWHERE
         _restore(batch, point)
 
 

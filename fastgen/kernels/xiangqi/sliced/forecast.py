@@ -9,6 +9,7 @@ from fastgen.compiler import Cell, Number, WideBitboard, inline, signed
 from fastgen.kernels.common.slices import (
     CHANGE_DIGITS,
     MOVER,
+    NOWHERE,
     REPLIER,
     WEIGHT_BIAS,
     WEIGHT_DIGITS,
@@ -39,7 +40,7 @@ from fastgen.spec.xiangqi import ADVISOR, CANNON, CHARIOT, ELEPHANT, FILES, GENE
 
 @inline
 def _at_edge(passage: Passage) -> Passage:
-    passage.chariot = passage.cannon = passage.screened = passage.first = passage.second = 0
+    passage.chariot = passage.cannon = passage.screened = passage.first = passage.second = NOWHERE
     passage.run = Number(0, 4)
     return passage
 

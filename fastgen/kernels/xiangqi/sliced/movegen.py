@@ -6,7 +6,7 @@ leg. The moves of tied pieces are tried against each threat. All other pieces go
 
 from fastgen.compiler import Cell, WideBitboard, inline
 from fastgen.kernels.common.groups import PLAIN
-from fastgen.kernels.common.slices import note, pieces_on
+from fastgen.kernels.common.slices import NOWHERE, note, pieces_on
 from fastgen.kernels.xiangqi.attacks import bit
 from fastgen.kernels.xiangqi.sliced.batch import (
     DIRECTIONS,
@@ -53,7 +53,7 @@ def _add_threat(batch: XiangqiBatch, side: int, kind: int, attacker: int, point:
 @inline
 def _find_threats(batch: XiangqiBatch, side: int) -> None:
     for point in batch.screens:
-        batch.tied[point] = 0
+        batch.tied[point] = NOWHERE
     batch.screens, batch.threat_count = WideBitboard(0), 0
     for point in batch.anywhere[side][GENERAL]:
         general = pieces_on(batch, side, GENERAL, point)
