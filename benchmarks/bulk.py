@@ -22,7 +22,7 @@ import pyarrow as pa
 import fastgen
 from benchmarks.games import peak_megabytes, repeated
 from benchmarks.release_1 import old_and_new
-from fastgen.gamefiles.reader import Reader
+from fastgen.games.pipeline import Reader
 from fastgen.runtime.target import chosen_target, cpu_description
 
 ROUNDS, ROWS, PEER_ROWS = 7, 1_000_000, 50_000

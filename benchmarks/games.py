@@ -21,9 +21,9 @@ from typing import Any
 
 import fastgen
 from benchmarks.peers import SEARCH_PATH
-from fastgen.gamefiles.reader import Reader
-from fastgen.gamefiles.sources import zstd
+from fastgen.games.pipeline import Reader
 from fastgen.runtime.target import cpu_description
+from fastgen.sources.archives import zstd
 
 ROUNDS = 5
 _MEASURE = """import resource, subprocess, sys
@@ -31,7 +31,7 @@ subprocess.check_call(sys.argv[1:])
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 _READ_ALL = "import fastgen, sys; all(game.final_board() for game in fastgen.read_games(sys.argv[1]))"
 _REWRITE = "import fastgen, sys; fastgen.write_games(sys.argv[2], fastgen.read_games(sys.argv[1]))"
-_REPLAY = "import sys; from fastgen.gamefiles.reader import Reader; all(Reader().batches(sys.argv[1]))"
+_REPLAY = "import sys; from fastgen.games.pipeline import Reader; all(Reader().batches(sys.argv[1]))"
 
 
 def into_arrays(path: Path) -> int:

@@ -43,7 +43,7 @@ PAGES = {
     "bulk": (
         "Bulk analysis and books",
         "bulk",
-        "Positions analyze Summary scan analysis.scanning.Scan analysis.scanning.Batch Book books.book.BookEntry",
+        "Positions analyze Summary scan analysis.scan.Scan analysis.scan.Batch Book books.book.BookEntry",
     ),
     "engines": ("Engines", "engines", "serve engine.thinking.Limits search SearchResult"),
     "selfplay": ("Self-play", "selfplay", "Environment Step Encoding"),

@@ -78,17 +78,17 @@ _LAZY_NAMES = {
     "serve": "engine.serving",
     **dict.fromkeys(("diff", "verify"), "checking.tools"),
     "search": "engine.search",
-    "Game": "gamefiles.game",
+    "Game": "games.game",
     "Book": "books.book",
-    "scan": "analysis.scanning",
+    "scan": "analysis.scan",
     "Summary": "analysis.summary",
     "analyze": "analysis.analyze",
     "Positions": "positions.positions",
     "Encoding": "selfplay.encoding",
     "Environment": "selfplay.environment",
     "Step": "spec.selfplay",
-    "read_games": "gamefiles.reader",
-    "write_games": "gamefiles.writing",
+    "read_games": "games.pipeline",
+    "write_games": "games.writing",
 }
 
 # A pickle names a function by its module. These are where release 1 had `read_games` and `write_games`.
@@ -97,7 +97,7 @@ for _old in ("records", "records.reading", "records.writing"):
 
 if TYPE_CHECKING:
     from fastgen.analysis.analyze import analyze
-    from fastgen.analysis.scanning import scan
+    from fastgen.analysis.scan import scan
     from fastgen.analysis.summary import Summary
     from fastgen.board.base import Board
     from fastgen.board.chess_board import ChessBoard
@@ -109,9 +109,9 @@ if TYPE_CHECKING:
     from fastgen.engine.search import search
     from fastgen.engine.serving import serve
     from fastgen.engine.thinking import SearchResult
-    from fastgen.gamefiles.game import Game
-    from fastgen.gamefiles.reader import read_games
-    from fastgen.gamefiles.writing import write_games
+    from fastgen.games.game import Game
+    from fastgen.games.pipeline import read_games
+    from fastgen.games.writing import write_games
     from fastgen.positions.positions import Positions
     from fastgen.selfplay.encoding import Encoding
     from fastgen.selfplay.environment import Environment

@@ -15,9 +15,9 @@ from fastgen.analysis.outputs import STANDARD_OUTPUT, format_of, table_writer
 from fastgen.analysis.pipeline import Pipeline, RowProgress
 from fastgen.analysis.report import report_page
 from fastgen.analysis.summary import Summary, Totals
-from fastgen.gamefiles.guard import guarded
-from fastgen.gamefiles.inputs import inputs_of
 from fastgen.runtime.files import checked_path
+from fastgen.sources.guard import guarded
+from fastgen.sources.inputs import inputs_of
 from fastgen.spec.errors import ArgumentError, quote, warn
 from fastgen.spec.limits import checked_threads
 

@@ -10,19 +10,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastgen.analysis.fields import any_lacks_fields, completed, field_cells
-from fastgen.analysis.lines import Parsed
 from fastgen.analysis.options import Options
 from fastgen.analysis.played import Played
-from fastgen.analysis.sniffing import column_named
-from fastgen.analysis.tables import Layout
-from fastgen.analysis.values import python_rows
-from fastgen.gamefiles.batch import GameBatch
-from fastgen.gamefiles.filters import GameFilter
-from fastgen.gamefiles.reader import Reader
+from fastgen.formats.dialects import column_named
+from fastgen.formats.fields import any_lacks_fields, completed, field_cells
+from fastgen.formats.lines import Parsed
+from fastgen.formats.tables import Layout
+from fastgen.formats.texts import text_column
+from fastgen.formats.values import python_rows
+from fastgen.games.batch import GameBatch
+from fastgen.games.pipeline import Reader
+from fastgen.games.selection import GameFilter
 from fastgen.positions.making import rows_of_fens
 from fastgen.positions.positions import Positions
-from fastgen.positions.texts import text_column
 from fastgen.spec.games import game_named
 from fastgen.spec.pgn import CELL_PADDING
 

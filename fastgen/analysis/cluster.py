@@ -15,14 +15,14 @@ from fastgen.analysis.reading import Extent, InputReader
 from fastgen.analysis.splitting import split
 from fastgen.analysis.summary import Totals
 from fastgen.analysis.survey import survey
-from fastgen.analysis.tables import Layout
-from fastgen.analysis.values import with_whole_keys
-from fastgen.gamefiles.guard import Origin
-from fastgen.gamefiles.inputs import Input
+from fastgen.formats.tables import Layout
+from fastgen.formats.values import with_whole_keys
 from fastgen.runtime.cluster import dask_client
 from fastgen.runtime.exits import unwinding_when_killed
 from fastgen.runtime.files import draft_beside, replacing
 from fastgen.runtime.notices import tell_listener
+from fastgen.sources.guard import Origin
+from fastgen.sources.inputs import Input
 from fastgen.spec.errors import ArgumentError, FastgenError, MissingInputWarning, warn
 
 SPAN_BYTES = 32 << 20

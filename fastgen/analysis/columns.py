@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastgen.analysis.played import Played
+from fastgen.formats.texts import arrow_of, arrow_of_numbers, move_texts
 from fastgen.positions.positions import Positions
-from fastgen.positions.texts import arrow_of, arrow_of_numbers, move_texts
 from fastgen.runtime.parts.positions import write_signatures
 from fastgen.spec.errors import ArgumentError, quote
 from fastgen.spec.lazy import cached_property

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from fastgen.analysis.columns import ABOUT_MOVES, DEFAULT_COLUMNS, expanded
-from fastgen.gamefiles.filters import GameFilter, checked_bounds, game_filter
-from fastgen.gamefiles.reader import checked_reader
+from fastgen.games.pipeline import checked_reader
+from fastgen.games.selection import GameFilter, checked_bounds, game_filter
 from fastgen.runtime.entries import Part
 from fastgen.runtime.parts.positions import CHILDREN, DESCRIPTIONS, FEATURES, ROWS
 from fastgen.spec.errors import ArgumentError, quote

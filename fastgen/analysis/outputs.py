@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from fastgen.analysis.values import (
+from fastgen.formats.values import (
     EXACT_IN_FLOAT,
     NULLABLE_IN_PANDAS,
     python_rows,
@@ -22,7 +22,7 @@ from fastgen.analysis.values import (
     whole_in_pandas,
     with_whole_keys,
 )
-from fastgen.gamefiles.sources import COMPRESSIONS, compressing
+from fastgen.sources.archives import COMPRESSIONS, compressing
 from fastgen.spec.errors import ArgumentError, quote
 
 Write = Callable[[Any], None]

@@ -11,8 +11,8 @@ from fastgen.analysis.options import Options
 from fastgen.analysis.plan import Plan
 from fastgen.analysis.reading import InputReader, Work
 from fastgen.analysis.survey import survey
-from fastgen.gamefiles.inputs import Input
 from fastgen.runtime.threads import Workers, result_of
+from fastgen.sources.inputs import Input
 from fastgen.spec.errors import MissingInputWarning, plural, warn
 
 RowProgress = Callable[[float, int], None]  # the fraction done, or 0 if it is unknown; and the rows

@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 from fastgen.analysis import columns
 from fastgen.analysis.chunks import Chunk
 from fastgen.analysis.options import Options
-from fastgen.analysis.sniffing import column_named
 from fastgen.analysis.summary import Totals
-from fastgen.analysis.tables import Layout, naming
-from fastgen.analysis.values import common_type
+from fastgen.formats.dialects import column_named
+from fastgen.formats.tables import Layout, naming
+from fastgen.formats.values import common_type
 from fastgen.spec.errors import ArgumentError, FastgenError
 from fastgen.spec.positions import STATUS_TEXTS
 

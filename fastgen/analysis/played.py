@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from fastgen.analysis.values import python_values
-from fastgen.gamefiles.batch import GameBatch
-from fastgen.gamefiles.filters import BLACK_RATING_TAGS, TIME_CONTROL_TAGS, WHITE_RATING_TAGS, clock_of, rating_of
-from fastgen.gamefiles.game import decided
+from fastgen.formats.texts import arrow_of, arrow_of_numbers, looked_up, move_texts, short_texts
+from fastgen.formats.values import python_values
+from fastgen.games.batch import GameBatch
+from fastgen.games.game import decided
+from fastgen.games.selection import BLACK_RATING_TAGS, TIME_CONTROL_TAGS, WHITE_RATING_TAGS, clock_of, rating_of
 from fastgen.positions.histories import GameRows
 from fastgen.positions.making import rows_of_records
 from fastgen.positions.positions import Positions
-from fastgen.positions.texts import arrow_of, arrow_of_numbers, looked_up, move_texts, short_texts
 from fastgen.runtime.parts.positions import describe_moves
 from fastgen.spec import pgn
 from fastgen.spec.lazy import cached_property

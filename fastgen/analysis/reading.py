@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from fastgen.analysis import tables
 from fastgen.analysis.chunks import Chunk, chunk_of_batch, chunk_of_rows, chunks_of_movetext, error_chunk
-from fastgen.analysis.lines import Parsed
 from fastgen.analysis.options import Options
-from fastgen.analysis.tables import Layout
-from fastgen.gamefiles.batch import GameBatch
-from fastgen.gamefiles.guard import Origin
-from fastgen.gamefiles.inputs import Input
-from fastgen.gamefiles.reader import Mark, Reader
-from fastgen.gamefiles.sources import Member, file_members
-from fastgen.gamefiles.stream import CHUNK_BYTES, Stream
+from fastgen.formats import tables
+from fastgen.formats.lines import Parsed
+from fastgen.formats.tables import Layout
+from fastgen.games.batch import GameBatch
+from fastgen.games.pipeline import Mark, Reader
 from fastgen.runtime.loader import load
+from fastgen.sources.archives import Member, file_members
+from fastgen.sources.guard import Origin
+from fastgen.sources.inputs import Input
+from fastgen.sources.stream import CHUNK_BYTES, Stream
 from fastgen.spec.errors import CutOffError
 from fastgen.spec.games import game_named
 

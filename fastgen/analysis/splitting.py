@@ -5,15 +5,15 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from fastgen.analysis import lines, tables
 from fastgen.analysis.options import Options
 from fastgen.analysis.reading import Extent, InputReader
-from fastgen.analysis.tables import Layout
-from fastgen.gamefiles.decoding import wide_encoding
-from fastgen.gamefiles.filters import GameFilter
-from fastgen.gamefiles.guard import Origin
-from fastgen.gamefiles.inputs import Input
-from fastgen.gamefiles.sources import Member, file_members
+from fastgen.formats import lines, tables
+from fastgen.formats.tables import Layout
+from fastgen.games.selection import GameFilter
+from fastgen.sources.archives import Member, file_members
+from fastgen.sources.decoding import wide_encoding
+from fastgen.sources.guard import Origin
+from fastgen.sources.inputs import Input
 from fastgen.spec.errors import CutOffError
 
 _DIVISIBLE = tables.GAMES, tables.POSITIONS, tables.CSV, tables.JSON_LINES

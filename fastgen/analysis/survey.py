@@ -7,13 +7,14 @@ from typing import Any
 
 import pyarrow as pa
 
-from fastgen.analysis import fields, jsonlines, lines, sniffing, tables
 from fastgen.analysis.options import Options
-from fastgen.analysis.tables import Layout, naming
-from fastgen.gamefiles import formats
-from fastgen.gamefiles.guard import Origin
-from fastgen.gamefiles.inputs import Input
-from fastgen.gamefiles.sources import (
+from fastgen.formats import dialects as sniffing
+from fastgen.formats import fields, jsonlines, lines, tables
+from fastgen.formats import registry as formats
+from fastgen.formats.tables import Layout, naming
+from fastgen.formats.texts import text_column
+from fastgen.positions.making import game_of_column
+from fastgen.sources.archives import (
     GAME_SUFFIXES,
     INPUT_SUFFIXES,
     POSITION_SUFFIXES,
@@ -21,9 +22,9 @@ from fastgen.gamefiles.sources import (
     file_members,
     inner_suffix,
 )
-from fastgen.gamefiles.stream import HEAD_BYTES, Stream
-from fastgen.positions.making import game_of_column
-from fastgen.positions.texts import text_column
+from fastgen.sources.guard import Origin
+from fastgen.sources.inputs import Input
+from fastgen.sources.stream import HEAD_BYTES, Stream
 from fastgen.spec.errors import CutOffError, FastgenError, MissingInputWarning, quote, warn
 
 _JSON_OBJECT, _TAGS = re.compile(r'\s*\{\s*"[^"\n]*"\s*:'), re.compile(r"(?m)\A\s*\[|^[ \t]*\[DhtmlXQ|^\[\w+ \"[^\"]")

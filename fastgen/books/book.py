@@ -20,11 +20,11 @@ from fastgen.board.move import Move
 from fastgen.board.origins import split_line
 from fastgen.books import parquet, polyglot
 from fastgen.books.sums import EntrySums, scratch_beside
-from fastgen.gamefiles.guard import guarded
-from fastgen.gamefiles.inputs import inputs_of
 from fastgen.runtime.files import checked_path
 from fastgen.runtime.parts.books import BOOK_ENTRIES, MERGING, list_entries
 from fastgen.runtime.parts.positions import ROWS
+from fastgen.sources.guard import guarded
+from fastgen.sources.inputs import inputs_of
 from fastgen.spec.book import ENTRY, Entries
 from fastgen.spec.errors import ArgumentError, FastgenError, public, quote, warn
 from fastgen.spec.games import GAMES

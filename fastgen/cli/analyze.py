@@ -70,7 +70,7 @@ def analyze(
     options: dict[str, Any] = dict(locals())
     from fastgen.analysis import analyze
     from fastgen.analysis import report as page
-    from fastgen.gamefiles.filters import TagValues
+    from fastgen.games.selection import TagValues
 
     with warnings_as_messages():
         options["where"] = TagValues.of(where or [])

@@ -38,7 +38,7 @@ def book(
     """Make an opening book from game files."""
     options, began = dict(locals()), time.perf_counter()
     from fastgen.books.book import build
-    from fastgen.gamefiles.filters import TagValues
+    from fastgen.games.selection import TagValues
 
     with warnings_as_messages():
         with progress_bar() as progress:

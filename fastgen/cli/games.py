@@ -76,11 +76,11 @@ def games(
     encoding: EncodingOption = None,
 ) -> None:
     """Convert, merge, clean and filter game files into one PGN."""
-    from fastgen.gamefiles.extracting import Extraction, wanted_material, wanted_positions
-    from fastgen.gamefiles.filters import TagValues, checked_bounds, game_filter
-    from fastgen.gamefiles.inputs import inputs_of
-    from fastgen.gamefiles.pgn_text import styles_for
-    from fastgen.gamefiles.reader import checked_reader
+    from fastgen.games.extracting import Extraction, wanted_material, wanted_positions
+    from fastgen.games.pgn_text import styles_for
+    from fastgen.games.pipeline import checked_reader
+    from fastgen.games.selection import TagValues, checked_bounds, game_filter
+    from fastgen.sources.inputs import inputs_of
 
     began, shown = time.perf_counter(), count(1)
 

@@ -10,8 +10,8 @@ import numpy as np
 from fastgen.board.base import Board
 from fastgen.board.boards import as_board
 from fastgen.board.position import Position
-from fastgen.gamefiles.batch import GameBatch
-from fastgen.positions.texts import Texts, chunks_of, text_at, text_column
+from fastgen.formats.texts import Texts, chunks_of, text_at, text_column
+from fastgen.games.batch import GameBatch
 from fastgen.runtime.parts.positions import first_unsound, pack_all, read_fens
 from fastgen.runtime.threads import BLOCK_ROWS, in_blocks
 from fastgen.spec.arrays import Records

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from fastgen.board.move import Move
+from fastgen.formats.texts import Texts, chunks_of, text_at, text_column
 from fastgen.positions.array import PackedArray
-from fastgen.positions.texts import Texts, chunks_of, text_at, text_column
 from fastgen.runtime.parts import positions as compiled
 from fastgen.runtime.threads import in_blocks
 from fastgen.spec.arrays import Integers

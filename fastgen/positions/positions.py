@@ -12,17 +12,17 @@ from fastgen.board.base import Board, kernel_side
 from fastgen.counting.local import check_device, nodes_by_unit
 from fastgen.counting.method import Method
 from fastgen.counting.units import WorkUnits
-from fastgen.gamefiles.reader import checked_reader
-from fastgen.gamefiles.sources import Source, check_source
+from fastgen.formats.texts import arrow_of, move_strings, text_column
+from fastgen.games.pipeline import checked_reader
 from fastgen.positions import making
 from fastgen.positions.array import PackedArray
 from fastgen.positions.planes import checked_flip, features_of, pieces_by_plane, planes_of
 from fastgen.positions.playing import played
-from fastgen.positions.texts import arrow_of, move_strings, text_column
 from fastgen.runtime.loader import load
 from fastgen.runtime.parts import positions as compiled
 from fastgen.runtime.target import chosen_target
 from fastgen.runtime.threads import BLOCK_ROWS, in_blocks
+from fastgen.sources.archives import Source, check_source
 from fastgen.spec import positions as questions
 from fastgen.spec.arrays import Flags, Integers, Records, aligned_zeros
 from fastgen.spec.chess import CHESS

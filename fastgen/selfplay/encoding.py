@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from fastgen.board.base import Board, kernel_side
 from fastgen.board.boards import as_board
 from fastgen.board.move import Move
+from fastgen.formats.texts import move_texts
 from fastgen.positions.buffers import buffer
 from fastgen.positions.planes import checked_flip
 from fastgen.positions.playing import played
 from fastgen.positions.positions import Positions, Threads
-from fastgen.positions.texts import move_texts
 from fastgen.runtime.pickling import added_attributes, adopt
 from fastgen.selfplay.labels import SCHEMES, Labels, build_table, case_of, checked_labels
 from fastgen.selfplay.lists import as_indices, as_mask, codes_of, one_a_row

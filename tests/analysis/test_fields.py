@@ -7,8 +7,8 @@ import random
 import pytest
 
 from fastgen import FastgenError, Positions, XiangqiBoard
-from fastgen.analysis.lines import blocks
-from fastgen.gamefiles.stream import Stream
+from fastgen.formats.lines import blocks
+from fastgen.sources.stream import Stream
 from tests.analysis.test_inputs import parquet
 from tests.support import processes
 from tests.support.tables import KINGS, START, analyzed, cells

@@ -12,8 +12,8 @@ import pytest
 from fastgen import Game, GameFileError
 from fastgen.board.boards import board_at
 from fastgen.compiler import kernel
-from fastgen.gamefiles.pgn_text import batch_text, styles_for
-from fastgen.gamefiles.reader import Reader
+from fastgen.games.pgn_text import batch_text, styles_for
+from fastgen.games.pipeline import Reader
 from fastgen.kernels import rules
 from tests.gamefiles.test_as_saved import DPXQ, MOVES, START, TAG
 from tests.gamefiles.test_sources import AWKWARD, zipped

@@ -11,9 +11,9 @@ import pytest
 
 import fastgen
 from fastgen import ArgumentError, CutOffError, GameFileError, read_games
-from fastgen.gamefiles.game import Game
-from fastgen.gamefiles.reader import Reader
-from fastgen.gamefiles.sources import zstd
+from fastgen.games.game import Game
+from fastgen.games.pipeline import Reader
+from fastgen.sources.archives import zstd
 from tests.support import processes
 from tests.support.games import dhtmlxq, moves_of, pgn, random_game, read, summary, xqf
 

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 import pytest
 
 import fastgen
-from fastgen.gamefiles.sources import zstd
+from fastgen.sources.archives import zstd
 from tests.support import processes
 
 DOCS = processes.ROOT / "docs"

@@ -10,12 +10,12 @@ from fastgen.board.base import Board
 from fastgen.board.boards import as_board, board_at, board_of
 from fastgen.board.move import Move, move_table
 from fastgen.board.position import Position
-from fastgen.gamefiles.batch import GameBatch, refuse
-from fastgen.gamefiles.escapes import read_headers
-from fastgen.gamefiles.guard import Origin
-from fastgen.gamefiles.movetext import Movetext, Variations
-from fastgen.gamefiles.stream import TOO_DEEP, located
+from fastgen.formats.escapes import read_headers
+from fastgen.games.batch import GameBatch, refuse
+from fastgen.games.movetext import Movetext, Variations
 from fastgen.runtime.pickling import added_attributes, adopt
+from fastgen.sources.guard import Origin
+from fastgen.sources.stream import TOO_DEEP, located
 from fastgen.spec import pgn
 from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, FastgenError, GameFileError, check_version, printable, public, quote

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from fastgen.gamefiles.escapes import comment_text, tags_text
-from fastgen.gamefiles.stream import Stream, cut_off, located
+from fastgen.formats.escapes import comment_text, tags_text
+from fastgen.sources.stream import Stream, cut_off, located
 from fastgen.spec.errors import GameFileError
 
 _START, _END = re.compile(r"(?i)\bSTART[ \t]*\{"), re.compile(r"(?i)\}[ \t]*END\b")

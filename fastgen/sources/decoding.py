@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from fastgen.gamefiles.guard import Origin
-from fastgen.gamefiles.stream import CHUNK_BYTES, HEAD_BYTES, Stream, cut_off, located
+from fastgen.sources.guard import Origin
+from fastgen.sources.stream import CHUNK_BYTES, HEAD_BYTES, Stream, cut_off, located
 from fastgen.spec.errors import ArgumentError, GameFileError, quote
 
 WESTERN, CHINESE = "cp1252", "gb18030"

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fastgen.board.editing import placement
-from fastgen.gamefiles.escapes import comment_text, tags_text
-from fastgen.gamefiles.stream import Problem, Stream
+from fastgen.formats.escapes import comment_text, tags_text
+from fastgen.sources.stream import Problem, Stream
 from fastgen.spec.xiangqi import FILES, RANKS, XIANGQI, Point
 
 # The order in which XQF and DhtmlXQ list the pieces.

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from fastgen.analysis.fields import FEN_START, WHOLE_FEN
 from fastgen.analysis.options import Options
-from fastgen.gamefiles.formats import FIRST_MOVE
-from fastgen.positions.texts import text_column
+from fastgen.formats.fields import FEN_START, WHOLE_FEN
+from fastgen.formats.registry import FIRST_MOVE
+from fastgen.formats.texts import text_column
 from fastgen.spec.errors import ArgumentError, quote
 
 _DELIMITERS = ",;\t|"

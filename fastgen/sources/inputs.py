@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from fastgen.gamefiles.guard import Origin, identity_of
-from fastgen.gamefiles.sources import GAME_SUFFIXES, POSITION_SUFFIXES, inner_suffix
 from fastgen.runtime.files import checked_path
+from fastgen.sources.archives import GAME_SUFFIXES, POSITION_SUFFIXES, inner_suffix
+from fastgen.sources.guard import Origin, identity_of
 from fastgen.spec.errors import ArgumentError, FastgenError, MissingInputWarning, warn
 from fastgen.spec.limits import is_iterable
 

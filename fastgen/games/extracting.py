@@ -11,16 +11,16 @@ import numpy as np
 from fastgen.board.boards import position_of
 from fastgen.board.origins import is_line
 from fastgen.board.position import Position
-from fastgen.gamefiles.batch import GameBatch
-from fastgen.gamefiles.filters import GameFilter
-from fastgen.gamefiles.formats import WrongKindError
-from fastgen.gamefiles.game import Game
-from fastgen.gamefiles.inputs import Input
-from fastgen.gamefiles.pgn_text import batch_text, pgn_text
-from fastgen.gamefiles.reader import Reader, is_named_like_games
-from fastgen.gamefiles.sources import file_members
-from fastgen.gamefiles.writing import writer
+from fastgen.formats.registry import WrongKindError
+from fastgen.games.batch import GameBatch
+from fastgen.games.game import Game
+from fastgen.games.pgn_text import batch_text, pgn_text
+from fastgen.games.pipeline import Reader, is_named_like_games
+from fastgen.games.selection import GameFilter
+from fastgen.games.writing import writer
 from fastgen.runtime.parts.gamefiles import EXPORT, MATCHING, mark_material, mark_position
+from fastgen.sources.archives import file_members
+from fastgen.sources.inputs import Input
 from fastgen.spec import pgn
 from fastgen.spec.arrays import Flags, Integers
 from fastgen.spec.errors import ArgumentError, CutOffError, FastgenError, MissingInputWarning, plural, quote, warn

@@ -12,12 +12,12 @@ import pyarrow as pa
 from fastgen.analysis.chunks import Chunk
 from fastgen.analysis.options import Names, PathName, checked_options
 from fastgen.analysis.pipeline import Pipeline, RowProgress
-from fastgen.analysis.values import with_whole_keys
-from fastgen.gamefiles.inputs import Input, inputs_of
+from fastgen.formats.values import with_whole_keys
 from fastgen.positions.histories import GameRows, Span, span_of_positions
 from fastgen.positions.positions import Positions
 from fastgen.runtime.forks import across_forks, shared_stream_error
 from fastgen.runtime.sharing import in_turns
+from fastgen.sources.inputs import Input, inputs_of
 from fastgen.spec.errors import FastgenError, check_version
 from fastgen.spec.game import GameSpec
 from fastgen.spec.limits import checked_names, checked_threads, whole_number

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from fastgen.board.origins import split_line
-from fastgen.gamefiles.escapes import comment_text, tags_text
-from fastgen.gamefiles.stream import Stream
-from fastgen.gamefiles.translation import result_of
+from fastgen.formats.escapes import comment_text, tags_text
+from fastgen.formats.translation import result_of
+from fastgen.sources.stream import Stream
 
 _TAGS = {
     "标题": "Title",

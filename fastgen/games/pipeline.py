@@ -13,20 +13,21 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.gamefiles import ccbridge, dhtmlxq, formats, pasted, wxf, xqf
-from fastgen.gamefiles.batch import Entry, GameBatch, Page
-from fastgen.gamefiles.decoding import as_utf8, checked_encoding
-from fastgen.gamefiles.escapes import read_headers
-from fastgen.gamefiles.game import Game
-from fastgen.gamefiles.guard import Origin, identity_of
-from fastgen.gamefiles.sources import GAME_SUFFIXES, Member, Source, check_source, inner_suffix, members
-from fastgen.gamefiles.stream import CHUNK_BYTES, HEAD_BYTES, Problem, Stream, located
-from fastgen.gamefiles.translation import EmbeddedPgn, Translation
+from fastgen.formats import ccbridge, dhtmlxq, pasted, wxf, xqf
+from fastgen.formats import registry as formats
+from fastgen.formats.escapes import read_headers
+from fastgen.formats.translation import EmbeddedPgn, Translation
+from fastgen.games.batch import Entry, GameBatch, Page
+from fastgen.games.game import Game
 from fastgen.runtime.entries import ANY_GAME, Part
 from fastgen.runtime.forks import across_forks
 from fastgen.runtime.loader import load
 from fastgen.runtime.parts.gamefiles import REPLAY, SCANNER, replay, scan, scan_cells
 from fastgen.runtime.sharing import in_turns
+from fastgen.sources.archives import GAME_SUFFIXES, Member, Source, check_source, inner_suffix, members
+from fastgen.sources.decoding import as_utf8, checked_encoding
+from fastgen.sources.guard import Origin, identity_of
+from fastgen.sources.stream import CHUNK_BYTES, HEAD_BYTES, Problem, Stream, located
 from fastgen.spec import pgn
 from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, CutOffError, GameFileError, quote, warn

@@ -11,11 +11,11 @@ from typing import Any, cast
 
 from fastgen.board.base import Board
 from fastgen.board.origins import is_board_like
-from fastgen.gamefiles.game import Game
-from fastgen.gamefiles.guard import Origin, Output, guarded
-from fastgen.gamefiles.pgn_text import pgn_text, styles_for
-from fastgen.gamefiles.sources import COMPRESSIONS, INPUT_SUFFIXES, Source, compressing, inner_suffix
+from fastgen.games.game import Game
+from fastgen.games.pgn_text import pgn_text, styles_for
 from fastgen.runtime.files import checked_path
+from fastgen.sources.archives import COMPRESSIONS, INPUT_SUFFIXES, Source, compressing, inner_suffix
+from fastgen.sources.guard import Origin, Output, guarded
 from fastgen.spec.errors import ArgumentError, CutOffError, FastgenError, MissingInputWarning, quote, warn
 from fastgen.spec.limits import is_iterable
 

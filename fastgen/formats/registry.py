@@ -2,10 +2,10 @@
 
 import re
 
-from fastgen.gamefiles.ccbridge import LIBRARY_MARK, RECORD_MARK
-from fastgen.gamefiles.decoding import wide_encoding
-from fastgen.gamefiles.pasted import ANY_MOVE, DPXQ_HEADER
-from fastgen.gamefiles.stream import HEAD_BYTES, Stream, located
+from fastgen.formats.ccbridge import LIBRARY_MARK, RECORD_MARK
+from fastgen.formats.pasted import ANY_MOVE, DPXQ_HEADER
+from fastgen.sources.decoding import wide_encoding
+from fastgen.sources.stream import HEAD_BYTES, Stream, located
 from fastgen.spec.errors import GameFileError
 
 PGN, WXF, DHTMLXQ, XQF, CCBRIDGE, CBF = "PGN", "WXF", "DhtmlXQ", "XQF", "CCBridge", "CBF"

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastgen.gamefiles.decoding import CHINESE, encoding_of
-from fastgen.gamefiles.guard import Origin
-from fastgen.gamefiles.stream import TOO_LARGE, Stream, cut_off, located
-from fastgen.gamefiles.translation import PIECES, Translation, TreeBuilder, fen_of, move_word, pgn_of
+from fastgen.formats.translation import PIECES, Translation, TreeBuilder, fen_of, move_word, pgn_of
+from fastgen.sources.decoding import CHINESE, encoding_of
+from fastgen.sources.guard import Origin
+from fastgen.sources.stream import TOO_LARGE, Stream, cut_off, located
 from fastgen.spec.errors import CutOffError, GameFileError
 from fastgen.spec.pgn import MAX_GAME_BYTES
 from fastgen.spec.xiangqi import RANKS, SQUARES, Point

@@ -13,9 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
-from fastgen.analysis.lines import MAX_ROW_BYTES, Parsed
-from fastgen.analysis.values import EXACT_IN_FLOAT, WIDE_INTEGER
-from fastgen.gamefiles.stream import CHUNK_BYTES, Stream
+from fastgen.formats.lines import MAX_ROW_BYTES, Parsed
+from fastgen.formats.values import EXACT_IN_FLOAT, WIDE_INTEGER
+from fastgen.sources.stream import CHUNK_BYTES, Stream
 from fastgen.spec.errors import FastgenError, quote
 
 _MOST_LEVELS = 100

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from fastgen.analysis.fields import split_epd
-from fastgen.gamefiles.stream import Stream
+from fastgen.formats.fields import split_epd
+from fastgen.sources.stream import Stream
 from fastgen.spec.errors import FastgenError
 
 BLOCK_BYTES, MAX_ROW_BYTES = 1 << 21, 32 << 20

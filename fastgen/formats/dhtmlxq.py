@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache, partial
 
-from fastgen.gamefiles.formats import wrong_kind
-from fastgen.gamefiles.stream import CHUNK_BYTES, TOO_LARGE, Stream, cut_off, located
-from fastgen.gamefiles.translation import (
+from fastgen.formats.registry import wrong_kind
+from fastgen.formats.translation import (
     PIECES,
     EmbeddedPgn,
     Line,
@@ -18,6 +17,7 @@ from fastgen.gamefiles.translation import (
     pgn_of,
     result_of,
 )
+from fastgen.sources.stream import CHUNK_BYTES, TOO_LARGE, Stream, cut_off, located
 from fastgen.spec.errors import CutOffError, GameFileError, quote
 from fastgen.spec.pgn import MAX_GAME_BYTES, MAX_TOKENS
 from fastgen.spec.xiangqi import RANKS, Point

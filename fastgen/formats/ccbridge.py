@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
-from fastgen.gamefiles.stream import CHUNK_BYTES, TOO_LARGE, Stream, cut_off, located
-from fastgen.gamefiles.translation import Line, Translation, TreeBuilder, fen_of_pieces, move_word, pgn_of
+from fastgen.formats.translation import Line, Translation, TreeBuilder, fen_of_pieces, move_word, pgn_of
+from fastgen.sources.stream import CHUNK_BYTES, TOO_LARGE, Stream, cut_off, located
 from fastgen.spec.errors import CutOffError, GameFileError
 from fastgen.spec.pgn import MAX_GAME_BYTES
 from fastgen.spec.xiangqi import FILES, RANKS, SQUARES, Point

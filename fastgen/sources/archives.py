@@ -18,7 +18,7 @@ from pathlib import Path, PurePosixPath
 from types import SimpleNamespace
 from typing import IO, Any, NamedTuple, TypeAlias
 
-from fastgen.gamefiles.stream import CHUNK_BYTES, Stream, cut_off, located
+from fastgen.sources.stream import CHUNK_BYTES, Stream, cut_off, located
 from fastgen.spec.errors import ArgumentError, GameFileError, quote
 
 if sys.version_info >= (3, 14):

@@ -13,14 +13,14 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from fastgen.analysis import jsonlines, lines
-from fastgen.analysis.lines import Parsed
-from fastgen.analysis.sniffing import distinct_names
-from fastgen.analysis.values import with_leaves
-from fastgen.gamefiles.decoding import as_utf8
-from fastgen.gamefiles.guard import Origin
-from fastgen.gamefiles.sources import Member
-from fastgen.gamefiles.stream import Stream
+from fastgen.formats import jsonlines, lines
+from fastgen.formats.dialects import distinct_names
+from fastgen.formats.lines import Parsed
+from fastgen.formats.values import with_leaves
+from fastgen.sources.archives import Member
+from fastgen.sources.decoding import as_utf8
+from fastgen.sources.guard import Origin
+from fastgen.sources.stream import Stream
 from fastgen.spec.errors import FastgenError
 
 GAMES, POSITIONS, CSV, JSON_LINES, JSON = "games", "positions", "CSV", "JSON Lines", "JSON"

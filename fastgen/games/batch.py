@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.board.position import Position
-from fastgen.gamefiles.escapes import read_headers, unescaped
-from fastgen.gamefiles.guard import Origin
-from fastgen.gamefiles.stream import TOO_DEEP, TOO_LARGE, Problem, located
+from fastgen.formats.escapes import read_headers, unescaped
 from fastgen.runtime.entries import ANY_GAME
 from fastgen.runtime.parts.gamefiles import count_lines, find_tag
+from fastgen.sources.guard import Origin
+from fastgen.sources.stream import TOO_DEEP, TOO_LARGE, Problem, located
 from fastgen.spec import pgn
 from fastgen.spec.arrays import Records
 from fastgen.spec.errors import CutOffError, FastgenError, GameFileError, quote

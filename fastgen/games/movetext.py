@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.board.position import Position
-from fastgen.gamefiles.batch import GameBatch
-from fastgen.gamefiles.escapes import read_comment
+from fastgen.formats.escapes import read_comment
+from fastgen.games.batch import GameBatch
 from fastgen.runtime.parts.gamefiles import follow_items, list_items
 from fastgen.spec import pgn
 from fastgen.spec.game import GameSpec

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastgen.analysis.values import python_values
+from fastgen.formats.values import python_values
 from fastgen.spec.errors import FastgenError, quote
 from fastgen.spec.records import FEN_DASH, FEN_SPACE
 

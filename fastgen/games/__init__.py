@@ -1,0 +1,1 @@
+"""Games: the one pipeline that reads and selects them, `Game`, and writing PGN."""
