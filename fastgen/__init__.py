@@ -87,13 +87,9 @@ _LAZY_NAMES = {
     "Encoding": "selfplay.encoding",
     "Environment": "selfplay.environment",
     "Step": "spec.selfplay",
-    "read_games": "games.pipeline",
+    "read_games": "games.reading",
     "write_games": "games.writing",
 }
-
-# A pickle names a function by its module. These are where release 1 had `read_games` and `write_games`.
-for _old in ("records", "records.reading", "records.writing"):
-    _sys.modules[f"{__name__}.{_old}"] = _sys.modules[__name__]
 
 if TYPE_CHECKING:
     from fastgen.analysis.analyze import analyze
@@ -110,7 +106,7 @@ if TYPE_CHECKING:
     from fastgen.engine.serving import serve
     from fastgen.engine.thinking import SearchResult
     from fastgen.games.game import Game
-    from fastgen.games.pipeline import read_games
+    from fastgen.games.reading import read_games
     from fastgen.games.writing import write_games
     from fastgen.positions.positions import Positions
     from fastgen.selfplay.encoding import Encoding

@@ -8,10 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastgen.analysis.played import Played
+from fastgen.analysis.played import Played, endings_of
 from fastgen.formats.texts import arrow_of, arrow_of_numbers, move_texts
 from fastgen.positions.positions import Positions
 from fastgen.runtime.parts.positions import write_signatures
+from fastgen.spec.endings import REASONS
 from fastgen.spec.errors import ArgumentError, quote
 from fastgen.spec.lazy import cached_property
 from fastgen.spec.pieces import Side
@@ -36,6 +37,15 @@ class Features:
     def move_facts(self) -> dict[str, Any]:
         assert self.played is not None
         return self.played.move_facts("see" in self._wanted, "san" in self._wanted)
+
+    def endings(self) -> Any:
+        if self.played:
+            found = self.played.endings[self.played.kept]
+        else:
+            found, valid = np.zeros(len(self.positions), np.uint8), self.positions.valid
+            records = self.positions[valid].records(threads=1)
+            found[valid] = endings_of(self.positions._game, records, np.zeros(len(records), np.uint16))
+        return pa.array(REASONS, pa.string()).take(found)
 
     def signatures(self) -> Any:
         game, rows = self.positions._game, self.positions._rows
@@ -93,7 +103,7 @@ _COLUMNS: dict[str, Column] = {
     "pinned": (pa.string(), lambda of: of.square_names(of.positions.pinned(threads=1))),
     **{f"{side.name.lower()}_{name}": each for side in reversed(Side) for name, each in _for_side(side).items()},
 }
-_GROUPS = {"default": DEFAULT_COLUMNS, "all": tuple(_COLUMNS), "times": ("clock_before", "time_spent")}
+_GROUPS = {"default": DEFAULT_COLUMNS, "times": ("clock_before", "time_spent")}
 _GROUPS |= {name: (f"white_{name}", f"black_{name}") for name in _for_side(Side.WHITE)}
 _GROUPS["ratings"] = "white_rating", "black_rating"
 
@@ -121,6 +131,7 @@ ABOUT_MOVES = _fact("san", pa.string()) | _fact("piece", pa.int8()) | _fact("cap
 ABOUT_MOVES |= _fact("gives_check", pa.bool_()) | _fact("see", pa.int32())
 ABOUT_GAMES: dict[str, Column] = {
     **ABOUT_MOVES,
+    "chinese": (pa.string(), lambda of: of.played.chinese()),
     "result": (pa.string(), lambda of: of.played.result_column()),
     "white_rating": _rating(True),
     "black_rating": _rating(False),
@@ -128,7 +139,10 @@ ABOUT_GAMES: dict[str, Column] = {
     "time_spent": (pa.float64(), lambda of: of.played.times[1]),
     "eval_after": (pa.float64(), lambda of: of.played.evals_after()),
 }
-_COLUMNS |= {"material_signature": (pa.string(), Features.signatures), **ABOUT_GAMES}
+_COLUMNS |= {"material_signature": (pa.string(), Features.signatures), "ending": (pa.string(), Features.endings)}
+_COLUMNS |= ABOUT_GAMES
+_GROUPS["all"] = tuple(_COLUMNS)
+DESCRIBED = *ABOUT_MOVES, "chinese", "material_signature", "ending"  # these need the part DESCRIPTIONS
 _OF_GAMES = PLACE | REMARKS | ABOUT_GAMES
 _ALWAYS_THERE = "fen", "error", "file", *PLACE, *REMARKS
 

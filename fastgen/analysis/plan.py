@@ -1,25 +1,83 @@
-"""The output's columns, and turning a chunk into its rows."""
+"""The output's columns, which a first look at each input settles, and turning the pipeline's blocks into rows."""
 
 import warnings
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastgen.analysis import columns
-from fastgen.analysis.chunks import Chunk
-from fastgen.analysis.options import Options
+from fastgen.analysis.chunks import Chunk, Options, chunk_of, chunk_of_rows, error_chunks
 from fastgen.analysis.summary import Totals
+from fastgen.formats import registry
 from fastgen.formats.dialects import column_named
-from fastgen.formats.tables import Layout, naming
+from fastgen.formats.layout import Layout, WrongKindError
+from fastgen.formats.tables import naming
+from fastgen.formats.texts import flattened
 from fastgen.formats.values import common_type
-from fastgen.spec.errors import ArgumentError, FastgenError
+from fastgen.games.pipeline import BLOCK_BYTES, Needs, Pipeline, RowProgress, passed_over, warn_of_lost_games
+from fastgen.games.selection import Selection, Texts, checked_bounds, checked_name
+from fastgen.runtime.parts.positions import CHILDREN, DESCRIPTIONS, FEATURES, ROWS
+from fastgen.sources.guard import Origin
+from fastgen.sources.inputs import Input
+from fastgen.spec.errors import ArgumentError, CutOffError, FastgenError, MissingInputWarning, quote, warn
+from fastgen.spec.limits import checked_names
 from fastgen.spec.positions import STATUS_TEXTS
 
 CLASH_PREFIX = "input_"
+Result = TypeVar("Result")
+Survey = list[list[Layout | None]]  # for each input, the layout of each file in it; None for one that is passed over
+
+
+def checked_options(
+    selection: Selection,
+    wanted: Texts,
+    play: str | None,
+    headers: Texts,
+    plies: tuple[int | None, int | None],
+    per: str,
+    *,
+    has_report: bool = False,
+    writes_fens: bool = False,
+) -> Options:
+    if not isinstance(per, str) or per not in ("position", "game"):
+        raise ArgumentError(f"per must be 'position' or 'game', not {quote(per)}")
+    names, (min_ply, max_ply) = checked_names("columns", wanted), checked_bounds("ply", *plies)
+    copied, writes_fens = tuple(checked_names("headers", headers)), writes_fens or "fen" in map(str.lower, names)
+    play, per_game = checked_name("play", play), per == "game"
+    return Options(
+        selection, columns.expanded(names), play, copied, min_ply or 0, max_ply, per_game, has_report, writes_fens
+    )
+
+
+def checked_progress(progress: RowProgress | None) -> RowProgress:
+    if progress is not None and not callable(progress):
+        raise ArgumentError(f"progress must be a function, not {quote(progress)}")
+    return progress or (lambda *_: None)
+
+
+def _layouts_in(source: Input, selection: Selection) -> list[Layout | None]:
+    layouts, origin = list[Layout | None](), Origin()
+    try:
+        with source.members(is_last_look=False) as (members, _):
+            for member in members:
+                try:
+                    opened = registry.opened(member, source, selection.reading, Origin(), BLOCK_BYTES)
+                    layouts.append(registry.layout_of(opened))
+                except WrongKindError as error:
+                    passed_over(error, member, source, origin)
+                    layouts.append(None)
+    except CutOffError:
+        if not layouts:
+            raise
+    for notice in origin.take_notices():
+        notice()
+    return layouts
 
 
 def _types(found: dict[str, columns.Column]) -> dict[str, Any]:
@@ -32,35 +90,42 @@ def _as_type(column: Any, kind: Any, size: int) -> Any:
 
 def _check_options(layouts: list[Layout], options: Options) -> None:
     has_games = any(layout.has_games for layout in layouts)
-    if not has_games and (about_games := [name for name in options.columns if name in columns.ABOUT_GAMES]):
+    about_games = [name for name in options.columns if name in columns.ABOUT_GAMES]
+    if not has_games and about_games:
         warnings.warn(f"no input holds games, so these columns are null: {', '.join(about_games)}", stacklevel=2)
     for layout in layouts:
-        if options.own_parts and not layout.has_games:
-            raise ArgumentError(f"a book is made from games, but {layout.name} holds positions")
         if options.play and layout.has_games:
             raise ArgumentError(f"--play is for a table of FENs, but {layout.name} holds games")
         if options.play:
-            column_named(options.play, [column.name for column in layout.passed_on], layout.name)
-        is_filtered = options.keeps_game or options.min_ply or options.max_ply is not None
+            column_named(options.play, flattened(pa.schema(layout.passed_on).empty_table()).column_names, layout.name)
+        is_filtered = (
+            options.selection.needs_games or options.per_game or options.min_ply or options.max_ply is not None
+        )
         if not layout.has_games and (is_filtered or options.headers and not has_games):
             raise ArgumentError(f"headers and filters are for games, but {layout.name} holds positions")
-        if options.chess960 and layout.game == "xiangqi":
+        if options.selection.reading.chess960 and layout.game == "xiangqi":
             raise ArgumentError(f"chess960 is a form of chess, but {layout.name} holds xiangqi positions")
 
 
 @dataclass(frozen=True)
 class Plan:
     options: Options
+    survey: Survey
     schema: Any
     origins: dict[str, str]  # for each output column that comes from the input, its name there
 
     @classmethod
-    def of(cls, surveys: Iterable[list[Layout | None]], options: Options) -> Self:
+    def of(cls, inputs: list[Input], options: Options) -> Self:
+        surveys = [_layouts_in(source, options.selection) for source in inputs]
         layouts = [layout for survey in surveys for layout in survey if layout]
         if not layouts:
             raise FastgenError("none of the files holds FENs or games")
-        _check_options(layouts, options)
         has_games = any(layout.has_games for layout in layouts)
+        if not has_games and {*columns.ABOUT_GAMES} <= {*options.columns}:  # `all` is all that the input can give
+            options = replace(
+                options, columns=tuple(each for each in options.columns if each not in columns.ABOUT_GAMES)
+            )
+        _check_options(layouts, options)
         own = {"file": pa.string()} if len(layouts) > 1 else {}
         own |= (_types(columns.PLACE) if has_games else {}) | {"fen": pa.string()}
         own |= {name: columns.computed_column(name)[0] for name in options.columns}
@@ -76,7 +141,36 @@ class Plan:
                 name = CLASH_PREFIX + name
             origins[name] = origin
         own = {name: kind for name, kind in own.items() if name != "fen" or options.writes_fens}
-        return cls(options, pa.schema(own | {name: given[origin] for name, origin in origins.items()}), origins)
+        return cls(
+            options, surveys, pa.schema(own | {name: given[origin] for name, origin in origins.items()}), origins
+        )
+
+    def pipeline(self, inputs: list[Input]) -> Pipeline:
+        options = self.options
+        describes = options.has_report or not {*columns.DESCRIBED}.isdisjoint(options.columns)
+        plays = bool(options.play or "legal_moves" in options.columns)
+        parts = FEATURES, *[DESCRIPTIONS] * describes, ROWS, *[CHILDREN] * plays
+        needs = Needs(parts, by_row=True, after_cut=error_chunks, positions=partial(chunk_of_rows, options))
+        return Pipeline(inputs, options.selection, needs, self.survey)
+
+    def finished(
+        self, pipeline: Pipeline, finish: Callable[[Chunk], Result], progress: RowProgress
+    ) -> Generator[Result]:
+        """What `finish` makes of each chunk, in order. It runs on any thread. Closing this stops the threads."""
+
+        def run(items: Any) -> tuple[Result, int, int, list[str]]:
+            return finish(chunk := chunk_of(items, self.options)), len(chunk), chunk.lost_games, chunk.cut_off
+
+        rows = lost = 0
+        with closing(pipeline.run(run)) as blocks:
+            for results, fraction in blocks:
+                progress(fraction, rows := rows + sum(result[1] for result in results))
+                for result, _, more_lost, cut_off in results:
+                    lost += more_lost
+                    for message in cut_off:
+                        warn(message, MissingInputWarning)
+                    yield result
+        warn_of_lost_games(lost)
 
     def finish(self, chunk: Chunk, needs_table: bool) -> tuple[Any, Totals]:
         """For `analyze`: any table, and what the chunk adds to the summary."""

@@ -4,17 +4,19 @@ import math
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from fastgen.formats.texts import arrow_of, arrow_of_numbers, looked_up, move_texts, short_texts
-from fastgen.formats.values import python_values
 from fastgen.games.batch import GameBatch
-from fastgen.games.game import decided
-from fastgen.games.selection import BLACK_RATING_TAGS, TIME_CONTROL_TAGS, WHITE_RATING_TAGS, clock_of, rating_of
+from fastgen.games.tags import BLACK_RATING_TAGS, WHITE_RATING_TAGS, clock_of, rating_of
 from fastgen.positions.histories import GameRows
 from fastgen.positions.making import rows_of_records
 from fastgen.positions.positions import Positions
-from fastgen.runtime.parts.positions import describe_moves
+from fastgen.runtime.parts.positions import describe_moves, find_endings, write_chinese
 from fastgen.spec import pgn
+from fastgen.spec.arrays import Moves, Records
+from fastgen.spec.endings import CLAIMED_CHESS_DRAWS, XIANGQI_DRAWS
+from fastgen.spec.game import GameSpec
 from fastgen.spec.lazy import cached_property
 from fastgen.spec.positions import BAD_GAME, MOVE_TEXT_BYTES, MoveFacts
 
@@ -25,21 +27,29 @@ def _floats(values: Any) -> Any:
     return arrow_of_numbers(values := np.ascontiguousarray(values), ~np.isnan(values))
 
 
+def endings_of(game: GameSpec, records: Records, moves: Moves) -> Any:
+    """A null move, like the end of a game, is 0. No repetition reaches back past one."""
+    found, draws = np.zeros(len(records), np.uint8), XIANGQI_DRAWS if game.name == "xiangqi" else CLAIMED_CHESS_DRAWS
+    find_endings[game](records, moves, draws, np.empty(len(records), np.uint64), found)
+    return found
+
+
 class Played:
-    """A game has a row for each position, or one bad row if it cannot be set up. `kept` picks those of the output.
+    """A game has a row for each position, or one bad row if it cannot be set up. `kept` picks those of the output."""
 
-    `table` has a row for each game, if they come from one. Its cells count as tags.
-    """
-
-    def __init__(self, batch: GameBatch, min_ply: int, max_ply: int | None, table: Any) -> None:
-        self.batch, self._table = batch, table
+    def __init__(self, batch: GameBatch, min_ply: int, max_ply: int | None, per_game: bool) -> None:
+        self.batch = batch
         lengths = batch.games["rows_stop"] - batch.games["rows_start"]
         self._sizes, self._remarks, records = lengths.clip(1), batch.rows, batch.positions
         self.ends = self._sizes.cumsum()
         self.kept: Any = slice(None)
-        if min_ply or max_ply is not None:
-            last_ply = math.inf if max_ply is None else max_ply
-            self.kept = np.flatnonzero((self._plies >= min_ply) & (self._plies <= last_ply))
+        if min_ply or max_ply is not None or per_game or batch.is_wanted is not None:
+            keep = (self._plies >= min_ply) & (self._plies <= (math.inf if max_ply is None else max_ply))
+            if per_game:
+                keep &= self._plies == self._spread(self._sizes - 1)
+            if batch.is_wanted is not None:
+                keep[self._spread(lengths > 0)] &= batch.is_wanted
+            self.kept = keep.nonzero()[0]
         self.rows = rows_of_records(batch.spec, records)
         self.keys = records["key"][self.kept] if lengths.all() else None
         if not lengths.all():
@@ -81,14 +91,8 @@ class Played:
     def tag(self, *names: str) -> list[str | None]:
         """For each game, the value of the first of these that it has."""
         found: list[str | None] = [None] * len(self._sizes)
-        columns = {} if self._table is None else {name.lower(): name for name in self._table.column_names}
         for name in names:
-            sources = [self.batch.tag(name)]
-            if name.lower() in columns:
-                cells = python_values(self._table[columns[name.lower()]])
-                sources.append([None if cell is None else str(cell) for cell in cells])
-            for values in sources:
-                found = [known or value for known, value in zip(found, values, strict=True)]
+            found = [known or value for known, value in zip(found, self.batch.tag(name), strict=True)]
             if all(found):
                 break
         return found
@@ -96,8 +100,7 @@ class Played:
     @cached_property
     def results(self) -> Any:
         """For each game, an index of `pgn.RESULTS`."""
-        pairs = zip(self.batch.tag("Result"), self.batch.games["result"].tolist(), strict=True)
-        return np.array([pgn.RESULTS.index(decided(tag or "")) or ending or pgn.UNFINISHED for tag, ending in pairs])
+        return self.batch.results()
 
     def ratings(self, is_white: bool) -> list[int | None]:
         return list(map(rating_of, self.tag(*(WHITE_RATING_TAGS if is_white else BLACK_RATING_TAGS))))
@@ -105,7 +108,7 @@ class Played:
     def game_rows(self) -> GameRows:
         """All that `observe` needs of the games, which is little enough to keep with each batch."""
         starts = (self.ends - self._sizes).astype(np.int64)
-        places = range(self.ends[-1]) if isinstance(self.kept, slice) else self.kept
+        places = np.arange(self.ends[-1])[self.kept]
         roots = Positions._of(self.batch.spec, self._all_rows[starts])
         return GameRows(roots, starts, self._all_codes, places)
 
@@ -150,7 +153,7 @@ class Played:
     @cached_property
     def times(self) -> tuple[Any, Any]:
         """The mover's clock before each move, and the time spent on it."""
-        controls = [clock_of(control or "") for control in self.tag(*TIME_CONTROL_TAGS)]
+        controls = [clock_of(control or "") for control in self.tag("TimeControl")]
         bases, increments = np.array([control[1:] if control else (np.nan, np.nan) for control in controls]).T
         before, after, starts = np.roll(self._remarks["clock"], 1), self._next("clock"), self.ends - self._sizes
         gained = np.zeros((len(bases), 2))
@@ -166,6 +169,23 @@ class Played:
         spent[(self._plies < 2) & (after == before)] = 0  # Lichess starts the clocks after the first moves
         spent[spent < 0], before[self.ends - 1] = np.nan, np.nan  # time was added, by the opponent or a new period
         return _floats(before[self.kept]), _floats(spent[self.kept].round(3))
+
+    @cached_property
+    def endings(self) -> Any:
+        """For all rows, kept or not: how the rules end the game there, as an index of `REASONS`."""
+        games, found = self.batch.games, np.zeros(self.ends[-1], np.uint8)
+        is_set_up = self._spread(games["rows_stop"] > games["rows_start"])
+        found[is_set_up] = endings_of(self.batch.spec, self.batch.positions, self.batch.rows["move"].copy())
+        return found
+
+    def chinese(self) -> Any:
+        if self.batch.spec.name != "xiangqi":
+            return pa.nulls(len(self.rows), pa.string())
+        words = np.zeros(len(self.rows), np.uint64)
+        write_chinese[self.batch.spec](self.rows, self._codes, words)
+        distinct, places = np.unique(words, return_inverse=True)
+        texts = [word.to_bytes(8, "little").decode("utf-16-le").rstrip("\0") or "--" for word in distinct.tolist()]
+        return pa.array(texts, pa.string()).take(pa.array(places, mask=self.is_last))
 
     def move_facts(self, needs_see: bool, needs_text: bool) -> dict[str, Any]:
         size = len(self.rows)

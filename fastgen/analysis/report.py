@@ -79,7 +79,7 @@ def _diagram(game: GameSpec, fen: str, caption: str) -> str:
 def _in_notation(game: GameSpec, line: str) -> str:
     board, words = board_of(None, game=game.name), []
     for move in line.split():
-        text = board.san(move) if isinstance(board, ChessBoard) else board.wxf(move)  # type: ignore[attr-defined]
+        text = board.san(move) if isinstance(board, ChessBoard) else board.chinese(move)  # type: ignore[attr-defined]
         words.append(f"{board.fullmove_number}. {text}" if board.turn else text)
         board.push(move)
     return " ".join(words)
@@ -116,15 +116,14 @@ def _about_one_game(game: GameSpec, trends: Trends) -> Iterator[str]:
     yield f"<h2>{game.name.capitalize()}: {plural(rows, 'position')}{origin}</h2>"
     if games:
         yield from _about_games(game, trends)
-    yield f"<h3>Length and phases of the game</h3>{_grid(charts.over_the_game(trends.arrays))}"
+    if drawn := list(charts.over_the_game(trends.arrays)):
+        yield f"<h3>Length and phases of the game</h3>{_grid(drawn)}"
     if rows:
         yield f"<h3>Heat maps</h3>{_grid(charts.heat_maps(game, trends.arrays), 'boards')}"
 
 
 def _errors(totals: Totals, summary: Summary) -> Iterator[str]:
-    if not (summary.errors or totals.examples):
-        yield "<p>None.</p>"
-        return
+    yield "<h2>Errors</h2>"
     yield f"<h3>Bad rows by cause</h3>{_table(summary.errors.items())}" * bool(summary.errors)
     if causes := sum((trends.causes for trends in totals.trends.values()), Counter[str]()):
         yield f"<h3>Games with an error, by cause</h3>{_table(causes.most_common())}"
@@ -143,13 +142,13 @@ def overview(summary: Summary) -> list[tuple[str, int | float]]:
 def _sections(names: list[str], totals: Totals, summary: Summary) -> Iterator[str]:
     more = f" and {len(names) - _MOST_NAMES:,} more" * (len(names) > _MOST_NAMES)
     yield f"<h1>fastgen report</h1><p>{escape(', '.join(names[:_MOST_NAMES]))}{more}</p>"
-    results = _table(summary.results.items()) if summary.games else "<p>The input has no games.</p>"
-    yield _grid([f"<div><h3>Overview</h3>{_table(overview(summary))}</div><div><h3>Results</h3>{results}</div>"])
+    results = f"<div><h3>Results</h3>{_table(summary.results.items())}</div>" * bool(summary.games)
+    yield _grid([f"<div><h3>Overview</h3>{_table(overview(summary))}</div>{results}"])
     for name, game in GAMES.items():
         if name in totals.trends and totals.trends[name].arrays:
             yield from _about_one_game(game, totals.trends[name])
-    yield "<h2>Errors</h2>"
-    yield from _errors(totals, summary)
+    if summary.errors or totals.examples:
+        yield from _errors(totals, summary)
 
 
 def report_page(names: list[str], totals: Totals, summary: Summary) -> bytes:

@@ -56,6 +56,7 @@ class Totals:
     reasons: Counter[str] = field(default_factory=Counter)
     headers: Counter[str] = field(default_factory=Counter)  # the rows that have each one that is to be copied
     examples: list[str] = field(default_factory=list)
+    cut_off: list[str] = field(default_factory=list)
     trends: dict[str, Trends] = field(default_factory=dict)  # for the report, by game
 
     @classmethod
@@ -86,12 +87,13 @@ class Totals:
         results = Counter(str(RESULTS[index]) for index in chunk.played.results.tolist()) if chunk.played else Counter()
         whole = Counter({name: int(count) for name, count in counts.items()})
         examples = (chunk.game_errors + examples)[:MOST_EXAMPLES]
-        return cls(whole, results, reasons, examples=examples, trends=trends)
+        return cls(whole, results, reasons, examples=examples, cut_off=chunk.cut_off, trends=trends)
 
     def add(self, other: Self) -> None:
         for name in ("counts", "results", "reasons", "headers"):
             getattr(self, name).update(getattr(other, name))
         self.examples = (self.examples + other.examples)[:MOST_EXAMPLES]
+        self.cut_off += other.cut_off
         for game, trends in other.trends.items():
             self.trends.setdefault(game, Trends()).add(trends)
 

@@ -11,9 +11,8 @@ from fastgen.analysis.chunks import Chunk
 from fastgen.analysis.columns import Features
 from fastgen.analysis.played import Played
 from fastgen.board.position import Position
-from fastgen.positions.making import rows_of_records
-from fastgen.positions.positions import Positions
 from fastgen.spec import pgn
+from fastgen.spec.endings import REASONS
 from fastgen.spec.pieces import Side
 
 CHARTED_PLIES, RATING_STEP, OPENING_PLIES = 300, 200, 4
@@ -130,13 +129,9 @@ def _first_moves(played: Played) -> Iterator[str]:
 
 
 def _endings(played: Played, results: list[str]) -> Iterator[str]:
-    batch = played.batch
-    is_whole = batch.games["replay_fault"] == 0
-    records = batch.positions[batch.games["rows_stop"][is_whole] - 1]
-    last = Positions._of(batch.spec, rows_of_records(batch.spec, records))
-    on_the_board = np.full(len(results), "The moves have an error", object)
-    conditions = last.is_checkmate(threads=1), last.is_stalemate(threads=1), last.is_insufficient_material(threads=1)
-    on_the_board[is_whole] = np.select(conditions, ["Checkmate", "Stalemate", "Insufficient material"], "")
-    for ending, tag, result in zip(on_the_board.tolist(), played.tag("Termination"), results, strict=True):
+    reasons = [REASONS[each] for each in played.endings[played.ends - 1].tolist()]
+    is_whole = played.batch.games["replay_fault"] == 0
+    for reason, whole, tag, result in zip(reasons, is_whole, played.tag("Termination"), results, strict=True):
+        ending = (reason or "").replace("_", " ").capitalize() if whole else "The moves have an error"
         stated = (name for word, name in _TERMINATIONS.items() if word in (tag or "").lower().rpartition(" won ")[2])
         yield ending or next(stated, _BY_RESULT[result])

@@ -2,33 +2,32 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import numpy as np
 import pyarrow as pa
 
-from fastgen.analysis.chunks import Chunk
-from fastgen.analysis.options import Names, PathName, checked_options
-from fastgen.analysis.pipeline import Pipeline, RowProgress
 from fastgen.board.base import Board
 from fastgen.board.boards import board_of
 from fastgen.board.move import Move
 from fastgen.board.origins import split_line
 from fastgen.books import parquet, polyglot
 from fastgen.books.sums import EntrySums, scratch_beside
+from fastgen.games.batch import GameBatch
+from fastgen.games.pipeline import Needs, Pipeline, RowProgress, warn_of_lost_games
+from fastgen.games.selection import Choice, Selection, takes_choice
 from fastgen.runtime.files import checked_path
 from fastgen.runtime.parts.books import BOOK_ENTRIES, MERGING, list_entries
-from fastgen.runtime.parts.positions import ROWS
 from fastgen.sources.guard import guarded
-from fastgen.sources.inputs import inputs_of
+from fastgen.sources.inputs import Sources, inputs_of
 from fastgen.spec.book import ENTRY, Entries
-from fastgen.spec.errors import ArgumentError, FastgenError, public, quote, warn
+from fastgen.spec.errors import ArgumentError, FastgenError, MissingInputWarning, public, quote, warn
 from fastgen.spec.games import GAMES
-from fastgen.spec.limits import checked_threads, whole_number
+from fastgen.spec.limits import whole_number
 from fastgen.spec.pgn import MAX_TOKENS
 
 _WRITERS = {".parquet": parquet.write, ".bin": polyglot.write}
@@ -65,19 +64,32 @@ def _reading(path: Path) -> Iterator[None]:
         raise FastgenError(f"the book {path} cannot be read: {getattr(error, 'strerror', None) or error}") from error
 
 
-def count_games(pipeline: Pipeline, most: int, min_games: int, output: Path) -> Counter[str]:
-    """Write the book, and return the numbers of "moves", "games" and "bad_games"."""
-    write, found = _WRITERS[output.suffix.lower()], Counter[str]()
+def build(
+    inputs: Sources,
+    target: object,
+    max_ply: int | None,
+    min_games: int,
+    selection: Selection,
+    progress: RowProgress | None,
+) -> Counter[str]:
+    """Write a book, and return the numbers of "moves", "games" and "bad_games"."""
+    output, found = checked_path("output", target), Counter[str]()
+    if not (write := _WRITERS.get(output.suffix.lower())):
+        raise ArgumentError(f"a book's name must end in .parquet, or .bin for Polyglot, but is {quote(output.name)}")
+    if progress is not None and not callable(progress):
+        raise ArgumentError(f"progress must be a function, not {quote(progress)}")
+    most = MAX_TOKENS if max_ply is None else min(whole_number("max_ply", max_ply, 1), MAX_TOKENS)
+    min_games = whole_number("min_games", min_games, 1, 1 << 62)
+    pipeline = Pipeline(inputs_of(inputs), selection, Needs((BOOK_ENTRIES, MERGING), after_cut=lambda *_: ()))
 
-    def entries_of(chunk: Chunk) -> tuple[Entries, dict[str, int]]:
-        if chunk.played is None:  # a file is cut off
-            return np.empty(0, ENTRY), {}
-        batch = chunk.played.batch
+    def entries_of(batch: GameBatch) -> tuple[Entries, dict[str, int], list[Any]]:
         if write is polyglot.write and batch.spec.name != "chess":
-            raise ArgumentError(f"{chunk.file} holds xiangqi, but {polyglot.ONLY_CHESS}")
-        entries = np.empty(len(batch.rows), ENTRY)
-        size = list_entries[batch.spec](batch.games, batch.rows, batch.positions, chunk.played.results, most, entries)
-        return entries[:size], {"games": len(batch.games), "bad_games": len(chunk.game_errors)}
+            raise ArgumentError(f"{batch.page.file} holds xiangqi, but {polyglot.ONLY_CHESS}")
+        entries, bad = np.empty(len(batch.rows), ENTRY), batch.games[list(batch.errors_by_index())]
+        size = list_entries[batch.spec](batch.games, batch.rows, batch.positions, batch.results(), most, entries)
+        lost = len(batch.lost) + int((bad["rows_stop"] - bad["rows_start"] <= most).sum())
+        counts = {"games": len(batch), "bad_games": len(bad), "lost": lost, "rows": len(batch.rows)}
+        return entries[:size], counts, batch.cut_off_errors()
 
     def frequent(totals: Iterable[Entries]) -> Iterator[Entries]:
         for entries in totals:
@@ -85,33 +97,25 @@ def count_games(pipeline: Pipeline, most: int, min_games: int, output: Path) -> 
             found["moves"] += len(kept)
 
     with (
-        guarded(output, [source.origin() for source in pipeline.inputs]) as book,
+        guarded(output, pipeline.origins) as book,
         scratch_beside(output) as folder,
-        closing(pipeline.finished(entries_of)) as chunks,
+        closing(pipeline.run(entries_of)) as blocks,
     ):
         sums = EntrySums(Path(folder))
-        for entries, counts in chunks:
-            sums.add(entries)
-            found.update(counts)
+        for results, fraction in blocks:
+            for entries, counts, cut_off in results:
+                sums.add(entries)
+                found.update(counts)
+                for error in cut_off:
+                    warn(str(error), MissingInputWarning)
+            if progress:
+                progress(fraction, found["rows"])
+        warn_of_lost_games(found["lost"])
         write(book.file, frequent(sums.totals()))
         book.is_empty = not found["moves"]
-        if not found["games"] and (keeps_game := pipeline.plan.options.keeps_game):
-            warn(keeps_game.why_none_passed())
+        if not found["games"] and not selection.is_empty:
+            warn(pipeline.why_none_passed())
     return found
-
-
-def build(given: dict[str, Any]) -> Counter[str]:
-    """From the arguments of `Book.build`."""
-    output = checked_path("output", given["output"])
-    if output.suffix.lower() not in _WRITERS:
-        raise ArgumentError(f"a book's name must end in .parquet, or .bin for Polyglot, but is {quote(output.name)}")
-    most = MAX_TOKENS if given["max_ply"] is None else min(whole_number("max_ply", given["max_ply"], 1), MAX_TOKENS)
-    min_games = whole_number("min_games", given["min_games"], 1, 1 << 62)
-    # The entries come from the replay's own arrays, so the stream needs to keep no row.
-    options = checked_options(given | {"columns": (), "min_ply": MAX_TOKENS + 1, "max_ply": None}, writes_fens=False)
-    options = replace(options, max_ply=most, own_parts=(BOOK_ENTRIES, MERGING, ROWS))
-    pipeline = Pipeline(inputs_of(given["inputs"]), options, checked_threads(given["threads"]), given["progress"])
-    return count_games(pipeline, most, min_games, output)
 
 
 @public
@@ -131,36 +135,30 @@ class Book:
             self._file = (parquet.ParquetFile if is_parquet else polyglot.PolyglotFile)(self._path)
 
     @classmethod
+    @takes_choice
     def build(
         cls,
-        inputs: PathName | Iterable[PathName],
-        output: PathName,
+        inputs: Sources,
+        output: str | os.PathLike[str],
         *,
         max_ply: int | None = None,
         min_games: int = 1,
-        movetext_column: str | None = None,
-        min_rating: int | None = None,
-        max_rating: int | None = None,
-        time_control: Names = (),
-        where: Callable[[dict[str, str]], object] | None = None,
-        game: str | None = None,
-        chess960: bool = False,
-        encoding: str | None = None,
-        threads: int | None = None,
         progress: RowProgress | None = None,
+        **choice: Unpack[Choice],
     ) -> Self:
-        """Make a book from game files, and open it. Options that are not listed here are those of `analyze`.
+        """Make a book from game files, and open it. Options that are not listed here are those of `read_games`.
 
         Args:
             output: The file to write. It ends in .parquet, or in .bin for Polyglot, which is for chess only.
             max_ply: Count only this many plies of each game.
             min_games: Leave out a move that was played in fewer games.
+            progress: As for `analyze`.
 
         Raises:
             FastgenError: An input cannot be read, an option is wrong, or an empty book would replace a file. A game
                 with an error is counted up to there, with a `MissingInputWarning`.
         """
-        build(locals())
+        build(inputs, output, max_ply, min_games, Selection(choice), progress)
         return cls(output)
 
     def moves(self, board: Board | str) -> list[BookEntry]:

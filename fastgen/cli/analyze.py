@@ -2,23 +2,12 @@
 
 from typing import Annotated, Any
 
-from fastgen.cli.options import (
-    Chess960Option,
-    EncodingOption,
-    GameOption,
-    InputsArgument,
-    MaxRatingOption,
-    MinRatingOption,
-    MovetextOption,
-    ThreadsOption,
-    TimeControlOption,
-    WhereOption,
-    option,
-)
+from fastgen.cli.options import InputsArgument, flag, option, with_choice
 from fastgen.cli.terminal import progress_bar, say, warnings_as_messages
 from fastgen.spec.errors import plural
 
 
+@with_choice
 def analyze(
     inputs: InputsArgument,
     output: Annotated[
@@ -33,6 +22,10 @@ def analyze(
     columns: Annotated[
         str, option("columns", "A,B", "The columns to compute, such as default,material,san,ratings or all.")
     ] = "default",
+    no_fen: Annotated[bool, flag("no-fen", "Leave out the column fen, which takes most of the room.")] = False,
+    per: Annotated[
+        str, option("per", "WHAT", "position (the default), or game for only the last row of each.")
+    ] = "position",
     fen_column: Annotated[
         str | None,
         option(
@@ -41,7 +34,6 @@ def analyze(
             "The column of an input table that holds FENs. By default it is found by name or content.",
         ),
     ] = None,
-    movetext_column: MovetextOption = None,
     play: Annotated[
         str | None,
         option(
@@ -51,31 +43,36 @@ def analyze(
     headers: Annotated[
         str, option("headers", "A,B", "Copy these tags of each game to its rows, such as WhiteElo,ECO.")
     ] = "",
-    min_rating: MinRatingOption = None,
-    max_rating: MaxRatingOption = None,
-    time_control: TimeControlOption = "",
-    where: WhereOption = None,
     min_ply: Annotated[int | None, option("min-ply", "N", "Keep a game's rows from this ply on.")] = None,
     max_ply: Annotated[int | None, option("max-ply", "N", "Keep a game's rows up to this ply.")] = None,
-    game: GameOption = None,
-    chess960: Chess960Option = False,
-    encoding: EncodingOption = None,
     report: Annotated[str | None, option("report", "FILE.html", "Also write a page with charts.")] = None,
-    threads: ThreadsOption = None,
     scheduler: Annotated[
         str | None, option("scheduler", "ADDRESS", "Run on this Dask cluster, and write a folder of Parquet files.")
     ] = None,
+    **choice: Any,
 ) -> None:
     """Turn games or FENs into a table with a row for each position."""
-    options: dict[str, Any] = dict(locals())
     from fastgen.analysis import analyze
     from fastgen.analysis import report as page
-    from fastgen.games.selection import TagValues
 
     with warnings_as_messages():
-        options["where"] = TagValues.of(where or [])
         with progress_bar() as progress:
-            summary = analyze.analyze(**options, progress=progress)
+            summary = analyze.analyze(
+                inputs,
+                output,
+                columns=columns,
+                with_fen=not no_fen,
+                per=per,
+                fen_column=fen_column,
+                play=play,
+                headers=headers,
+                min_ply=min_ply,
+                max_ply=max_ply,
+                report=report,
+                scheduler=scheduler,
+                progress=progress,
+                **choice,
+            )
         if output is None:
             results = ((f"Result {result}", count) for result, count in summary.results.items())
             print("\n".join(f"{name:<20}{value:>16,}" for name, value in (*page.overview(summary), *results)))

@@ -1,6 +1,8 @@
 """Options that several commands have."""
 
-from typing import Annotated, Any
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, get_args
 
 import typer
 
@@ -44,25 +46,49 @@ def option(name: str, metavar: str, description: str, *aliases: str) -> Any:
     return typer.Option(f"--{name}", *aliases, metavar=metavar, help=description, show_default=False)
 
 
-# Those of the commands that read game files.
+def flag(name: str, description: str) -> Any:
+    return typer.Option(f"--{name}", help=description)
+
+
 InputsArgument = Annotated[
     list[str], typer.Argument(metavar="INPUT...", help="Files, folders, or - for standard input.")
 ]
-MinRatingOption = Annotated[
-    int | None, option("min-rating", "N", "Keep games in which both players have at least this rating.")
-]
-MaxRatingOption = Annotated[
-    int | None, option("max-rating", "N", "Keep games in which both players have at most this rating.")
-]
-TimeControlOption = Annotated[
-    str, option("time-control", "A,B", "Keep games at these time controls, such as 600+0 or blitz.")
-]
-WhereOption = Annotated[
-    list[str] | None, option("where", "NAME=VALUE", "Keep games with this tag, such as ECO=B90. It may be repeated.")
-]
-EncodingOption = Annotated[
-    str | None, option("encoding", "NAME", "The text encoding, such as cp1250. The usual ones need no flag.")
-]
-MovetextOption = Annotated[
-    str | None, option("movetext-column", "NAME", "The column of an input table that holds games.")
-]
+_Texts = list[str] | None
+# The options of every command that reads games: for each, its type, its value's name and its help.
+_CHOICE: dict[str, tuple[Any, str, str]] = {
+    "player": (_Texts, "TEXT", "Keep games in which either side's name contains this, in any letter case."),
+    "where": (_Texts, "CONDITION", "Keep games by a tag: ECO=B9*, 'Date>=2020' or 'Result!=1-0'. It may be repeated."),
+    "min_rating": (int | None, "N", "Keep games in which both players have at least this rating."),
+    "max_rating": (int | None, "N", "Keep games in which both players have at most this rating."),
+    "time_control": (str | None, "A,B", "Keep games at these time controls, such as 600+0 or blitz."),
+    "min_length": (int | None, "N", "Keep games with at least this many plies."),
+    "max_length": (int | None, "N", "Keep games with at most this many plies."),
+    "fen": (_Texts, "FEN", "Keep games that reach this position; in analyze, the rows that are it."),
+    "material": (_Texts, "PIECES", "The same for a material: KRPvKR for either side, or KRP*krp* with White first."),
+    "pattern": (_Texts, "TERMS", "The same for a pattern, such as 'Pd? !Pc? !Pe?' for an isolated queen's pawn."),
+    "distinct": (bool, "", "Keep only the first of equal games, or of equal FENs."),
+    "sample": (float | None, "SHARE", "Keep this share of the games or FENs, such as 0.01."),
+    "seed": (int | None, "N", "Another number gives another sample."),
+    "limit": (int | None, "N", "Stop once this many games or FENs are kept."),
+    "movetext_column": (str | None, "NAME", "The column of an input table that holds games."),
+    "encoding": (str | None, "NAME", "The text encoding, such as cp1250. The usual ones need no flag."),
+}
+
+
+def with_choice(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command with `**choice` the options for choosing games."""
+    kinds: dict[str, Any] = {
+        name: Annotated[kind, option(name.replace("_", "-"), metavar, text) if metavar else flag(name, text)]
+        for name, (kind, metavar, text) in _CHOICE.items()
+    }
+    kinds |= {"game": GameOption, "chess960": Chess960Option, "threads": ThreadsOption}
+    shared = [
+        inspect.Parameter(
+            name, inspect.Parameter.KEYWORD_ONLY, default=False if get_args(kind)[0] is bool else None, annotation=kind
+        )
+        for name, kind in kinds.items()
+    ]
+    *own, _ = inspect.signature(command).parameters.values()
+    vars(command)["__signature__"] = inspect.Signature([*own, *shared])
+    command.__annotations__ |= kinds
+    return command

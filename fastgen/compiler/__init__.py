@@ -2,7 +2,20 @@
 
 from fastgen.compiler import internals as internals  # first, as it checks for all that the others import
 from fastgen.compiler.bitboard import AnyMask, Bitboard, Mask, WideBitboard, wordwise
-from fastgen.compiler.bits import count, flip, if_any, lowest, lowest_bit, pext, rarely, rotate, signed, times, unsigned
+from fastgen.compiler.bits import (
+    count,
+    flip,
+    highest,
+    if_any,
+    lowest,
+    lowest_bit,
+    pext,
+    rarely,
+    rotate,
+    signed,
+    times,
+    unsigned,
+)
 from fastgen.compiler.decorators import inline, kernel
 from fastgen.compiler.lanes import append, lane_flags, load, load_one, load_quad, store_quad, total, union
 from fastgen.compiler.listing import BYTES_AT_ONCE, append_codes, bytes_between, copy_bytes, low_bits
@@ -48,6 +61,7 @@ __all__ = [
     "digits_of",
     "flip",
     "get_eight",
+    "highest",
     "if_any",
     "inline",
     "keep_stores",

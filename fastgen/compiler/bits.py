@@ -105,6 +105,18 @@ def lowest(mask: Mask) -> int:
     """The index of the first set bit of a single, non-empty bitboard."""
 
 
+def _highest(mask: Any) -> Definition:
+    def emit(context: Any, builder: Any, value: Any) -> Any:
+        return builder.sub(I64(WORD_BITS - 1), call_llvm(builder, "llvm.ctlz.i64", I64, value, I1(0)))
+
+    return (types.int64, emit) if mask == WORD else None
+
+
+@primitive(_highest)
+def highest(mask: Bitboard) -> int:
+    """The index of the last set bit of a single word that is not empty."""
+
+
 def _flip(mask: Any) -> Definition:
     if not isinstance(mask, BitboardType):
         return None

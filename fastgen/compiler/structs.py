@@ -90,14 +90,16 @@ class Struct:
     def __init__(self, memory: Words) -> None: ...
 
     def __init_subclass__(cls) -> None:
+        struct: Any = cls
+
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             return _start_of(context, builder, signature.args[0], values[0], I64(0), words_in(cls))
 
-        type_callable(cls)(lambda _: lambda memory: _type_of(cls) if is_words(memory, 1) else None)
+        type_callable(cls)(lambda _: lambda memory: _type_of(struct) if is_words(memory, 1) else None)
         lower_builtin(cls, types.Array)(lower)
 
 
-def words_in(struct: type[Struct]) -> int:
+def words_in(struct: Any) -> int:
     return _words_in(_type_of(struct))
 
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any
 
-import numpy as np
 from numba.core import config, types
 from numba.core.registry import cpu_target
 from numba.np.numpy_support import as_dtype
@@ -38,7 +37,7 @@ def _switch(declaration: Callable[..., Any], choose: Callable[[Any, Any], Any]) 
     return declare(declaration, define)
 
 
-def by_type(choices: Mapping[np.dtype[Any] | type, Callable[..., Any]]) -> Callable[..., Any]:
+def by_type(choices: Mapping[Any, Any]) -> Callable[..., Any]:
     """Choose by the first argument: by its dtype if it is a record, its class if a NamedTuple."""
 
     def choose(_: Any, first: Any) -> Any:

@@ -19,7 +19,7 @@ from fastgen.runtime.parts.board import BOARD
 from fastgen.runtime.parts.engine import SEARCH, search_root, static_score
 from fastgen.runtime.parts.position import FENS
 from fastgen.runtime.threads import Workers, result_of
-from fastgen.spec.endings import FIFTY_MOVES
+from fastgen.spec.endings import FIFTY_MOVES, SIXTY_MOVES
 from fastgen.spec.errors import ArgumentError, IllegalMoveError, quote
 from fastgen.spec.game import GameSpec
 from fastgen.spec.limits import checked_megabytes, is_iterable, table_must_fit, whole_number
@@ -27,6 +27,7 @@ from fastgen.spec.search import MATE, MAX_PLY, NEVER, STATE, TABLE_ENTRY, OneSta
 
 MAX_SEARCH_DEPTH = 100
 DEFAULT_HASH_MB = 16
+_QUICK_DEPTH, _QUICK_NODES = 4, 100_000
 _MOST_SPARE_DEPTH = 8  # for the plies that reductions take from the line to a mate
 
 
@@ -40,15 +41,24 @@ def _schedule(limits: Limits) -> list[tuple[int, bool]]:
     return [*quick, (min(2 * limits.mate, deepest), False)]
 
 
+def table_entries(depth: int, nodes: int, hash_mb: int = DEFAULT_HASH_MB) -> int:
+    """A short search gets a small table, since clearing a large one would take longer than the search."""
+    return min(checked_megabytes("the hash size", hash_mb) // TABLE_ENTRY.itemsize, 64 * 4**depth, 4 * nodes)
+
+
+def clock_limit_of(game: GameSpec) -> int:
+    return FIFTY_MOVES if game.name == "chess" else SIXTY_MOVES
+
+
 class Searcher:
     """It keeps its table from one search to the next, and runs one at a time."""
 
-    def __init__(self, hash_mb: int = DEFAULT_HASH_MB) -> None:
-        self.resize(hash_mb)
+    def __init__(self, hash_mb: int = DEFAULT_HASH_MB, depth: int = MAX_SEARCH_DEPTH, nodes: int = NEVER) -> None:
+        self.resize(hash_mb, depth, nodes)
 
-    def resize(self, hash_mb: int) -> None:
+    def resize(self, hash_mb: int, depth: int = MAX_SEARCH_DEPTH, nodes: int = NEVER) -> None:
         with table_must_fit(hash_mb):
-            self._table = np.zeros(checked_megabytes("the hash size", hash_mb) // TABLE_ENTRY.itemsize, TABLE_ENTRY)
+            self._table = np.zeros(table_entries(depth, nodes, hash_mb), TABLE_ENTRY)
 
     def clear(self) -> None:
         self._table = np.zeros(len(self._table), TABLE_ENTRY)
@@ -68,7 +78,7 @@ class Searcher:
         for depth, prunes in _schedule(limits) if limits.moves else ():
             state["root_depth"], state["prunes"] = depth, prunes
             if not prunes:
-                table.fill(0)
+                table.view(np.uint8).fill(0)
             alpha = -MATE if prunes else MATE - depth  # it asks only whether there is such a mate
             score = search_root[board._game](states, stack, game_keys, table, limits.stop, depth, alpha)
             # An unfinished iteration counts too: it began with the best move so far.
@@ -124,7 +134,7 @@ def search(
         nodes: The most moves to play in the search tree.
         mate: Search until it has found a mate in this many moves, or shown that there is none.
         moves: Choose only among these moves.
-        hash_mb: The size of the hash table in MB.
+        hash_mb: The most MB for the hash table. A short search takes less.
         game: As for `perft`.
         chess960: As for `perft`.
 
@@ -147,7 +157,12 @@ def search(
         None if nodes is None else whole_number("nodes", nodes, 1),
         None if mate is None else whole_number("mate", mate, 1, MAX_SEARCH_DEPTH // 2),
     )
-    searcher = Searcher(hash_mb)
+    deepest = max(_schedule(limits))[0]
+    sizes = hash_mb, deepest, limits.nodes or NEVER
+    if seconds == math.inf and deepest <= _QUICK_DEPTH:  # it will probably end sooner than a thread starts
+        capped = replace(limits, nodes=min(limits.nodes or NEVER, _QUICK_NODES))
+        if (result := Thought(board, capped).run(Searcher(*sizes).think)).nodes < _QUICK_NODES:
+            return result
     with Workers(1, clock.stop) as workers:  # this thread stays free for Ctrl-C
         clock.start()
-        return result_of(workers.submit(Thought(board, limits).run, searcher.think))
+        return result_of(workers.submit(Thought(board, limits).run, Searcher(*sizes).think))

@@ -112,6 +112,9 @@ def translate(stream: Stream) -> Iterator[Translation]:
         before, *found = re.split(b"(?=%s)" % RECORD_MARK, rest + chunk)
         rest = b"" if not chunk else found.pop() if found else before[-len(RECORD_MARK) :]
         for data in found:
+            if data[_RECORD_VERSION[0] :][:1] == b"\1":  # its players and result lie elsewhere, and would be lost
+                cause = "a CCBridge record of version 1 has another layout: open it in CCBridge, and save it again"
+                raise located(GameFileError, stream.name, cause)
             if len(data) < _MOVES:
                 raise stream.error or cut_off(stream.name)
             try:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache, partial
 
-from fastgen.formats.registry import wrong_kind
+from fastgen.formats.layout import wrong_kind
 from fastgen.formats.translation import (
     PIECES,
     EmbeddedPgn,
@@ -22,11 +22,19 @@ from fastgen.spec.errors import CutOffError, GameFileError, quote
 from fastgen.spec.pgn import MAX_GAME_BYTES, MAX_TOKENS
 from fastgen.spec.xiangqi import RANKS, Point
 
-_FIRST_FIELD, _END = re.compile(rb"\[DhtmlXQ[]_]"), re.compile(rb"\[/DhtmlXQ\]|(?P<next>\[DhtmlXQ\])")
+_WRAPPER = rb"DhtmlXQ(?:iFrame|HTML)?\]"
+_FIRST_FIELD, _END = (
+    re.compile(rb"\[(?:DhtmlXQ_|%s)" % _WRAPPER),
+    re.compile(rb"\[/%s|(?P<next>\[%s)" % (_WRAPPER, _WRAPPER)),
+)
+_OPENINGS = re.compile(rb"(?:\[%s\s*)*" % _WRAPPER)
+# dpxq.com's own pages keep the moves in a script, with a mark around the main line and around each variation.
+_SCRIPT = re.compile(rb"DhtmlXQ_movelist\s*=\s*['\"]([^'\"]*)")
+_IN_SCRIPT = re.compile(r"\[(?:DhtmlXQ_move_|DhtmlXQ_)?([0-9]+_[0-9]+_[0-9]+|movelist)\]([0-9]*)")
 _FIELD = re.compile(r"\[DhtmlXQ_(\w{1,64})\]")
 _PGN_TAG = re.compile(rb'\[(?:Event|Game|Red|White|FEN) "')
 _UNFINISHED = CutOffError, "the next game begins before this one has ended"
-_LONGEST_MARK = len("[/DhtmlXQ]")
+_LONGEST_MARK = len("[/DhtmlXQiFrame]")
 _START = "0919293949596979891777062646668600102030405060708012720323436383"
 _ABSENT, _NOWHERE = "99", (-1, -1)
 _TAGS = {
@@ -89,11 +97,17 @@ def _pgn(headers: dict[str, str | None], fields: dict[str, str]) -> bytes:
     return pgn_of(headers, lines[0][0])
 
 
-def _game(block: bytes, line: int) -> Translation:
+def _moves_in_script(script: str) -> dict[str, str]:
+    found = _IN_SCRIPT.findall(script) or [("movelist", script)]
+    return {"movelist" if name in ("0_1_0", "movelist") else f"move_{name}": moves for name, moves in found}
+
+
+def _game(block: bytes, line: int, script: bytes) -> Translation:
     # Closing marks are sometimes misnamed, so any of them ends a value.
     names_and_values = _FIELD.split(block.decode())[1:]
     values = (value.partition("[/DhtmlXQ")[0].strip() for value in names_and_values[1::2])
     fields = {name.lower(): value for name, value in zip(names_and_values[::2], values, strict=True) if value}
+    fields |= {} if "movelist" in fields or not script else _moves_in_script(script.decode())
     first = "".join(fields.get("movelist", "").split())[:2]
     headers: dict[str, str | None] = {tag: fields.get(name) for name, tag in _TAGS.items()}
     headers["Result"], headers["FEN"] = result_of(fields.get("result", "")), _fen(fields, _point(first))
@@ -114,7 +128,7 @@ def _page(stream: Stream, *ends: re.Pattern[bytes]) -> Iterator[bytes]:
 
 def translate(stream: Stream) -> Iterator[Translation | EmbeddedPgn]:
     """Read each EmbeddedPgn to its end before taking the next item."""
-    line, games = 1, 0
+    line, games, script = 1, 0, b""
 
     def counted(chunks: Iterator[bytes]) -> Iterator[bytes]:
         nonlocal line
@@ -128,16 +142,20 @@ def translate(stream: Stream) -> Iterator[Translation | EmbeddedPgn]:
             games += 1
             continue
         if not _FIRST_FIELD.match(ahead):
-            line += sum(map(_line_ends, _page(stream, _FIRST_FIELD, _PGN_TAG)))
+            for text in _page(stream, _FIRST_FIELD, _PGN_TAG):
+                line, script = line + _line_ends(text), next(reversed(_SCRIPT.findall(text)), script)
             continue
-        end = _END.search(ahead, 1) or _END.search(ahead := stream.peek(MAX_GAME_BYTES), 1)
+        inside = max(_OPENINGS.match(ahead).end(), 1)  # type: ignore[union-attr]
+        end = _END.search(ahead, inside) or _END.search(ahead := stream.peek(MAX_GAME_BYTES), inside)
         if not end and len(ahead) == MAX_GAME_BYTES:
             raise located(GameFileError, stream.name, TOO_LARGE, line)
         if not end:
             raise stream.error or cut_off(stream.name)
         block = stream.read(end.start() if end["next"] else end.end())
-        yield _game(block, line)._replace(problem=_UNFINISHED if end["next"] else None)
-        line, games = line + _line_ends(block), games + 1
+        if not script and (later := _SCRIPT.search(_FIRST_FIELD.split(ahead[end.end() :], 1)[0])) and not games:
+            script = later[1]
+        yield _game(block, line, script)._replace(problem=_UNFINISHED if end["next"] else None)
+        line, games, script = line + _line_ends(block), games + 1, b""
     stream.read()
     if not games:
         raise wrong_kind(stream.name, "a web page")

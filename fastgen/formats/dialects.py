@@ -4,22 +4,27 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from fastgen.analysis.options import Options
 from fastgen.formats.fields import FEN_START, WHOLE_FEN
-from fastgen.formats.registry import FIRST_MOVE
-from fastgen.formats.texts import text_column
+from fastgen.formats.layout import Reading
+from fastgen.formats.pasted import ANY_MOVE
+from fastgen.formats.texts import flattened, text_column
 from fastgen.spec.errors import ArgumentError, quote
 
 _DELIMITERS = ",;\t|"
 # In the order of preference, and whether it holds games.
 _KNOWN_COLUMNS = {"movetext": True, "fen": False, "epd": False, "pgn": True}
+_FIRST_MOVE = re.compile(rf"\s*(?:1\s*\.\s*)?{ANY_MOVE}")
+_ENDS_OF_GAME = re.compile(
+    r"(?i)(?:initial|start|last|final)_?(?:fen|setup)"
+)  # beside moves, such FENs belong to a game
 _SIDE_CELL = re.compile(r'/\w+"?;"?[wbr]"?(?:[;\r\n]|$)')
 _MOVE_COLUMNS = "moves", "san", "an", "uci"  # these hold games only where no column holds FENs
 TELLING_ROWS = 200
@@ -96,15 +101,17 @@ def _dialect(head: str, delimiter: str, known: set[str]) -> Dialect | None:
     unnamed = [row for row in above if len(row[0]) >= width and not row[0][0].startswith("# ")] if first_fen else []
     header = named[0] if named else max(unnamed[:: -1 if width == 1 else 1], key=lambda row: row[1], default=None)
     if header:
-        return Dialect(delimiter, distinct_names(header[0]), len(head[: header[3]].encode()), True)
+        return Dialect(
+            delimiter, distinct_names([name.strip() for name in header[0]]), len(head[: header[3]].encode()), True
+        )
     if first_fen is None:
         return None
     return Dialect(delimiter, distinct_names([""] * width), len(head[: rows[first_fen][2]].encode()), False)
 
 
-def dialect_of(head: str, suffix: str, options: Options) -> Dialect | None:
+def dialect_of(head: str, suffix: str, reading: Reading) -> Dialect | None:
     """None unless it is a table with positions or games."""
-    known = {*_KNOWN_COLUMNS, *(name.lower() for name in (options.fen_column, options.movetext_column) if name)}
+    known = {*_KNOWN_COLUMNS, *(name.lower() for name in (reading.fen_column, reading.movetext_column) if name)}
     dialects = [dialect for delimiter in _DELIMITERS if (dialect := _dialect(head, delimiter, known))]
     best = max(dialects, key=lambda dialect: len(dialect.names), default=None)
     if best is None or suffix in (".csv", ".tsv") or known & {name.strip().lower() for name in best.names}:
@@ -130,17 +137,33 @@ def first_texts(column: Any) -> list[str]:
     return [cell.decode(errors="replace") for cell in sample.cast(pa.large_binary()).to_pylist()]
 
 
-def source_column(sample: Any, file: str, options: Options) -> tuple[str, bool] | None:
-    """Its name, and whether it holds games."""
-    if given := options.fen_column or options.movetext_column:
-        return column_named(given, sample.column_names, file), options.fen_column is None
-    for name, has_games in _KNOWN_COLUMNS.items():
-        with suppress(ArgumentError):
-            return column_named(name, sample.column_names, file), has_games
-    found = [name for name in sample.column_names if any(map(_is_fen, first_texts(sample[name])))]
+def _first_moves(column: Any) -> list[str]:
+    is_list = column.type.num_fields == 1 and not pa.types.is_struct(column.type)
+    return first_texts(pc.list_flatten(column.slice(0, TELLING_ROWS)) if is_list else column)
+
+
+def source_column(sample: Any, file: str, reading: Reading) -> tuple[str, bool] | None:
+    """The name of the column of positions or games, and whether it holds games. It may lie inside an object."""
+    sample = flattened(sample)
+    names = sample.column_names
+    if given := reading.fen_column or reading.movetext_column:
+        return column_named(given, names, file), reading.fen_column is None
+    by_key = {name.strip().lower(): name for name in reversed(names)}
+    is_chess_com = bool(by_key.keys() & {"rules", "time_class", "initial_setup", "tcn"})  # its `fen` is the last one
+    known = [(by_key[key], has_games) for key, has_games in _KNOWN_COLUMNS.items() if key in by_key]
+    named = [by_key[key] for key in _MOVE_COLUMNS if key in by_key]
+    moves = [(name, True) for name in named if any(map(_FIRST_MOVE.match, _first_moves(sample[name])))]
+    if (is_chess_com or not reading.takes_positions) and (games := [each for each in known if each[1]] + moves):
+        return games[0]
+    if known:
+        return known[0]
+    found = [name for name in names if any(map(_is_fen, first_texts(sample[name])))]
+    found = [name for name in found if not (moves and _ENDS_OF_GAME.fullmatch(name))]
     if len(found) > 1:
         raise ArgumentError(f"{file} has FENs in the columns {quote(found)}: choose one with --fen-column")
-    if found:
-        return found[0], False
-    found = [name for name in sample.column_names if name.strip().lower() in _MOVE_COLUMNS]
-    return next(((name, True) for name in found if any(map(FIRST_MOVE.match, first_texts(sample[name])))), None)
+    return (found[0], False) if found else next(iter(moves), None)
+
+
+def names_a_source(keys: Iterable[str], reading: Reading) -> bool:
+    known = *_KNOWN_COLUMNS, *_MOVE_COLUMNS, reading.fen_column, reading.movetext_column
+    return any(key.lower() in known or key in known for key in keys)

@@ -13,13 +13,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
-from fastgen.formats.lines import MAX_ROW_BYTES, Parsed
+from fastgen.formats.delimited import MAX_ROW_BYTES
+from fastgen.formats.layout import Parsed
 from fastgen.formats.values import EXACT_IN_FLOAT, WIDE_INTEGER
 from fastgen.sources.stream import CHUNK_BYTES, Stream
 from fastgen.spec.errors import FastgenError, quote
 
-_MOST_LEVELS = 100
+_MOST_LEVELS = 48  # a list takes two of the 100 that Parquet allows
 _NULL_LINE = re.compile(rb"[\r\n}][\s\xef\xbb\xbf]*+null")
+_AFTER_ARRAY = re.compile(r'\}|"[^"\n]*"\s*:')
 _BETWEEN_ITEMS = re.compile(r"[\s,\[\]\0\x1a\ufeff]*")
 
 
@@ -186,7 +188,8 @@ def growing_schemas(blocks: Iterable[bytes]) -> Iterator[Any]:
 
 
 def read_json(block: bytes, schema: Any) -> Parsed:
-    """`schema` is that of the whole file."""
+    """`schema` is that of the whole file, or None to go by the block alone."""
+    schema = next(growing_schemas([block])) if schema is None else schema
     with suppress(pa.ArrowInvalid):
         return _by_arrow(block, schema), {}
     (rows, errors), kind = _by_python(block), pa.struct(schema)
@@ -194,13 +197,19 @@ def read_json(block: bytes, schema: Any) -> Parsed:
 
 
 def as_lines(stream: Stream) -> Iterator[bytes]:
-    """JSON Lines from an array, or from objects that span lines. A string stands for an object with that FEN."""
+    """JSON Lines from an array, or from objects that span lines. A string stands for an object with that FEN.
+
+    If the array lies inside an object, the stream begins at the array, and what follows that is left out.
+    """
     text, at, items, decoder = "", 0, 0, json.JSONDecoder()
     is_array, last = stream.peek(CHUNK_BYTES).lstrip().startswith(b"["), ""
     for chunk in codecs.iterdecode(stream.chunks(), "utf-8"):
         text, found, cause = text + chunk, [], "the array is never closed"
         last = chunk.rstrip(" \t\r\n\0\x1a")[-1:] or last
         while (at := _BETWEEN_ITEMS.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+            if is_array and _AFTER_ARRAY.match(text, at):
+                yield "".join(found).encode()
+                return
             try:
                 value, end = decoder.raw_decode(text, at)
             except (ValueError, RecursionError) as error:  # or its end is in the next chunk

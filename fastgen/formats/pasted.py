@@ -37,11 +37,12 @@ _TAGS = {
     "黑方姓名": "Black",
     "红方等级": "RedElo",
     "黑方等级": "BlackElo",
+    "ECCO": "ECCO",
     "FEN": "FEN",
 }
 _COLON = "[:\N{FULLWIDTH COLON}]"
 DPXQ_HEADER = rf"[ \t\u3000]*(?:{'|'.join(list(_TAGS)[:-1])}) ?{_COLON}"
-_HEADER = re.compile(rf"([\u4e00-\u9fff]{{2,6}}|FEN) ?{_COLON}\s*(.*)")
+_HEADER = re.compile(rf"([\u4e00-\u9fff]{{2,6}}|ECCO|FEN) ?{_COLON}\s*(.*)")
 _NEXT_GAME = re.compile(rf"(?:标题|分类|赛事|红方) ?{_COLON}")
 ANY_MOVE = r"(?:[NBRQK♔-♟]?[a-h][1-8]|[a-iA-I]\d-?[a-iA-I]\d|\S\S[-+=.平进進退＋－＝]\S)[!?+#]*(?:\s|$)"  # noqa: RUF001
 _CHINESE, _NUMBER = r"\w\w[平进進退][\d一二三四五六七八九]", r"\d{1,4} ?[.\uff0e、]\s*(?:[.…]+\s*)?"

@@ -1,42 +1,37 @@
-"""Telling from its first bytes what a file is."""
+"""The one list of formats, for games and tables alike. A new one is a file, and a line in `FORMATS`.
 
+Content decides what a file is. Its name counts only where the content leaves that open.
+"""
+
+import codecs
 import re
+from collections.abc import Callable, Iterator
+from importlib import import_module
+from typing import Any, NamedTuple, TypeAlias
 
-from fastgen.formats.ccbridge import LIBRARY_MARK, RECORD_MARK
+from fastgen.formats import ccbridge, dhtmlxq, pasted, pgn, wxf, xqf
+from fastgen.formats.layout import PICTURE, PROSE, Layout, Opened, PgnBlock, Reading, RowsBlock, wrong_kind
 from fastgen.formats.pasted import ANY_MOVE, DPXQ_HEADER
-from fastgen.sources.decoding import wide_encoding
+from fastgen.formats.translation import EmbeddedPgn, Translation
+from fastgen.sources.archives import GAME_SUFFIXES, Member, inner_suffix
+from fastgen.sources.decoding import as_utf8, wide_encoding
+from fastgen.sources.guard import Origin
+from fastgen.sources.inputs import Input
 from fastgen.sources.stream import HEAD_BYTES, Stream, located
 from fastgen.spec.errors import GameFileError
 
-PGN, WXF, DHTMLXQ, XQF, CCBRIDGE, CBF = "PGN", "WXF", "DhtmlXQ", "XQF", "CCBridge", "CBF"
-DPXQ, MOVE_LINES = "dpxq.com's text", "lines of a FEN and moves"
-TABLE = "a table, such as CSV"
+Block: TypeAlias = PgnBlock | Translation | RowsBlock
 
-# Those that `filetype` does not know.
-_SIGNATURES = {
-    b"PAR1": "a Parquet table",
-    b"ARROW1": "an Arrow table",
-    b"\xff\xff\xff\xff": "an Arrow table",
-    b"Scid.": "a Scid database (export it as PGN)",
-    b"CCBridge": "an old CCBridge file (export it as PGN or XQF)",
-    b"version https://git-lfs": "a Git LFS pointer (run git lfs pull)",
-}
-_ARCHIVES = {"7z": "a 7-Zip", "rar": "a RAR", "tar": "a tar"}
-_PLAIN_START = re.compile(rb'[\s\xef\xbb\xbf]*(?:\[\w+ "|1\. |\{"|(?:\w+/){7})')
-_CONTROLS = re.compile(rb"[\0-\x08\x0e-\x19\x1b-\x1f]")
-FIRST_MOVE = re.compile(rf"\s*(?:1\s*\.\s*)?{ANY_MOVE}")
 # A numbered move of either game. A README's "1. Unzip the file" is none.
 NUMBERED_MOVE = re.compile(
     r"(?:\A|\d ?[.\uff0e、]+)\s*(?:[NBRQK♔-♟]?[a-h]?x?[a-h][1-8]|[a-iA-I]\d-?[a-iA-I]\d|[A-Za-z]\d[-+=.]\d)\b"
     r"|\w\w[平进進退][\d一二三四五六七八九]"
 )
-SIGNS_OF_XIANGQI = re.compile(
-    rb"\[Red|(?i:chinese chess|xiangqi)|DhtmlXQ|ChineseChessRecord|dpxq\.com|START ?\{|(?:/[0-9a-zA-Z]{1,9}){9} [wrb]\b"
-)
-_UNTAGGED, _PROSE, _PICTURE = "text without tags", "text without tags or moves", "a picture"
+_SIGNS_OF_XIANGQI = re.compile(rb"\[Red|(?i:chinese chess|xiangqi)|(?:/[0-9a-zA-Z]{1,9}){9} [wrb]\b")
 _TAG = r'[ \t\xa0\ufeff]*\[[ \t]*\w[\w+#=:.-]*+\s*+"'
 _BARE_MOVES = (
-    r"(?:\A|[\r\n}])[ \t\u3000]*\d{1,4} ?[.\uff0e、]+(?!\d{2})|\A\s*(?:[{;%]|\Z|(?:\d{1,4} +)?" + ANY_MOVE + ")"
+    r"\A\s*\[\w+\s|(?:\A|[\r\n}\]])[ \t\u3000]*\d{1,4} ?[.\uff0e、]+(?!\d{2})"
+    rf"|\A\s*(?:[{{;%]|\Z|(?:\d{{1,4}} +)?{ANY_MOVE})"
 )
 _DPXQ_HEAD = rf"\A\s*+(?:[^\r\n]*+[\r\n]++){{0,3}}?(?:{DPXQ_HEADER}[^\r\n]*+[\r\n]++){{2}}"
 # Within the first lines. An EPD operation would have a semicolon, a table a separator, and PGN a brace.
@@ -45,40 +40,78 @@ _MOVE_LINES = (
     r"(?:startpos|(?:\w{1,9}/){7,9}\w+(?: +[\w-]+){0,5}?)"
     r" +moves(?: [^\r\n,;\t]*+)?(?:[\r\n]|\Z)"
 )
+# An object, or an array of objects or FENs. Remarks may come first.
+_JSON = r'\A(?:\s*+(?:#|//)[^\r\n]*+)*+\s*+(?:(?:\[\s*+)?\{\s*+"[^"\n]*"\s*:|\[\s*+"(?:\w+/){7})'
+
+
+class Format(NamedTuple):
+    name: str
+    sign: bytes | str | None  # a pattern that its first bytes, or its first text, must have
+    blocks: Callable[[Opened, Layout], Iterator[Block | EmbeddedPgn]]
+    is_xiangqi: bool = False
+    layout: Callable[[Opened, str], Layout | None] | None = None  # of a table; None if the file is no such table
+
+
+def _pgn(opened: Opened, _: Layout) -> Iterator[Block]:
+    return pgn.blocks(opened.stream, opened.block_bytes)
+
+
+def _as_pgn(translate: Callable[[Stream], Iterator[bytes]]) -> Callable[[Opened, Layout], Iterator[Block]]:
+    return lambda opened, _: pgn.blocks(Stream(opened.stream.name, translate(opened.stream)), opened.block_bytes)
+
+
+def _by_game(translate: Callable[[Stream], Iterator[Any]]) -> Callable[[Opened, Layout], Iterator[Any]]:
+    return lambda opened, _: translate(opened.stream)
+
+
+def _xqf(opened: Opened, _: Layout) -> Iterator[Block]:
+    return xqf.translate(opened.stream, opened.reading.encoding, opened.origin)  # its text is scrambled
+
+
+def _table(name: str, sign: bytes | str | None) -> Format:
+    """Tables need pyarrow, which is imported only once a file may be one."""
+
+    def late(function: str) -> Any:
+        return lambda *arguments: getattr(import_module("fastgen.formats.tables"), function)(*arguments)
+
+    return Format(name, sign, late("blocks"), layout=late("layout_of"))
+
+
 # The first that fits decides.
-_TEXT = [
-    (rf"\A\s*+(?:\[pgn\]\s*)?{_TAG}", PGN),
-    (r"\A\s*(?:<[?!][^>]*>\s*)*<ChineseChessRecord", CBF),
-    (r"\[DhtmlXQ[]_]", DHTMLXQ),
-    (r"(?i)\A\s*<(?:!doctype html|html|head|body)", DHTMLXQ),  # its games may come much later
-    (r"\A\s*<", "an XML or HTML document"),
-    (r'\A\s*+(?:\[\s*+)?\{\s*+"[^"\n]*"\s*:', "JSON"),
-    (r'[,;\t]"\[\w+ ""[^]]', TABLE),
-    (rf"[\r\n]{_TAG}", PGN),
-    (r"(?i)(?:\A|[\r\n])[ \t]*(?:FORMAT\s+WXF|START[ \t]*\{)", WXF),
-    (_DPXQ_HEAD, DPXQ),
-    (_MOVE_LINES, MOVE_LINES),
-    (r"\A\s*+(?:#[^\r\n]*+\s*+)*+(?:\w{1,9}/){7,9}\w", "a list of positions (FEN or EPD)"),
-    (rf"\A\s*\[\w+\s|{_BARE_MOVES}", _UNTAGGED),
-    (r"\A[^\r\n,;\t]*+[,;\t][^\r\n]*+[\r\n]++[^\r\n,;\t]*+[,;\t]", TABLE),
-]
-_GAME_FORMATS = PGN, WXF, DHTMLXQ, CBF, DPXQ, MOVE_LINES
+FORMATS = (
+    _table("Parquet", rb"PAR1"),
+    _table("Arrow", rb"ARROW1"),
+    _table("Arrow stream", rb"\xff\xff\xff\xff"),
+    Format("XQF", rb"(?s)XQ[\0-\x1f](?:[^\0]*\0|.{0,1020}\Z)|XQ\0", _xqf, True),
+    Format("CCBridge", b"%s|%s" % (ccbridge.RECORD_MARK, ccbridge.LIBRARY_MARK), _by_game(ccbridge.translate), True),
+    Format("PGN", rf"\A\s*+(?:\[pgn\]\s*)?{_TAG}", _pgn),
+    Format("CBF", r"\A\s*(?:<[?!][^>]*>\s*)*<ChineseChessRecord", _by_game(ccbridge.translate_xml), True),
+    _table("JSON", _JSON),
+    Format(
+        "DhtmlXQ", r"(?im)\A\s*<(?:!doctype html|html|head|body)|^[ \t]*\[DhtmlXQ", _by_game(dhtmlxq.translate), True
+    ),
+    Format("PGN", rf'\A(?!\s*<)(?s:.*?)[\r\n]{_TAG}(?!")|\A\s*+1\. ?{ANY_MOVE}[^,;\t]*+\Z', _pgn),
+    Format("WXF", r"(?i)(?:\A|[\r\n])[ \t]*(?:FORMAT\s+WXF|START[ \t]*\{)", _as_pgn(wxf.translate), True),
+    Format("dpxq.com's text", _DPXQ_HEAD, _as_pgn(pasted.translate_dpxq), True),
+    Format("lines of a FEN and moves", _MOVE_LINES, _as_pgn(pasted.translate_lines)),
+    _table("CSV", r"\A\s*+[^<[\s]"),
+    Format("DhtmlXQ", r"\[DhtmlXQ[]_a-zA-Z]", _by_game(dhtmlxq.translate), True),
+    _table("a list of positions (FEN or EPD)", r"\A\s*+[^<[\s]|\A\s*\Z"),
+    Format("PGN", rf"\A(?!\s*<)(?s:.*?)[\r\n]{_TAG}", _pgn),
+    _table("a data frame", None),
+)
+_BY_NAME = {each.name: each for each in FORMATS}
 
-
-class WrongKindError(GameFileError):
-    kind: str
-
-    @property
-    def may_hold_games(self) -> bool:
-        return self.kind not in (_PROSE, _PICTURE)
-
-
-def wrong_kind(file: str, kind: str) -> WrongKindError:
-    error = located(
-        WrongKindError, file, f"this is {kind}, not a game file in PGN, WXF, XQF, DhtmlXQ or CCBridge's formats"
-    )
-    error.kind = kind
-    return error
+# Other files, by name, where `filetype` does not know them.
+_SIGNATURES = {
+    b"Scid.": "a Scid database (export it as PGN)",
+    b"CCBridge": "an old CCBridge file (export it as PGN or XQF)",
+    b"version https://git-lfs": "a Git LFS pointer (run git lfs pull)",
+}
+_ARCHIVES = {"7z": "a 7-Zip", "rar": "a RAR", "tar": "a tar"}
+_PLAIN_START = re.compile(rb'[\s\xef\xbb\xbf]*(?:\[\w+ "|1\. |\{"|(?:\w+/){7})')
+_CONTROLS = re.compile(rb"[\0-\x08\x0e-\x19\x1b-\x1f]")
+_SEPARATED = re.compile(r"\A[^\r\n,;\t]*+[,;\t][^\r\n]*+[\r\n]++[^\r\n,;\t]*+[,;\t]")
 
 
 def _foreign_kind(name: str, head: bytes) -> str | None:
@@ -96,37 +129,85 @@ def _foreign_kind(name: str, head: bytes) -> str | None:
         return f"{_ARCHIVES[found.extension]} archive (unpack it first)"
     # Some signatures are two letters, with which a title may begin as well.
     if found and (is_binary or found.extension in ("pdf", "rtf", "png", "jpg")):
-        is_picture = found.mime.startswith("image/")
-        return _PICTURE if is_picture else f"a {found.extension.upper()} file"
+        return PICTURE if found.mime.startswith("image/") else f"a {found.extension.upper()} file"
     is_chessbase = name.lower().endswith((".cbh", ".cbv", ".cbg", ".2cbh", ".2cbg"))
     return ("a ChessBase database (export it as PGN)" if is_chessbase else "a binary file") if is_binary else None
 
 
-def binary_format(stream: Stream) -> str | None:
-    """None for text. Raises if it is another binary file."""
-    head = stream.peek(HEAD_BYTES)
-    if re.match(rb"XQ[\0-\x1f]", head) and (b"\0" in head or len(head) < 1024):
-        return XQF
-    if head.startswith((RECORD_MARK, LIBRARY_MARK)):
-        return CCBRIDGE
-    if kind := _foreign_kind(stream.name, head):
-        raise wrong_kind(stream.name, kind)
-    return None
+def _binary_format(member: Member) -> Format | None:
+    head = member.stream.peek(HEAD_BYTES)
+    fitting = (each for each in FORMATS if isinstance(each.sign, bytes) and re.match(each.sign, head))
+    return FORMATS[-1] if member.table is not None else next(fitting, None)
 
 
-def is_plain_text_of_games(head: str) -> bool:
-    """For the formats that could pass for a table or a list of positions."""
-    return any(re.search(pattern, head) for pattern in (_DPXQ_HEAD, _MOVE_LINES))
+def opened(member: Member, source: Input, reading: Reading, origin: Origin, block_bytes: int) -> Opened:
+    """Raises if it is a binary file of another kind."""
+    stream = member.stream
+    if not _binary_format(member):
+        if kind := _foreign_kind(stream.name, stream.peek(HEAD_BYTES)):
+            raise wrong_kind(stream.name, kind)
+        stream = Stream(stream.name, as_utf8(stream, "utf-8" if member.is_decoded else reading.encoding, origin))
+        stream.read(len(codecs.BOM_UTF8) * (stream.peek(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8))
+    is_named = inner_suffix(stream.name) in GAME_SUFFIXES
+    is_one_of_many = (member.is_in_archive or source.is_in_folder) and not is_named
+    return Opened(member, stream, reading, origin, is_one_of_many, block_bytes, source.partitions)
 
 
-def text_format(stream: Stream, needs_move: bool) -> str:
-    """Of a stream in UTF-8. Raises if it holds no games. A README among game files may well begin with "1."."""
-    head = stream.peek(HEAD_BYTES).decode(errors="ignore")
-    kind = next((kind for pattern, kind in _TEXT if re.search(pattern, head)), _PROSE)
-    if kind == _PROSE and needs_move and NUMBERED_MOVE.search(head):
-        kind = "text with moves in it"
-    if kind == _UNTAGGED:
-        kind = PGN if not needs_move or NUMBERED_MOVE.search(head) else _PROSE
-    if kind not in _GAME_FORMATS:
-        raise stream.error or wrong_kind(stream.name, kind)
-    return kind
+def _other_kind(head: str, needs_move: bool) -> str | None:
+    """None if it is PGN without tags. A README among game files may well begin with "1."."""
+    has_move = bool(NUMBERED_MOVE.search(head))
+    if head.lstrip().startswith("<"):
+        return "an XML or HTML document"
+    if re.search(_BARE_MOVES, head):
+        return None if has_move or not needs_move else PROSE
+    return (
+        "a table, such as CSV"
+        if _SEPARATED.match(head)
+        else "text with moves in it"
+        if needs_move and has_move
+        else PROSE
+    )
+
+
+def layout_of(file: Opened) -> Layout:
+    """Raises WrongKindError if it holds nothing that is wanted. Only Parquet and Arrow are read from."""
+    name, head = file.stream.name, file.stream.peek(HEAD_BYTES).decode(errors="ignore")
+    binary = _binary_format(file.member) if file.stream is file.member.stream else None
+    texts = (each for each in FORMATS if isinstance(each.sign, str) and re.search(each.sign, head))
+    for found in [binary] if binary else texts:
+        if layout := found.layout(file, found.name) if found.layout else Layout(name, found.name):
+            if layout.format == "DhtmlXQ" and file.is_one_of_many and "DhtmlXQ" not in head and '[Event "' not in head:
+                raise wrong_kind(name, "a web page")
+            return layout
+    if kind := _other_kind(head, file.is_one_of_many):
+        advice = "; if a column holds them, name it with --fen-column or --movetext-column" * kind.startswith("a table")
+        cause = f"this is {kind}, in which no FENs or games were found{advice}" * file.reading.takes_positions
+        raise file.stream.error or wrong_kind(name, kind, cause)
+    return Layout(name, "PGN")
+
+
+def likely_game(file: Opened, layout: Layout) -> str:
+    """Only the scanner can tell. A guess lets that game's parts be compiled meanwhile."""
+    is_xiangqi = _BY_NAME[layout.format].is_xiangqi or _SIGNS_OF_XIANGQI.search(file.stream.peek(HEAD_BYTES))
+    return file.reading.game or layout.game or ("xiangqi" if is_xiangqi else "chess")
+
+
+def blocks(file: Opened, layout: Layout) -> Iterator[Block]:
+    found = _BY_NAME[layout.format]
+    if found.name != "PGN":
+        file.origin.lose(f"PGN cannot hold all of its {found.name}")
+    for block in found.blocks(file, layout):
+        if isinstance(block, EmbeddedPgn):
+            yield from pgn.blocks(block.stream, file.block_bytes, block.line)
+            continue
+        if found.is_xiangqi and file.reading.game == "chess":
+            raise located(
+                GameFileError, layout.name, f"{found.name} is a xiangqi format, but the game is given as chess"
+            )
+        yield block
+
+
+def size_of(block: Block | None) -> int:
+    if isinstance(block, PgnBlock):
+        return sum(map(len, block.parts))
+    return block.size if isinstance(block, RowsBlock) else 0

@@ -1,6 +1,8 @@
 """Columns, in and out. Arrow's layout, bytes and offsets, is what the kernels read and write."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -11,14 +13,17 @@ from numpy.typing import NDArray
 from fastgen.board.move import move_table
 from fastgen.board.origins import is_board_like
 from fastgen.runtime.parts.positions import join_words
+from fastgen.runtime.threads import BLOCK_ROWS
 from fastgen.spec.arrays import Flags, Moves
 from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, quote
 from fastgen.spec.game import GameSpec
+from fastgen.spec.games import game_of_fen
 from fastgen.spec.limits import is_iterable
 from fastgen.spec.positions import MOVE_TEXT_BYTES
 from fastgen.spec.records import MOVE_CODES
 
+_TELLING_ROWS = 101
 _TEXT_TYPES = pa.string(), pa.large_string(), pa.binary(), pa.large_binary()
 _OTHER_TEXT_TYPES = pa.string_view(), pa.binary_view(), pa.null()
 
@@ -60,6 +65,41 @@ def text_column(name: str, values: Any) -> Any:
     if column is None or column.type not in (*_TEXT_TYPES, *_OTHER_TEXT_TYPES):
         return pa.chunked_array([pa.array(map(_bytes_of, column.to_pylist() if column else values), pa.large_binary())])
     return column if column.type in _TEXT_TYPES else column.cast(pa.large_binary())
+
+
+def as_text(name: str, column: Any) -> Any:
+    """A chunked array of strings. Bytes that are no UTF-8 are replaced."""
+    if not column.type.num_fields and "binary" not in str(column.type):
+        with suppress(pa.ArrowException):
+            return (
+                pa.chunked_array([column]).cast(pa.string())
+                if isinstance(column, pa.Array)
+                else column.cast(pa.string())
+            )
+    column = text_column(name, column)
+    try:
+        return column.cast(pa.string())
+    except pa.ArrowInvalid:
+        return pa.chunked_array([[cell and cell.decode(errors="replace") for cell in column.to_pylist()]], pa.string())
+
+
+def flattened(table: Any) -> Any:
+    """With a column such as `players.white.rating` for each value inside an object."""
+    while any(map(pa.types.is_struct, table.schema.types)):
+        table = table.flatten()
+    return table
+
+
+def game_of_column(column: Any) -> GameSpec:
+    """By the most of its first FENs."""
+    votes = Counter[GameSpec]()
+    for start in range(0, len(column), BLOCK_ROWS):
+        part = column.slice(start, BLOCK_ROWS).drop_null()
+        texts = (text_at(part, row) or "" for row in range(min(len(part), _TELLING_ROWS)))
+        votes.update(game_of_fen(text) for text in texts if "/" in text)
+        if votes:
+            return votes.most_common(1)[0][0]
+    return CHESS
 
 
 def chunks_of(column: Any) -> Iterator[tuple[int, Texts]]:

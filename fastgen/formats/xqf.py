@@ -82,7 +82,11 @@ def _nodes(data: bytes, keys: _Keys) -> Iterator[_Node]:
     body = (scrambled - np.resize(np.frombuffer(keys.stream, np.uint8), len(scrambled))).tobytes()
     is_plain, at, unread = data[_VERSION] <= _LAST_PLAIN, 0, 1
     next_flag, alternative_flag = (0xF0, 0x0F) if is_plain else (0x80, 0x40)
+    is_bare = False
     while unread:
+        is_root = at == 0
+        if is_bare:  # version 10 says that a move follows the root, even where none does
+            return
         if at + _NODE_BYTES > len(body):
             raise EOFError
         origin, target, flags = body[at : at + 3]
@@ -101,7 +105,7 @@ def _nodes(data: bytes, keys: _Keys) -> Iterator[_Node]:
         )
         if not is_whole:
             raise EOFError
-        at += length
+        is_bare, at = is_plain and is_root and at + length == len(body), at + length
 
 
 @cache

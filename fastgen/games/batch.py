@@ -1,8 +1,10 @@
 """Games as arrays, and the errors that their faults stand for."""
 
 from collections import namedtuple
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from hashlib import blake2b
 from typing import Any, NoReturn
 
 import numpy as np
@@ -37,7 +39,14 @@ _TWO_READINGS = (
     "is one move if ranks count from 0, and another if they count from 1, and the game fits both equally well: "
     'give it the tag [Ranks "0-9"] or [Ranks "1-10"]'
 )
-_SHOWN_BYTES = 60
+_SHOWN_BYTES, DIGEST_BYTES = 60, 16
+_DECIDED = {"1-0": "1-0", "0-1": "0-1", **dict.fromkeys(("1/2-1/2", "½-½", "1/2", "0.5-0.5"), "1/2-1/2")}
+
+
+@lru_cache(64)
+def decided(result: str) -> str | None:
+    """A Result header in its usual spelling, if it is a win or a draw."""
+    return _DECIDED.get("".join(result.split()))
 
 
 def refuse(position: Position, word: str, first_rank: int) -> NoReturn:
@@ -47,6 +56,14 @@ def refuse(position: Position, word: str, first_rank: int) -> NoReturn:
         raise FastgenError(f"{quote(word)} does not match exactly one legal move in {quote(position.fen())}, {ranks}")
     position.parse_move(word)
     raise FastgenError(f"{quote(word)} cannot be read")
+
+
+def tag_values(headers: NDArray[np.uint8], games: NDArray[Any], name: str) -> list[str | None]:
+    values = np.empty(len(headers) + len(games), np.uint8)
+    wanted = np.frombuffer(name.encode(errors="replace").lower(), np.uint8)
+    text = values[: find_tag[ANY_GAME](headers, games, wanted, values)].tobytes().decode(errors="replace")
+    found = [line[1:] if line else None for line in text.split("\n")[:-1]]
+    return [value and unescaped(value) for value in found] if "&#" in text else found
 
 
 @dataclass(frozen=True)
@@ -78,7 +95,7 @@ class Page:
 
 @dataclass(frozen=True)
 class GameBatch:
-    """Consecutive games of one kind. `tokens` are overwritten once the next batch is asked for."""
+    """Games of one kind from one block, and the positions of their main lines."""
 
     spec: GameSpec
     page: Page
@@ -89,21 +106,45 @@ class GameBatch:
     rows: NDArray[Any]  # pgn.ROW
     positions: Records  # one for each row
     problems: Mapping[int, Problem]  # by game number: what the kernels cannot know
-    known_errors: dict[int, list[GameFileError]] | None = None
+    table: Any = None  # a row for each game, if they come from one
+    is_wanted: Any = None  # a flag for each row, if a filter picks rows
+    lost: Sequence[GameFileError] = ()  # the first error of each game that was left out and could not be read whole
+
+    def __len__(self) -> int:
+        return len(self.games)
 
     def entries(self) -> Iterator[tuple[int, Any]]:
         return zip(self.numbers.tolist(), map(Entry._make, self.games.tolist()), strict=True)
 
     def only(self, chosen: NDArray[np.bool_]) -> "GameBatch":
-        return replace(self, games=self.games[chosen], numbers=self.numbers[chosen], known_errors=None)
+        games = self.games[chosen]
+        sizes = games["rows_stop"] - games["rows_start"]
+        starts = sizes.cumsum() - sizes
+        places = np.arange(sizes.sum()) + (games["rows_start"] - starts).repeat(sizes)
+        games["rows_start"], games["rows_stop"] = starts, starts + sizes
+        return replace(
+            self,
+            games=games,
+            numbers=self.numbers[chosen],
+            rows=self.rows.take(places),
+            positions=self.positions.take(places),
+            table=None if self.table is None else self.table.filter(chosen),
+            is_wanted=None if self.is_wanted is None else self.is_wanted[places],
+        )
 
-    def with_errors(self) -> "GameBatch":
-        """For use after the next batch has been read: only errors need the `tokens`."""
-        return replace(self, known_errors=self.errors_by_index())
+    def identities(self) -> Iterator[bytes]:
+        """The same start and moves make a duplicate. Without moves, the tags must be the same too.
+
+        A game with an error may differ in what was not read, so all its text must be the same.
+        """
+        moves, keys = self.rows["move"].tobytes(), self.positions["key"]
+        for _, entry in self.entries():
+            start, stop = entry.rows_start, entry.rows_stop
+            line = moves[2 * start : 2 * stop] if stop - start > 1 else self.header_lines(entry)
+            line = self.page.text[entry.start : entry.stop] if entry.fault or entry.replay_fault else line
+            yield blake2b(keys[start : min(start + 1, stop)].tobytes() + line, digest_size=DIGEST_BYTES).digest()
 
     def errors_by_index(self) -> dict[int, list[GameFileError]]:
-        if self.known_errors is not None:
-            return self.known_errors
         has_error = self.games["fault"] | self.games["replay_fault"] != 0
         has_error |= bool(self.problems) and np.isin(self.numbers, list(self.problems))
         indices = has_error.nonzero()[0].tolist()
@@ -119,11 +160,13 @@ class GameBatch:
 
     def tag(self, name: str) -> list[str | None]:
         """Its value in each game. The letter case of the name does not count."""
-        values = np.empty(len(self.headers) + len(self.games), np.uint8)
-        wanted = np.frombuffer(name.encode(errors="replace").lower(), np.uint8)
-        text = values[: find_tag[ANY_GAME](self.headers, self.games, wanted, values)].tobytes().decode(errors="replace")
-        found = [line[1:] if line else None for line in text.split("\n")[:-1]]
-        return [value and unescaped(value) for value in found] if "&#" in text else found
+        return tag_values(self.headers, self.games, name)
+
+    def results(self) -> NDArray[np.int64]:
+        """For each game, an index of `pgn.RESULTS`."""
+        pairs = zip(self.tag("Result"), self.games["result"].tolist(), strict=True)
+        found = [pgn.RESULTS.index(decided(tag or "")) or ending or pgn.UNFINISHED for tag, ending in pairs]
+        return np.array(found, np.int64)
 
     def _replay_fault(self, entry: Any) -> tuple[int, str, str]:
         """Offset, token and cause."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
-from functools import cache, lru_cache
+from functools import cache
 from itertools import takewhile
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ from fastgen.board.boards import as_board, board_at, board_of
 from fastgen.board.move import Move, move_table
 from fastgen.board.position import Position
 from fastgen.formats.escapes import read_headers
-from fastgen.games.batch import GameBatch, refuse
+from fastgen.games.batch import GameBatch, decided, refuse
 from fastgen.games.movetext import Movetext, Variations
 from fastgen.runtime.pickling import added_attributes, adopt
 from fastgen.sources.guard import Origin
@@ -21,17 +21,11 @@ from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, FastgenError, GameFileError, check_version, printable, public, quote
 from fastgen.spec.games import GAMES
 from fastgen.spec.lazy import cached_property
+from fastgen.spec.limits import whole_number
 
 PICKLE_VERSION = 3
-_DECIDED = {"1-0": "1-0", "0-1": "0-1", **dict.fromkeys(("1/2-1/2", "½-½", "1/2", "0.5-0.5"), "1/2-1/2")}
 _BY_PLY = "comments", "nags", "clocks", "evals", "mates"
 _PLAIN_VALUES = "file", "number", "headers", "errors", *_BY_PLY
-
-
-@lru_cache(64)
-def decided(result: str) -> str | None:
-    """A Result header in its usual spelling, if it is a win or a draw."""
-    return _DECIDED.get("".join(result.split()))
 
 
 @cache
@@ -265,15 +259,23 @@ class Game:
         is_broken = self._was_broken or has_bad_variation
         return (source.text[: source.tags_size], source.text[source.tags_size :]) if is_broken else None
 
-    def board(self) -> Board:
-        """A new board with the position before the first move.
+    def board(self, ply: int = 0) -> Board:
+        """A new board after that many plies: by default, before the first move. A row of `scan` has such a `ply`.
 
         Raises:
+            ArgumentError: The game has fewer plies.
             GameFileError: The game's FEN is bad, or its variant unknown.
         """
         if isinstance(self._root, GameFileError):
             raise self._root.with_traceback(None)
-        return _start_board(self.game).copy() if self._root is None else board_at(self._root)
+        board = _start_board(self.game).copy() if self._root is None else board_at(self._root)
+        for move in self.moves[: whole_number("ply", ply, 0, len(self.moves))] if type(ply) is not int or ply else ():
+            board.push(move)
+        return board
+
+    def _repr_svg_(self) -> str | None:
+        """In a notebook a game shows as its last position."""
+        return None if isinstance(self._root, GameFileError) else self.final_board().svg()
 
     def final_board(self) -> Board:
         """A new board with all of `moves` played. It raises as `board` does."""

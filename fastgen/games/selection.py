@@ -1,128 +1,74 @@
-"""Choosing games by their tags: ratings, time controls, or a user's function."""
+"""Which games to keep. Every entry that reads games takes these options, and they mean the same in all."""
 
-import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from difflib import get_close_matches
-from functools import lru_cache
-from typing import Any, Self
+import inspect
+import math
+from collections.abc import Callable, Iterable, Mapping
+from functools import wraps
+from numbers import Real
+from typing import Any, TypedDict, TypeVar, cast
 
+import numpy as np
+
+from fastgen.formats.layout import Reading
+from fastgen.games import patterns, tags
+from fastgen.sources.decoding import checked_encoding
+from fastgen.spec.arrays import Flags, Integers, Records
+from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, quote
-from fastgen.spec.limits import checked_names, whole_number
+from fastgen.spec.game import GameSpec
+from fastgen.spec.games import GAMES, check_chess960, game_named
+from fastgen.spec.limits import checked_flag, checked_names, checked_threads, is_iterable, whole_number
 
-Headers = dict[str, str]
-
-# In lower case. The last of each is a usual column in tables of games.
-WHITE_RATING_TAGS, BLACK_RATING_TAGS = ("whiteelo", "redelo", "white_rating"), ("blackelo", "black_rating")
-TIME_CONTROL_TAGS = "timecontrol", "time_control"
-_RATING = re.compile(r"\s*(\d{1,4})(?:\.0*|\?)?\s*")  # pychess.org marks a provisional one with ?
-
-# Lichess's classes: the seconds that 40 moves may take are below these.
-_NO_CLOCK = "correspondence"
-_SPEEDS = {"ultrabullet": 30, "bullet": 180, "blitz": 480, "rapid": 1500, "classical": 21_600, _NO_CLOCK: float("inf")}
-_MOVES_A_GAME, _MOST_NAMES = 40, 10_000
-_CLOCK = re.compile(r"(?:([1-9]\d{0,8})/)?(\d{1,9}(?:\.\d+)?)(?:\+(\d{1,9}(?:\.\d+)?))?(?::.*)?")
+Texts = str | Iterable[str]
+Where = Callable[[dict[str, str]], object]
+Function = TypeVar("Function", bound=Callable[..., Any])
+_ODD_NUMBERS = np.array([0x9E37_79B9_7F4A_7C15, 0xBB67_AE85_84CA_A73B], np.uint64)
 
 
-@lru_cache(1 << 13)
-def rating_of(text: str | None) -> int | None:
-    """None for a player without one, whom many files give a 0."""
-    found = _RATING.fullmatch(text or "")
-    return int(found[1]) or None if found else None
+class Choice(TypedDict, total=False):
+    """The keywords that all entries share. `docs/games.md` explains them."""
+
+    player: Texts | None
+    where: Where | Texts | None
+    min_rating: int | None
+    max_rating: int | None
+    time_control: Texts | None
+    min_length: int | None
+    max_length: int | None
+    fen: Texts | None
+    material: Texts | None
+    pattern: Texts | None
+    distinct: bool
+    sample: float | None
+    seed: int | None
+    limit: int | None
+    numbers: int | Iterable[int] | None
+    movetext_column: str | None
+    game: str | None
+    chess960: bool
+    encoding: str | None
+    threads: int | None
 
 
-def _first_tag(known: Headers, names: tuple[str, ...]) -> str:
-    for name in names:
-        if value := known.get(name):
-            return value
-    return ""
-
-
-@lru_cache(1 << 10)
-def clock_of(control: str) -> tuple[int | None, float, float] | None:
-    """The moves, seconds and increment of the first period: `40/7200` is forty moves in two hours."""
-    clock = _CLOCK.fullmatch(control.strip())
-    return (int(clock[1] or 0) or None, float(clock[2]), float(clock[3] or 0)) if clock else None
-
-
-def _speed(control: str) -> str | None:
-    if not (clock := clock_of(control)):
-        return _NO_CLOCK if control == "-" else None
-    moves, base, increment = clock
-    seconds = max(_MOVES_A_GAME / (moves or _MOVES_A_GAME), 1) * base + _MOVES_A_GAME * increment
-    return next(name for name, bound in _SPEEDS.items() if seconds < bound)
-
-
-def _checked_time_controls(controls: list[str]) -> tuple[str, ...]:
-    for control in controls:
-        if control.lower() not in _SPEEDS and _speed(control) is None:
-            raise ArgumentError(f"a time control is like 600+5, or one of {', '.join(_SPEEDS)}; not {quote(control)}")
-    return tuple(control.lower().removesuffix("+0") for control in controls)
-
-
-@dataclass(frozen=True)
-class TagValues:
-    """The condition of `--where`: for each tag's name, the values that it may have."""
-
-    wanted: dict[str, set[str]]
-
-    @classmethod
-    def of(cls, conditions: list[str]) -> Self | None:
-        if malformed := [condition for condition in conditions if "=" not in condition]:
-            raise ArgumentError(f"--where takes NAME=VALUE, not {quote(malformed[0])}")
-        wanted: dict[str, set[str]] = {}
-        for name, _, value in (condition.partition("=") for condition in conditions):
-            spelling = next((each for each in wanted if each.lower() == name.strip().lower()), name.strip())
-            wanted.setdefault(spelling, set()).add(value)
-        return cls(wanted) if wanted else None
-
-    def __call__(self, headers: Headers) -> bool:
-        known = {name.lower(): value for name, value in headers.items()}
-        return all(known.get(name.lower()) in values for name, values in self.wanted.items())
-
-
-@dataclass(frozen=True)
-class GameFilter:
-    min_rating: int | None = None
-    max_rating: int | None = None
-    time_controls: tuple[str, ...] = ()
-    where: Callable[[Headers], object] | None = None
-    seen: set[str] = field(default_factory=set, compare=False)  # the names of the tags so far, to tell a misspelt one
-
-    def why_none_passed(self) -> str:
-        needs: list[tuple[str, ...]] = (
-            [(name,) for name in self.where.wanted] if isinstance(self.where, TagValues) else []
+def takes_choice(function: Function) -> Function:
+    """For a function with `**choice`: show each keyword in its signature, and refuse any other."""
+    *own, _ = inspect.signature(function).parameters.values()
+    shared = [
+        inspect.Parameter(
+            name, inspect.Parameter.KEYWORD_ONLY, default=False if kind is bool else None, annotation=kind
         )
-        needs += [("WhiteElo", *WHITE_RATING_TAGS), ("BlackElo", *BLACK_RATING_TAGS)] * self._has_ratings
-        needs += [("TimeControl", *TIME_CONTROL_TAGS)] * bool(self.time_controls)
-        known = {name.lower(): name for name in self.seen}
-        for name, *others in needs:
-            if known.keys().isdisjoint([name.lower(), *others]):
-                hint = "".join(f"; is it {quote(known[near])}?" for near in get_close_matches(name.lower(), known, 1))
-                return f"no game passed the filters: none has the tag {quote(name)}{hint}"
-        return "no game passed the filters"
+        for name, kind in Choice.__annotations__.items()
+    ]
+    signature = inspect.signature(function).replace(parameters=[*own, *shared])
 
-    @property
-    def _has_ratings(self) -> bool:
-        return self.min_rating is not None or self.max_rating is not None
+    @wraps(function)
+    def checked(*arguments: Any, **keywords: Any) -> Any:
+        if unknown := keywords.keys() - signature.parameters.keys():
+            raise TypeError(f"{function.__qualname__}() got an unexpected keyword argument {min(unknown)!r}")
+        return function(*arguments, **keywords)
 
-    def _is_in_range(self, text: str) -> bool:
-        if (rating := rating_of(text)) is None:
-            return False
-        return rating >= (self.min_rating or 0) and (self.max_rating is None or rating <= self.max_rating)
-
-    def __call__(self, headers: Headers) -> bool:
-        known = {name.lower(): value for name, value in headers.items()}
-        if len(self.seen) < _MOST_NAMES:
-            self.seen.update(headers)
-        if self._has_ratings:
-            ratings = _first_tag(known, WHITE_RATING_TAGS), _first_tag(known, BLACK_RATING_TAGS)
-            if not all(map(self._is_in_range, ratings)):
-                return False
-        control = _first_tag(known, TIME_CONTROL_TAGS).strip().removesuffix("+0")
-        if self.time_controls and control not in self.time_controls and _speed(control) not in self.time_controls:
-            return False
-        return self.where is None or bool(self.where(headers))
+    vars(checked)["__signature__"] = signature
+    return cast(Function, checked)
 
 
 def checked_bounds(name: str, least: Any, most: Any) -> tuple[int | None, int | None]:
@@ -130,10 +76,115 @@ def checked_bounds(name: str, least: Any, most: Any) -> tuple[int | None, int | 
     return least, None if most is None else whole_number(f"the maximum {name}", most, least or 0)
 
 
-def game_filter(
-    least: Any, most: Any, time_control: Any, where: Callable[[Headers], object] | None
-) -> GameFilter | None:
-    """None if it would keep every game."""
-    controls = _checked_time_controls(checked_names("time_control", time_control))
-    keeps = GameFilter(*checked_bounds("rating", least, most), controls, where)
-    return None if keeps == GameFilter() else keeps
+def checked_name(option: str, value: Any) -> str | None:
+    if value is not None and not (isinstance(value, str) and value):
+        raise ArgumentError(f"{option} must be a name, not {quote(value)}")
+    return value
+
+
+def _texts(name: str, given: Any) -> list[str]:
+    texts = [] if given is None else list(given) if is_iterable(given) and not isinstance(given, str) else [given]
+    if not all(isinstance(text, str) and text.strip() for text in texts):
+        others = "a function of the headers, " * (name == "where")
+        raise ArgumentError(f"{name} must be {others}text or a list of texts, not {quote(given)}")
+    return texts
+
+
+def _numbers(given: Any) -> Integers:
+    if not isinstance(given, np.ndarray):
+        given = given.to_numpy() if hasattr(given, "to_numpy") else list(given) if is_iterable(given) else [given]
+    numbers = np.asarray(given)
+    if numbers.size and (numbers.dtype.kind not in "iu" or numbers.min() < 1):
+        raise ArgumentError(f"numbers must be values of game_number, which count from 1, not {quote(given)}")
+    return np.unique(numbers.astype(np.int64))
+
+
+def settled(choice: Choice) -> Choice:
+    """The same with lists for iterators, so that it can be used again, and pickled."""
+    lists = {name: list(each) for name, each in cast(Mapping[str, Any], choice).items() if hasattr(each, "__next__")}
+    return cast(Choice, {**choice, **lists})
+
+
+class Selection:
+    """A checked `Choice`. A game is kept if it passes every kind of test, and any one test of each kind."""
+
+    def __init__(self, choice: Choice, *, fen_column: str | None = None, takes_positions: bool = False) -> None:
+        self.choice = choice = settled(choice)
+        game, chess960 = choice.get("game"), checked_flag("chess960", choice.get("chess960", False))
+        game = None if game is None else game_named(game).name
+        check_chess960(game_named(game or CHESS.name), chess960)
+        columns = checked_name("fen_column", fen_column), checked_name("movetext_column", choice.get("movetext_column"))
+        if all(columns):
+            raise ArgumentError("give a FEN column or a movetext column, not both")
+        self.reading = Reading(game, chess960, checked_encoding(choice.get("encoding")), *columns, takes_positions)
+        self.threads = checked_threads(choice.get("threads"))
+
+        where = choice.get("where")
+        self.where = where if callable(where) else None
+        self.tag_tests = tags.condition_tests([] if self.where else _texts("where", where))
+        if players := _texts("player", choice.get("player")):
+            self.tag_tests.append(tags.player_test(players))
+        if (ratings := checked_bounds("rating", choice.get("min_rating"), choice.get("max_rating"))) != (None, None):
+            self.tag_tests += tags.rating_tests(ratings[0] or 0, ratings[1])
+        if controls := checked_names("time_control", choice.get("time_control") or ()):
+            self.tag_tests.append(tags.time_control_test(controls))
+
+        least, most = checked_bounds("length", choice.get("min_length"), choice.get("max_length"))
+        self.lengths = None if least is most is None else (least or 0, math.inf if most is None else most)
+        fens, materials, wanted = (_texts(name, choice.get(name)) for name in ("fen", "material", "pattern"))
+        self.positions = [each for fen in fens for each in patterns.positions(fen, game, chess960)]
+        games = [game_named(game)] if game else list(GAMES.values())
+        self.terms = [patterns.materials(materials)] * bool(materials) + [patterns.patterns(wanted, games)] * bool(
+            wanted
+        )
+
+        self.distinct, self.sample = checked_flag("distinct", choice.get("distinct", False)), choice.get("sample")
+        share: Any = self.sample
+        if share is not None and (isinstance(share, bool) or not isinstance(share, Real) or not 0 < float(share) <= 1):
+            raise ArgumentError(f"sample must be a share above 0 and at most 1, such as 0.01, not {quote(share)}")
+        seed, limit, numbers = choice.get("seed"), choice.get("limit"), choice.get("numbers")
+        self.seed = 0 if seed is None else whole_number("seed", seed, 0)
+        self.limit = None if limit is None else whole_number("limit", limit, 0)
+        self.numbers = None if numbers is None else _numbers(numbers)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For a cluster's workers, which get games that have been chosen by their tags."""
+        return Selection, ({name: each for name, each in self.choice.items() if name not in ("where", "numbers")},)
+
+    @property
+    def looks_at_positions(self) -> bool:
+        return bool(self.positions or self.terms)
+
+    @property
+    def needs_games(self) -> bool:
+        """Whether it has a test that a row of FENs cannot take."""
+        return bool(self.tag_tests or self.where or self.lengths or self.numbers is not None)
+
+    @property
+    def skips_unread(self) -> bool:
+        """Whether games may be left out before their moves are looked at."""
+        return bool(self.tag_tests or self.where or self.sample or self.numbers is not None)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.needs_games or self.looks_at_positions or self.sample)
+
+    def by_number(self, numbers: Integers) -> Flags:
+        keep = np.ones(len(numbers), bool)
+        if self.numbers is not None and len(numbers):
+            keep &= np.isin(numbers, self.numbers[slice(*self.numbers.searchsorted([numbers[0], numbers[-1] + 1]))])
+        if self.sample:  # a hash of the number stands for a random draw, and so does not depend on the blocks
+            draws = numbers.astype(np.uint64) ^ np.random.default_rng(self.seed).integers(1 << 63, dtype=np.uint64)
+            for factor in (*_ODD_NUMBERS, *_ODD_NUMBERS):
+                draws = (draws ^ draws >> 31) * factor
+            keep &= draws >> 11 < self.sample * (1 << 53)
+        return keep
+
+    def by_position(self, game: GameSpec, records: Records) -> list[Flags]:
+        """For the FENs, and for the materials and patterns together: the records that pass."""
+        found = [patterns.equal_to_any(game, records, self.positions)] if self.positions else []
+        if self.terms:
+            found.append(
+                np.logical_and.reduce([patterns.matching(game, records, each.get(game, ())) for each in self.terms])
+            )
+        return found

@@ -188,6 +188,11 @@ def lacks_material(position: Record) -> bool:
 
 
 @by_game("outcome")
+def keep_possible_wins(position: Record, moves: Moves, size: int) -> int:
+    """Of some legal moves, keep at least those that win at once. Returns their number."""
+
+
+@by_game("outcome")
 def judge_repetition(position: Record, line: Past, plies: int) -> tuple[int, int]:
     """The conduct of the side to move and of the other. The position ends the line, and also stood `plies` ago."""
 

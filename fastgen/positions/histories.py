@@ -61,14 +61,26 @@ class GameRows(NamedTuple):
     roots: Positions
     starts: Integers
     moves: Moves
-    places: range | Integers
+    places: Integers
+
+    @classmethod
+    def of_positions(cls, positions: Positions) -> "GameRows":
+        """Each is a game without a move."""
+        rows = np.arange(len(positions))
+        return cls(positions, rows, np.zeros(len(positions), np.uint16), rows)
+
+    @classmethod
+    def joined(cls, parts: Sequence["GameRows"]) -> "GameRows":
+        offsets = np.cumsum([0, *(len(part.moves) for part in parts)])
+        return cls(
+            Positions.concatenate([part.roots for part in parts]),
+            np.concatenate([part.starts + offset for part, offset in zip(parts, offsets, strict=False)]),
+            np.concatenate([part.moves for part in parts]),
+            np.concatenate([part.places + offset for part, offset in zip(parts, offsets, strict=False)]),
+        )
 
     def span(self) -> Span:
-        places = np.asarray(self.places, np.int64)
-        games = self.starts.searchsorted(places, "right") - 1
-        needed = slice(games[0], games[-1] + 1)
+        needed, games = np.unique(self.starts.searchsorted(self.places, "right") - 1, return_inverse=True)
         roots, starts = span_of_positions(self.roots[needed]).histories, self.starts[needed]
-        games -= needed.start
-        return _span(
-            roots.games[games], places - starts[games], self.moves, roots.roots, starts[roots.games != NO_GAME]
-        )
+        lengths = self.places - starts[games]
+        return _span(roots.games[games], lengths, self.moves, roots.roots, starts[roots.games != NO_GAME])

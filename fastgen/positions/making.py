@@ -1,6 +1,5 @@
 """Rows from FENs, boards and games."""
 
-from collections import Counter
 from collections.abc import Iterable
 from functools import cache, partial
 from typing import Any
@@ -13,16 +12,15 @@ from fastgen.board.position import Position
 from fastgen.formats.texts import Texts, chunks_of, text_at, text_column
 from fastgen.games.batch import GameBatch
 from fastgen.runtime.parts.positions import first_unsound, pack_all, read_fens
-from fastgen.runtime.threads import BLOCK_ROWS, in_blocks
+from fastgen.runtime.threads import in_blocks
 from fastgen.spec.arrays import Records
 from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import ArgumentError, FastgenError, FenError, PositionError, quote
 from fastgen.spec.game import GameSpec
-from fastgen.spec.games import GAMES, game_named, game_of_fen
+from fastgen.spec.games import GAMES, game_named
 from fastgen.spec.limits import is_iterable
 from fastgen.spec.positions import BAD_GAME, STATUS_TEXTS, Rows, row_dtype
 
-_TELLING_ROWS = 101
 _LONGEST_STARTPOS = 16  # with any spaces; no FEN is as short
 
 
@@ -30,18 +28,6 @@ def flags_errors(errors: object) -> bool:
     if not isinstance(errors, str) or errors not in ("raise", "flag"):
         raise ArgumentError(f"errors must be 'raise' or 'flag', not {quote(errors)}")
     return errors == "flag"
-
-
-def game_of_column(column: Any) -> GameSpec:
-    """By the most of its first FENs."""
-    votes = Counter[GameSpec]()
-    for start in range(0, len(column), BLOCK_ROWS):
-        part = column.slice(start, BLOCK_ROWS).drop_null()
-        texts = (text_at(part, row) or "" for row in range(min(len(part), _TELLING_ROWS)))
-        votes.update(game_of_fen(text) for text in texts if "/" in text)
-        if votes:
-            return votes.most_common(1)[0][0]
-    return CHESS
 
 
 def rows_of_fens(column: Any, game: GameSpec, chess960: bool, threads: int | None) -> Rows:

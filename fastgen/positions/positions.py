@@ -1,8 +1,8 @@
 """`Positions`: the questions that it answers."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import replace
-from typing import Any, Self, TypeAlias
+from collections.abc import Iterable
+from html import escape
+from typing import Any, Self, TypeAlias, Unpack
 
 import numpy as np
 import pyarrow as pa
@@ -12,17 +12,20 @@ from fastgen.board.base import Board, kernel_side
 from fastgen.counting.local import check_device, nodes_by_unit
 from fastgen.counting.method import Method
 from fastgen.counting.units import WorkUnits
-from fastgen.formats.texts import arrow_of, move_strings, text_column
-from fastgen.games.pipeline import checked_reader
+from fastgen.formats.texts import arrow_of, game_of_column, move_strings, text_column
+from fastgen.games.patterns import matching, pattern_terms
+from fastgen.games.reading import each_batch
+from fastgen.games.selection import Choice, Selection, takes_choice
 from fastgen.positions import making
 from fastgen.positions.array import PackedArray
 from fastgen.positions.planes import checked_flip, features_of, pieces_by_plane, planes_of
 from fastgen.positions.playing import played
+from fastgen.positions.searching import best_moves, mates_in
 from fastgen.runtime.loader import load
 from fastgen.runtime.parts import positions as compiled
 from fastgen.runtime.target import chosen_target
 from fastgen.runtime.threads import BLOCK_ROWS, in_blocks
-from fastgen.sources.archives import Source, check_source
+from fastgen.sources.inputs import Sources, inputs_of
 from fastgen.spec import positions as questions
 from fastgen.spec.arrays import Flags, Integers, Records, aligned_zeros
 from fastgen.spec.chess import CHESS
@@ -36,7 +39,7 @@ from fastgen.spec.records import BLACK_PIECE, MAX_FEN_BYTES, PIECE_CODES
 Threads: TypeAlias = int | None
 AnySide: TypeAlias = Side | int | None
 _FULLEST, _FASTEST_GROWTH = 0.6, 16  # of the hash set of `distinct`
-_GPU_BLOCK_ROWS = 1 << 20
+_GPU_BLOCK_ROWS, _SHOWN_BOARDS = 1 << 20, 12
 
 
 def _whose(side: AnySide) -> int:
@@ -91,7 +94,7 @@ class Positions(PackedArray):
             checked_threads(threads),
         )
         column = text_column("fens", fens)
-        chosen = making.game_of_column(column) if game is None else game_named(game)
+        chosen = game_of_column(column) if game is None else game_named(game)
         check_chess960(chosen, chess960)
         rows = making.rows_of_fens(column, chosen, chess960, threads)
         if not flags and rows["status"].any():
@@ -113,27 +116,21 @@ class Positions(PackedArray):
         return cls._of(*making.rows_of_users_records(records, threads))
 
     @classmethod
-    def from_games(
-        cls,
-        source: Source,
-        *,
-        game: str | None = None,
-        chess960: bool = False,
-        where: Callable[[dict[str, str]], object] | None = None,
-        encoding: str | None = None,
-        errors: str = "raise",
-    ) -> Self:
-        """Every position in the main lines of a game file. The arguments are those of `read_games`.
+    @takes_choice
+    def from_games(cls, source: Sources, *, errors: str = "raise", **choice: Unpack[Choice]) -> Self:
+        """Every position in the main lines of some games. The arguments are those of `read_games`.
 
         Raises:
             GameFileError: The file or a game has an error. With `errors="flag"`, a game's error instead becomes one bad
                 row after its last good position.
         """
-        check_source(source)
-        reader = replace(checked_reader(game, chess960, where, encoding), later_parts=(compiled.ROWS,))
-        flags, batches = making.flags_errors(errors), reader.batches(source)
-        empty = game_named(game) if game else CHESS
-        parts = [cls._of(batch.spec, making.rows_of_batch(batch, flags)) for batch in batches]
+        inputs, selection, flags = inputs_of(source), Selection(choice), making.flags_errors(errors)
+        parts = list(
+            each_batch(
+                inputs, selection, lambda each: cls._of(each.spec, making.rows_of_batch(each, flags)), compiled.ROWS
+            )
+        )
+        empty = game_named(selection.reading.game or CHESS.name)
         return cls.concatenate([cls._of(empty, np.empty(0, row_dtype(empty))), *parts])
 
     def _numbers(self, question: int, dtype: Any, threads: Threads, side: AnySide = None) -> NDArray[Any]:
@@ -196,6 +193,45 @@ class Positions(PackedArray):
     def has_mate_in_one(self, *, threads: Threads = None) -> Flags:
         """Whether a legal move gives checkmate. Stalemate does not count, though in xiangqi it wins too."""
         return self._numbers(questions.MATES_IN_ONE, bool, threads)
+
+    def mate_in(self, moves: int, *, threads: Threads = None) -> NDArray[np.int8]:
+        """The fewest moves in which the side to move forces mate, up to `moves`; 0 if it cannot.
+
+        It tries every line, so each further move takes some hundred times as long. In xiangqi a stalemate wins too.
+        Draws by repetition or the clock are ignored. Ctrl-C stops it.
+
+        >>> fastgen.Positions.from_fens(["7k/8/5K2/8/8/8/8/R7 w", "startpos"]).mate_in(2).tolist()
+        [2, 0]
+        """
+        return mates_in(self, moves, threads)
+
+    def search(
+        self, *, depth: int | None = None, nodes: int | None = None, threads: Threads = None
+    ) -> tuple[NDArray[np.uint16], NDArray[np.int32]]:
+        """The move code and the score that `fastgen.search` finds for each row, as `moves, scores`.
+
+        The result is the same for any number of threads. A row without a move has the code 0. Ctrl-C stops it.
+
+        Args:
+            depth: The plies to search.
+            nodes: The most moves to play for each row.
+        """
+        return best_moves(self, depth, nodes, threads)
+
+    def matches(self, pattern: str, *, threads: Threads = None) -> Flags:
+        """Whether the position has all terms of [a pattern](../games.md#patterns).
+
+        >>> fastgen.Positions.from_fens(["4k3/8/8/8/3P4/8/8/4K3 w", "startpos"]).matches("Pd? !Pc? !Pe?").tolist()
+        [True, False]
+
+        Raises:
+            ArgumentError: A term is wrong. The message names it.
+        """
+        game, rows, terms = self._game, self._rows, [pattern_terms(pattern, self._game)]
+        found = in_blocks(
+            lambda block: matching(game, rows[block], terms) & (rows[block]["status"] == VALID), len(rows), threads
+        )
+        return np.concatenate(found) if found else np.zeros(0, bool)
 
     def keys(self, *, threads: Threads = None) -> NDArray[np.uint64]:
         """The 64-bit hash of each position, as `board.key`."""
@@ -291,6 +327,24 @@ class Positions(PackedArray):
         game, rows, mirrored = self._game, self._rows, np.empty(len(self), self._raw.dtype)
         in_blocks(lambda block: compiled.mirror_rows[game](rows[block], mirrored[block]), len(rows), threads)
         return self._of(game, mirrored)
+
+    def flip(self, *, threads: Threads = None) -> Self:
+        """New positions with the files reversed, left to right. Castling rights are dropped."""
+        game, rows, flipped = self._game, self._rows, np.empty(len(self), self._raw.dtype)
+        in_blocks(lambda block: compiled.flip_rows[game](rows[block], flipped[block]), len(rows), threads)
+        return self._of(game, flipped)
+
+    def _repr_html_(self) -> str:
+        """In a notebook, the first boards as a grid."""
+        first = self[:_SHOWN_BOARDS]
+        pictures = (
+            first[row].svg(size=200) if error is None else escape(error) for row, error in enumerate(first.errors)
+        )
+        figures = "".join(
+            f'<figure style="margin:4px">{each}<figcaption>{row}</figcaption></figure>'
+            for row, each in enumerate(pictures)
+        )
+        return f'<div style="display:flex;flex-wrap:wrap">{figures}</div><p>{escape(repr(self))}</p>'
 
     def _fen_column(self, threads: Threads) -> Any:
         game, rows = self._game, self._rows

@@ -5,6 +5,7 @@ object file for each game. The declarations are in `runtime/parts`, and `docs/ar
 """
 
 from collections.abc import Callable, Iterator
+from importlib import import_module
 from typing import Annotated, Any, NamedTuple, TypeVar, get_args, get_origin
 
 import numpy as np
@@ -98,6 +99,9 @@ class Part:
         self.entries: list[EntryPoint[Any]] = []
         PARTS[name] = self
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _declared_part, (self.declared_in, self.name)
+
     @property
     def declared_in(self) -> str:
         return str(self.entries[0].declaration.__module__)
@@ -134,3 +138,8 @@ class Part:
 
 
 PARTS: dict[str, Part] = {}  # those that have been declared so far
+
+
+def _declared_part(module: str, name: str) -> Part:
+    import_module(module)
+    return PARTS[name]

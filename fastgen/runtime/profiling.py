@@ -15,7 +15,7 @@ _FUNCTION, _TYPE_MASK = 2, 15  # in an ELF symbol's info
 
 def _plain_name(symbol: str) -> str:
     """numba spells a module and a function as C++ would: _ZN, and then each word after its length."""
-    words, rest = [], symbol.removeprefix("_ZN")
+    words, rest = list[str](), symbol.removeprefix("_ZN")
     while length := re.match(r"\d+", rest):
         end = length.end() + int(length[0])
         words, rest = [*words, rest[length.end() : end]], rest[end:]

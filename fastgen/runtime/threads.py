@@ -9,7 +9,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
@@ -19,6 +19,7 @@ from typing import Any, Self, TypeVar
 from fastgen.runtime.exits import signals_deferred
 from fastgen.spec.limits import checked_threads
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 POLL_SECONDS = 0.1  # on Windows, a wait without a timeout does not hear Ctrl-C
 BLOCK_ROWS = 1 << 15  # milliseconds of work, so Ctrl-C is not kept waiting
@@ -110,6 +111,26 @@ class Workers:
             _employer.reset(token)
             with self._lock:
                 self._running.remove(future)
+
+    def in_order(
+        self, work: Callable[[Item], Result], items: Iterable[Item], ahead: int, is_small: Callable[[Item], bool]
+    ) -> Iterator[Result]:
+        """`work` of each item, begun up to `ahead` items early. An error in `items` comes after all earlier results."""
+        running, items = deque[Future[Result]](), iter(items)
+        while True:
+            try:
+                item = next(items)
+            except Exception as error:
+                yield from map(result_of, running)
+                if isinstance(error, StopIteration):
+                    return
+                raise
+            if not running and (not ahead or is_small(item)):
+                yield work(item)
+                continue
+            running.append(self.submit(work, item))
+            while running and (len(running) > ahead or running[0].done()):
+                yield result_of(running.popleft())
 
     def __enter__(self) -> Self:
         return self

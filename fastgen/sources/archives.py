@@ -1,4 +1,4 @@
-"""From a path, an open file or standard input to streams of unpacked bytes. Content decides, never the suffix."""
+"""From a file to streams of unpacked bytes. Content decides, never the suffix."""
 
 import bz2
 import gzip
@@ -14,12 +14,12 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from types import SimpleNamespace
 from typing import IO, Any, NamedTuple, TypeAlias
 
 from fastgen.sources.stream import CHUNK_BYTES, Stream, cut_off, located
-from fastgen.spec.errors import ArgumentError, GameFileError, quote
+from fastgen.spec.errors import GameFileError, quote
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -111,6 +111,7 @@ class Member(NamedTuple):
     is_decoded: bool = False  # it came as str, and is UTF-8 now
     is_in_archive: bool = False
     file: IO[bytes] | None = None  # if it holds these very bytes, and can seek
+    table: Any = None  # if it is a data frame, which has no bytes
 
 
 def _chunks(read: Callable[[int], bytes]) -> Iterator[bytes]:
@@ -219,7 +220,7 @@ def _members(stream: Stream, file: IO[bytes] | None, layers: int, is_in_archive:
                     yield from _members(entry, None, layers + 1, True)
 
 
-def _bytes_behind(file: Any) -> Any:
+def bytes_behind(file: Any) -> Any:
     """`open(path)` without an encoding is a habit, and seldom a claim that the file is UTF-8."""
     if isinstance(file, io.TextIOWrapper) and (file is sys.stdin or file.encoding.lower() in ("utf-8", "utf8")):
         try:
@@ -230,7 +231,7 @@ def _bytes_behind(file: Any) -> Any:
     return file
 
 
-def _encoded(name: str, file: IO[str]) -> Iterator[bytes]:
+def encoded(name: str, file: IO[str]) -> Iterator[bytes]:
     read = file.readline if isinstance(file, io.TextIOWrapper) else file.read  # its `read` drops all on an error
     try:
         yield from _unpacked(name, _chunks(lambda size: read(size).encode()))
@@ -239,7 +240,7 @@ def _encoded(name: str, file: IO[str]) -> Iterator[bytes]:
 
 
 @contextmanager
-def _file_errors(name: str) -> Iterator[None]:
+def file_errors(name: str) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError:
@@ -250,44 +251,9 @@ def _file_errors(name: str) -> Iterator[None]:
         raise located(GameFileError, quote(name), f"{getattr(error, 'strerror', error)}{hint}") from error
 
 
-def check_source(source: object) -> None:
-    """Fail at the call, and not at the first game."""
-    if not isinstance(source, str | os.PathLike):
-        if (
-            not hasattr(source, "read")
-            or getattr(source, "closed", False)
-            or isinstance(source, io.IOBase)
-            and not source.readable()
-        ):
-            raise ArgumentError(
-                f"the source must be a path, '-' or a file that is open for reading, not {quote(source)}"
-            )
-    elif source != "-":
-        with _file_errors(name := os.fsdecode(source)):
-            Path(name).stat()
-        if Path(name).is_dir():
-            raise located(GameFileError, name, "this is a folder, not a game file")
-
-
-def raw_stream(name: str, file: Any) -> Stream:
-    return Stream(name, _unpacked(name, _chunks(getattr(file, "read1", file.read))))
-
-
-def file_members(name: str, file: Any, may_seek: bool) -> Iterator[Member]:
-    return _members(raw_stream(name, file), file if may_seek else None, 0, False)
-
-
-def members(source: Source) -> Iterator[Member]:
-    """One, unless the source is a zip file. Read each to its end or drop it before taking the next."""
-    with ExitStack() as cleanup:
-        file: Any
-        if isinstance(source, str | os.PathLike) and source != "-":
-            with _file_errors(name := os.fsdecode(source)):
-                file = seekable = cleanup.enter_context(Path(name).open("rb"))
-        else:
-            file, seekable = _bytes_behind(sys.stdin if isinstance(source, str) else source), None
-            name = file.name if isinstance(getattr(file, "name", None), str) and file.name else "<stream>"
-        if isinstance(file.read(0), str):
-            yield Member(Stream(name, _encoded(name, file)), is_decoded=True)
-        else:
-            yield from file_members(name, file, seekable is not None and file.seekable())
+def file_members(name: str, file: Any, may_seek: bool, is_text: bool) -> Iterator[Member]:
+    """One, unless it is a zip file. Read each to its end or drop it before taking the next."""
+    stream = Stream(name, _unpacked(name, _chunks(getattr(file, "read1", file.read))))
+    return (
+        iter([Member(stream, is_decoded=True)]) if is_text else _members(stream, file if may_seek else None, 0, False)
+    )

@@ -2,9 +2,10 @@
 
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,22 +31,30 @@ class Origin:
     is_read: bool = False  # to its end
     loss: str | None = None  # the first thing that would be lost if its games were written over it
     lost_comment: str | None = None  # the same, for what only counts if comments are kept
-    missing: list[str] = field(default_factory=list)
-    guesses: list[str] = field(default_factory=list)
+    _notices: list[Callable[[], object]] = field(default_factory=list)  # reading runs ahead, so they wait their turn
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_notices": []}
 
     def lose(self, cause: str) -> None:
         self.loss = self.loss or cause
 
+    def warn(self, message: str, category: type[Warning] = UserWarning) -> None:
+        self._notices.append(partial(warn, message, category))
+
     def miss(self, message: str) -> None:
         """For input that no result will have."""
         self.lose("part of it could not be read")
-        self.missing.append(message)
-        warn(message, MissingInputWarning)
+        self.warn(message, MissingInputWarning)
 
     def guess(self, file: str, encoding: str) -> None:
         self.lose(f"its text was only guessed to be {encoding} (confirm that with --encoding)")
-        self.guesses.append(f"fastgen: {file} is not UTF-8, and is read as {encoding}; --encoding names another")
-        tell_listener(self.guesses[-1])
+        notice = f"fastgen: {file} is not UTF-8, and is read as {encoding}; --encoding names another"
+        self._notices.append(partial(tell_listener, notice))
+
+    def take_notices(self) -> list[Callable[[], object]]:
+        notices, self._notices = self._notices, []
+        return notices
 
 
 class _Terminal:

@@ -8,7 +8,7 @@ from typing import TypeVar
 from fastgen.spec.errors import CutOffError, GameFileError
 from fastgen.spec.pgn import MAX_GAME_BYTES, MAX_NESTING
 
-CHUNK_BYTES = 1 << 19
+CHUNK_BYTES = 1 << 20
 HEAD_BYTES = 1 << 16  # what a file is judged by
 
 TOO_LARGE = f"the game is larger than the limit of {MAX_GAME_BYTES >> 20} MiB"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,10 @@ class GameSpec:
 
     def __post_init__(self) -> None:
         assert self.max_moves <= MAX_MOVES, "code for both games makes room for MAX_MOVES"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Code tells the two apart by identity."""
+        return resolve_name, (f"fastgen.spec.{self.name}:{self.name.upper()}",)
 
     @cached_property
     def squares(self) -> dict[str, int]:

@@ -9,11 +9,11 @@ from fastgen.spec.arrays import Array, OfGame
 
 MAX_GAME_BYTES = 16 << 20
 MAX_TOKENS = 200_000  # moves, comments and NAGs of one main line; and its variations
-GAME_TOKENS = 2 * MAX_TOKENS + 3  # the room that the scanner may need for a game
 MAX_TAGS, MAX_TAG_BYTES, MAX_NESTING = 1000, 64 << 10, 10_000
 
 # The text is UTF-8. Line ends follow it, so that every loop ends and no look ahead needs a test.
 PADDING = b"\n" * 64
+LOOKAHEAD = 1024  # no decision of the scanner looks further ahead, except where it says so
 
 # Tokens. The scanner stores the first three of the main line, and a VARIATION for all that is in a pair of brackets.
 WORD, COMMENT, NAG, NUMBER, RESULT, TAG, OPEN, CLOSE, OPEN_COMMENT, NOTHING, VARIATION, BAD_WORD = range(12)
@@ -38,6 +38,7 @@ GAME = np.dtype(
         (name, np.int64)
         for name in (
             # Filled by the scanner. Offsets in the text:
+            "begin",  # where the game before it stops
             "start",  # NOWHERE if no game was left
             "stop",
             "stray_at",  # text before it that belongs to no game, or NOWHERE

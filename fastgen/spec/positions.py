@@ -33,6 +33,13 @@ Rows: TypeAlias = Annotated[NDArray[Any], Array(OfGame(row_dtype), is_written=Fa
 NewRows: TypeAlias = Annotated[NDArray[Any], Array(OfGame(row_dtype))]
 Missing: TypeAlias = Annotated[NDArray[np.bool_], Array(np.bool_, is_written=False)]  # the nulls of a column of text
 
+# A term of a pattern: the number of some pieces on some squares lies in a range. `pieces` has a bit for each code.
+TERM = np.dtype(
+    [("low", np.uint64), ("high", np.uint64), ("pieces", np.uint64), ("least", np.int64), ("most", np.int64)]
+)
+ANY_NUMBER = 128
+Terms: TypeAlias = Annotated[NDArray[Any], Array(TERM)]
+
 # A status is an index here. Add to the end only: files hold them.
 STATUS_TEXTS = (
     None,

@@ -7,7 +7,7 @@ import random
 import pytest
 
 from fastgen import FastgenError, Positions, XiangqiBoard
-from fastgen.formats.lines import blocks
+from fastgen.formats.delimited import blocks
 from fastgen.sources.stream import Stream
 from tests.analysis.test_inputs import parquet
 from tests.support import processes

@@ -15,6 +15,15 @@ LAST_MOVE, CHECK, HIGHLIGHT = "#e3c800", "#e02424", "#1b74d1"
 _SHAFT, _HEAD_WIDTH, _HEAD_LENGTH = 4, 11, 20  # the first two from the middle
 
 
+class Picture(str):
+    """SVG text, which a notebook shows as a picture."""
+
+    __slots__ = ()
+
+    def _repr_svg_(self) -> str:
+        return str(self)
+
+
 class Arrow(NamedTuple):
     tail: int
     head: int
@@ -41,6 +50,7 @@ class Grid(NamedTuple):
     ranks: int
     flipped: bool
     margin: int
+    foot: int = 0  # more room below the board
 
     def centre(self, square: int) -> tuple[int, int]:
         row, column = divmod(square, self.files)
@@ -48,7 +58,7 @@ class Grid(NamedTuple):
         return self.margin + CELL * column + CELL // 2, self.margin + CELL * row + CELL // 2
 
     def extent(self) -> tuple[int, int]:
-        return self.files * CELL + 2 * self.margin, self.ranks * CELL + 2 * self.margin
+        return self.files * CELL + 2 * self.margin, self.ranks * CELL + 2 * self.margin + self.foot
 
 
 def element(name: str, content: str = "", /, **attributes: object) -> str:
@@ -93,7 +103,7 @@ def document(grid: Grid, size: int, title: str, background: str, parts: Iterable
         [element("title", escape(title)), element("rect", width=width, height=height, fill=background), *parts]
     )
     frame = {"viewBox": f"0 0 {width} {height}", "width": size, "height": round(size * height / width)}
-    return element("svg", f"\n{content}\n", xmlns="http://www.w3.org/2000/svg", role="img", **frame)
+    return Picture(element("svg", f"\n{content}\n", xmlns="http://www.w3.org/2000/svg", role="img", **frame))
 
 
 class Painter(Protocol):

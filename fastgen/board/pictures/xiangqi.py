@@ -17,7 +17,7 @@ from fastgen.spec.xiangqi import FILES, RANKS
 
 _RED_SHORE = 4
 _PALACE_CENTRES = FILES + 4, 8 * FILES + 4
-_RIVER = "楚河", "漢界"
+_RIVER, _RED_FILES = ("楚河", "漢界"), "九八七六五四三二一"
 # Each side has its own character for every piece, so that no colour is needed to tell them apart.
 _CHARACTERS = dict(zip("KABNRCPkabnrcp", "帥仕相傌俥炮兵將士象馬車砲卒", strict=True))
 # A diagram has full-width characters alone: no others are as wide as a piece in every terminal.
@@ -41,7 +41,7 @@ def diagram(scene: Scene) -> str:
     for rank in reversed(range(RANKS)):
         points = (_CHARACTERS.get(scene.pieces.get(FILES * rank + file, ""), "+") for file in range(FILES))
         lines += [f"{rank} {'-'.join(points)}", f"  {_between(rank) if rank else ' '.join('abcdefghi')}"]
-    return "\n".join(lines).translate(_FULL_WIDTH)
+    return "\n".join([f"  {' '.join('123456789')}", *lines, f"  {' '.join(_RED_FILES)}"]).translate(_FULL_WIDTH)
 
 
 def _board(grid: Grid) -> str:
@@ -52,7 +52,7 @@ def _board(grid: Grid) -> str:
         ends += [(file, FILES * _RED_SHORE + file), (FILES * (_RED_SHORE + 1) + file, last + file)]
     ends += [(centre - step, centre + step) for centre in _PALACE_CENTRES for step in (FILES - 1, FILES + 1)]
     path = "".join("M{} {}L{} {}".format(*grid.centre(start), *grid.centre(end)) for start, end in ends)
-    width, height = grid.extent()
+    width, height = grid._replace(foot=0).extent()
     river = (
         text(name, width / 2 + side * 2 * CELL, height / 2, 24, fill=_LINES)
         for side, name in zip((-1, 1), _RIVER, strict=True)
@@ -75,10 +75,21 @@ def _piece(grid: Grid, square: int, letter: str) -> str:
     )
 
 
+def _file_numbers(grid: Grid) -> str:
+    """As in 炮二平五: each side counts from its own right, Red in Chinese numerals."""
+    edges = grid.margin / 2 + 2, grid.extent()[1] - grid.foot - grid.margin / 2 - 2
+    black, red = edges[::-1] if grid.flipped else edges
+    return "".join(
+        text(_RED_FILES[file], x, red, 13, fill=_RED) + text(str(file + 1), x, black, 13, fill=_BLACK)
+        for file, (x, _) in enumerate(map(grid.centre, range(FILES)))
+    )
+
+
 def draw(scene: Scene, size: int, title: str) -> str:
-    grid, halo = Grid(FILES, RANKS, scene.flipped, margin=18), _RADIUS + 5
+    grid, halo = Grid(FILES, RANKS, scene.flipped, margin=18, foot=16), _RADIUS + 5
     parts = [
         _board(grid),
+        _file_numbers(grid),
         *(_circle(grid, square, halo, class_="last-move", fill=LAST_MOVE, opacity=0.75) for square in scene.last_move),
         *([] if scene.check is None else [_circle(grid, scene.check, halo + 1, class_="check", fill=CHECK)]),
         *(_piece(grid, square, letter) for square, letter in scene.pieces.items()),

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.compiler import Bitboard, count, inline, signed, unsigned
-from fastgen.kernels.common.fen import DASH, RETURN, SPACE, TAB, ZERO, byte_at
+from fastgen.kernels.common.fen import RETURN, SPACE, TAB, ZERO, byte_at
 from fastgen.spec.arrays import Bytes, Text
 
 Symbols: TypeAlias = MutableSequence[int]
@@ -22,7 +22,7 @@ _FIRST_WIDE, _LAST_WIDE = ord("\N{FULLWIDTH EXCLAMATION MARK}"), ord("\N{FULLWID
 _WIDE_OFFSET = _FIRST_WIDE - ord("!")
 _SEVEN_BITS = Bitboard(0x7F7F7F7F7F7F7F7F)
 _REMARKS = tuple(b"!?#+")
-_UPPER_Z, _AT = b"Z@"
+_AT = ord("@")
 _SHARED = {
     "\xa0\u2009\u200b\u202f\u3000\ufe0e\ufe0f\ufeff": " ",  # spaces, and marks that are not seen
     "\u2010\u2011\u2012\u2013\u2014\u2015\u2212": "-",
@@ -95,11 +95,14 @@ def read_symbols(text: Text, table: NDArray[np.int32], symbols: Symbols) -> int:
     return size
 
 
+_SHORT_NULLS = tuple(b"--"), tuple(b"Z0"), tuple(b"<>")
+
+
 @inline
 def is_null_move(symbols: Symbols, size: int) -> bool:
-    """Whether they are --, Z0, 0000 or @@@@."""
+    """Whether they are --, Z0, <>, 0000 or @@@@."""
     if size == 2:
-        return symbols[0] == symbols[1] == DASH or symbols[0] == _UPPER_Z and symbols[1] == ZERO
+        return (signed(symbols[0]), signed(symbols[1])) in _SHORT_NULLS
     return size == 4 and symbols[0] in (ZERO, _AT) and symbols[0] == symbols[1] == symbols[2] == symbols[3]
 
 

@@ -27,7 +27,7 @@ from fastgen.compiler import (
 )
 from fastgen.kernels import setwise, sliced
 from fastgen.kernels.common.groups import Group
-from fastgen.kernels.common.slices import BATCH, TOTAL_DIGITS, Batch, transpose
+from fastgen.kernels.common.slices import BATCH, NOWHERE, TOTAL_DIGITS, Batch, transpose
 from fastgen.spec.arrays import Words
 from fastgen.spec.counting import BATCH_VECTORS, FIRST_CHECK, StatsSpace, VectorSpace
 from fastgen.spec.records import Record
@@ -83,7 +83,7 @@ def _count_moves(space: VectorSpace, like: Record, size: int) -> None:
     queue = space.queues[LEFT_OVER]
     for column in range(0, size, LANES):
         views = load(queue, column, size - column, setwise.view_of(like))
-        cells_in(space.spare, column, 1)[0] = setwise.count_moves(views)
+        cells_in(space.spare, column, 1)[0] = NOWHERE + setwise.count_moves(views)
     _credit(space, queue, 0, size)
 
 

@@ -78,8 +78,7 @@ def walk_each_move(space: ScalarSpace, root: Record, depth: int, stop: Integers,
     space.key_sum[0], counts[0] = unsigned(key_sum), nodes
 
 
-_WALKS_OF_ONE: dict[Any, Callable[..., None]] = {ScalarSpace: walk_each_move, StatsSpace: walk_with_stats}
-_walk_one = by_type(_WALKS_OF_ONE)
+_walk_one = by_type({ScalarSpace: walk_each_move, StatsSpace: walk_with_stats})
 
 
 @inline

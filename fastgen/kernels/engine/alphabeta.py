@@ -10,7 +10,7 @@ from fastgen.kernels import vocabulary as jit
 from fastgen.kernels.engine.evaluation import evaluate
 from fastgen.kernels.engine.ordering import BAD_CAPTURE, KILLER, pick_move, rank_moves, reward_move
 from fastgen.kernels.engine.table import AT_LEAST, AT_MOST, EXACT, probe, store
-from fastgen.spec.arrays import Counter, Records, Words
+from fastgen.spec.arrays import Counter, Integers, Records, Words
 from fastgen.spec.endings import LOSS
 from fastgen.spec.records import NULL_MOVE
 from fastgen.spec.search import FORFEIT, MATE, MATE_BOUND, MAX_PLY, OneState, Transpositions
@@ -184,3 +184,34 @@ def search_root(
     state: OneState, stack: Records, game_keys: Words, table: Transpositions, stop: Counter, depth: int, alpha: int
 ) -> int:
     return search(Context(state[0], stack, game_keys, table, stop), 0, depth, alpha, MATE)
+
+
+@kernel
+def search_each(
+    states: OneState,
+    stack: Records,
+    game_keys: Words,
+    table: Transpositions,
+    stop: Counter,
+    depth: int,
+    roots: Records,
+    moves: Integers,
+    scores: Integers,
+) -> None:
+    state = states[0]
+    for row in range(len(roots)):
+        stack[0], state.nodes, state.best_move, state.stopped, state.prunes = roots[row], 0, NULL_MOVE, False, True
+        state.history.fill(0)
+        state.killers.fill(0)
+        for entry in table:
+            entry.key = entry.move = entry.depth = entry.bound = 0
+        size, scores[row] = jit.legal_moves(stack[0], state.moves[0]), static_score(stack)
+        moves[row] = state.moves[0, 0] if size else NULL_MOVE
+        for plies in range(1, depth + 1 if size else 1):
+            state.root_depth = plies
+            score = search_root(states, stack, game_keys, table, stop, plies, -MATE)
+            if state.line_length[0]:
+                moves[row], scores[row] = state.line[0, 0], score
+                state.best_move = moves[row]
+            if state.stopped or jit.is_set(stop):
+                break

@@ -106,7 +106,7 @@ def _put_move(out: Bytes, at: int, stack: Records, depth: int, move: int, notati
 
 @inline
 def _put_comment(out: Bytes, at: int, text: Text, start: int, stop: int) -> int:
-    """It escapes what `gamefiles/escapes.py` does. An escape that is there already stays as it is."""
+    """It escapes what `formats/escapes.py` does. An escape that is there already stays as it is."""
     start, stop = start + 1, stop - (byte_of(text, start) == _BRACE)
     while start < stop and is_space(byte_of(text, start)):
         start += 1
@@ -285,7 +285,7 @@ def _put_roster(out: Bytes, at: int, headers: Text, values: Any, result: int, is
 
 @kernel
 def _write_tags(headers: Text, game: Any, is_xiangqi: bool, notation: int, out: Bytes, at: int) -> tuple[int, int]:
-    """Write tags that need no mending; `gamefiles/pgn_text.py` does the others. Also returns the result."""
+    """Write tags that need no mending; `games/pgn_text.py` does the others. Also returns the result."""
     values, others, hashes = local_array(0, _ROSTER_SIZE), local_array(0, _MOST_TAGS), local_array(0, _MOST_TAGS)
     values.fill(0)
     start, tags, listed, result = game.headers_start, 0, 0, game.result

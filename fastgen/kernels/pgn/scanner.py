@@ -8,7 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.compiler import BYTES_AT_ONCE, Bitboard, count, inline, kernel, rarely, unsigned
+from fastgen.compiler import (
+    BYTES_AT_ONCE,
+    Bitboard,
+    count,
+    highest,
+    if_any,
+    inline,
+    kernel,
+    lowest_bit,
+    rarely,
+    unsigned,
+)
 from fastgen.kernels.common.fen import LOWER_CASE, RETURN, SPACE
 from fastgen.kernels.pgn.lexer import NO_MOVE, game_of_word, next_token
 from fastgen.kernels.pgn.tags import EVENT_TAG, FORUM_MARK, WHITE_TAG, has_tag, has_value, is_tag, read_tag, tag_name
@@ -21,6 +32,7 @@ from fastgen.kernels.pgn.text import (
     is_letter,
     is_line_end,
     is_space,
+    letters_and_digits,
     line_end,
     pack,
     packed,
@@ -30,6 +42,7 @@ from fastgen.spec.arrays import Text
 from fastgen.spec.pgn import (
     CELL_PADDING,
     COMMENT,
+    LOOKAHEAD,
     NAG,
     NOTHING,
     NOWHERE,
@@ -45,7 +58,8 @@ from fastgen.spec.pgn import (
 
 # First come the signs of where one game ends and the next begins, in files that are not tidy.
 _RULE_SIGNS = tuple(b"-=_*~#+ \t\0")  # a line of these separates games
-_DOT, _BRACE, _PERCENT = b".{%"
+_DOT, _BRACE, _END_BRACE, _PERCENT, _PLUS, _QUESTION, _EXCLAMATION = b".{}%+?!"
+_FORUM_END, _FORUM_END_BYTES = pack("{/pgn}"), len("[/pgn]")  # as folding its letters leaves it
 _FIRST_NUMBER, _CRLF, _TAG_END = map(pack, ("1.", "\r\n", '"]'))
 
 
@@ -107,8 +121,6 @@ def skip_stray_line(text: Text, at: int, game: Any) -> int:
 
 _BEFORE, _IN_TAGS, _IN_MOVES = range(3)
 _TELLING_WORDS = 16
-# No decision looks further ahead than this, except where it says so.
-LOOKAHEAD = 1024
 
 
 @inline
@@ -124,11 +136,33 @@ def _store(tokens: Tokens, index: int, kind: int, start: int, stop: int, value: 
     return index + 1
 
 
+@inline
+def _after_plain_moves(text: Text, size: int, at: int) -> int:
+    """Pass over moves, numbers and comments that cannot end a game, many bytes at a time. `at` is between tokens."""
+    safe, in_comment, every = at, Bitboard(0), (Bitboard(1) << BYTES_AT_ONCE) - 1
+    while at < size:
+        opens, closes, spaces = equal(text, at, _BRACE), equal(text, at, _END_BRACE), equal(text, at, SPACE)
+        inside = opens | closes  # becomes a run of ones from each { to just before its }
+        for distance in (1, 2, 4, 8, 16):
+            inside ^= inside << distance
+        inside = (inside ^ in_comment) & every
+        plain = letters_and_digits(text, at) | spaces | equal(text, at, _DOT) | closes
+        plain |= equal(text, at, _PLUS) | equal(text, at, _QUESTION) | equal(text, at, _EXCLAMATION)
+        odd = ~(plain | inside) | closes & inside | equal(text, at, LINE_FEED) | equal(text, at, RETURN)
+        breaks = spaces & ~inside & lowest_bit(odd & every | every + 1) - 1
+        safe = at + highest(breaks) if breaks else safe
+        if odd & every:
+            break
+        at, in_comment = at + BYTES_AT_ONCE, if_any(inside >> BYTES_AT_ONCE - 1)
+    return safe
+
+
 @kernel
-def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tokens: Tokens, headers: Text) -> int:
+def _scan_game(text: Text, size: int, is_final: bool, skims: bool, game: Any, tokens: Tokens, headers: Text) -> int:
     """Where the game stops. At `size`, more text may change that."""
-    at, state, stored, words, tags, depth, opened_at = begin, _BEFORE, game.tokens_start, 0, 0, 0, 0
-    too_deep_at = NOWHERE
+    at = begin = game.begin
+    state, stored, words, tags, depth, opened_at = _BEFORE, game.tokens_start, 0, 0, 0, 0
+    too_deep_at, enough_words = NOWHERE, _TELLING_WORDS if skims else size
     while at < size and game.fault < pgn.TOO_LARGE:
         if is_space(byte_of(text, at)):
             at += 1
@@ -141,6 +175,12 @@ def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tok
             if name == FORUM_MARK and not is_sound and state == _BEFORE:
                 at = name_stop + 1
                 continue
+            if packed(text, at, at + _FORUM_END_BYTES, LOWER_CASE) == _FORUM_END:
+                at += _FORUM_END_BYTES
+                if state == _BEFORE:
+                    continue
+                game.result = pgn.UNFINISHED
+                break
             if (name_stop > name_start or name_stop == size) and (is_sound or lines and depth == 0):
                 may_be_next = lines > 1 or name in (EVENT_TAG, WHITE_TAG)
                 if state == _IN_MOVES or may_be_next and has_tag(headers, game, text[name_start:name_stop]):
@@ -176,6 +216,8 @@ def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tok
         elif kind == NUMBER:
             if rarely(words > 1 and depth == 0 and starts_again(text, begin, at, stop)):
                 break
+            if rarely(skims and words == 2 and _game_of_moves(text, tokens[game.tokens_start : stored]) > UNDECIDED):
+                enough_words = words
         elif kind in (OPEN, pgn.CLOSE):
             depth, opened_at = depth + (1 if kind == OPEN else -1), opened_at if depth else at
             if depth > pgn.MAX_NESTING:
@@ -204,7 +246,7 @@ def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tok
             stop = size if value and not is_final else stop
         elif kind == RESULT or byte_of(text, at) == _PERCENT:
             game.aside_at = at
-        at = stop
+        at = _after_plain_moves(text, size, stop) if rarely(words >= enough_words) else stop
     if depth:
         _note(game, pgn.UNCLOSED_VARIATION, opened_at)
     if rarely(game.short_result != 0 and stored > game.tokens_start and game.result == pgn.NO_RESULT):
@@ -217,7 +259,7 @@ def _scan_game(text: Text, size: int, is_final: bool, begin: int, game: Any, tok
     return min(at, size)
 
 
-@inline
+@kernel
 def _game_of_moves(text: Text, tokens: Tokens) -> int:
     words = 0
     for token in tokens:
@@ -230,7 +272,8 @@ def _game_of_moves(text: Text, tokens: Tokens) -> int:
 
 
 @inline
-def _prepare(game: Any, token_count: int, header_size: int) -> None:
+def _prepare(game: Any, begin: int, token_count: int, header_size: int) -> None:
+    game.begin = begin
     game.start = game.stray_at = game.aside_at = game.fen_at = game.stated_ranks = NOWHERE
     game.tokens_start, game.headers_start, game.headers_stop = token_count, header_size, header_size
 
@@ -238,10 +281,10 @@ def _prepare(game: Any, token_count: int, header_size: int) -> None:
 @kernel
 def scan_cells(text: Text, bounds: NDArray[np.int64], games: Games, tokens: Tokens, headers: Text) -> int:
     found = token_count = header_size = 0
-    while found < len(games) and token_count + pgn.GAME_TOKENS <= len(tokens):
+    while found < len(games):
         game, end = games[found], bounds[found + 1] - CELL_PADDING
-        _prepare(game, token_count, header_size)
-        at = game.stop = _scan_game(text, end, True, bounds[found], game, tokens, headers)
+        _prepare(game, bounds[found], token_count, header_size)
+        at = game.stop = _scan_game(text, end, True, False, game, tokens, headers)
         while at < end and is_space(byte_of(text, at)):
             at += 1
         if at < end:
@@ -254,12 +297,12 @@ def scan_cells(text: Text, bounds: NDArray[np.int64], games: Games, tokens: Toke
 
 
 @kernel
-def scan(text: Text, size: int, is_final: bool, games: Games, tokens: Tokens, headers: Text) -> int:
+def scan(text: Text, size: int, is_final: bool, skims: bool, games: Games, tokens: Tokens, headers: Text) -> int:
     found = at = token_count = header_size = 0
-    while found < len(games) and token_count + pgn.GAME_TOKENS <= len(tokens) and at < size:
+    while found < len(games) and at < size:
         game = games[found]
-        _prepare(game, token_count, header_size)
-        game.stop = _scan_game(text, size, is_final, at, game, tokens, headers)
+        _prepare(game, at, token_count, header_size)
+        game.stop = _scan_game(text, size, is_final, skims, game, tokens, headers)
         if game.stop - at > pgn.MAX_GAME_BYTES and game.fault < pgn.TOO_LARGE:
             _note(game, pgn.TOO_LARGE, max(at, game.start))
         if game.fault >= pgn.TOO_LARGE:
@@ -269,6 +312,15 @@ def scan(text: Text, size: int, is_final: bool, games: Games, tokens: Tokens, he
         game.game = game.game or _game_of_moves(text, tokens[game.tokens_start : game.tokens_stop])
         found, at, token_count, header_size = found + 1, game.stop, game.tokens_stop, game.headers_stop
     return found
+
+
+@kernel
+def rescan(text: Text, size: int, is_final: bool, games: Games, tokens: Tokens, headers: Text) -> None:
+    token_count = header_size = 0
+    for game in games:
+        _prepare(game, game.begin, token_count, header_size)
+        game.stop = _scan_game(text, size, is_final, False, game, tokens, headers)
+        token_count, header_size = game.tokens_stop, game.headers_stop
 
 
 @kernel

@@ -1,18 +1,19 @@
-"""What the move played from each row does, and each row's material as text."""
+"""What the move played from each row does, how the game ends there, and each row's material as text."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgen.compiler import Bitboard, count, inline, kernel, local_array, signed
+from fastgen.compiler import Bitboard, count, inline, kernel, local_array, signed, unsigned
 from fastgen.kernels import rules, vocabulary
-from fastgen.kernels.common.placement import piece_of, squares_with
+from fastgen.kernels.common.placement import Past, piece_of, squares_with
 from fastgen.kernels.common.symbols import put_spelled, spelled
-from fastgen.kernels.endings import effect_on
+from fastgen.kernels.endings import effect_on, ending, verdict
 from fastgen.kernels.positions.rows import unpack
-from fastgen.spec.arrays import Bytes, Integers, Moves, Records, Text
-from fastgen.spec.board import QUIET, SAN
+from fastgen.spec.arrays import Bytes, Integers, Moves, Records, Text, Words
+from fastgen.spec.board import CHINESE, QUIET, SAN
+from fastgen.spec.endings import REPETITION, DrawRules
 from fastgen.spec.positions import VALID, MoveFacts, Rows
-from fastgen.spec.records import FIRST, NULL_MOVE, SECOND, Record
+from fastgen.spec.records import FIRST, MAX_MOVES, NULL_MOVE, SECOND, Record
 
 _NULL, _VERSUS, _EACH_BYTE, _WORD_BYTES = spelled("--"), spelled("v"), Bitboard(0x0101010101010101), 8
 
@@ -36,6 +37,31 @@ def describe_moves(
             text = rules.move_text(position, move, effect, SAN) if len(offsets) > 1 else text
         if len(offsets) > 1:
             size = offsets[index + 1] = put_spelled(data, size, text)
+
+
+@kernel
+def write_chinese(like: Records, rows: Rows, codes: Moves, words: Words) -> None:
+    position = local_array(like[0], 1)[0]
+    for index in range(len(rows)):
+        if codes[index] != NULL_MOVE:
+            unpack(rows[index], position)
+            words[index] = unsigned(rules.move_text(position, signed(codes[index]), QUIET, CHINESE))
+
+
+@kernel
+def find_endings(records: Records, moves: Moves, draws: DrawRules, keys: Words, reasons: Bytes) -> None:
+    first, legal = 0, local_array(np.uint16(0), MAX_MOVES)
+    for row in range(len(records)):
+        position, occurrences, plies = records[row], 1, 0
+        keys[row] = unsigned(rules.identity_key(position))
+        for earlier in range(row - 2, max(first, row - signed(position.halfmove_clock)) - 1, -2):
+            if keys[earlier] == keys[row]:
+                occurrences, plies = occurrences + 1, row - earlier
+                if occurrences == draws.occurrences:
+                    break
+        reason = ending(position, rules.legal_moves(position, legal) > 0, occurrences == draws.occurrences, draws)[0]
+        reasons[row] = verdict(Past(records, row, keys), plies)[0] if reason == REPETITION else reason
+        first = row + 1 if moves[row] == NULL_MOVE else first
 
 
 @inline

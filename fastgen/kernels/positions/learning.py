@@ -52,6 +52,21 @@ def _copy_for_black(position: Record, row: Row, flip: int, words: Words) -> None
 
 
 @kernel
+def flip_rows(like: Records, rows: Rows, flipped: NewRows) -> None:
+    files = rules.facts(like[0]).files
+    for index in range(len(rows)):
+        row, image = rows[index], flipped[index]
+        flipped[index] = row
+        image.planes.fill(0)
+        for word in range(len(row.planes)):
+            for place in Bitboard(row.planes[word]):
+                square = word // LAYERS * 64 + place
+                square += files - 1 - 2 * (square % files)
+                image.planes[square // 64 * LAYERS + word % LAYERS] |= unsigned(Bitboard(1) << square)
+        image.castling, image.en_passant = 0, signed(row.en_passant) ^ files - 1 if row.en_passant else 0
+
+
+@kernel
 def mirror_rows(like: Records, rows: Rows, mirrored: NewRows) -> None:
     files = rules.facts(like[0]).files
     last_rank = rules.facts(like[0]).squares - files  # in chess, the bits by which a square differs from its image

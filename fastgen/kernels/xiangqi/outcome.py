@@ -6,10 +6,11 @@ import numpy as np
 
 from fastgen.compiler import Bitboard, inline, kernel, local_array, lowest, signed
 from fastgen.kernels.common.placement import Past, key_before, piece_at
-from fastgen.kernels.xiangqi.attacks import attacks_from, bit, checkers, checkers_of, horse_leg, horse_posts
+from fastgen.kernels.xiangqi.attacks import attacks_from, bit, checkers, checkers_of, horse_leg, horse_posts, lines
 from fastgen.kernels.xiangqi.movegen import legal_moves
 from fastgen.kernels.xiangqi.play import key_after, pass_turn, play
 from fastgen.kernels.xiangqi.position import decode, encode, pieces_for
+from fastgen.spec.arrays import Moves
 from fastgen.spec.endings import CHASE, CHASE_OF_TIED_CHARIOT, INNOCENT, PERPETUAL_CHECK
 from fastgen.spec.records import FIRST, KIND_MASK, MAX_MOVES, NULL_MOVE, Record
 from fastgen.spec.xiangqi import (
@@ -158,3 +159,25 @@ def judge_repetition(position: Record, line: Past, plies: int) -> tuple[int, int
     for other in range(2):
         conduct[other] = _conduct(line, plies, turn ^ other)
     return conduct[0], conduct[1]
+
+
+@inline
+def keep_possible_wins(position: Record, moves: Moves, size: int) -> int:
+    """Those that may give check, or all of them if the opponent might be stalemated."""
+    theirs, kept = pieces_for(position, signed(position.turn) ^ 1), 0
+    general = lowest(theirs.generals & theirs.us)
+    point, crossing = bit(general), lines(general)
+    legs = point << FILES - 1 | point << FILES + 1 | point >> FILES - 1 | point >> FILES + 1
+    # A step that begins and ends away from the general stays legal, unless its piece is captured.
+    sure_of_a_step = 0
+    for square in (theirs.chariots | theirs.soldiers) & theirs.us & ~(crossing | legs):
+        beside = bit(square) << FILES | bit(square) >> FILES | bit(square) << 1 | bit(square) >> 1
+        sure_of_a_step += bool(attacks_from(position, square) & beside & ~(theirs.us | crossing))
+    if sure_of_a_step < 2:
+        return size
+    for index in range(size):
+        origin, target = decode(signed(moves[index]))
+        posts = crossing | horse_posts(general) & -bool(theirs.horses & bit(origin))
+        moves[kept] = moves[index]
+        kept += bool(posts & bit(target) | (crossing | legs) & bit(origin))
+    return kept

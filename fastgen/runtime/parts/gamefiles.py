@@ -1,18 +1,29 @@
 """Game files as text. PGN text is followed by `spec.pgn.PADDING`."""
 
+from typing import Annotated
+
+import numpy as np
+
 from fastgen.runtime.entries import Part
-from fastgen.spec.arrays import Bytes, Flags, Integers, OneRecord, Records, Text
+from fastgen.spec.arrays import Array, Bytes, Flags, Integers, OneRecord, Records, Text, Words
 from fastgen.spec.pgn import Games, LineRows, Style, Tokens, Tree
+from fastgen.spec.positions import Terms
 
 SCANNER = Part("scanner", "fastgen.kernels.pgn.scanner", has_game=False)
 
 
 @SCANNER.entry
-def scan(text: Text, size: int, is_final: bool, games: Games, tokens: Tokens, headers: Bytes) -> int:
+def scan(text: Text, size: int, is_final: bool, skims: bool, games: Games, tokens: Tokens, headers: Bytes) -> int:
     """Fill a record for each whole game, and return their number. The caller zeroes `games`.
 
-    It ends early if an array may run out, or after a game that is past a limit. `headers` is as long as the text.
+    It ends early if `games` is full, or after a game that is past a limit. The other arrays are as long as the text.
+    If it `skims`, it finds the same tags and ends, but only the first tokens of each game.
     """
+
+
+@SCANNER.entry
+def rescan(text: Text, size: int, is_final: bool, games: Games, tokens: Tokens, headers: Bytes) -> None:
+    """Scan some of the games that were skimmed. Their records are zero but for `begin`."""
 
 
 @SCANNER.entry
@@ -112,10 +123,10 @@ MATCHING = Part("matching", "fastgen.kernels.pgn.matching")
 
 
 @MATCHING.entry
-def mark_position(games: Games, positions: Records, wanted: OneRecord, fields: int, found: Flags) -> None:
-    """Set the flag of each replayed game that reaches a position which agrees in so many fields of its FEN."""
+def match_position(positions: Records, wanted: OneRecord, fields: int, found: Flags) -> None:
+    """Set the flag of each position that agrees with another in so many fields of its FEN."""
 
 
 @MATCHING.entry
-def mark_material(games: Games, positions: Records, counts: Integers, found: Flags) -> None:
-    """The same for the number of pieces with each of the PIECE_CODES."""
+def match_terms(words: Annotated[Words, Array(np.uint64, 2, is_written=False)], terms: Terms, found: Flags) -> None:
+    """Set the flag of each position that has all the terms. Each row of `words` begins with a position's layers."""

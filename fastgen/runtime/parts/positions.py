@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.runtime.entries import Part
-from fastgen.spec.arrays import Array, Bytes, ByteTable, Integers, Moves, Records, Text, Words, WordTable
+from fastgen.spec.arrays import Array, Bytes, ByteTable, Counter, Integers, Moves, Records, Text, Words, WordTable
+from fastgen.spec.endings import DrawRules
 from fastgen.spec.positions import Missing, MoveFacts, NewRows, PlaneLayout, Rows
 
 Offsets = Annotated[NDArray[np.int32], Array(np.int32, 1, 1)]  # of a column of text
@@ -119,6 +120,10 @@ LEARNING = Part("learning", "fastgen.kernels.positions.learning")
 
 
 @LEARNING.entry
+def flip_rows(rows: Rows, flipped: NewRows) -> None: ...
+
+
+@LEARNING.entry
 def mirror_rows(rows: Rows, mirrored: NewRows) -> None: ...
 
 
@@ -149,3 +154,21 @@ def describe_moves(rows: Rows, codes: Moves, facts: MoveFacts, data: Bytes, offs
 @DESCRIPTIONS.entry
 def write_signatures(rows: Rows, kinds: Integers, letters: Text, data: Bytes, offsets: Offsets) -> None:
     """Such as KRPvKR, with a letter for each kind. `data` has SIGNATURE_BYTES a row, and the first offset is 0."""
+
+
+@DESCRIPTIONS.entry
+def write_chinese(rows: Rows, codes: Moves, words: Words) -> None:
+    """For xiangqi: each row's move in Chinese, as UTF-16."""
+
+
+@DESCRIPTIONS.entry
+def find_endings(records: Records, moves: Moves, draws: DrawRules, keys: Words, reasons: Bytes) -> None:
+    """For whole games, how the rules end each at each position. `keys` is working memory, with an item for each."""
+
+
+MATES = Part("mates", "fastgen.kernels.positions.mates")
+
+
+@MATES.entry
+def find_mates(rows: Rows, most: int, stop: Counter, found: Bytes) -> None:
+    """The fewest moves, up to `most`, in which the side to move forces a win by the opponent's lack of moves."""

@@ -74,7 +74,7 @@ def _blocking_tables() -> tuple[NDArray[np.uint8], Words]:
     is_jump = (np.maximum(abs(files), abs(ranks)) == 2) & (files * ranks != 0)
     holds = is_jump[..., None] & (legs[..., None] == np.arange(SQUARES))
     for origin, direction in np.ndindex(_LENGTHS.shape):
-        ray = origin + STEPS[direction] * np.arange(1, _LENGTHS[origin, direction] + 1)
+        ray = origin + STEPS[direction] * np.arange(1, int(_LENGTHS[origin, direction]) + 1)
         holds[origin, ray[:, None], ray] = np.tri(len(ray), k=-1)
     return legs, _as_masks(holds)
 

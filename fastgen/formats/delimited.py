@@ -13,12 +13,12 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from fastgen.formats.fields import split_epd
+from fastgen.formats.layout import FEN_COLUMN, Parsed
 from fastgen.sources.stream import Stream
 from fastgen.spec.errors import FastgenError
 
-BLOCK_BYTES, MAX_ROW_BYTES = 1 << 21, 32 << 20
-Parsed = tuple[Any, dict[int, str]]  # a table, and the errors of its rows
-FEN, OPERATIONS = "\0fen", "operations"  # the columns of a list of positions; the first is not passed on
+MAX_ROW_BYTES = 32 << 20
+OPERATIONS = "operations"  # a column of a list of positions
 _LINE_FEED, _RETURN = b"\n\r"
 
 
@@ -36,7 +36,7 @@ def _block_end(data: bytes, delimiter: str | None) -> int:
     return max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
 
 
-def blocks(stream: Stream, delimiter: str | None, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+def blocks(stream: Stream, delimiter: str | None, size: int) -> Iterator[bytes]:
     """They add up to the stream. If that is cut off, its last part of a row is left out."""
     rest = b""
     while stream.peek(1):
@@ -67,9 +67,9 @@ def read_positions(block: bytes, has_operations: bool) -> Parsed:
     )
     lines = lines.filter(pc.and_(pc.not_equal(lines, ""), pc.invert(pc.starts_with(lines, "#"))))
     if not has_operations:
-        return pa.table({FEN: lines}), {}
+        return pa.table({FEN_COLUMN: lines}), {}
     fens, operations = split_epd(lines)
-    return pa.table({FEN: fens, OPERATIONS: operations}), {}
+    return pa.table({FEN_COLUMN: fens, OPERATIONS: operations}), {}
 
 
 def _ragged_csv(block: bytes, schema: Any, delimiter: str) -> Parsed:
