@@ -6,13 +6,10 @@ the book read each file as it is, so give one of 10 MB or more, without repeated
 
 import argparse
 import importlib.util
-import os
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -20,18 +17,13 @@ import numpy as np
 import pyarrow as pa
 
 import fastgen
-from benchmarks.games import peak_megabytes, repeated
-from benchmarks.release_1 import old_and_new
-from fastgen.games.pipeline import Reader
+from benchmarks.games import into_arrays, peak_megabytes, repeated
+from benchmarks.timing import Job, print_rates
 from fastgen.runtime.target import chosen_target, cpu_description
 
-ROUNDS, ROWS, PEER_ROWS = 7, 1_000_000, 50_000
+ROWS, PEER_ROWS, SEARCHED_ROWS = 1_000_000, 50_000, 2_000
 _ABOUT_MOVES = "san,piece,captured,gives_check,see,result,ratings,times,eval_after,material_signature"
-_ANALYZE = """import fastgen, sys, time
-for _ in range(2):
-    began = time.perf_counter()
-    fastgen.analyze(*sys.argv[1:], threads=1)
-print(time.perf_counter() - began)"""
+_PATTERN = "Pe4 !Pc? Ke? R?? !ka?"
 _SCAN = "import fastgen, sys; all(fastgen.scan(sys.argv[1]))"
 
 
@@ -48,11 +40,11 @@ def _bulletchess(fens: list[str]) -> None:
         _ = len(board.legal_moves()), board in bulletchess.CHECK
 
 
-def _print_rates(source: Path, folder: Path) -> None:
+def _print_arrays(source: Path) -> None:
     real = fastgen.Positions.from_games(source)
     positions = real[np.random.default_rng(0).integers(len(real), size=ROWS)]
     fens = pa.array(positions.fens())
-    jobs: dict[str, tuple[Callable[[], object], int]] = {}
+    jobs: dict[str, Job] = {}
     if real.game == "chess" and importlib.util.find_spec("bulletchess"):
         jobs["bulletchess, FEN to move count and check"] = (
             partial(_bulletchess, fens[:PEER_ROWS].to_pylist()),
@@ -60,53 +52,39 @@ def _print_rates(source: Path, folder: Path) -> None:
         )
     jobs["Arrow FENs to move count and check"] = partial(_from_arrow, fens), ROWS
     jobs["`count_moves` of packed positions"] = partial(positions.count_moves, threads=1), ROWS
-    _print_table(source, jobs, folder)
+    jobs["`matches`, five terms"] = partial(positions.matches, _PATTERN, threads=1), ROWS
+    jobs["`planes()`"] = partial(positions[:PEER_ROWS].planes, threads=1), PEER_ROWS
+    jobs["`features()`"] = partial(positions[:PEER_ROWS].features, threads=1), PEER_ROWS
+    print_rates(source.name, "M rows/s", jobs)
+    few = positions[:SEARCHED_ROWS]
+    searches = {
+        "`mate_in(2)`": partial(few.mate_in, 2, threads=1),
+        "`search(depth=2)`": partial(few.search, depth=2, threads=1),
+        "`fastgen.search(board, depth=1)`": partial(_search_each, list(few)),
+    }
+    print_rates(source.name, "k positions/s", {name: (job, len(few)) for name, job in searches.items()}, 1e3)
 
 
-def _print_table(source: Path, jobs: Mapping[str, tuple[Callable[[], object], int]], folder: Path) -> None:
-    """A job that returns a float has timed itself."""
-    rates: dict[str, list[float]] = {name: [] for name in jobs}
-    for _ in range(1 + ROUNDS):
-        for name, (job, rows) in jobs.items():
-            (folder / "out.parquet").unlink(missing_ok=True)
-            began = time.perf_counter()
-            seconds = job()
-            rates[name].append(rows / (seconds if isinstance(seconds, float) else time.perf_counter() - began))
-    print(f"\n| {source.name} | M rows/s | ratio |\n| --- | --: | --: |")
-    for name, own in rates.items():  # the first round compiles
-        ratio = statistics.median(a / b for a, b in zip(own[1:], next(iter(rates.values()))[1:], strict=True))
-        print(f"| {name} | {statistics.median(own[1:]) / 1e6:.2f} | {ratio:.2f} |", flush=True)
-
-
-def _replay(path: Path) -> None:
-    all(Reader().batches(path))
+def _search_each(boards: list[fastgen.Board]) -> None:
+    for board in boards:
+        fastgen.search(board, depth=1)
 
 
 def _scan(path: Path, columns: str) -> None:
     all(fastgen.scan(path, columns=columns, threads=1))
 
 
-def _seconds_to_analyze(source: Path, path: Path, output: Path) -> float:
-    """With the fastgen in `source`, in a process of its own."""
-    environment = os.environ | {"PYTHONPATH": str(source)}
-    return float(subprocess.check_output([sys.executable, "-P", "-c", _ANALYZE, path, output], env=environment))
-
-
-def _print_streams(source: Path, folder: Path, releases: list[Path]) -> None:
-    real, output = fastgen.Positions.from_games(source), folder / "out.parquet"
-    sample = real[np.random.default_rng(0).integers(len(real), size=PEER_ROWS)]
-    on_games: dict[str, Callable[[], object]] = {
-        "plain replay": partial(_replay, source),
+def _print_streams(source: Path, folder: Path) -> None:
+    output = folder / "out.parquet"
+    jobs = {
+        "plain replay": partial(into_arrays, source),
         "`scan`, default columns": partial(_scan, source, "default"),
         "`scan`, with all columns about moves and games": partial(_scan, source, f"default,{_ABOUT_MOVES}"),
+        "`analyze` to Parquet": partial(fastgen.analyze, source, output, threads=1),
         "`book --max-ply 30`": partial(fastgen.Book.build, source, output, max_ply=30, threads=1),
     }
-    _print_table(source, {name: (job, len(real)) for name, job in on_games.items()}, folder)
-    arrays = {"`planes()`": sample.planes, "`features()`": sample.features}
-    _print_table(source, {name: (partial(job, threads=1), PEER_ROWS) for name, job in arrays.items()}, folder)
-    names, timers = ("in release 1", "now"), (partial(_seconds_to_analyze, each, source, output) for each in releases)
-    jobs = {f"PGN to Parquet {name}": (timer, len(real)) for name, timer in zip(names, timers, strict=True)}
-    _print_table(source, jobs, folder)
+    plies = into_arrays(source)
+    print_rates(source.name, "M plies/s", {name: (job, plies) for name, job in jobs.items()})
 
 
 def _print_memory(source: Path, rows: int, folder: Path) -> None:
@@ -134,13 +112,12 @@ def main() -> None:
     machine = f"{cpu_description()}, {chosen_target().backend}"
     print(f"{machine}, Python {sys.version.split()[0]}{', one thread' * (not options.memory)}")
     with tempfile.TemporaryDirectory() as folder:
-        releases = [] if options.memory else old_and_new(Path(folder))
         for source in options.files:
             for rows in options.memory or ():
                 _print_memory(source, rows, Path(folder))
             if not options.memory:
-                _print_rates(source, Path(folder))
-                _print_streams(source, Path(folder), releases)
+                _print_arrays(source)
+                _print_streams(source, Path(folder))
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 The names in `__all__` are public, and so is `fastgen.jit`. Every other submodule is internal.
 """
 
-import sys as _sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 

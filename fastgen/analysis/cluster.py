@@ -4,7 +4,7 @@ import re
 import shutil
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
@@ -72,7 +72,7 @@ def _data_set(path: Path) -> Iterator[Path]:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def _tasks(pipeline: Pipeline) -> Iterator[tuple[list[Work], float]]:
+def _tasks(pipeline: Pipeline) -> Generator[tuple[list[Work], float]]:
     """Runs of blocks, each with the fraction of the input that it completes. There is at least one."""
     works, size, fraction, is_first = list[Work](), 0, 0.0, True
     with closing(pipeline.pieces(lambda piece: piece)) as pieces:

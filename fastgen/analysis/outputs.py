@@ -11,7 +11,6 @@ from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 import pyarrow.parquet as pq
 
 from fastgen.formats.values import (
@@ -117,25 +116,32 @@ def _harmless(text: Any) -> Any:
     return pc.if_else(is_formula, pc.binary_join_element_wise("'", text, ""), text)
 
 
-def _for_csv(column: Any) -> Any:
+def _csv_cells(column: Any) -> Any:
+    """Quoted only where they must be, for the sake of `cut` and `grep`. Arrow's writer would quote all text."""
     kind = column.type
-    if pa.types.is_string(kind) or pa.types.is_large_string(kind):
-        return _harmless(column.cast(pa.string()))
     if pa.types.is_primitive(kind) or pa.types.is_decimal(kind):
-        return column
-    return _harmless(pa.array([None if cell is None else _json(cell) for cell in python_values(column)], pa.string()))
+        return column.cast(pa.string())
+    if not (pa.types.is_string(kind) or pa.types.is_large_string(kind)):
+        column = pa.array([None if cell is None else _json(cell) for cell in python_values(column)], pa.string())
+    text = _harmless(column.cast(pa.string()))
+    needs_quotes = pc.match_substring_regex(text, r'^$|[",;\t\r\n]')
+    if not pc.any(needs_quotes).as_py():
+        return text
+    return pc.if_else(
+        needs_quotes, pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', ""), text
+    )
 
 
 @contextmanager
 def _csv_writer(file: IO[bytes], schema: Any, delimiter: str = ",") -> Iterator[Write]:
-    names = _harmless(pa.array(schema.names)).to_pylist()
+    def write(table: Any) -> None:
+        for batch in table.to_batches(_BATCH_ROWS):
+            cells = map(_csv_cells, batch.columns)
+            lines = pc.binary_join_element_wise(*cells, delimiter, null_handling="replace")
+            file.write(pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_buffer())
+            file.write(b"\n" * bool(len(lines)))
 
-    def write(table: Any, has_header: bool = False) -> None:
-        options, buffer = pa.csv.WriteOptions(include_header=has_header, delimiter=delimiter), pa.BufferOutputStream()
-        pa.csv.write_csv(pa.table(list(map(_for_csv, table.columns)), names), buffer, options)
-        file.write(buffer.getvalue())
-
-    write(schema.empty_table(), has_header=True)
+    write(pa.table([[name] for name in schema.names], schema.names))
     yield write
 
 

@@ -44,7 +44,7 @@ def by_type(choices: Mapping[Any, Any]) -> Callable[..., Any]:
         key: Any = as_dtype(first) if isinstance(first, types.Record) else getattr(first, "instance_class", None)
         return choices.get(key)
 
-    function: Callable[..., Any] = _switch(next(iter(choices.values())).py_func, choose)  # type: ignore[attr-defined]
+    function: Callable[..., Any] = _switch(next(iter(choices.values())).py_func, choose)
     return function
 
 

@@ -204,7 +204,7 @@ def as_lines(stream: Stream) -> Iterator[bytes]:
     text, at, items, decoder = "", 0, 0, json.JSONDecoder()
     is_array, last = stream.peek(CHUNK_BYTES).lstrip().startswith(b"["), ""
     for chunk in codecs.iterdecode(stream.chunks(), "utf-8"):
-        text, found, cause = text + chunk, [], "the array is never closed"
+        text, found, cause = text + chunk, list[str](), "the array is never closed"
         last = chunk.rstrip(" \t\r\n\0\x1a")[-1:] or last
         while (at := _BETWEEN_ITEMS.match(text, at).end()) < len(text):  # type: ignore[union-attr]
             if is_array and _AFTER_ARRAY.match(text, at):

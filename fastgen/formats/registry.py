@@ -81,7 +81,7 @@ def _table(name: str, sign: bytes | str | None) -> Format:
 FORMATS = (
     _table("Parquet", rb"PAR1"),
     _table("Arrow", rb"ARROW1"),
-    _table("Arrow stream", rb"\xff\xff\xff\xff"),
+    _table("Arrow stream", rb"(?s)\xff\xff\xff\xff...\0"),
     Format("XQF", rb"(?s)XQ[\0-\x1f](?:[^\0]*\0|.{0,1020}\Z)|XQ\0", _xqf, True),
     Format("CCBridge", b"%s|%s" % (ccbridge.RECORD_MARK, ccbridge.LIBRARY_MARK), _by_game(ccbridge.translate), True),
     Format("PGN", rf"\A\s*+(?:\[pgn\]\s*)?{_TAG}", _pgn),

@@ -21,7 +21,7 @@ from fastgen.formats.texts import flattened, game_of_column, text_column
 from fastgen.formats.values import with_leaves
 from fastgen.sources.archives import GAME_SUFFIXES, POSITION_SUFFIXES, inner_suffix
 from fastgen.sources.stream import HEAD_BYTES, Stream
-from fastgen.spec.errors import CutOffError, FastgenError, quote
+from fastgen.spec.errors import CutOffError, FastgenError, GameFileError, quote
 
 POSITIONS, CSV, JSON, PARQUET, ARROW = "a list of positions (FEN or EPD)", "CSV", "JSON", "Parquet", "Arrow"
 MAX_COLUMNS = 10_000  # of a text table
@@ -40,7 +40,7 @@ def naming(file: str) -> Iterator[None]:
     try:
         yield
     except (pa.ArrowException, csv.Error, OSError, UnicodeError) as error:
-        raise FastgenError(f"{file} cannot be read: {error}") from error
+        raise GameFileError(f"{file} cannot be read: {error}") from error
 
 
 def width_of(columns: Iterable[Any]) -> int:

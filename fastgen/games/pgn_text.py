@@ -13,8 +13,8 @@ import numpy as np
 from fastgen.board.base import Board
 from fastgen.board.position import Position
 from fastgen.formats.escapes import comment_text, read_headers, read_tags, tag_text, tags_text
-from fastgen.games.batch import BAD_TAG_CAUSE, GameBatch
-from fastgen.games.game import Game, decided
+from fastgen.games.batch import BAD_TAG_CAUSE, GameBatch, decided
+from fastgen.games.game import Game
 from fastgen.games.movetext import new_tree
 from fastgen.runtime.parts.gamefiles import write_batch, write_items, write_movetext
 from fastgen.sources.stream import TOO_DEEP

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 import tempfile
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -25,7 +26,7 @@ from fastgen.sources.archives import (
 )
 from fastgen.sources.guard import Origin, identity_of
 from fastgen.sources.stream import Stream
-from fastgen.spec.errors import ArgumentError, FastgenError, MissingInputWarning, quote, warn
+from fastgen.spec.errors import ArgumentError, GameFileError, MissingInputWarning, quote, warn
 from fastgen.spec.limits import is_iterable
 
 _MOST_IN_MEMORY = 16 << 20
@@ -47,6 +48,7 @@ class _Rewindable:
         self._file, self._keeps, self.is_text = file, False, isinstance(file.read(0), str)
         self._chunks = encoded(name, file) if self.is_text else None
         self._kept = tempfile.SpooledTemporaryFile(_MOST_IN_MEMORY)  # noqa: SIM115 (it lives as long as this)
+        weakref.finalize(self, self._kept.close)
 
     def fileno(self) -> int:
         return int(self._file.fileno())
@@ -125,9 +127,9 @@ def _in_folder(folder: Path) -> Iterator[Input]:
     try:
         files = list(_files_in(folder, set()))
     except OSError as error:
-        raise FastgenError(f"{error.filename} cannot be read: {error.strerror}") from error
+        raise GameFileError(f"{error.filename} cannot be read: {error.strerror}") from error
     if not files:
-        raise FastgenError(f"the folder {folder} has no files")
+        raise GameFileError(f"the folder {folder} has no files")
     for file in files:
         pairs = (part.split("=", 1) for part in file.relative_to(folder).parts[:-1] if "=" in part[1:])
         partitions = {unquote(name): unquote(value) for name, value in pairs}

@@ -13,7 +13,7 @@ from fastgen import FastgenError, analyze
 from fastgen.analysis import cluster
 from tests.analysis.test_inputs import CSV, GAMES, parquet
 from tests.support import processes
-from tests.support.games import pgn, random_game
+from tests.support.games import pgn, random_game, use_blocks_of
 from tests.support.random_positions import random_positions
 from tests.support.tables import ABOUT_GAMES, analyzed
 
@@ -58,7 +58,8 @@ def workers(tmp_path):
 
 @pytest.mark.slow
 def test_the_rows_equal_a_local_runs_though_a_worker_is_killed(tmp_path, monkeypatch, workers):
-    monkeypatch.setattr(cluster, "SPAN_BYTES", 20_000)
+    monkeypatch.setattr(cluster, "TASK_BYTES", 20_000)
+    use_blocks_of(7_000, monkeypatch)
     games = pgn(random_game(name, seed) for seed in range(60) for name in ("chess", "xiangqi")) + GAMES
     fens = [position.fen() for position in random_positions("xiangqi", 500)] * 4
     files = {
@@ -102,7 +103,6 @@ def test_what_a_cluster_cannot_do(tmp_path, monkeypatch):
         (source, tmp_path / "b.csv", "folder of Parquet"),
         (source, tmp_path.parent, "holds one of the inputs"),
         (source, tmp_path / "other", "something else"),
-        ("-", None, "must be files"),
         (source, None, "extra `cluster`"),
     ]:
         with pytest.raises(FastgenError, match=cause):

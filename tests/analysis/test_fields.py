@@ -30,7 +30,6 @@ CHESS960 = "bbqnnrkr/pppppppp/8/8/8/8/PPPPPPPP/BBQNNRKR w KQkq - 0 1"
         ("b KQ 5 9 [0.5]", "b KQ - 5 9", "[0.5]"),
         ("w KQkq - 7 bm e6;", "w KQkq - 7 1", "bm e6;"),
         ("w KQkq - 1-0", "w KQkq - 0 1", "1-0"),
-        ("w KQkq - 0 9|23|0.5", "w KQkq - 0 9", "|23|0.5"),
         ("w KQkq - hmvc 17; fmvn 54;", "w KQkq - 17 54", "hmvc 17; fmvn 54;"),
         ("w\xa0fmvn\xa03;\xa0hmvc\xa02;", "w - - 2 3", "fmvn\xa03;\xa0hmvc\xa02;"),
         ('b - - c0 "a; hmvc 9"; fmvn 3', "b - - 0 3", 'c0 "a; hmvc 9"; fmvn 3'),
@@ -165,3 +164,8 @@ def test_blocks_end_where_the_csv_module_ends_rows():
         data = bytes(rng.choices(b'a,""\n\r', k=20)) + b'x",y\n'
         parts = list(blocks(Stream("", [data]), ",", rng.randrange(1, 9)))
         assert [row for part in parts for row in rows(part)] == rows(data)
+
+
+def test_bars_after_a_fen_set_off_columns(tmp_path):
+    table = analyzed(tmp_path, {"a.epd": f"{START}|23|0.5\n"})
+    assert cells(table, "fen", "column_2", "column_3") == [(START, "23", "0.5")]

@@ -111,6 +111,6 @@ def test_positions_have_none_of_them(tmp_path, game):
     assert cells(table, "san", "result") == [(None, None)]
 
 
-def test_all_does_not_include_them(tmp_path):
+def test_all_includes_them(tmp_path):
     names = analyzed(tmp_path, {"a.pgn": GAMES}, columns="all").column_names
-    assert {*ABOUT_GAMES.split(","), "white_rating", "time_spent"}.isdisjoint(names)
+    assert {*ABOUT_GAMES.split(","), "white_rating", "time_spent", "ending"} - {"ratings", "times"} <= {*names}

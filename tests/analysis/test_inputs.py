@@ -286,7 +286,7 @@ def test_an_option_that_matches_nothing_is_named(tmp_path, options, words):
 
 
 def test_a_padded_name_clashes_too(tmp_path):
-    assert analyzed(tmp_path, {"a.csv": f"id, fen\n1, {KINGS}\n"}).column_names[-1] == "input_ fen"
+    assert analyzed(tmp_path, {"a.csv": f"id, fen\n1, {KINGS}\n"}).column_names[-1] == "input_fen"
 
 
 GENERALS = "3k5/9/9/9/9/9/9/9/9/4K4 w - - 0 1"

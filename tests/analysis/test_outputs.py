@@ -28,7 +28,8 @@ def test_all_formats_hold_the_same_rows(tmp_path):
         analyze(tmp_path / "a.pgn", tmp_path / name, columns="all,perft2")
     assert pa.ipc.open_file(tmp_path / "b.arrow").read_all().equals(expected)
     in_json = [
-        row | {"eval": math.copysign(1e308, row["eval"])} if row["mate"] else row for row in expected.to_pylist()
+        {name: math.copysign(1e308, cell) if cell in (math.inf, -math.inf) else cell for name, cell in row.items()}
+        for row in expected.to_pylist()
     ]
     assert list(map(json.loads, (tmp_path / "b.jsonl").read_text("utf-8").splitlines())) == in_json
     with gzip.open(tmp_path / "b.csv.gz", "rt", encoding="utf-8") as file:
@@ -77,7 +78,7 @@ def test_the_command(tmp_path):
     assert (result.returncode, result.stdout.split()[:5]) == (0, ["Rows", "7", "Bad", "rows", "1"])
     assert "1 bad row: a game has an error\n7 rows from 2 games (1 with an error), 1 bad" in result.stderr
     result = processes.fastgen("analyze", tmp_path / "none.csv")
-    assert (result.returncode, "none.csv cannot be read" in result.stderr, "Traceback" in result.stderr) == (
+    assert (result.returncode, "none.csv: there is no such file" in result.stderr, "Traceback" in result.stderr) == (
         2,
         True,
         False,

@@ -42,5 +42,5 @@ def test_users_text_stays_text(tmp_path):
 @pytest.mark.parametrize("text", [CSV, "fen\n8/8/8/8/8/8/8/8 w - -", '[Variant "Atomic"] 1. e4 *', '[Event "a"]\n*'])
 def test_it_needs_neither_games_nor_good_rows(tmp_path, text):
     page = page_of(tmp_path / "input", text)
-    assert "<h2>Errors</h2>" in page
+    assert ("<h2>Errors</h2>" in page) == ("8/8/8/8/8/8/8/8" in text or "Atomic" in text)
     assert not re.search(r"\bnan\b", re.sub(r'src="[^"]*"', "", page))

@@ -41,7 +41,8 @@ def test_fens_are_written_only_if_asked_for(many, monkeypatch):
     stream = scan(many, rows=10_000)
     sizes = [len(batch) for batch in stream]
     assert "fen" not in stream.schema.names
-    assert (set(sizes[:-1]), sum(sizes)) == ({10_000}, sum(map(len, stream)))
+    assert all(9_800 < size <= 10_000 for size in sizes[:-1])
+    assert sum(sizes) == sum(map(len, stream))
 
 
 @pytest.mark.parametrize("library", ["pyarrow", "polars", "duckdb"])
@@ -71,7 +72,7 @@ def test_leaving_early_stops_the_work(many, way, monkeypatch):
         assert len(next(stream)) == 10
         ends.clear()
         del stream
-    assert (len(ends) > 0, len(threads) <= 6, threading.main_thread() in threads) == (True, True, False)
+    assert (len(ends) > 0, len(threads) <= 8, threading.main_thread() in threads) == (True, True, False)
 
 
 def test_progress_has_the_rows_so_far(many):

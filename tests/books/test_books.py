@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 import pyarrow.parquet as pq
 import pytest
 
-from fastgen import ArgumentError, Book, ChessBoard, FastgenError, Game, MissingInputWarning, read_games
+from fastgen import ArgumentError, Book, ChessBoard, FastgenError, Game, GameFileError, MissingInputWarning, read_games
 from fastgen.books import parquet, sums
 from tests.support import processes
 from tests.support.boards import BOARDS
@@ -110,10 +110,11 @@ def test_what_is_refused(tmp_path):
     for text, name, cause in [
         ("1. h2e2 *", "a.bin", "chess only"),
         ("1. e4 *", "a.csv", "must end in .parquet"),
-        (ChessBoard().fen(), "a.bin", "made from games"),
     ]:
         with pytest.raises(ArgumentError, match=cause):
             built(tmp_path, text, name)
+    with pytest.raises(GameFileError, match="a list of positions"):
+        built(tmp_path, ChessBoard().fen(), "a.bin")
     assert [path.name for path in tmp_path.iterdir()] == ["games.pgn"]
     with pytest.raises(ArgumentError, match="chess only"):
         built(tmp_path, "1. e4 *", "a.bin").moves(BOARDS["xiangqi"]())

@@ -58,7 +58,7 @@ def source(tmp_path):
         (["--min-rating", 2100], "1"),
         (["--time-control", "bullet"], "2"),
         (["--where", "round=3", "--where", "Round=6"], "36"),
-        (["--min-ply", 3, "--max-ply", 4], "26"),
+        (["--min-length", 3, "--max-length", 4], "26"),
     ],
 )
 def test_filters(source, options, rounds):
@@ -69,11 +69,11 @@ def test_filters(source, options, rounds):
 
 def test_it_merges_compressed_files_and_says_what_it_could_not_read(source, tmp_path):
     (tmp_path / "b.pgn.gz").write_bytes(gzip.compress(GAMES.encode()))
-    (tmp_path / "README.txt").write_text("Some games.")
+    (tmp_path / "notes.txt").write_text("Some games.")
     _, messages = games(tmp_path, "-o", tmp_path / "c.pgn.zst", "--distinct", "--no-comments", "--notation", "chinese")
     assert "12 games read, 4 kept, 2 could not be read, 6 duplicates left out" in messages
     assert "a.pgn, line 7, game 4: 'e4' is illegal" in messages
-    assert "README.txt" in messages
+    assert "notes.txt" in messages
     first, *_, last = fastgen.read_games(tmp_path / "c.pgn.zst")
     assert (first.comments, list(first.variations), last.headers["Format"]) == ({}, [3], "Chinese")
 

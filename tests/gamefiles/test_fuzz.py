@@ -13,8 +13,10 @@ from fastgen import Game, GameFileError
 from fastgen.board.boards import board_at
 from fastgen.compiler import kernel
 from fastgen.games.pgn_text import batch_text, styles_for
-from fastgen.games.pipeline import Reader
+from fastgen.games.reading import each_batch
+from fastgen.games.selection import Selection
 from fastgen.kernels import rules
+from fastgen.sources.inputs import inputs_of
 from tests.gamefiles.test_as_saved import DPXQ, MOVES, START, TAG
 from tests.gamefiles.test_sources import AWKWARD, zipped
 from tests.gamefiles.test_variations import TEXT
@@ -93,7 +95,7 @@ def test_damage_gives_legal_games_or_fastgens_errors(name):
                 tree_of(game)
                 games += 1
         with suppress(GameFileError):
-            for batch in Reader().batches(io.BytesIO(given)):
+            for batch in each_batch(inputs_of(io.BytesIO(given)), Selection({}), lambda batch: batch):
                 parts = list(batch_text(batch, styles_for("chinese", True, True)[batch.spec.name]))
                 if len(parts) == 1:
                     assert parts[0].decode() == pgn(list(Game._of_batch(batch)), notation="chinese")

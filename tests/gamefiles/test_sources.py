@@ -11,11 +11,9 @@ import pytest
 
 import fastgen
 from fastgen import ArgumentError, CutOffError, GameFileError, read_games
-from fastgen.games.game import Game
-from fastgen.games.pipeline import Reader
 from fastgen.sources.archives import zstd
 from tests.support import processes
-from tests.support.games import dhtmlxq, moves_of, pgn, random_game, read, summary, xqf
+from tests.support.games import dhtmlxq, moves_of, pgn, random_game, read, summary, use_blocks_of, xqf
 
 SMALL = '[White "Réti"]\n\n1. Nf3 {«½»} d5 ½-½\n'
 
@@ -131,8 +129,7 @@ def test_an_archive_of_several_formats():
         (b"7z\xbc\xaf\x27\x1c", "7-Zip"),
         (bytes(range(256)) * 4, "binary"),
         (gzip.compress(b'{"fen": "8/8", "evals": []}\n'), "JSON"),
-        (b"PuzzleId,FEN,Moves\n00008,r6k/pp2r2p/8/8/8/8/8/7K b,f2g3\n", "CSV"),
-        (b'id,pgn\n1,"[Event ""a""]\n[Site ""b""]\n\n1. e4 *"\n', "CSV"),
+        (b"PuzzleId,FEN,Moves\n00008,r6k/pp2r2p/8/8/8/8/8/7K b,f2g3\n", "table"),
         (b'5rk1/1ppb3p/8/8/8/8/8/5RKN w - - bm Rg3; id "a";\n', "FEN or EPD"),
         (b"<!DOCTYPE html><title>404</title>", "web page"),
         (b"<?xml version='1.0'?>", "XML"),
@@ -213,12 +210,12 @@ AWKWARD = (
 
 
 @pytest.mark.parametrize("size", [1, 2, 7, 64, 1000, 1025, 4096])
-def test_where_chunks_are_cut_does_not_matter(size):
+def test_where_chunks_are_cut_does_not_matter(size, monkeypatch):
     data = "".join(" " * (turn % 13) + AWKWARD.replace("% x", "") for turn in range(40)).encode()
-    games = [
-        summary(game) for batch in Reader(chunk_bytes=size).batches(Trickle(data)) for game in Game._of_batch(batch)
-    ]
-    assert games == list(map(summary, read(data)))
+    expected = list(map(summary, read(data)))
+    use_blocks_of(size, monkeypatch)
+    games = list(map(summary, read_games(Trickle(data), threads=3)))
+    assert games == expected
     assert len(games) == 6 * 40
 
 
@@ -280,8 +277,8 @@ def test_bad_arguments_fail_at_the_call(tmp_path):
     ):
         with pytest.raises(ArgumentError):
             read_games(io.BytesIO(), **options)
-    for source in (None, 5, b"1. e4", ["a.pgn"]):
-        with pytest.raises(ArgumentError, match="source"):
+    for source in (None, 5, b"1. e4", [5], []):
+        with pytest.raises(ArgumentError, match=r"source|input"):
             read_games(source)
 
 

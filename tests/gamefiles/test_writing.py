@@ -113,6 +113,17 @@ def test_names_and_results_can_be_anything_that_was_read_or_set():
     assert pgn(game).splitlines()[6:11] == ['[Result "*"]', '[Time_Control "a"]', '[u540D "b"]', "", "1. e4 $3 *"]
 
 
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda game: game.headers.update({"x" * 300: "x"}),
+        lambda game: game.headers.update({"Event": "\ud800"}),
+        lambda game: game.headers.update({"Event": "x" * 70_000}),
+        lambda game: game.comments.update({999: "x"}),
+        lambda game: game.nags.update({1: [-1]}),
+        lambda game: game.moves.reverse(),
+    ],
+)
 def test_a_failure_leaves_the_old_file(tmp_path, spoil):
     (path := tmp_path / "a.pgn").write_text("old")
     spoil(game := random_game("chess", 0))

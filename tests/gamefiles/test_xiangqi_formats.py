@@ -29,7 +29,8 @@ def test_xqf_cut_anywhere(version):
     for size in (3, 1023):
         with pytest.raises(CutOffError):
             read(data[:size])
-    for size in range(1024, len(data)):
+    bare_root = 1032  # version 10 saves a position without moves so, and still says that a move follows
+    for size in set(range(1024, len(data))) - ({bare_root} if version == 10 else set()):
         (found,) = read(data[:size])
         assert (found.moves, list(map(type, found.errors))) == (game.moves[: len(found.moves)], [CutOffError])
 

@@ -169,3 +169,9 @@ def cbf(game):
     head = f"<Head><Red>许银川</Red><RecordResult>2</RecordResult><FEN>{game.board().fen()}</FEN></Head>"
     record = f"<ChineseChessRecord>{head}<MoveList>{''.join(moves)}</MoveList></ChineseChessRecord>"
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{record}'
+
+
+def use_blocks_of(size, monkeypatch):
+    """Have inputs cut into blocks of this many bytes, each of which goes to another thread."""
+    monkeypatch.setattr("fastgen.games.pipeline.BLOCK_BYTES", size)
+    monkeypatch.setattr("fastgen.games.pipeline.SMALL_BYTES", 0)
