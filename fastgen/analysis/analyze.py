@@ -38,7 +38,7 @@ def _warn_of_nothing(totals: Totals, plan: Plan, pipeline: Pipeline) -> None:
 def _run_here(plan: Plan, pipeline: Pipeline, file: Any, path: Path | None, progress: RowProgress) -> Totals:
     totals, finish = Totals(), partial(plan.finish, needs_table=path is not None)
     with (
-        table_writer(file, path, plan.schema) if path else nullcontext() as write,
+        table_writer(file, path, plan.schema, plan.options.selection.threads) if path else nullcontext() as write,
         closing(plan.finished(pipeline, finish, progress)) as chunks,
     ):
         for table, more in chunks:

@@ -1,6 +1,5 @@
 """Writing tables as Parquet, Arrow, CSV or JSON Lines."""
 
-import base64
 import json
 import math
 from collections.abc import Callable, Iterator
@@ -11,8 +10,8 @@ from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
+from fastgen.formats.parquet_groups import MOST_THREADS, GroupWriter
 from fastgen.formats.values import (
     EXACT_IN_FLOAT,
     NULLABLE_IN_PANDAS,
@@ -21,6 +20,7 @@ from fastgen.formats.values import (
     whole_in_pandas,
     with_whole_keys,
 )
+from fastgen.runtime.threads import Workers
 from fastgen.sources.archives import COMPRESSIONS, compressing
 from fastgen.spec.errors import ArgumentError, quote
 
@@ -39,14 +39,14 @@ def _would_be_rounded(column: Any) -> bool:
 
 
 @contextmanager
-def parquet_writer(file: IO[bytes], schema: Any) -> Iterator[Write]:
+def _parquet_writer(file: IO[bytes], schema: Any, threads: int = 1) -> Iterator[Write]:
     as_dictionary = [name for name in schema.names if name not in ("fen", "key", "game_number", "ply")]
     integers = [column.name for column in schema if column.type in NULLABLE_IN_PANDAS]
     held, rows, size, with_nulls, large = list[Any](), 0, 0, set[str](), set[str]()
 
     def flush() -> None:
         nonlocal rows, size
-        writer.write_table(group := pa.concat_tables(held), 2 * _GROUP_ROWS)
+        writer.write(group := pa.concat_tables(held))
         with_nulls.update(name for name in integers if group[name].null_count)
         large.update(name for name in integers if name not in large and _would_be_rounded(group[name]))
         held.clear()
@@ -61,13 +61,12 @@ def parquet_writer(file: IO[bytes], schema: Any) -> Iterator[Write]:
 
     numbers = [column.name for column in schema if pa.types.is_primitive(column.type) and column.name != "key"]
     options = {"use_dictionary": as_dictionary, "write_statistics": numbers, "write_batch_size": _BATCH_ROWS}
-    with pq.ParquetWriter(file, schema, data_page_size=_PAGE_BYTES, **options) as writer:
+    with Workers(threads := min(threads, MOST_THREADS)) as workers:
+        writer = GroupWriter(file, workers, threads, data_page_size=_PAGE_BYTES, **options)
         yield write
         if held:
             flush()
-        if not schema.metadata and (at_risk := sorted(with_nulls & large)):
-            noted = whole_in_pandas(schema, at_risk)
-            writer.add_key_value_metadata(noted.metadata | {b"ARROW:schema": base64.b64encode(noted.serialize())})
+        writer.finish(schema if schema.metadata else whole_in_pandas(schema, sorted(with_nulls & large)))
 
 
 @contextmanager
@@ -145,7 +144,7 @@ def _csv_writer(file: IO[bytes], schema: Any, delimiter: str = ",") -> Iterator[
     yield write
 
 
-_BINARY: dict[str, Any] = {".parquet": parquet_writer, ".arrow": _arrow_writer, ".feather": _arrow_writer}
+_BINARY: dict[str, Any] = {".parquet": _parquet_writer, ".arrow": _arrow_writer, ".feather": _arrow_writer}
 _TEXT: dict[str, Any] = {
     ".csv": _csv_writer,
     ".tsv": partial(_csv_writer, delimiter="\t"),
@@ -167,9 +166,10 @@ def format_of(path: Path) -> tuple[Any, str | None]:
 
 
 @contextmanager
-def table_writer(file: IO[bytes], path: Path, schema: Any) -> Iterator[Write]:
+def table_writer(file: IO[bytes], path: Path, schema: Any, threads: int = 1) -> Iterator[Write]:
     """The suffix of `path` picks the format."""
     writer, compression = format_of(path)
+    writer = partial(writer, threads=threads) if writer is _parquet_writer else writer
     with ExitStack() as cleanup:
         if compression:
             file = cleanup.enter_context(compressing(file, compression))

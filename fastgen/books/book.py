@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, Unpack
 
@@ -16,12 +17,14 @@ from fastgen.board.boards import board_of
 from fastgen.board.move import Move
 from fastgen.board.origins import split_line
 from fastgen.books import parquet, polyglot
-from fastgen.books.sums import EntrySums, scratch_beside
+from fastgen.books.sums import EntrySums, Shares, scratch_beside, shares_of
+from fastgen.formats.parquet_groups import MARK
 from fastgen.games.batch import GameBatch
 from fastgen.games.pipeline import Needs, Pipeline, RowProgress, warn_of_lost_games
 from fastgen.games.selection import Choice, Selection, takes_choice
 from fastgen.runtime.files import checked_path
 from fastgen.runtime.parts.books import BOOK_ENTRIES, MERGING, list_entries
+from fastgen.runtime.threads import Workers
 from fastgen.sources.guard import guarded
 from fastgen.sources.inputs import Sources, inputs_of
 from fastgen.spec.book import ENTRY, Entries
@@ -29,8 +32,6 @@ from fastgen.spec.errors import ArgumentError, FastgenError, MissingInputWarning
 from fastgen.spec.games import GAMES
 from fastgen.spec.limits import whole_number
 from fastgen.spec.pgn import MAX_TOKENS
-
-_WRITERS = {".parquet": parquet.write, ".bin": polyglot.write}
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,8 @@ def build(
 ) -> Counter[str]:
     """Write a book, and return the numbers of "moves", "games" and "bad_games"."""
     output, found = checked_path("output", target), Counter[str]()
-    if not (write := _WRITERS.get(output.suffix.lower())):
+    writers: dict[str, Any] = {".parquet": partial(parquet.write, threads=selection.threads), ".bin": polyglot.write}
+    if not (write := writers.get(output.suffix.lower())):
         raise ArgumentError(f"a book's name must end in .parquet, or .bin for Polyglot, but is {quote(output.name)}")
     if progress is not None and not callable(progress):
         raise ArgumentError(f"progress must be a function, not {quote(progress)}")
@@ -82,14 +84,14 @@ def build(
     min_games = whole_number("min_games", min_games, 1, 1 << 62)
     pipeline = Pipeline(inputs_of(inputs), selection, Needs((BOOK_ENTRIES, MERGING), after_cut=lambda *_: ()))
 
-    def entries_of(batch: GameBatch) -> tuple[Entries, dict[str, int], list[Any]]:
+    def entries_of(batch: GameBatch) -> tuple[Shares, dict[str, int], list[Any]]:
         if write is polyglot.write and batch.spec.name != "chess":
             raise ArgumentError(f"{batch.page.file} holds xiangqi, but {polyglot.ONLY_CHESS}")
         entries, bad = np.empty(len(batch.rows), ENTRY), batch.games[list(batch.errors_by_index())]
         size = list_entries[batch.spec](batch.games, batch.rows, batch.positions, batch.results(), most, entries)
         lost = len(batch.lost) + int((bad["rows_stop"] - bad["rows_start"] <= most).sum())
         counts = {"games": len(batch), "bad_games": len(bad), "lost": lost, "rows": len(batch.rows)}
-        return entries[:size], counts, batch.cut_off_errors()
+        return shares_of(entries[:size]), counts, batch.cut_off_errors()
 
     def frequent(totals: Iterable[Entries]) -> Iterator[Entries]:
         for entries in totals:
@@ -100,8 +102,9 @@ def build(
         guarded(output, pipeline.origins) as book,
         scratch_beside(output) as folder,
         closing(pipeline.run(entries_of)) as blocks,
+        Workers(selection.threads) as workers,
     ):
-        sums = EntrySums(Path(folder))
+        sums = EntrySums(Path(folder), workers, selection.threads)
         for results, fraction in blocks:
             for entries, counts, cut_off in results:
                 sums.add(entries)
@@ -131,7 +134,7 @@ class Book:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._path = checked_path("path", path).absolute()
         with _reading(self._path), self._path.open("rb") as file:
-            is_parquet = file.read(len(parquet.MARK)) == parquet.MARK
+            is_parquet = file.read(len(MARK)) == MARK
             self._file = (parquet.ParquetFile if is_parquet else polyglot.PolyglotFile)(self._path)
 
     @classmethod

@@ -13,12 +13,14 @@ import pyarrow.parquet as pq
 
 from fastgen.board.base import Board
 from fastgen.board.move import Move
+from fastgen.formats.parquet_groups import MOST_THREADS, GroupWriter
+from fastgen.runtime.threads import Workers
 from fastgen.spec.book import COUNTS, IN_XIANGQI, Entries
 from fastgen.spec.chess import CASTLING, CHESS, E1, FILES, FLAG_SHIFT, H1, TARGET_SHIFT
 from fastgen.spec.errors import FastgenError, check_version
 from fastgen.spec.xiangqi import XIANGQI
 
-VERSION, MARK = 1, b"PAR1"
+VERSION = 1
 _VERSION_KEY = b"fastgen.book"
 _COLUMNS = {"key": pa.uint64(), "move": pa.string(), "code": pa.uint16()} | dict.fromkeys(COUNTS, pa.int64())
 _SCHEMA = pa.schema(_COLUMNS, {_VERSION_KEY: str(VERSION)})
@@ -33,14 +35,17 @@ def _text(code: int) -> str:
     return CHESS.move_text(code, code >> FLAG_SHIFT == CASTLING and not is_usual)
 
 
-def write(file: IO[bytes], totals: Iterable[Entries]) -> None:
+def write(file: IO[bytes], totals: Iterable[Entries], threads: int) -> None:
     options = {"use_dictionary": [name for name in _COLUMNS if name != "key"], "write_statistics": ["key"]}
-    with pq.ParquetWriter(file, _SCHEMA, write_batch_size=_GROUP_ROWS, write_page_checksum=True, **options) as writer:
+    sizes = {"write_batch_size": _GROUP_ROWS, "row_group_size": _GROUP_ROWS}
+    with Workers(threads := min(threads, MOST_THREADS)) as workers:
+        writer = GroupWriter(file, workers, threads, write_page_checksum=True, **options, **sizes)
         for entries in filter(len, totals):
             codes = pa.array(entries["code"]).dictionary_encode()
             moves = pa.array(map(_text, codes.dictionary.to_pylist())).take(codes.indices)
             columns = entries["key"], moves, entries["code"].astype(np.uint16), *(entries[name] for name in COUNTS)
-            writer.write_table(pa.table(list(columns), schema=_SCHEMA), _GROUP_ROWS)
+            writer.write(pa.table(list(columns), schema=_SCHEMA))
+        writer.finish(_SCHEMA)
 
 
 class ParquetFile:

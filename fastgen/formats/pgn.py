@@ -15,14 +15,14 @@ def blocks(stream: Stream, size: int, line: int | None = 1) -> Iterator[PgnBlock
     """Each has about `size` bytes, and ends before a line that seems to begin a game's tags."""
     may_begin_game = True
     while True:
-        data = stream.read(size) if stream.peek(1) else b""
+        data = stream.read_views(size) if stream.peek(1) else []
         ahead = stream.peek(min(size, _SEARCHED_BYTES) + LOOKAHEAD)
         if len(ahead) <= LOOKAHEAD:
-            yield PgnBlock((data, stream.read(len(ahead))), None, may_begin_game, line, stream.error)
+            yield PgnBlock((*data, stream.read(len(ahead))), None, may_begin_game, line, stream.error)
             break
         found = _BEFORE_TAGS.search(ahead, 0, len(ahead) - LOOKAHEAD)
         more = stream.read(found.end()) if found else b""
-        yield PgnBlock((data, more), ahead[len(more) :][:LOOKAHEAD], may_begin_game, line)
+        yield PgnBlock((*data, more), ahead[len(more) :][:LOOKAHEAD], may_begin_game, line)
         may_begin_game, line = bool(found), None
     if stream.error:
         raise stream.error

@@ -86,8 +86,7 @@ def _test_tags(scanned: Scanned, selection: Selection) -> Scanned:
             rows = zip(*columns, strict=True)
             columns = [[next((text for text in row if text and text.strip("?. ")), row[0]) for row in rows]]
         for values in columns:
-            verdicts = {text: text is not None and test.passes(text) for text in set(values)}
-            passing |= np.fromiter(map(verdicts.__getitem__, values), bool, len(values))
+            passing |= np.fromiter(map(test.verdict, values), bool, len(values))
         scanned.keep &= passing != test.is_negated
     return scanned
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from fastgen.spec.errors import ArgumentError, quote
 
@@ -22,6 +22,7 @@ _CLOCK = re.compile(r"(?:([1-9]\d{0,8})/)?(\d{1,9}(?:\.\d+)?)(?:\+(\d{1,9}(?:\.\
 _CONDITION = re.compile(r"([^<>=!]+)(<=|>=|!=|==|=|<|>)(.*)", re.DOTALL)
 _NUMBER = re.compile(r"\s*([-+]?\d{1,18}(?:\.\d*)?)\??\s*")
 _MONTHS = "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"
+_VERDICTS_KEPT = 1 << 12
 _LAST_MONTH, _LAST_DAY = 12, 31
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 Span = tuple[Any, Any]  # the least and the most that a value can be, as with the date 2020.??.??
@@ -107,13 +108,14 @@ def _comparison(name: str, sign: str, value: str) -> Callable[[str], bool]:
     return holds
 
 
-class TagTest(NamedTuple):
+class TagTest:
     """A game passes if any of these tags does or, with `takes_first`, the first of them that it has."""
 
-    names: tuple[str, ...]
-    passes: Callable[[str], bool]
-    takes_first: bool = True
-    is_negated: bool = False
+    def __init__(
+        self, names: tuple[str, ...], passes: Callable[[str], bool], takes_first: bool = True, is_negated: bool = False
+    ) -> None:
+        self.names, self.takes_first, self.is_negated = names, takes_first, is_negated
+        self.verdict = lru_cache(_VERDICTS_KEPT)(lambda text: text is not None and passes(text))
 
 
 def _any_of(tests: list[Callable[[str], bool]]) -> Callable[[str], bool]:

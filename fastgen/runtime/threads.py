@@ -113,7 +113,11 @@ class Workers:
                 self._running.remove(future)
 
     def in_order(
-        self, work: Callable[[Item], Result], items: Iterable[Item], ahead: int, is_small: Callable[[Item], bool]
+        self,
+        work: Callable[[Item], Result],
+        items: Iterable[Item],
+        ahead: int,
+        is_small: Callable[[Item], bool] = lambda _: False,
     ) -> Iterator[Result]:
         """`work` of each item, begun up to `ahead` items early. An error in `items` comes after all earlier results."""
         running, items = deque[Future[Result]](), iter(items)

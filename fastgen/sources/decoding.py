@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from fastgen.sources.guard import Origin
-from fastgen.sources.stream import CHUNK_BYTES, HEAD_BYTES, Stream, cut_off, located
+from fastgen.sources.stream import CHUNK_BYTES, HEAD_BYTES, Chunk, Stream, cut_off, located
 from fastgen.spec.errors import ArgumentError, GameFileError, quote
 
 WESTERN, CHINESE = "cp1252", "gb18030"
@@ -22,6 +22,7 @@ _CHARACTER = rb"(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})
 _UTF8_LINE = re.compile(rb"([\r\n]%s(?:%s%s)++)(?![^\r\n])" % (_ASCII, _CHARACTER, _ASCII))
 # A short name in GBK can be valid UTF-8 by chance, but it then looks like none of these.
 _SURELY_UTF8 = re.compile("[\u0800-\uffff]{2}|[^\0-\x7f]{4}|(?<![^\0-\x7f])[A-Za-z][^\0-\x7f]|[\xc0-\xff][a-z]|½-½")
+_QUICKLY_DECODED = 1 << 16  # a text that stays in the cache decodes several times as fast
 _LONGEST_WORD, _EXCERPT = 32 << 20, 30
 _BAD = "\udcff"  # stands for bytes that do not decode; no real text has it
 
@@ -134,12 +135,18 @@ def _utf8_size(data: bytes) -> int | None:
         return None
 
 
-def as_utf8(stream: Stream, encoding: str | None, origin: Origin) -> Iterator[bytes]:
+def as_utf8(stream: Stream, encoding: str | None, origin: Origin) -> Iterator[Chunk]:
     """Without an `encoding`, it is chosen at the first line that is not UTF-8, however far in that is."""
     if encoding := encoding or wide_encoding(stream.peek(HEAD_BYTES)):
         yield from _recoded(stream, encoding)
         return
     has_utf8 = False
+    while size := (data := stream.peek(_QUICKLY_DECODED)).rfind(b"\n") + 1:  # the quick way, while it is UTF-8
+        if not data.isascii():
+            if _utf8_size(data) is None:
+                break
+            has_utf8 = has_utf8 or not data[:size].isascii()
+        yield from stream.read_views(size)
     for data, following in _pieces(stream):
         if data.isascii():
             yield data

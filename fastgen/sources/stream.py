@@ -2,6 +2,7 @@
 
 import codecs
 import io
+from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
@@ -14,6 +15,7 @@ HEAD_BYTES = 1 << 16  # what a file is judged by
 TOO_LARGE = f"the game is larger than the limit of {MAX_GAME_BYTES >> 20} MiB"
 TOO_DEEP = f"variations are nested deeper than the limit of {MAX_NESTING:,}"
 
+Chunk = bytes | memoryview
 Problem = tuple[type[GameFileError], str]
 Error = TypeVar("Error", bound=GameFileError)
 
@@ -37,31 +39,44 @@ def cut_off(file: str) -> CutOffError:
 
 
 class Stream(io.RawIOBase):
-    def __init__(self, name: str, chunks: Iterable[bytes]) -> None:
-        self.name, self._chunks, self._ahead = name, iter(chunks), b""
+    """It passes its chunks on without copying them where it can, since no other thread can help with that."""
+
+    def __init__(self, name: str, chunks: Iterable[Chunk]) -> None:
+        self.name, self._chunks, self._ahead, self._size = name, iter(chunks), deque[memoryview](), 0
         self.error: GameFileError | None = None
 
     def readable(self) -> bool:
         return True
 
-    def peek(self, size: int) -> bytes:
-        """Fewer bytes only at the end, or before an error."""
-        parts, found = [self._ahead], len(self._ahead)
+    def _views(self, size: int) -> list[memoryview]:
         try:
-            while found < size and self.error is None and (chunk := next(self._chunks, None)) is not None:
-                parts.append(chunk)
-                found += len(chunk)
+            while self._size < size and self.error is None and (chunk := next(self._chunks, None)) is not None:
+                self._ahead.extend([memoryview(chunk)] * bool(chunk))
+                self._size += len(chunk)
         except GameFileError as error:
             self.error = error
-        self._ahead = b"".join(filter(None, parts))
-        return self._ahead[:size]
+        views = []
+        for view in self._ahead:
+            if size <= 0:
+                break
+            views.append(view[:size])
+            size -= len(view)
+        return views
+
+    def peek(self, size: int) -> bytes:
+        """Fewer bytes only at the end, or before an error."""
+        return b"".join(self._views(size))
+
+    def read_views(self, size: int) -> list[memoryview]:
+        if not (views := self._views(size)) and size and self.error:
+            raise self.error
+        for view in views:
+            rest, self._size = self._ahead.popleft()[len(view) :], self._size - len(view)
+            self._ahead.extendleft([rest] * bool(rest))
+        return views
 
     def read(self, size: int = CHUNK_BYTES) -> bytes:
-        data = self.peek(size)
-        self._ahead = self._ahead[size:]
-        if size and not data and self.error:
-            raise self.error
-        return data
+        return b"".join(self.read_views(size))
 
     def chunks(self) -> Iterator[bytes]:
         return iter(self.read, b"")

@@ -99,7 +99,8 @@ def most_megabytes() -> int:
 
 def checked_megabytes(name: str, megabytes: int) -> int:
     """In bytes."""
-    return whole_number(f"{name} in MB", megabytes, 1, most_megabytes()) * MEGABYTE
+    is_small = type(megabytes) is int and 1 <= megabytes <= _OWN_MEGABYTES  # asking the system takes half a millisecond
+    return (megabytes if is_small else whole_number(f"{name} in MB", megabytes, 1, most_megabytes())) * MEGABYTE
 
 
 def checked_hash(hash_mb: int | None, *, is_local: bool = True) -> int | None:

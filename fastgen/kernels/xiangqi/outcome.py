@@ -163,7 +163,7 @@ def judge_repetition(position: Record, line: Past, plies: int) -> tuple[int, int
 
 @inline
 def keep_possible_wins(position: Record, moves: Moves, size: int) -> int:
-    """Those that may give check, or all of them if the opponent might be stalemated."""
+    """Those that give check, or all of them if the opponent might be stalemated."""
     theirs, kept = pieces_for(position, signed(position.turn) ^ 1), 0
     general = lowest(theirs.generals & theirs.us)
     point, crossing = bit(general), lines(general)
@@ -175,9 +175,12 @@ def keep_possible_wins(position: Record, moves: Moves, size: int) -> int:
         sure_of_a_step += bool(attacks_from(position, square) & beside & ~(theirs.us | crossing))
     if sure_of_a_step < 2:
         return size
+    child = local_array(position, 1)[0]
     for index in range(size):
         origin, target = decode(signed(moves[index]))
         posts = crossing | horse_posts(general) & -bool(theirs.horses & bit(origin))
-        moves[kept] = moves[index]
-        kept += bool(posts & bit(target) | (crossing | legs) & bit(origin))
+        if posts & bit(target) | (crossing | legs) & bit(origin):
+            play(position, signed(moves[index]), child)
+            moves[kept] = moves[index]
+            kept += bool(checkers(child))
     return kept
