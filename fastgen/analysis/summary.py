@@ -84,7 +84,8 @@ class Totals:
             "lost_games": chunk.lost_games,
         }
         trends = {chunk.positions.game: Trends.of(chunk, features)} if has_report else {}
-        results = Counter(str(RESULTS[index]) for index in chunk.played.results.tolist()) if chunk.played else Counter()
+        by_result = np.bincount(chunk.played.results).tolist() if chunk.played else []
+        results = +Counter(dict(zip(map(str, RESULTS), by_result, strict=False)))
         whole = Counter({name: int(count) for name, count in counts.items()})
         examples = (chunk.game_errors + examples)[:MOST_EXAMPLES]
         return cls(whole, results, reasons, examples=examples, cut_off=chunk.cut_off, trends=trends)

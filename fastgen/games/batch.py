@@ -164,9 +164,10 @@ class GameBatch:
 
     def results(self) -> NDArray[np.int64]:
         """For each game, an index of `pgn.RESULTS`."""
-        pairs = zip(self.tag("Result"), self.games["result"].tolist(), strict=True)
-        found = [pgn.RESULTS.index(decided(tag or "")) or ending or pgn.UNFINISHED for tag, ending in pairs]
-        return np.array(found, np.int64)
+        tags, endings = self.tag("Result"), self.games["result"]
+        indices = {tag: pgn.RESULTS.index(decided(tag or "")) for tag in set(tags)}
+        stated = np.fromiter(map(indices.__getitem__, tags), np.int64, len(tags))
+        return np.where(stated, stated, np.where(endings, endings, pgn.UNFINISHED))
 
     def _replay_fault(self, entry: Any) -> tuple[int, str, str]:
         """Offset, token and cause."""

@@ -30,9 +30,9 @@ from fastgen.spec.arrays import Flags
 from fastgen.spec.errors import CutOffError, MissingInputWarning, plural, warn
 from fastgen.spec.games import game_named
 
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 2 << 20  # smaller ones spend more time in Python, and larger ones leave the cache
 SMALL_BYTES = 1 << 15  # a block of fewer is done sooner than another thread wakes
-_MOST_AHEAD = 24  # blocks in each step
+_MOST_AHEAD = 16  # blocks in each step
 Result = TypeVar("Result")
 RowProgress = Callable[[float, int], None]  # the fraction done, or 0 if it is unknown; and the rows
 
