@@ -15,7 +15,7 @@ from fastgen.positions.positions import Positions
 from fastgen.runtime.parts.positions import describe_moves, find_endings, write_chinese
 from fastgen.spec import pgn
 from fastgen.spec.arrays import Moves, Records
-from fastgen.spec.endings import CLAIMED_CHESS_DRAWS, XIANGQI_DRAWS
+from fastgen.spec.endings import CLAIMED_CHESS_DRAWS, FORCED_CHESS_DRAWS, XIANGQI_DRAWS
 from fastgen.spec.game import GameSpec
 from fastgen.spec.lazy import cached_property
 from fastgen.spec.positions import BAD_GAME, MOVE_TEXT_BYTES, MoveFacts
@@ -29,8 +29,9 @@ def _floats(values: Any) -> Any:
 
 def endings_of(game: GameSpec, records: Records, moves: Moves) -> Any:
     """A null move, like the end of a game, is 0. No repetition reaches back past one."""
-    found, draws = np.zeros(len(records), np.uint8), XIANGQI_DRAWS if game.name == "xiangqi" else CLAIMED_CHESS_DRAWS
-    find_endings[game](records, moves, draws, np.empty(len(records), np.uint64), found)
+    found = np.zeros(len(records), np.uint8)
+    draws = (XIANGQI_DRAWS, XIANGQI_DRAWS) if game.name == "xiangqi" else (FORCED_CHESS_DRAWS, CLAIMED_CHESS_DRAWS)
+    find_endings[game](records, moves, *draws, np.empty(len(records), np.uint64), found)
     return found
 
 

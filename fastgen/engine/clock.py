@@ -8,24 +8,30 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-_USUAL_MOVES_TO_GO = 30
+_USUAL_MOVES_TO_GO, _LARGEST_SHARE = 30, 0.7
 
 
 class Budget(NamedTuple):
-    """In seconds. No iteration starts after `soft`, a move should take `usual`, and at `hard` the search stops."""
+    """In seconds: the time for a move, and the most that an engine may choose instead."""
 
-    soft: float = math.inf
-    usual: float = math.inf
-    hard: float = math.inf
+    seconds: float = math.inf
+    most: float = math.inf
 
 
-def budget_for(left: float, increment: float, moves_to_go: int | None, overhead: float) -> Budget:
-    """A share of a game clock. `overhead` is what each move is feared to lose on its way to the clock."""
-    moves = min(moves_to_go or _USUAL_MOVES_TO_GO, _USUAL_MOVES_TO_GO)
-    share = (left + increment * (moves - 1) - overhead * (moves + 1)) / moves
-    share = max(share, (left - overhead) / (3 * moves), 0.0)  # the feared loss is seldom real
-    hard = max(min(3 * share, 0.7 * (left - overhead)), 0.0)
-    return Budget(min(0.6 * share, hard), min(share, hard), hard)  # an iteration takes as long as all before it
+class GameClock(NamedTuple):
+    """The mover's, in seconds. None is what the client did not say."""
+
+    left: float | None = None
+    increment: float | None = None
+    moves_to_go: int | None = None
+
+    def budget(self, overhead: float) -> Budget:
+        """A share of the clock. `overhead` is what each move is feared to lose on its way to the client."""
+        left, moves = self.left or 0.0, min(self.moves_to_go or _USUAL_MOVES_TO_GO, _USUAL_MOVES_TO_GO)
+        most = max(left - overhead, 0.0)
+        share = (left + (self.increment or 0.0) * (moves - 1) - overhead * (moves + 1)) / moves
+        share = max(share, most / (3 * moves))  # the feared loss is seldom real
+        return Budget(min(share, _LARGEST_SHARE * most), most)
 
 
 class StopFlag(np.ndarray[Any, np.dtype[np.int64]]):
@@ -40,22 +46,33 @@ class Clock:
 
     def __init__(self, budget: Budget, on_stop: Callable[[], None] = lambda: None) -> None:
         self.flag, self._on_stop = np.zeros(1, np.int64).view(StopFlag), on_stop
-        self.seconds: float | None = None  # the usual time, once it runs
-        self._budget, self._deadline = budget, math.inf
-        self._timer = threading.Timer(min(budget.hard, threading.TIMEOUT_MAX / 2), self.stop)
-        self._timer.daemon = True
+        self._budget, self._lock = budget, threading.Lock()
+        self._began: float | None = None
+        self._timer: threading.Timer | None = None
+
+    @property
+    def seconds(self) -> float | None:
+        """From its start until it sets the flag. None if it has not started, or has no limit."""
+        return None if self._began is None or self._budget.seconds == math.inf else self._budget.seconds
+
+    def _set_timer(self) -> None:
+        with self._lock:
+            if self._timer:
+                self._timer.cancel()
+            if self._began is not None and self._budget.seconds < threading.TIMEOUT_MAX and not self.flag[0]:
+                self._timer = threading.Timer(self._began + self._budget.seconds - time.monotonic(), self.stop)
+                self._timer.daemon = True
+                self._timer.start()
+
+    def allow(self, seconds: float) -> None:
+        self._budget = self._budget._replace(seconds=min(seconds, self._budget.most))
+        self._set_timer()
 
     def start(self) -> None:
-        self._deadline = time.monotonic() + self._budget.soft
-        self.seconds = self._budget.usual if self._budget.usual < math.inf else None
-        self._timer.start()
+        self._began = time.monotonic()
+        self._set_timer()
 
     def stop(self) -> None:
         self.flag[0] = 1
-        self._timer.cancel()
+        self._set_timer()
         self._on_stop()
-
-    def allows_iteration(self, *, is_forced: bool) -> bool:
-        """A forced move is played at once if that saves time for later ones."""
-        is_game_clock = self._budget.soft < self._budget.hard and self._deadline < math.inf
-        return not self.flag[0] and time.monotonic() < self._deadline and not (is_forced and is_game_clock)

@@ -1,14 +1,16 @@
 """The words of UCI and UCCI: the arguments of `position`, `go` and `setoption`, and what the engine says."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from fastgen.board.base import Board
 from fastgen.board.boards import board_of
-from fastgen.engine.clock import Budget, budget_for
+from fastgen.board.move import Move
+from fastgen.engine.clock import Budget, GameClock
 from fastgen.engine.options import number_of
 from fastgen.engine.thinking import SearchResult
+from fastgen.spec.chess import CHESS
 from fastgen.spec.errors import FastgenError, quote
 from fastgen.spec.pieces import Side
 from fastgen.spec.search import MATE
@@ -18,6 +20,7 @@ _LIMITS = "depth", "nodes", "mate", "perft"
 _TIMES = "movetime", "wtime", "btime", "winc", "binc", "time", "increment", "opptime", "oppincrement"
 _NUMBERS = *_LIMITS, *_TIMES, "movestogo", "oppmovestogo"
 _FLAGS = "infinite", "ponder", "draw", "searchmoves"
+_BOUNDS = "lowerbound", "upperbound"  # these belong right after the score
 _MILLISECOND = 0.001
 
 
@@ -59,18 +62,21 @@ class Go:
         """Some clients send 0 for the least search."""
         return max(self.numbers[name], 1) if name in self.numbers else None
 
-    def budget(self, turn: Side, overhead: float, ucci_unit: float) -> Budget:
+    def _seconds(self, name: str, unit: float) -> float | None:
         """A clock that has run out may be negative."""
-        times = {name: max(self.numbers[name], 0) for name in _TIMES if name in self.numbers}
-        fixed = times["movetime"] * _MILLISECOND if "movetime" in times else math.inf
-        names, unit = (("time", "increment"), ucci_unit) if "time" in times else (_CLOCKS[turn], _MILLISECOND)
+        return max(self.numbers[name], 0) * unit if name in self.numbers else None
+
+    def clock(self, turn: Side, ucci_unit: float) -> GameClock:
+        names, unit = (("time", "increment"), ucci_unit) if "time" in self.numbers else (_CLOCKS[turn], _MILLISECOND)
+        left, increment = (self._seconds(name, unit) for name in names)
+        return GameClock(left, increment, max(self.numbers.get("movestogo", 0), 0) or None)
+
+    def budget(self, clock: GameClock, overhead: float) -> Budget:
         if "infinite" in self.flags:
             return Budget()
-        if times.keys() <= {"movetime"}:
-            return Budget(fixed, fixed, fixed)
-        left, increment = (times.get(name, 0) * unit for name in names)
-        budget = budget_for(left, increment, max(self.numbers.get("movestogo", 0), 0), overhead)
-        return Budget(*(min(seconds, fixed) for seconds in budget))
+        budget = clock.budget(overhead) if self.numbers.keys() & set(_TIMES) - {"movetime"} else Budget()
+        fixed = self._seconds("movetime", _MILLISECOND)
+        return budget if fixed is None else Budget(*(min(seconds, fixed) for seconds in budget))
 
 
 def read_go(words: Sequence[str]) -> Go:
@@ -102,36 +108,51 @@ def complaint(error: object) -> str:
     return " ".join(["info string error:", *str(error).split()])
 
 
+@dataclass(frozen=True)
 class Uci:
+    chess960: bool = False  # the option UCI_Chess960
     greeted, no_move = "uciok", "bestmove (none)"
-    farewell: tuple[str, ...] = ()
+    farewell: ClassVar[tuple[str, ...]] = ()
 
-    def progress(self, result: SearchResult) -> list[str]:
-        score = f"cp {result.score}" if result.mate is None else f"mate {result.mate}"
-        rate = round(result.nodes / result.seconds) if result.seconds else 0
-        effort = f"nodes {result.nodes} nps {rate} time {round(1000 * result.seconds)}"
-        return [f"info depth {result.depth} score {score} {effort}{self._line(result)}"]
+    def text(self, move: Move) -> str:
+        """A FEN may make a Chess960 board without the option. Its castling is then e1g1 too, if that can be no step."""
+        if self.chess960 or move._game != CHESS.name:
+            return str(move)
+        usual = CHESS.move_text(move.code, False)
+        return usual if abs(ord(usual[0]) - ord(usual[2])) > 1 else str(move)
+
+    def progress(self, results: list[SearchResult]) -> Iterator[str]:
+        for rank, result in enumerate(results, 1):
+            score = f"cp {result.score}" if result.mate is None else f"mate {result.mate}"
+            rate, fields = round(result.nodes / result.seconds) if result.seconds else 0, dict(result.info or {})
+            remark, bounds = fields.pop("string", None), [name for name in _BOUNDS if fields.pop(name, None) == ""]
+            words = [f"info depth {result.depth}", *[f"multipv {rank}"] * (len(results) > 1), f"score {score}", *bounds]
+            words += [f"nodes {result.nodes} nps {rate} time {round(1000 * result.seconds)}"]
+            yield " ".join([*words, *(f"{name} {value}".strip() for name, value in fields.items())]) + self._line(
+                result
+            )
+            yield from [f"info string {remark}"] * bool(remark)
 
     def _line(self, result: SearchResult) -> str:
-        return " ".join(["", "pv", *map(str, result.pv)]) if result.pv else ""
+        return " ".join(["", "pv", *map(self.text, result.pv)]) if result.pv else ""
 
     def answer(self, result: SearchResult, offers_draw: bool) -> str:
         if result.move is None:
             return self.no_move
-        return f"bestmove {result.move}" + "".join(f" ponder {reply}" for reply in result.pv[1:2])
+        return f"bestmove {self.text(result.move)}" + "".join(f" ponder {self.text(reply)}" for reply in result.pv[1:2])
 
 
 class Ucci(Uci):
     greeted, no_move = "ucciok", "nobestmove"
     farewell = ("bye",)
 
-    def progress(self, result: SearchResult) -> list[str]:
+    def progress(self, results: list[SearchResult]) -> Iterator[str]:
+        """UCCI has one line of play, and no further fields."""
+        result = results[0]
         size = abs(result.score)
         size = size // _CENTIPAWNS_PER_UCCI_POINT if result.mate is None else size - MATE + _UCCI_MATE
-        return [
-            f"info time {round(1000 * result.seconds)} nodes {result.nodes}",
-            f"info depth {result.depth} score {size if result.score > 0 else -size}{self._line(result)}",
-        ]
+        yield f"info time {round(1000 * result.seconds)} nodes {result.nodes}"
+        yield f"info depth {result.depth} score {size if result.score > 0 else -size}{self._line(result)}"
 
     def answer(self, result: SearchResult, offers_draw: bool) -> str:
         """It takes a draw when it stands worse."""

@@ -16,7 +16,8 @@ _TRUTHS = {"true": True, "on": True, "false": False, "off": False}
 _LARGEST_SPIN = (1 << 31) - 1  # what GUIs can hold
 _EMPTY = "<empty>"
 _PROTOCOL_WORDS = {"name", "type", "default", "min", "max", "var", "value"}
-_UCCI_NAMES = {"hash": "hashsize"}
+HASH_SIZE = "hashsize"  # in UCCI, where 0 leaves the size to the engine
+_UCCI_NAMES = {"hash": HASH_SIZE}
 
 
 def number_of(name: str, text: str) -> int:
@@ -49,6 +50,7 @@ class Option:
             return f"{name} type button"
         if isinstance(self.default, bool):
             return f"{name} type check default {str(self.default).lower()}"
+        least = 0 if ucci and name == HASH_SIZE else least
         kind, default, allowed = "string", f"default {self.default if self.default != '' else _EMPTY}", []
         if isinstance(self.default, int):
             kind, allowed = "spin", [f"min {least} max {most}"]

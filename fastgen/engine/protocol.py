@@ -1,7 +1,8 @@
 """What each UCI and UCCI command does. `loop.py` decides when."""
 
 import traceback
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from fastgen.counting.job import load_parts
 from fastgen.counting.method import Method
 from fastgen.engine.clock import Budget
 from fastgen.engine.commands import Ucci, Uci, complaint, read_go, read_option, read_position
-from fastgen.engine.options import Option, key_of
+from fastgen.engine.options import HASH_SIZE, Option, key_of
 from fastgen.engine.request import Request, Say, Thinker, answer_perft
 from fastgen.engine.search import load_search, root_moves
 from fastgen.engine.thinking import Limits, Think
@@ -37,11 +38,12 @@ class Player(NamedTuple):
     prepare: Callable[[Board], object]
     new_game: Callable[[], object]
     parts: tuple[Part, ...] = ()  # those that `think` needs
+    commands: Mapping[str, Callable[[Board, list[str]], object]] = {}  # the author's own
 
 
-def _call_users(name: str, function: Callable[[Any], object], argument: Any) -> None:
+def _call_users(name: str, function: Callable[..., object], *arguments: Any) -> None:
     try:
-        function(argument)
+        function(*arguments)
     except FastgenError:
         raise
     except Exception as error:
@@ -68,24 +70,36 @@ class Protocol:
         if taken := [option.name for option in player.options if self._options[key_of(option.name)] is not option]:
             raise ArgumentError(f"every engine has the option {quote(taken[0])} already: leave it out")
         self._values = {each.name: each.default for each in self._options.values() if each.default is not None}
-
-    def handle(self, command: str, words: Words) -> Request | None:
-        handlers: dict[str, Callable[[Words], Request | None]] = {
+        self._handlers: dict[str, Callable[[Words], Request | None]] = {
             "uci": partial(self._greet, Uci()),
             "ucci": partial(self._greet, Ucci()),
             "isready": self._ready,
             "setoption": self._set_option,
             "ucinewgame": lambda _: self._set_option(["newgame"]),
             "position": self._position,
+            # WinBoard's adapter leaves the word `position` out.
+            "fen": lambda words: self._position(["fen", *words]),
+            "startpos": lambda words: self._position(["startpos", *words]),
             "banmoves": self._ban,
             "go": self._go,
             **dict.fromkeys(("stop", "ponderhit", "debug", "register"), lambda _: None),
         }
+        if taken := sorted(player.commands.keys() & {*self._handlers, "quit"}):
+            raise ArgumentError(f"every engine has the command {quote(taken[0])} already: choose another name")
+        self._handlers |= {name: partial(_call_users, name, self.run_command, name) for name in player.commands}
+
+    def run_command(self, name: str, words: Words) -> None:
+        """One of the author's own."""
+        board = self._current_board()
+        self._load([board._game])
+        self._player.commands[name](board.copy(), list(words))
+
+    def handle(self, command: str, words: Words) -> Request | None:
         try:
-            if command not in handlers:
+            if command not in self._handlers:
                 raise FastgenError(f"unknown command {quote(command)}")
             with on_notice(lambda _: self._say("info string compiling for this CPU, which happens once")):
-                return handlers[command](words)
+                return self._handlers[command](words)
         except FastgenError as error:
             self._say(complaint(error), *[self.dialect.no_move] * (command == "go" and "perft" not in words))
             return None
@@ -133,6 +147,8 @@ class Protocol:
         name, text = read_option(words)
         if (option := self._options.get(key_of(name))) is None:
             raise FastgenError(f"unknown option {quote(name)}")
+        if isinstance(self.dialect, Ucci) and (key_of(name), text) == (HASH_SIZE, "0"):
+            text = str(option.default)
         value: Any = None if option.default is None else option.value_of(text)
         if option.apply:
             _call_users(option.name, option.apply, value)
@@ -145,7 +161,7 @@ class Protocol:
     def _position(self, words: Words) -> None:
         self._position_is_bad, self._banned = True, []  # a move for the position before would be a wrong answer
         self._board = self._read_position(words)
-        self._position_is_bad = False
+        self._position_is_bad, self._usual_game = False, self._board.game
 
     def _current_board(self) -> Board:
         if self._position_is_bad:
@@ -166,22 +182,25 @@ class Protocol:
         self._banned = self._moves(words)
 
     def _go(self, words: Words) -> Request:
-        go, board = read_go(words), self._current_board()
+        go, board, values = read_go(words), self._current_board(), dict(self._values)
+        dialect = replace(self.dialect, chess960=bool(values["UCI_Chess960"]))
         if go.unknown:
             self._say(f"info string ignored: {quote(' '.join(go.unknown))}")
         if "perft" in go.numbers:
             checked_depth(go.numbers["perft"])
             load_parts([board._game], Method())
-            return Request(partial(answer_perft, board, self._say), go, Budget())
+            return Request(partial(answer_perft, board, dialect, self._say), go, Budget())
         self._load([board._game])
         moves = [
             move for move in (self._moves(go.moves) if go.moves else board.legal_moves) if move not in self._banned
         ]
-        values = dict(self._values)
+        if isinstance(dialect, Ucci) and go.numbers.get("depth") == 0:  # it asks for the static score, and no move
+            moves = []
+        clock = go.clock(board.turn, 0.001 if values["usemillisec"] else 1.0)
 
         def work(request: Request) -> None:
-            limits = Limits(request.clock, moves, go.limit("depth"), go.limit("nodes"), go.limit("mate"), values)
-            self.thinker.answer(board, limits, self.dialect, request)
+            depth, nodes, mate = map(go.limit, ("depth", "nodes", "mate"))
+            limits = Limits(request.clock, moves, depth, nodes, mate, values, *clock)
+            self.thinker.answer(board, limits, dialect, request)
 
-        overhead, ucci_unit = int(values["Move Overhead"]) / 1000, 0.001 if values["usemillisec"] else 1.0
-        return Request(work, go, go.budget(board.turn, overhead, ucci_unit))
+        return Request(work, go, go.budget(clock, int(values["Move Overhead"]) / 1000))

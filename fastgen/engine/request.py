@@ -85,7 +85,7 @@ class Thinker:
             try:
                 if earlier:
                     earlier.join()
-                thought.run(self._think, lambda result: say(*dialect.progress(result)))
+                thought.run(self._think, lambda results: say(*dialect.progress(results)))
             except BaseException as error:
                 cause = error if isinstance(error, FastgenError) else f"{type(error).__name__}: {error}"
                 say(complaint(f"the search function failed: {cause}"))
@@ -114,7 +114,7 @@ class Thinker:
             self._thread.join(_GRACE_SECONDS)
 
 
-def answer_perft(board: Board, say: Say, request: Request) -> None:
+def answer_perft(board: Board, dialect: Uci, say: Say, request: Request) -> None:
     def poll(_: float) -> None:
         if request.clock.flag[0]:
             say("info string perft stopped")
@@ -124,4 +124,9 @@ def answer_perft(board: Board, say: Say, request: Request) -> None:
         depth = request.go.numbers["perft"]
         counts = count(board._position(), depth, Method(), divide=True, progress=poll).by_move
         total = sum(counts.values()) if depth else 1
-        say(*(f"{move}: {nodes}" for move, nodes in counts.items()), "", f"Nodes searched: {total}", "")
+        say(
+            *(f"{dialect.text(board.parse_move(str(move)))}: {nodes}" for move, nodes in counts.items()),
+            "",
+            f"Nodes searched: {total}",
+            "",
+        )

@@ -86,7 +86,7 @@ class Searcher:
                 state["best_move"] = line[0].code
                 finished = max(depth - bool(state["stopped"]), 1)
                 yield (result := SearchResult(line[0], score, line, finished, int(state["nodes"])))
-            if state["stopped"]:
+            if state["stopped"] or len(limits.moves) == 1 and limits.clock and limits.seconds:  # save the time
                 break
         return replace(result, nodes=int(state["nodes"]))
 
@@ -149,7 +149,7 @@ def search(
         raise ArgumentError(f"moves must be a list of at least one move, not {quote(moves)}")
     if seconds is None:
         seconds = 1.0 if depth is nodes is mate is None else math.inf
-    clock = Clock(Budget(*[float(seconds)] * len(Budget._fields)))
+    clock = Clock(Budget(float(seconds)))
     limits = Limits(
         clock,
         board.legal_moves if moves is None else root_moves(board, moves),

@@ -9,7 +9,7 @@ from typing import Any, TextIO
 from fastgen.board.base import Board
 from fastgen.engine.loop import EngineLoop
 from fastgen.engine.options import Option, checked_words, declared_options
-from fastgen.engine.protocol import Player
+from fastgen.engine.protocol import Player, Protocol
 from fastgen.engine.search import DEFAULT_HASH_MB, Searcher
 from fastgen.engine.thinking import Limits, Think
 from fastgen.runtime.parts.engine import SEARCH
@@ -53,6 +53,7 @@ def serve(
     author: str = "unknown",
     prepare: Callable[[Board], object] | None = None,
     new_game: Callable[[], object] | None = None,
+    commands: Mapping[str, Callable[[Board, list[str]], object]] | None = None,
 ) -> None:
     """Turn your search function into a UCI and UCCI engine. It runs until `quit` or the end of standard input.
 
@@ -66,6 +67,7 @@ def serve(
         think: Is called as `think(board, limits)` when there is a move to choose, with a new board that has the
             game's moves, and the `Limits`. It returns a move, as a `Move`, text or a code. Or it yields a
             `SearchResult` each time it has a better answer, and `serve` sends the last one when a limit is reached.
+            For MultiPV it yields a list of them, the best first.
         name: The engine's name in the GUI.
         game: "chess", "xiangqi", or None for both.
         options: The settings that the GUI offers, as a dict of names and defaults. `False` makes a check box,
@@ -75,12 +77,18 @@ def serve(
         prepare: Is called with a board of each game, once, before that game's first `readyok` or search. Call your
             kernels there, so that they do not compile on the clock.
         new_game: Is called before each new game, to clear tables.
+        commands: Your own commands, by name. Each is called as `run(board, words)`, with the present position and the
+            words after its name, and prints its answer. If the program's first argument is such a name, as in
+            `engine.py bench`, `serve` runs that command and returns.
 
     Raises:
         ArgumentError: An argument or option is malformed.
     """
     prepare, new_game = _nothing if prepare is None else prepare, _nothing if new_game is None else new_game
-    for role, given in {"think": think, "prepare": prepare, "new_game": new_game}.items():
+    own: Any = {} if commands is None else commands
+    if not isinstance(own, Mapping) or not all(isinstance(name, str) and name.split() == [name] for name in own):
+        raise ArgumentError(f"commands must be a dict from single words to functions, not {quote(commands)}")
+    for role, given in (("think", think), ("prepare", prepare), ("new_game", new_game), *own.items()):
         if not callable(given):
             raise ArgumentError(f"{role} must be a function, not {quote(given)}")
 
@@ -88,7 +96,11 @@ def serve(
         return think(board, limits) if limits.moves else None
 
     name, author = checked_words("name", name, set()), checked_words("author", author, set())
-    run_engine(Player(name, author, think_if_there_is_a_move, declared_options(options), prepare, new_game), game)
+    player = Player(name, author, think_if_there_is_a_move, declared_options(options), prepare, new_game, (), own)
+    if (words := " ".join(sys.argv[1:]).split()) and words[0] in own:
+        Protocol(player, game, print).run_command(words[0], words[1:])
+    else:
+        run_engine(player, game)
 
 
 def _check_threads(threads: int) -> None:

@@ -29,6 +29,8 @@ class SearchResult:
         depth: The plies searched.
         nodes: The nodes searched.
         seconds: The time taken.
+        info: More fields for `serve` to put in a UCI `info` line, such as `{"seldepth": 14, "wdl": (90, 900, 10)}`.
+            True gives the name alone, as for "lowerbound". The field "string" takes any text.
     """
 
     move: Move | None
@@ -37,6 +39,7 @@ class SearchResult:
     depth: int = 0
     nodes: int = 0
     seconds: float = 0.0
+    info: Mapping[str, Any] | None = None
 
     @property
     def mate(self) -> int | None:
@@ -47,7 +50,7 @@ class SearchResult:
         return moves if self.score > 0 else -moves
 
 
-@dataclass(frozen=True)
+@dataclass
 class Limits:
     """What the GUI asks of one search, as `serve` gives it to your function.
 
@@ -57,6 +60,9 @@ class Limits:
         nodes: The most nodes to search, or None.
         mate: Look for a mate in this many moves, or None.
         options: The present value of each option, by name.
+        clock: The seconds on the mover's clock, or None.
+        increment: The seconds that the mover gains with each move, or None.
+        moves_to_go: The moves until the next time control, or None.
     """
 
     _clock: Clock
@@ -65,11 +71,22 @@ class Limits:
     nodes: int | None = None
     mate: int | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
+    clock: float | None = None
+    increment: float | None = None
+    moves_to_go: int | None = None
 
     @property
     def seconds(self) -> float | None:
-        """The time to spend on this move, such as a share of the game clock. None: no limit, as when pondering."""
+        """The time from the start of the search until `stop` is set. None: no limit, as when pondering.
+
+        On a game clock it is about a thirtieth of that, plus the increment. To manage the time yourself, assign to
+        it. It never exceeds the GUI's `movetime`, or the clock less the option Move Overhead.
+        """
         return self._clock.seconds
+
+    @seconds.setter
+    def seconds(self, seconds: float) -> None:
+        self._clock.allow(_number("seconds", seconds))
 
     @property
     def stop(self) -> StopFlag:
@@ -79,11 +96,12 @@ class Limits:
     def _are_reached(self, result: SearchResult) -> bool:
         is_deep = self.mate is None and result.depth >= (self.depth or math.inf)  # a hunt for a mate may go back
         has_mate = 0 < (result.mate or 0) <= (self.mate or 0)
-        has_time = self._clock.allows_iteration(is_forced=len(self.moves) == 1)
-        return is_deep or has_mate or result.nodes >= (self.nodes or math.inf) or not has_time
+        return is_deep or has_mate or result.nodes >= (self.nodes or math.inf) or self.stop.is_set()
 
 
 Think = Callable[[Board, Limits], Any]
+Report = Callable[[list[SearchResult]], None]  # several for MultiPV, the best first
+_OWN_FIELDS = "depth", "score", "nodes", "nps", "time", "pv", "multipv", "string"
 
 
 def _legal(board: Board, move: Any) -> Move:
@@ -99,6 +117,27 @@ def _number(name: str, value: Any) -> float:
     if not isinstance(value, Real) or not math.isfinite(value):
         raise ArgumentError(f"{name} must be a finite number, not {quote(value)}")
     return float(value)
+
+
+def _info_words(name: Any, value: Any) -> Any:
+    """A space or a line end would change the meaning of the `info` line."""
+    if name == "string":
+        return " ".join(str(value).split())
+    if not isinstance(name, str) or not name.isidentifier() or name in _OWN_FIELDS:
+        raise ArgumentError(f"a name in info must be one word, and not one that serve writes: {quote(name)}")
+    words = list(map(str, value if is_iterable(value) and not isinstance(value, str) else [value]))
+    if any(len(word.split()) != 1 or word in _OWN_FIELDS for word in words):
+        raise ArgumentError(f"info[{name!r}] must be numbers or single words, not {quote(value)}")
+    return "" if value is True else " ".join(words)
+
+
+def _info(given: Any) -> dict[str, str] | None:
+    if not isinstance(given, Mapping | None):
+        raise ArgumentError(f"info must be a dict from names to values, not {quote(given)}")
+    fields = (given or {}).items()
+    return {
+        name: _info_words(name, value) for name, value in fields if value is not None and value is not False
+    } or None
 
 
 class Thought:
@@ -127,18 +166,20 @@ class Thought:
             return SearchResult(None, score, [], depth, nodes, seconds)
         if (move := _legal(self._board, result.move)) not in self._limits.moves:
             raise IllegalMoveError(f"{move} is not among limits.moves, to which the client has limited the search")
-        return SearchResult(move, score, self._line(move, result.pv), depth, nodes, seconds)
+        return SearchResult(move, score, self._line(move, result.pv), depth, nodes, seconds, _info(result.info))
 
     def _seconds(self) -> float:
         return time.perf_counter() - self._began
 
-    def _take(self, given: Any, report: Callable[[SearchResult], None]) -> SearchResult:
-        self.best = self._checked(given)
-        if isinstance(given, SearchResult):
-            report(self.best)
+    def _take(self, given: Any, report: Report) -> SearchResult:
+        lines = given if isinstance(given, list | tuple) and given else [given]
+        results = list(map(self._checked, lines))
+        self.best = results[0]
+        if isinstance(lines[0], SearchResult):
+            report(results)
         return self.best
 
-    def _follow(self, steps: Iterator[Any], report: Callable[[SearchResult], None]) -> Any:
+    def _follow(self, steps: Iterator[Any], report: Report) -> Any:
         """Returns what a generator returns."""
         while True:
             try:
@@ -148,8 +189,8 @@ class Thought:
             if self._limits._are_reached(self._take(given, report)):
                 return None
 
-    def run(self, think: Think, report: Callable[[SearchResult], None] = lambda _: None) -> SearchResult:
-        """`report` gets each SearchResult. The function has a board and a list of its own, which it may change."""
+    def run(self, think: Think, report: Report = lambda _: None) -> SearchResult:
+        """`report` gets what it yields. The function has a board and a list of its own, which it may change."""
         answer = think(self._board.copy(), replace(self._limits, moves=list(self._limits.moves)))
         if isinstance(answer, Generator):
             with closing(answer):

@@ -24,7 +24,7 @@ from fastgen.spec.xiangqi import RANKS, Point
 
 _WRAPPER = rb"DhtmlXQ(?:iFrame|HTML)?\]"
 _FIRST_FIELD, _END = (
-    re.compile(rb"\[(?:DhtmlXQ_|%s)" % _WRAPPER),
+    re.compile(rb"\[(?!(?<=['\x22]\[)DhtmlXQ_movelist)(?:DhtmlXQ_|%s)" % _WRAPPER),  # not a script's text
     re.compile(rb"\[/%s|(?P<next>\[%s)" % (_WRAPPER, _WRAPPER)),
 )
 _OPENINGS = re.compile(rb"(?:\[%s\s*)*" % _WRAPPER)

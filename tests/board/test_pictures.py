@@ -25,7 +25,9 @@ def test_the_chess_diagram():
 
 
 def test_the_xiangqi_diagram_has_aligned_columns_a_river_and_palaces():
-    lines = str(XiangqiBoard()).splitlines()
+    blacks_files, *lines, reds_files = str(XiangqiBoard()).splitlines()
+    assert unicodedata.normalize("NFKC", blacks_files[2::2]) == "123456789"
+    assert reds_files[2::2] == "九八七六五四三二一"
     assert {len(line) for line in lines} == {19}
     assert {unicodedata.east_asian_width(mark) for line in lines for mark in line} == {"W", "F"}
     assert (lines[0][2::2], lines[-2][2::2]) == ("車馬象士將士象馬車", "俥傌相仕帥仕相傌俥")

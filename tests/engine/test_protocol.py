@@ -173,13 +173,14 @@ def test_bans_hold_until_the_next_position():
 
 
 def test_whose_clock_counts_and_in_what_unit():
-    def hard(words, side, unit=1.0):
-        return read_go(words.split()).budget(side, 0, unit).hard
+    def seconds(words, side, unit=1.0):
+        go = read_go(words.split())
+        return go.budget(go.clock(side, unit), 0).seconds
 
-    assert hard("wtime 30000 btime 3000", fastgen.Side.WHITE) == pytest.approx(3)
-    assert hard("wtime 30000 btime 3000", fastgen.Side.BLACK) == pytest.approx(0.3)
-    assert hard("time 30 opptime 3", fastgen.Side.BLACK) == pytest.approx(3)
-    assert hard("time 30 opptime 3", fastgen.Side.BLACK, 0.001) == pytest.approx(0.003)
+    assert seconds("wtime 30000 btime 3000", fastgen.Side.WHITE) == pytest.approx(1)
+    assert seconds("wtime 30000 btime 3000", fastgen.Side.BLACK) == pytest.approx(0.1)
+    assert seconds("time 30 opptime 3", fastgen.Side.BLACK) == pytest.approx(1)
+    assert seconds("time 30 opptime 3", fastgen.Side.BLACK, 0.001) == pytest.approx(0.001)
 
 
 @pytest.mark.parametrize(
@@ -243,7 +244,7 @@ def test_a_table_beyond_the_limit_of_the_process_is_refused():
         used = int(pathlib.Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
         resource.setrlimit(resource.RLIMIT_AS, (used + (200 << 20),) * 2)
         try:
-            fastgen.search("startpos", depth=1, hash_mb=500)
+            fastgen.search("startpos", seconds=0.01, hash_mb=500)
         except fastgen.ArgumentError as error:
             print(error)"""
     assert "does not fit" in processes.python("-c", program)

@@ -9,7 +9,7 @@ import fastgen
 from examples import alphabeta, mcts
 from fastgen import ChessBoard, FastgenError, XiangqiBoard, search
 from fastgen.board.boards import board_at, board_of
-from fastgen.engine.clock import budget_for
+from fastgen.engine.clock import GameClock
 from fastgen.kernels.engine.evaluation import evaluate
 from tests.support import processes
 from tests.support.boards import BOARDS, board_after
@@ -161,9 +161,10 @@ def test_bad_arguments(options):
 @pytest.mark.parametrize("increment", [0, 0.1, 30])
 @pytest.mark.parametrize("moves_to_go", [None, 1, 2, 100])
 def test_a_budget_leaves_time_on_the_clock(left, increment, moves_to_go):
-    soft, _, hard = budget_for(left, increment, moves_to_go, 0.02)
-    assert soft <= hard <= max(0.7 * (left - 0.02), 0)
-    assert left < 0.5 or soft > left / 200
+    seconds, most = GameClock(left, increment, moves_to_go).budget(0.02)
+    assert most == max(left - 0.02, 0)
+    assert seconds <= 0.7 * most
+    assert left < 0.5 or seconds > left / 200
 
 
 def test_the_alpha_beta_example_agrees_with_minimax(game):

@@ -1,9 +1,11 @@
 """`fastgen.serve` with users' functions, and the example engine."""
 
 import io
+import re
 import subprocess
 import sys
 import threading
+import time
 
 import chess
 import chess.engine
@@ -14,13 +16,14 @@ import fastgen
 from examples import engine as example
 from fastgen import ArgumentError, SearchResult, jit
 from fastgen.board.boards import board_at
+from tests.engine.test_protocol import script
 from tests.support import processes
 from tests.support.random_positions import random_positions
 
 
 @pytest.fixture
 def served(monkeypatch, capsys):
-    def serve(think, commands, **options):
+    def serve(think, commands, /, **options):
         monkeypatch.setattr(sys, "stdin", io.StringIO(commands.replace(";", "\n")))
         fastgen.serve(think, **options)
         return capsys.readouterr().out.splitlines()
@@ -152,7 +155,7 @@ def test_options(served):
     } <= set(lines)
     assert events[:2] == ["chess", "new"]
     assert [events[2][name] for name in options] == [16, True, "a b.nn", "Wild", 2.0]
-    assert "option hashsize type spin min 1 max 64 default 16" in served(print, "ucci", game="xiangqi", options=options)
+    assert "option hashsize type spin min 0 max 64 default 16" in served(print, "ucci", game="xiangqi", options=options)
 
 
 @pytest.mark.parametrize(
@@ -228,3 +231,101 @@ def test_a_function_that_never_ends_does_not_hang_the_next_search(served, monkey
     first, message, second = served(think, "go movetime 50;go movetime 50")
     release.set()
     assert (first, "still running" in message, second) == ("bestmove e2e4", True, "bestmove (none)")
+
+
+@pytest.mark.parametrize(
+    ("commands", "clock"),
+    [
+        ("position startpos moves e2e4;go wtime 1000 btime 9000 winc 1 binc 500 movestogo 7", (9, 0.5, 7)),
+        ("ucci;go time 60 opptime 5", (60, None, None)),
+        ("go movetime 50", (None, None, None)),
+    ],
+)
+def test_the_raw_clock(served, commands, clock):
+    seen = []
+    served(lambda _, limits: seen.append(limits) or limits.moves[0], commands, game=None)
+    assert (seen[0].clock, seen[0].increment, seen[0].moves_to_go) == clock
+
+
+@pytest.mark.parametrize(("chosen", "expected"), [(None, 0.079), (0.2, 0.2)])
+def test_a_search_is_left_only_when_its_seconds_are_over(served, chosen, expected):
+    seen = {}
+
+    def think(board, limits):
+        limits.seconds = chosen or limits.seconds
+        seen["seconds"] = limits.seconds
+        try:
+            yield from deepening(board, limits)
+        finally:
+            seen["stopped"] = limits.stop.is_set()
+
+    began = time.monotonic()
+    served(think, "go wtime 3000 btime 3000")
+    assert time.monotonic() - began >= seen["seconds"] == pytest.approx(expected, abs=0.001)
+    assert seen["stopped"]
+
+
+def test_an_author_cannot_choose_more_time_than_there_is(served):
+    def think(board, limits):
+        limits.seconds = 99
+        return SearchResult("e2e4", round(1000 * limits.seconds))
+
+    assert " cp 980 " in served(think, "go wtime 1000 btime 1000")[0]
+
+
+def test_multipv_and_further_fields(served):
+    def think(board, limits):
+        info = {"seldepth": 14, "wdl": (1, 2, 997), "lowerbound": True, "tbhits": None, "string": "a\nbestmove b"}
+        yield [SearchResult("e2e4", 30, depth=1, info=info), SearchResult("d2d4", 20, depth=1)]
+
+    assert [re.sub(r" time \d+", "", line) for line in served(think, "go depth 1")] == [
+        "info depth 1 multipv 1 score cp 30 lowerbound nodes 0 nps 0 seldepth 14 wdl 1 2 997 pv e2e4",
+        "info string a bestmove b",
+        "info depth 1 multipv 2 score cp 20 nodes 0 nps 0 pv d2d4",
+        "bestmove e2e4",
+    ]
+
+
+@pytest.mark.parametrize("info", [{"two words": 1}, {"pv": 1}, {"a": "b\nbestmove a2a3"}, "seldepth 1"], ids=str)
+def test_fields_that_would_spoil_the_line_are_refused(served, info):
+    assert "error" in served(lambda *_: SearchResult("e2e4", info=info), "go depth 1")[0]
+
+
+def test_the_authors_own_commands(served, monkeypatch):
+    commands = {"bench": lambda board, words: print(len(board.move_stack), words), "fail": lambda *_: 1 / 0}
+    lines = served(print, "position startpos moves e2e4;bench 13 x;fail;isready", commands=commands)
+    assert lines == ["1 ['13', 'x']", "info string error: fail failed: ZeroDivisionError: division by zero", "readyok"]
+    monkeypatch.setattr(sys, "argv", ["engine.py", "bench", "5"])
+    assert served(print, "isready", commands=commands) == ["0 ['5']"]
+    with pytest.raises(ArgumentError, match="command 'go' already"):
+        served(print, "", commands={"go": print})
+
+
+def _fens(served, commands):
+    seen = []
+    served(lambda board, limits: seen.append(board.fen()) or limits.moves[0], commands, game=None)
+    return seen
+
+
+def test_a_position_without_the_word_and_a_fen_that_switches_the_game(served):
+    fen = "3k5/9/9/9/9/9/9/9/R8/4K4 w - - 0 1"
+    seen = _fens(served, f"fen {fen};go depth 1;startpos moves h2e2;go depth 1")
+    assert seen == [fen, fastgen.XiangqiBoard("startpos moves h2e2").fen()]
+
+
+@pytest.mark.parametrize(("option", "castling"), [("false", "e1g1"), ("true", "e1h1")])
+@pytest.mark.parametrize("rights", ["K", "H", "HB"])
+def test_castling_is_written_as_the_option_says(served, option, castling, rights):
+    setup = f"setoption name UCI_Chess960 value {option};position fen 4k3/8/8/8/8/8/8/1R2K2R w {rights} - 0 1"
+    lines = served(lambda *_: SearchResult("O-O"), f"{setup};go depth 1 searchmoves {castling};go perft 1")
+    assert lines[0].endswith(f" pv {castling}")
+    assert lines[1] == f"bestmove {castling}"
+    assert f"{castling}: 1" in lines
+
+
+def test_uccis_zero_for_the_hash_size_and_the_depth():
+    commands = "ucci;setoption hashsize 0;position fen 3k5/9/9/9/9/9/9/9/R8/4K4 w;go depth 0"
+    lines = script(commands)
+    assert not [line for line in lines if "error" in line]
+    assert re.fullmatch(r"info depth 0 score [1-9]\d+", lines[-2])
+    assert lines[-1] == "nobestmove"

@@ -129,7 +129,7 @@ def test_an_archive_of_several_formats():
         (b"7z\xbc\xaf\x27\x1c", "7-Zip"),
         (bytes(range(256)) * 4, "binary"),
         (gzip.compress(b'{"fen": "8/8", "evals": []}\n'), "JSON"),
-        (b"PuzzleId,FEN,Moves\n00008,r6k/pp2r2p/8/8/8/8/8/7K b,f2g3\n", "table"),
+        (b"PuzzleId,FEN\n00008,r6k/pp2r2p/8/8/8/8/8/7K b\n", "table"),
         (b'5rk1/1ppb3p/8/8/8/8/8/5RKN w - - bm Rg3; id "a";\n', "FEN or EPD"),
         (b"<!DOCTYPE html><title>404</title>", "web page"),
         (b"<?xml version='1.0'?>", "XML"),

@@ -94,7 +94,7 @@ def test_a_stalemate_wins_only_in_xiangqi():
 
 @pytest.mark.parametrize("limit", [{"depth": 3}, {"nodes": 500}], ids=str)
 def test_a_search_of_rows_is_that_of_each_board(game, limit):
-    positions = positions_of(game, 40)
+    positions = Positions.from_games(io.StringIO(pgn(random_game(game, 0, 40))))
     moves, scores = positions.search(threads=3, **limit)
     results = [fastgen.search(board, **limit) for board in positions]
     assert moves.tolist() == [result.move.code if result.move else 0 for result in results]
@@ -126,7 +126,7 @@ def test_the_ending_of_each_row_is_the_boards_outcome(game):
 
 def test_rows_of_a_batch_keep_their_history(game):
     (batch,) = fastgen.scan(io.StringIO(pgn(random_game(game, seed, 20) for seed in range(3))))
-    encoding, rows = fastgen.Encoding(game, "lc0" if game == "chess" else "px0"), [40, 3, 25]
+    encoding, rows = fastgen.Encoding("lc0" if game == "chess" else "px0"), [40, 3, 25]
     assert np.array_equal(encoding.observe(batch[rows]), encoding.observe(batch)[rows])
     assert batch[rows].table["ply"].to_pylist() == [19, 3, 4]
 

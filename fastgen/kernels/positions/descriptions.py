@@ -48,22 +48,6 @@ def write_chinese(like: Records, rows: Rows, codes: Moves, words: Words) -> None
             words[index] = unsigned(rules.move_text(position, signed(codes[index]), QUIET, CHINESE))
 
 
-@kernel
-def find_endings(records: Records, moves: Moves, draws: DrawRules, keys: Words, reasons: Bytes) -> None:
-    first, legal = 0, local_array(np.uint16(0), MAX_MOVES)
-    for row in range(len(records)):
-        position, occurrences, plies = records[row], 1, 0
-        keys[row] = unsigned(rules.identity_key(position))
-        for earlier in range(row - 2, max(first, row - signed(position.halfmove_clock)) - 1, -2):
-            if keys[earlier] == keys[row]:
-                occurrences, plies = occurrences + 1, row - earlier
-                if occurrences == draws.occurrences:
-                    break
-        reason = ending(position, rules.legal_moves(position, legal) > 0, occurrences == draws.occurrences, draws)[0]
-        reasons[row] = verdict(Past(records, row, keys), plies)[0] if reason == REPETITION else reason
-        first = row + 1 if moves[row] == NULL_MOVE else first
-
-
 @inline
 def _put_side(position: Record, side: int, order: tuple[Integers, Text], data: Bytes, size: int) -> int:
     kinds, letters = order
@@ -87,3 +71,27 @@ def write_signatures(
             size = put_spelled(data, _put_side(position, FIRST, (kinds, letters), data, size), _VERSUS)
             size = _put_side(position, SECOND, (kinds, letters), data, size)
         offsets[index + 1] = size
+
+
+@inline
+def _reason(line: Past, first: int, can_move: bool, draws: DrawRules) -> int:
+    row, keys = line.ply, line.history
+    position, occurrences, plies = line.stack[row], 1, 0
+    for earlier in range(row - 2, max(first, row - signed(position.halfmove_clock)) - 1, -2):
+        if keys[earlier] == keys[row] and occurrences < draws.occurrences:
+            occurrences, plies = occurrences + 1, row - earlier
+    reason = ending(position, can_move, occurrences == draws.occurrences, draws)[0]
+    return verdict(line, plies)[0] if reason == REPETITION else reason
+
+
+@kernel
+def find_endings(
+    records: Records, moves: Moves, forced: DrawRules, claimed: DrawRules, keys: Words, reasons: Bytes
+) -> None:
+    first, legal = 0, local_array(np.uint16(0), MAX_MOVES)
+    for row in range(len(records)):
+        keys[row] = unsigned(rules.identity_key(records[row]))
+        line, can_move = Past(records, row, keys), rules.legal_moves(records[row], legal) > 0
+        reason = _reason(line, first, can_move, claimed)
+        reasons[row] = reason and (_reason(line, first, can_move, forced) or reason)
+        first = row + 1 if moves[row] == NULL_MOVE else first

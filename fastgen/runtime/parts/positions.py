@@ -162,7 +162,9 @@ def write_chinese(rows: Rows, codes: Moves, words: Words) -> None:
 
 
 @DESCRIPTIONS.entry
-def find_endings(records: Records, moves: Moves, draws: DrawRules, keys: Words, reasons: Bytes) -> None:
+def find_endings(
+    records: Records, moves: Moves, forced: DrawRules, claimed: DrawRules, keys: Words, reasons: Bytes
+) -> None:
     """For whole games, how the rules end each at each position. `keys` is working memory, with an item for each."""
 
 
