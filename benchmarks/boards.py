@@ -10,10 +10,12 @@ import timeit
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 import fastgen
 from benchmarks.positions import TASKS, Task
+from benchmarks.timing import print_rates
 from fastgen.runtime.target import cpu_description
 from fastgen.spec.board import IS_FREE_THREADED
 
@@ -21,6 +23,9 @@ ROUNDS, MOST_NODES, CALLS_A_ROUND = 7, 700_000, 1000
 _WALKS = 10  # for each thread
 CALLS = {
     "legal_moves after push, then pop": "board.push(move); list(board.legal_moves); board.pop()",
+    "turn": "board.turn",
+    "occupied": "board.occupied",
+    "occupied_co": "board.occupied_co",
     "is_check": "board.is_check()",
     "king": "board.king(white)",
     "piece_at": "board.piece_at(square)",
@@ -38,6 +43,10 @@ CALLS = {
     "fen": "board.fen()",
     "copy": "board.copy()",
     "from a FEN": "type(board)(fen)",
+}
+ON_MASKS = {
+    "and, or and xor": "a & b; a | b; a ^ b",
+    "a bit-scan loop": "rest = b\nwhile rest: (rest & -rest).bit_length(); rest &= rest - 1",
 }
 
 
@@ -127,8 +136,31 @@ def _print_calls(libraries: list[Library]) -> None:
         scopes = [{"board": board, "move": board.parse_san("Nxf7"), **given} for board in boards]
         timers = [timeit.Timer(statement, globals=scope) for scope in scopes]
         rounds = [[timer.timeit(CALLS_A_ROUND) / CALLS_A_ROUND for timer in timers] for _ in range(3 * ROUNDS)]
-        times = " | ".join(f"{statistics.median(column) * 1e6:.2f}" for column in zip(*rounds, strict=True))
+        times = " | ".join(f"{statistics.median(column) * 1e6:.3f}" for column in zip(*rounds, strict=True))
         print(f"| {name} | {times} | {statistics.median(row[0] / row[-1] for row in rounds):.1f} |")
+
+
+def _print_fens(libraries: list[Library]) -> None:
+    def list_moves(library: Library, fens: list[str]) -> None:
+        if library.name == "bulletchess":
+            for fen in fens:
+                library.new_board(fen).legal_moves()
+        else:
+            for fen in fens:
+                list(library.new_board(fen).legal_moves)
+
+    fens = {game: [task.fen for task in tasks] * CALLS_A_ROUND for game, tasks in TASKS.items()}
+    jobs = {each.name: (partial(list_moves, each, fens[each.game]), len(fens[each.game])) for each in libraries}
+    print_rates("A board from each FEN, with its legal moves", "M/s", jobs)
+
+
+def _print_masks() -> None:
+    board = fastgen.ChessBoard(TASKS["chess"][1].fen)
+    for name, statement in ON_MASKS.items():
+        kinds = {"plain ints": int, "`SquareSet`": fastgen.SquareSet}
+        scopes = {kind: {"a": make(board.occupied), "b": make(board.occupied_co[0])} for kind, make in kinds.items()}
+        timers = {kind: timeit.Timer(statement, globals=scope) for kind, scope in scopes.items()}
+        print_rates(name, "M/s", {kind: (partial(timer.timeit, 50_000), 50_000) for kind, timer in timers.items()})
 
 
 def _print_threads(libraries: list[Library]) -> None:
@@ -153,6 +185,8 @@ def main() -> None:
     libraries = list(_libraries())
     _print_walks(libraries)
     _print_calls([each for each in libraries if each.game == "chess" and each.name != "bulletchess"])
+    _print_fens(libraries)
+    _print_masks()
     if IS_FREE_THREADED:
         _print_threads([each for each in libraries if each.name.startswith("fastgen")])
 

@@ -71,7 +71,8 @@ _LAZY_NAMES = {
     "Move": "board.move",
     "Outcome": "spec.endings",
     "XiangqiBoard": "board.xiangqi_board",
-    **dict.fromkeys(("Piece", "PieceType", "Side", "SquareSet"), "spec.pieces"),
+    **dict.fromkeys(("Piece", "PieceType", "Side"), "spec.pieces"),
+    "SquareSet": "spec.square_set",
     **dict.fromkeys(("divide", "perft", "perft_estimate", "perft_stats"), "counting.perft"),
     "SearchResult": "engine.thinking",
     "serve": "engine.serving",
@@ -111,8 +112,9 @@ if TYPE_CHECKING:
     from fastgen.selfplay.encoding import Encoding
     from fastgen.selfplay.environment import Environment
     from fastgen.spec.endings import Outcome
-    from fastgen.spec.pieces import Piece, PieceType, Side, SquareSet
+    from fastgen.spec.pieces import Piece, PieceType, Side
     from fastgen.spec.selfplay import Step
+    from fastgen.spec.square_set import SquareSet
 else:
 
     def __getattr__(name: str) -> object:

@@ -11,16 +11,17 @@ from fastgen.board.move import Move
 from fastgen.board.origins import is_move_like
 from fastgen.board.pictures.scene import Arrow, Painter, Scene, checked_colour
 from fastgen.board.stack import MoveStack
-from fastgen.runtime.loader import compiled_method
-from fastgen.runtime.parts.board import answer, judge
+from fastgen.runtime.parts.board import answer, get_property, judge
 from fastgen.runtime.sharing import immortal
 from fastgen.spec import board as questions
-from fastgen.spec.endings import DRAW, LOSS, REASONS, REPETITION, WIN, XIANGQI_DRAWS, Outcome
+from fastgen.spec.board import Objects, Quick, QuickProperty
+from fastgen.spec.endings import DRAW, GOES_ON, LOSS, REASONS, REPETITION, WIN, XIANGQI_DRAWS, Outcome
 from fastgen.spec.errors import ArgumentError, public, quote
 from fastgen.spec.game import GameSpec
 from fastgen.spec.limits import checked_flag, is_iterable, whole_number
-from fastgen.spec.pieces import Piece, PieceType, Side, SquareSet
+from fastgen.spec.pieces import Piece, PieceType, Side
 from fastgen.spec.records import FIRST, KIND_BITS, MOVE_CODES, PIECE_CODES, SECOND
+from fastgen.spec.square_set import SquareSet
 
 Square = int | str
 SIDES = Side.WHITE, Side.BLACK  # by the kernels' numbers
@@ -35,12 +36,11 @@ def kernel_side(side: object) -> int:
     return FIRST if side else SECOND
 
 
-def _objects_of(game: GameSpec) -> tuple[object, ...]:
-    """In the order that `spec/board.py` gives."""
-    pieces = [immortal(game.pieces.get(code)) for code in range(PIECE_CODES)]
-    types, colors = ([immortal(piece and piece[field]) for piece in pieces] for field in (0, 1))
-    in_python = [vars(Board)[name] for name in questions.QUICK_METHODS]
-    return *pieces, *types, *colors, True, False, *SIDES, 1, 0, int, PieceType, SquareSet, *in_python
+def _objects_of(cls: type["Board"]) -> Objects:
+    pieces = tuple(immortal(cls._game.pieces.get(code)) for code in range(PIECE_CODES))
+    types = tuple(piece and immortal(piece.piece_type) for piece in pieces)
+    colors = tuple(piece and immortal(piece.color) for piece in pieces)
+    return Objects(pieces, types, colors, tuple(getattr(cls, method.name, None) for method in Quick))
 
 
 @public
@@ -61,11 +61,9 @@ class Board(MoveStack, ABC):
     def __init_subclass__(cls, _game: GameSpec | None = None, **options: Any) -> None:
         super().__init_subclass__(_game, **options)
         if _game is not None:
-            cls._objects = _objects_of(_game)
-            for name, entry in zip(questions.QUICK_METHODS, answer, strict=True):
-                general = vars(Board)[name]
-                parameters = general.__code__.co_varnames[1 : general.__code__.co_argcount]
-                setattr(cls, name, compiled_method(entry, _game, cls, name, general.__doc__, parameters))
+            cls._objects = _objects_of(cls)
+            cls._override({each.name: answer[each] for each in Quick if hasattr(cls, each.name)})
+            cls._override({each.name: get_property[each] for each in QuickProperty})
 
     @property
     def game(self) -> str:
@@ -253,6 +251,8 @@ class Board(MoveStack, ABC):
 
     def _outcome(self) -> Outcome | None:
         answer = self._ask(questions.ENDING | min(self._drawing_clock() or questions.ARGUMENT, questions.ARGUMENT))
+        if answer == GOES_ON:
+            return None
         reason, score = answer & ~questions.LOST, LOSS if answer & questions.LOST else DRAW
         if reason == REPETITION:
             board = self.copy()  # the kernel needs a span that no other thread changes meanwhile
@@ -260,9 +260,9 @@ class Board(MoveStack, ABC):
                 return board._outcome()
             span = board._ask(questions.PLY) + 1 - occurrence
             reason, score = judge[self._game](board.stack(1), board.history_keys(), span)
-        if (name := REASONS[reason]) is None:
-            return None
-        return Outcome(name, None if score == DRAW else self.turn if score == WIN else Side(not self.turn))
+        return Outcome(
+            str(REASONS[reason]), None if score == DRAW else self.turn if score == WIN else Side(not self.turn)
+        )
 
     def claimable_draws(self) -> list[str]:
         """The draws that a player may claim now: "fifty_moves" and "threefold_repetition". Xiangqi has none."""
@@ -276,7 +276,7 @@ class Board(MoveStack, ABC):
         >>> fastgen.ChessBoard("startpos moves f3 e5 g4 Qh4").outcome()
         <Outcome 0-1 checkmate>
         """
-        claim_draw, outcome = checked_flag("claim_draw", claim_draw), self._outcome()
+        claim_draw, outcome = claim_draw is not False and checked_flag("claim_draw", claim_draw), self._outcome()
         if outcome is None and claim_draw and (claims := self.claimable_draws()):
             return Outcome(claims[0], None)
         return outcome

@@ -12,7 +12,8 @@ from fastgen.spec.chess import CASTLING, CHESS, EN_PASSANT, FLAG_SHIFT
 from fastgen.spec.endings import FIFTY_MOVES, SEVENTYFIVE_MOVES
 from fastgen.spec.errors import public
 from fastgen.spec.limits import checked_flag, whole_number
-from fastgen.spec.pieces import PieceType, Side, SquareSet
+from fastgen.spec.pieces import PieceType, Side
+from fastgen.spec.square_set import SquareSet
 
 _KNIGHT_PLACES = list(combinations(range(5), 2))
 _FIGURINES = str.maketrans("KQRBN", "♔♕♖♗♘")
@@ -42,7 +43,7 @@ class ChessBoard(Board, _game=CHESS):
     ([<Move e2e4>, <Move c7c5>], 'Nf3')
 
     Args:
-        fen: A FEN, "FEN moves ..." or a python-chess board. By default, the start position.
+        fen: A FEN, "FEN moves ...", a line of EPD or a python-chess board. By default, the start position.
         chess960: Read `KQkq` as Chess960 rights. A FEN with file letters among its rights is Chess960 anyway.
 
     Raises:

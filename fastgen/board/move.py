@@ -20,7 +20,8 @@ _PROMOTIONS = {"n": PieceType.KNIGHT, "b": PieceType.BISHOP, "r": PieceType.ROOK
 class Move:
     """A move. You get one from a board: `legal_moves`, `parse_move`, `find_move` or `move`.
 
-    Two moves of one game are equal if their coordinates are. A chess move also equals python-chess's same move.
+    Two moves of one game are equal if their coordinates are. A chess move also equals python-chess's same move, and
+    python-chess takes it.
 
     Attributes:
         from_square: The number of the square that the piece leaves.
@@ -36,6 +37,7 @@ class Move:
     _text: str
     _game: str | None  # None: the null move, which both games share
     _chess960: bool
+    drop = None  # python-chess asks each move for this
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         raise ArgumentError("a Move comes from a board: use legal_moves, parse_move(text) or move(code)")

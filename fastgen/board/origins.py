@@ -1,4 +1,4 @@
-"""What a board can be made from, besides a FEN: a FEN with moves, or another library's board."""
+"""What a board can be made from, besides a FEN: a FEN with moves, a line of EPD, or another library's board."""
 
 import re
 from typing import Any
@@ -8,6 +8,9 @@ from fastgen.spec.errors import ArgumentError, quote
 
 _MOVES = re.compile(r"\smoves(?:\s|$)", re.IGNORECASE)
 _COMMAND = re.compile(r"^\s*(?:position\s+)?(?:fen\s+)?", re.IGNORECASE)
+# A line of EPD has four fields, perhaps the clocks, and operations that each end with a semicolon.
+_EPD = re.compile(r"\s*(\S+/\S+(?:\s+[^\s;]+){3})((?:\s+\d+){0,2})(?:\s*|\s+(?!moves\s)[A-Za-z][^;]*);.*", re.DOTALL)
+_QUOTED, _CLOCK = re.compile(r'"[^"]*"'), r"(?:^|[\s;]){}\s+([^\s;]+)"
 # What stands between moves in a pasted game. A dot and a digit are WXF in 25.6, but not in 1.0-0 or 1.25=6.
 _BETWEEN_MOVES = re.compile(r"(?<!\S)(?:\d*\.+(?!\d(?!-0|\d[-+=.]\d))|e\.?p\.?(?!\S)|(?:1-0|0-1|1\D2-1\D2|\*)\s*$)")
 
@@ -17,8 +20,18 @@ def is_line(source: object) -> bool:
     return isinstance(source, str) and split_line(source)[0] != source
 
 
+def _fen_of_epd(epd: re.Match[str]) -> str:
+    """The operations hmvc and fmvn hold the clocks. The others say nothing about the position."""
+    operations, clocks = _QUOTED.sub("", epd.string[epd.end(2) :]), epd[2].split()
+    for opcode, usual in [("hmvc", "0"), ("fmvn", "1")][len(clocks) :]:
+        clocks.append(found[1] if (found := re.search(_CLOCK.format(opcode), operations)) else usual)
+    return " ".join([epd[1], *clocks])
+
+
 def split_line(text: str) -> tuple[str, str]:
-    """The FEN and the moves of `[position] [fen] FEN [moves ...]`."""
+    """The FEN and the moves of `[position] [fen] FEN [moves ...]`, or of a line of EPD."""
+    if ";" in text and (epd := _EPD.fullmatch(text)):
+        return _fen_of_epd(epd), ""
     fen, *moves = _MOVES.split(text, maxsplit=1)
     return _COMMAND.sub("", fen) if moves or fen.lstrip()[:4].lower() in ("posi", "fen ") else fen, "".join(moves)
 

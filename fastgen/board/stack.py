@@ -1,7 +1,9 @@
 """A position with the moves that led to it: playing, taking back, copying and pickling."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from copy import deepcopy
+from functools import cache
 from typing import Any, ClassVar, NoReturn, Self
 
 import numpy as np
@@ -11,14 +13,14 @@ from fastgen.board.move import Move, move_table
 from fastgen.board.origins import foreign_fen, is_board_like, is_move_like, move_words, split_line
 from fastgen.board.position import Position
 from fastgen.runtime.entries import EntryPoint
-from fastgen.runtime.loader import compiled_method, load
+from fastgen.runtime.loader import compiled_member, load, set_operator
 from fastgen.runtime.parts import board as compiled
-from fastgen.runtime.parts.position import FENS
+from fastgen.runtime.parts import position as texts
 from fastgen.runtime.pickling import added_attributes, adopt
 from fastgen.runtime.sharing import immortal
 from fastgen.spec import board as questions
 from fastgen.spec.arrays import Moves, Records, Words, aligned_zeros
-from fastgen.spec.board import Native, state_layout
+from fastgen.spec.board import Native, Objects, state_layout
 from fastgen.spec.errors import (
     AmbiguousMoveError,
     ArgumentError,
@@ -33,17 +35,29 @@ from fastgen.spec.errors import (
 from fastgen.spec.game import GameSpec
 from fastgen.spec.limits import MAX_STACK, checked_flag, whole_number
 from fastgen.spec.records import MOVE_CODES
+from fastgen.spec.square_set import OPERATORS, SquareSet
 
 PICKLE_VERSION = 1
 _SPARE_PLIES = 16
 _COMPILED: dict[str, EntryPoint[Any]] = {
     "_ask": compiled.ask,
+    "_start_at_fen": texts.start_at_fen,
+    "fen": texts.fen,
     "legal_moves": compiled.legal_moves,
     "legal_captures": compiled.legal_captures,
     "parse_move": compiled.parse_move,
     "push": compiled.push,
     "pop": compiled.pop,
 }
+
+
+@cache
+def _load(game: GameSpec) -> None:
+    load(game, compiled.BOARD, texts.FENS)
+    for name, entry in zip(OPERATORS, compiled.combine, strict=True):
+        for side in (f"__{name}__", f"__r{name}__"):
+            set_operator(entry, game, SquareSet, side, vars(int)[side])
+    set_operator(compiled.iterate, game, SquareSet, "__iter__", vars(list)["__iter__"])
 
 
 class MoveStack(Native):
@@ -55,28 +69,26 @@ class MoveStack(Native):
     # With a __dict__, CPython looks each method up afresh, and a tree walk takes a quarter longer.
     __slots__ = ("__weakref__", "_moves")
     _game: ClassVar[GameSpec]
-    _objects: ClassVar[tuple[object, ...]]  # those that the compiled methods take and give
+    _objects: ClassVar[Objects]
+    _blank: ClassVar[list[Any]]  # a state that lacks only its position, and its moves; empty until the code is loaded
     _options: ClassVar[tuple[str, ...] | None]  # the slots that a game's own class adds; None in a user's subclass
 
     def __init_subclass__(cls, _game: GameSpec | None = None, **options: Any) -> None:
         super().__init_subclass__(**options)
         cls._options = None if _game is None else cls.__slots__
         if _game is not None:
-            cls._game = _game
-            for name, entry in _COMPILED.items():
-                general = vars(MoveStack)[name]
-                method = compiled_method(entry, _game, cls, name, general.__doc__)
-                member = property(method, doc=general.__doc__) if isinstance(general, property) else method
-                setattr(cls, name, immortal(member))
+            cls._game, cls._blank = _game, []
+            cls._override(_COMPILED)
+        elif hasattr(cls, "_game"):  # so that `_refuse` can speak if the subclass forgets to call `__init__`
+            _load(cls._game)
 
-    def __new__(cls, *arguments: Any, **options: Any) -> Self:
-        new: Any = super().__new__  # that of a class which a user has mixed in gets the arguments
-        board: Self = new(cls) if new is object.__new__ else new(cls, *arguments, **options)
-        load(cls._game, compiled.BOARD, FENS)
-        return board
+    @classmethod
+    def _override(cls, entries: Mapping[str, EntryPoint[Any]]) -> None:
+        for name, entry in entries.items():
+            setattr(cls, name, immortal(compiled_member(entry, cls._game, cls, name, getattr(cls, name))))
 
     def _start(self, root: Position) -> None:
-        load(self._game, compiled.BOARD)  # old pickle protocols bypass __new__
+        _load(self._game)
         header, item = state_layout(self._game)
         self._moves = move_table(self._game, root.chess960)
         head, ply = np.zeros(1, header), np.zeros(1, item)
@@ -86,9 +98,20 @@ class MoveStack(Native):
             self._state[:] = state
         else:
             self._state = bytearray(state)
+        if not self._blank and not root.chess960:
+            self._blank[:] = state, self._moves
+
+    def _start_at_fen(self, fen_and_state: tuple[Any, bytes], /) -> bool:
+        """Whether a new board has taken a copy of the state, and a plain FEN. It exists as machine code only."""
+        raise NotImplementedError
 
     def _start_from(self, source: Any, chess960: bool = False) -> None:
         """From all that the constructors take."""
+        blank, fen = self._blank, self._game.start_fen if source is None else source
+        if blank and chess960 is False and self._start_at_fen((fen, blank[0])):
+            self._moves = blank[1]
+            return None
+        _load(self._game)
         if is_board_like(source):
             return self._start_like(source, chess960)
         fen, moves = split_line(source) if isinstance(source, str) else (source, "")
@@ -118,6 +141,9 @@ class MoveStack(Native):
     def _refuse(self) -> NoReturn:
         raise FastgenError("this board was not initialised: make a ChessBoard or a XiangqiBoard")
 
+    def _unknown(self) -> NoReturn:
+        raise NotImplementedError("`kernels/board.py` has no answer to this question")
+
     def _ask(self, request: int, /) -> int:
         """The answer to one of the questions in `spec/board.py`. It exists as machine code only."""
         raise NotImplementedError
@@ -137,6 +163,14 @@ class MoveStack(Native):
     def fen(self) -> str:
         """The position as a FEN. Castling is in X-FEN. En passant is given only if the capture is legal."""
         return self._position().fen()
+
+    def board_fen(self) -> str:
+        """The first field of the FEN: where the pieces stand."""
+        return self.fen().partition(" ")[0]
+
+    def epd(self) -> str:
+        """The FEN without its two move counters, as a line of EPD begins. Repeated positions have the same."""
+        return self.fen().rsplit(" ", 2)[0]
 
     @property
     def legal_moves(self) -> list[Move]:
@@ -306,12 +340,13 @@ class MoveStack(Native):
         return board
 
     def __eq__(self, other: object) -> bool:
-        """The same FEN. How the position arose does not count."""
-        return self.fen() == other.fen() if isinstance(other, MoveStack) else NotImplemented
+        """The same FEN. How the position arose does not count. The other board may be python-chess's."""
+        board: Any = other
+        return self.fen() == board.fen() if isinstance(other, MoveStack) or is_board_like(other) else NotImplemented
 
     def _attributes(self) -> dict[str, Any]:
         """A game's options, and whatever a subclass has added."""
-        return added_attributes(self, ("_state", "_moves"))
+        return added_attributes(self, (*Native.__slots__, "_moves"))
 
     def __getstate__(self) -> dict[str, Any]:
         """Text alone, so that it outlives the layout of the records."""

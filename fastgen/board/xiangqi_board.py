@@ -24,7 +24,7 @@ class XiangqiBoard(Board, _game=XIANGQI):
     ('H8+7', '马８进７')
 
     Args:
-        fen: A FEN, or "FEN moves ...". By default, the start position.
+        fen: A FEN, "FEN moves ..." or a line of EPD. By default, the start position.
         no_capture_limit: The game is drawn after this many plies without a capture. None is no limit.
 
     Raises:
@@ -37,8 +37,9 @@ class XiangqiBoard(Board, _game=XIANGQI):
     _pictures: ClassVar[Painter] = pictures
 
     def __init__(self, fen: str | None = None, *, no_capture_limit: int | None = SIXTY_MOVES) -> None:
+        is_checked = no_capture_limit is SIXTY_MOVES or no_capture_limit is None
         self._no_capture_limit = (
-            None if no_capture_limit is None else whole_number("no_capture_limit", no_capture_limit, 1)
+            no_capture_limit if is_checked else whole_number("no_capture_limit", no_capture_limit, 1)
         )
         self._start_from(fen)
 

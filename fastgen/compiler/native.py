@@ -4,18 +4,22 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import models, register_model
 from numpy.typing import NDArray
 
 from fastgen.compiler.bitboard import WIDE, WideBitboard
+from fastgen.compiler.decorators import inline
 from fastgen.compiler.operators import machine_words
 from fastgen.compiler.primitive import I32, I64, Definition, call_llvm, primitive
+from fastgen.runtime.entries import OBJECT_PREFIX
 from fastgen.spec.board import Address, Native
 
-# An object's head ends with its type. After it comes the only slot of a Native, or a bytearray's size.
+# An object's head ends with its type. After it come the slots of a Native, or a bytearray's size.
 HEAD_BYTES, WORD_BYTES = object.__basicsize__, 8
 TYPE_OFFSET = HEAD_BYTES - WORD_BYTES
+_DATA_FIELD = 4  # of numba's arrays
 
 
 class OwnerType(types.Type):
@@ -77,6 +81,12 @@ def state_of(owner: Native) -> tuple[NDArray[Any], NDArray[Any]]:
     """
 
 
+@inline
+def is_sound(headers: NDArray[Any], items: NDArray[Any]) -> bool:
+    """Whether `state_of` has found a state. It has not in a board that was never initialised."""
+    return len(headers) == 1 and 0 <= headers[0].ply < len(items)
+
+
 def _text_of(text: Any) -> Definition:
     def emit(context: Any, builder: Any, address: Any) -> Any:
         api = context.get_python_api(builder)
@@ -124,6 +134,11 @@ def new_none() -> Address:
     """None, to be returned."""
 
 
+@primitive(_python(lambda api, value: api.bool_from_bool(value)))
+def new_bool(value: bool) -> Address:
+    """True or False, to be returned."""
+
+
 @primitive(_python(lambda api, size: api.list_new(size)))
 def new_list(size: int) -> Address:
     """0 if memory is short. Fill it before it is returned."""
@@ -159,12 +174,14 @@ def int_value(number: Address) -> int:
 
 def _small_int(api: Any, number: Any) -> Any:
     overflow = cgutils.alloca_once(api.builder, I32)
-    return call_llvm(api.builder, "PyLong_AsLongLongAndOverflow", I64, number, overflow)
+    value = call_llvm(api.builder, "PyLong_AsLongLongAndOverflow", I64, number, overflow)
+    is_large = api.builder.icmp_signed(">", api.builder.load(overflow), I32(0))
+    return api.builder.select(is_large, I64(np.iinfo(np.int64).max), value)
 
 
 @primitive(_python(_small_int))
 def small_int(number: Address) -> int:
-    """The value of what is known to be an int, or -1 if it has more than 64 bits."""
+    """The value of what is known to be an int. Beyond 64 bits it is -1, or the largest that fits."""
 
 
 @primitive(_python(lambda api, item: word_at(api.builder, item, TYPE_OFFSET)))
@@ -175,6 +192,11 @@ def class_of(item: Address) -> Address:
 @primitive(_python(lambda api, given, index: word_at(api.builder, _word(api.builder, given, index), 0)))
 def argument_at(arguments: Address, index: int) -> Address:
     """A borrowed reference. The index is not checked."""
+
+
+@primitive(_python(lambda api, *items: api.tuple_pack([_object(api, each) for each in items])))
+def new_pair(first: Address, second: Address) -> Address:
+    """A tuple with references of its own, or 0 if memory is short."""
 
 
 @primitive(_python(lambda api: api.dict_new()))
@@ -203,9 +225,79 @@ def release(item: Address) -> Address:
     """Give up a reference. Returns 0."""
 
 
-@primitive(_python(lambda api, *values: call_llvm(api.builder, "PyObject_CallOneArg", I64, *values)))
-def call_with(function: Address, argument: Address) -> Address:
-    """`function(argument)`."""
+def _call_with(api: Any, function: Any, *arguments: Any) -> Any:
+    return api.call_function_objargs(_object(api, function), [_object(api, each) for each in arguments])
+
+
+@primitive(_python(_call_with))
+def call_with(function: Address, first: Address, second: Address) -> Address:
+    """`function(first, second)`. A `second` of 0 is left out."""
+
+
+def _call_c(api: Any, function: Any, arguments: Any) -> Any:
+    values = cgutils.unpack_tuple(api.builder, arguments)
+    return api.builder.call(
+        api.builder.inttoptr(function, ir.FunctionType(I64, [I64] * len(values)).as_pointer()), values
+    )
+
+
+@primitive(_python(_call_c))
+def call_c(function: int, arguments: tuple[int, ...]) -> int:
+    """Call the C function at an address. Its arguments and its result each fill a word."""
+
+
+def _named(emit: Callable[..., Any]) -> Callable[..., Definition]:
+    """As `_python`, where the first argument is a constant text."""
+
+    def define(name: Any, *_: Any) -> Definition:
+        if not isinstance(name, types.StringLiteral):
+            return None
+        return _python(lambda api, _, *values: emit(api, name.literal_value, *values))()
+
+    return define
+
+
+@primitive(
+    _named(lambda api, name, words: call_llvm(api.builder, name, I64, *cgutils.unpack_tuple(api.builder, words)))
+)
+def c_api(name: str, arguments: tuple[int, ...]) -> int:
+    """Call a function of CPython's whose arguments each fill a word. Mask a result that is narrower."""
+
+
+@primitive(_named(lambda api, name: api.get_c_object(OBJECT_PREFIX + name)))
+def python_object(name: str) -> Address:
+    """A borrowed reference to the global "module:name", which the loader looks up."""
+
+
+def _set_word(builder: Any, address: Any, offset: Any, value: Any) -> None:
+    builder.store(value, builder.inttoptr(builder.add(address, offset), I64.as_pointer()))
+
+
+@primitive(_python(lambda api, item, kind: _set_word(api.builder, item, I64(TYPE_OFFSET), kind) or item))
+def set_class(item: Address, kind: Address) -> Address:
+    """For a new object of a built-in class, and a subclass that is laid out and freed in the same way."""
+
+
+@primitive(_python(lambda api, owner, slot: word_at(api.builder, _word(api.builder, owner, slot), HEAD_BYTES)))
+def get_slot(owner: Native, slot: int) -> Address:
+    """A borrowed reference, or 0."""
+
+
+def _set_slot(api: Any, owner: Any, slot: Any, item: Any) -> Any:
+    old = word_at(api.builder, address := _word(api.builder, owner, slot), HEAD_BYTES)
+    _set_word(api.builder, address, I64(HEAD_BYTES), item)
+    api.decref(_object(api, old))  # it may be 0
+    return item
+
+
+@primitive(_python(_set_slot))
+def set_slot(owner: Native, slot: int, item: Address) -> Address:
+    """The slot takes over the reference."""
+
+
+@primitive(_python(lambda api, text: api.builder.ptrtoint(api.builder.extract_value(text, _DATA_FIELD), I64)))
+def address_of(text: NDArray[np.uint8]) -> int:
+    """Of its first byte."""
 
 
 def _forward(api: Any, function: Any, owner: Any, *call: Any) -> Any:
@@ -238,23 +330,19 @@ def new_int(value: WideBitboard) -> Address:
     """A Python int, to be returned."""
 
 
-def _call_method(owner: Any, name: Any, argument: Any) -> Definition:
-    def emit(api: Any, address: Any, _: Any, value: Any) -> Any:
-        text = api.context.insert_const_string(api.module, name.literal_value)
-        result = cgutils.alloca_once_value(api.builder, api.get_null_object())
-        method = call_llvm(api.builder, "PyObject_GetAttrString", api.pyobj, _object(api, address), text)
-        with api.builder.if_then(cgutils.is_not_null(api.builder, method)):
-            # The list of arguments ends at the first null.
-            api.builder.store(api.call_function_objargs(method, [_object(api, value)]), result)
-            api.decref(method)
-        return api.builder.load(result)
-
-    return _python(emit)() if isinstance(name, types.StringLiteral) else None
+def _call_method(api: Any, name: str, owner: Any, argument: Any) -> Any:
+    text = api.context.insert_const_string(api.module, name)
+    result = cgutils.alloca_once_value(api.builder, api.get_null_object())
+    method = call_llvm(api.builder, "PyObject_GetAttrString", api.pyobj, _object(api, owner), text)
+    with api.builder.if_then(cgutils.is_not_null(api.builder, method)):
+        api.builder.store(api.call_function_objargs(method, [_object(api, argument)]), result)  # a null ends the list
+        api.decref(method)
+    return api.builder.load(result)
 
 
-@primitive(_call_method)
-def call_method(owner: Native, name: str, argument: Address) -> Address:
-    """Leave a case to a method written in Python. `name` is a constant; an `argument` of 0 is left out."""
+@primitive(_named(_call_method))
+def call_method(name: str, owner: Native, argument: Address) -> Address:
+    """Leave a case to a method written in Python. An `argument` of 0 is left out."""
 
 
 def _raise_later(message: Any) -> Definition:

@@ -22,7 +22,7 @@ from fastgen.compiler.memory import LINKED_PREFIX, link_table
 from fastgen.compiler.native import OwnerType
 from fastgen.compiler.target import LANES, TARGET
 from fastgen.compiler.wrappers import add_export, add_function, add_method, numba_type
-from fastgen.runtime.entries import BUILTIN_PREFIX, EntryPoint, Part
+from fastgen.runtime.entries import OBJECT_PREFIX, EntryPoint, Part
 from fastgen.spec.arrays import CACHE_LINE
 from fastgen.spec.errors import ToolchainError
 from fastgen.spec.game import GameSpec
@@ -43,11 +43,8 @@ def _compile_kernel(entry: EntryPoint[Any], game: GameSpec | None) -> Any:
     if names not in (declared, ["like", *declared]):
         raise TypeError(f"the kernel {entry.name} takes {names}, but its entry point declares {declared}")
     if entry.is_method:
-        assert entry.part.state is not None
-        signature: tuple[Any, ...] = (
-            OwnerType(*map(from_dtype, entry.part.state(game))),
-            *[types.int64] * len(names[1:]),
-        )
+        owner = [OwnerType(*map(from_dtype, entry.part.state(game)))] if entry.takes_native and entry.part.state else []
+        signature: tuple[Any, ...] = *owner, *[types.int64] * (len(names) - len(owner))
     else:
         like = [from_dtype(game.dtype)[::1]] if game and names != declared else []
         signature = *like, *map(numba_type, entry.parameters(game).values())
@@ -89,7 +86,7 @@ def linked_module(part: Part, game: GameSpec | None) -> Any:
         if not value.is_declaration and value.name not in visible:
             value.linkage = llvm.Linkage.internal
         elif value.name.startswith("PyExc_"):  # numba means the class by this name, and CPython a pointer to it
-            value.name = BUILTIN_PREFIX + value.name.removeprefix("PyExc_")
+            value.name = OBJECT_PREFIX + "builtins:" + value.name.removeprefix("PyExc_")
     module.verify()
     return module
 
@@ -113,6 +110,6 @@ def compile_part(part: Part, game: GameSpec | None, lanes: int = LANES) -> tuple
         machine = optimised(module)
     declared = (value.name for value in (*module.functions, *module.global_variables) if value.is_declaration)
     imports = sorted(name for name in declared if not name.startswith("llvm."))
-    if foreign := [name for name in imports if not name.startswith(("Py", "_Py", BUILTIN_PREFIX))]:
+    if foreign := [name for name in imports if not name.startswith(("Py", "_Py", OBJECT_PREFIX))]:
         raise TypeError(f"the part {part.name} needs {foreign}, but runs without numba and may call only CPython")
     return machine.emit_object(module), imports + _C_LIBRARY

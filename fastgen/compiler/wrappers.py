@@ -216,10 +216,10 @@ def add_function(context: Any, module: Any, entry: EntryPoint[Any], game: GameSp
 
 def add_method(context: Any, module: Any, entry: EntryPoint[Any], compiled: Any) -> None:
     """`(self, argument)`, or `(self, arguments, their number, keywords)`. CPython has checked the type of `self`."""
-    wrapper = _Wrapper(context, module, entry, 2 if entry.number is None else 4)
+    wrapper = _Wrapper(context, module, entry, len(entry.c_parameters))
     owner, *others = wrapper.function.args
     number = [] if entry.number is None else [I64(entry.number)]
-    with wrapper.locking(owner) if IS_FREE_THREADED else nullcontext():
+    with wrapper.locking(owner) if IS_FREE_THREADED and entry.takes_native else nullcontext():
         status, result = wrapper.invoke(compiled, [owner, *number, *others])
     wrapper.check(status)
     wrapper.builder.ret(result)

@@ -10,18 +10,23 @@ from fastgen.compiler import WideBitboard, inline, kernel, local_array, signed, 
 from fastgen.compiler.native import (
     argument_at,
     call_method,
-    call_with,
     class_of,
     forward,
+    get_slot,
     int_value,
+    is_sound,
+    new_bool,
     new_dict,
     new_int,
     new_list,
     new_none,
+    new_pair,
     new_reference,
+    python_object,
     release,
     set_dict_item,
     set_list_item,
+    set_slot,
     small_int,
     state_of,
     text_of,
@@ -30,18 +35,29 @@ from fastgen.compiler.native import (
 from fastgen.kernels import rules
 from fastgen.kernels.common.placement import piece_at, piece_of, squares_with
 from fastgen.kernels.endings import effect_on, ending
+from fastgen.kernels.square_sets import combine as combine
+from fastgen.kernels.square_sets import iterate as iterate
+from fastgen.kernels.square_sets import new_square_set
 from fastgen.spec import board as questions
 from fastgen.spec.arrays import Moves, Records, Text, Words
-from fastgen.spec.board import LISTS, UNLISTED, Address, Header, Native, OneHeader, Plies
+from fastgen.spec.board import (
+    BY_SIDE_SLOT,
+    LISTS,
+    UNLISTED,
+    Address,
+    Header,
+    Native,
+    Objects,
+    OneHeader,
+    Plies,
+    Quick,
+    QuickProperty,
+)
 from fastgen.spec.endings import FORCED_CHESS_DRAWS, LOSS, XIANGQI_DRAWS, DrawRules
 from fastgen.spec.pieces import PieceType
-from fastgen.spec.records import MAX_MOVES, MOVE_CODES, NULL_MOVE, PIECE_CODES, Record
+from fastgen.spec.records import FIRST, MAX_MOVES, MOVE_CODES, NULL_MOVE, PIECE_CODES, SECOND, Record
 
-
-@inline
-def is_sound(headers: OneHeader, plies: Plies) -> bool:
-    """It is not in a board that was never initialised."""
-    return len(headers) == 1 and 0 <= headers[0].ply < len(plies)
+_ABOUT_MOVES = questions.IS_LEGAL, questions.IS_CAPTURE, questions.EFFECT, questions.MOVE_TEXT, questions.PUSH
 
 
 @inline
@@ -59,14 +75,14 @@ def advance(header: Header, plies: Plies, move: int) -> None:
     """Step to the next ply, whose position has just been written."""
     header.ply += 1
     plies[header.ply].move = move
-    header.listed[header.ply % LISTS] = UNLISTED
+    header.listed[header.ply % LISTS] = header.by_side_ply = UNLISTED
 
 
 @inline
 def _move_list(board: Native, only_captures: bool) -> Address:
     headers, plies = state_of(board)
     if not is_sound(headers, plies):
-        return call_method(board, "_refuse", 0)
+        return call_method("_refuse", board, 0)
     header, codes, size = headers[0], local_array(0, MAX_MOVES), 0
     slot = current_list(header, plies)
     for code in header.lists[slot][: header.sizes[slot]]:
@@ -95,7 +111,7 @@ def parse_move(board: Native, text: Address) -> Address:
     headers, plies = state_of(board)
     if is_sound(headers, plies) and rules.read_move(plies[headers[0].ply].position, letters, codes) == 1:
         return new_reference(tuple_item(headers[0].table, signed(codes[0])))
-    return call_method(board, "_parse_move", text)
+    return call_method("_parse_move", board, text)
 
 
 @inline
@@ -122,14 +138,14 @@ def push(board: Native, move: Address) -> Address:
             rules.play(plies[header.ply].position, code, plies[header.ply + 1].position)
             advance(header, plies, code)
             return new_none()
-    return call_method(board, "_push", move)
+    return call_method("_push", board, move)
 
 
 @kernel
 def pop(board: Native, _: Address) -> Address:
     headers, plies = state_of(board)
     if not is_sound(headers, plies) or headers[0].ply == 0:
-        return call_method(board, "_pop", 0)
+        return call_method("_pop", board, 0)
     header = headers[0]
     header.ply -= 1
     return new_reference(tuple_item(header.table, signed(plies[header.ply + 1].move)))
@@ -215,7 +231,9 @@ def _about_position(position: Record, question: int, argument: int) -> WideBitbo
         return WideBitboard(rules.attackers_of(position, argument & 1, argument >> 1))
     if question == questions.SQUARES_WITH:
         return squares_with(position.layers, argument % PIECE_CODES)
-    return WideBitboard(rules.pinned(position, argument & 1))
+    if question == questions.PINNED:
+        return WideBitboard(rules.pinned(position, argument & 1))
+    return ~WideBitboard(0)  # no answer has all bits set
 
 
 @kernel
@@ -225,7 +243,7 @@ def ask(board: Native, request: Address) -> Address:
         return 0
     headers, plies = state_of(board)
     if not is_sound(headers, plies):
-        return call_method(board, "_refuse", 0)
+        return call_method("_refuse", board, 0)
     header, question, argument = headers[0], number & ~questions.ARGUMENT, number & questions.ARGUMENT
     if question == questions.PLY:
         answer = header.ply
@@ -237,67 +255,47 @@ def ask(board: Native, request: Address) -> Address:
         answer = _ending(header, plies, argument)
     elif question == questions.OCCURRENCE:
         answer = _occurrence(header, plies, argument)
-    elif question >= questions.IS_LEGAL:
+    elif question in _ABOUT_MOVES:
         answer = _about_move(header, plies, question, argument)
     else:
-        return new_int(_about_position(plies[header.ply].position, question, argument))
+        found = _about_position(plies[header.ply].position, question, argument)
+        return new_int(found) if ~found else call_method("_unknown", board, 0)
     return new_int(WideBitboard(answer))
 
 
-# The numbers of the QUICK_METHODS.
-(
-    _PIECE_AT,
-    _PIECE_TYPE_AT,
-    _COLOR_AT,
-    _ATTACKS,
-    _KING,
-    _IS_CAPTURE,
-    _PIECES,
-    _ATTACKERS,
-    _IS_ATTACKED_BY,
-    _IS_PINNED,
-    _PIECE_MAP,
-) = range(len(questions.QUICK_METHODS))
 _UNUSUAL = -1  # an argument, or a call, that is left to Python
 _LAST_PIECE_TYPE = int(max(PieceType))
+_INT, _PIECE_TYPE = "builtins:int", "fastgen.spec.pieces:PieceType"
+_PIECES, _PIECE_TYPES, _COLORS, _IN_PYTHON, _SIDES = map(
+    Objects._fields.index, ("pieces", "piece_types", "colors", "in_python", "sides")
+)
+_SPELLINGS = len(Objects._field_defaults["sides"])
 
 
 @inline
-def _square(objects: Address, position: Record, given: Address) -> int:
-    square = small_int(given) if class_of(given) == tuple_item(objects, questions.INT_CLASS) else _UNUSUAL
+def _object(objects: Address, field: int, index: int) -> Address:
+    return tuple_item(tuple_item(objects, field), index)
+
+
+@inline
+def _square(position: Record, given: Address) -> int:
+    square = small_int(given) if class_of(given) == python_object(_INT) else _UNUSUAL
     return square if 0 <= square < rules.facts(position).squares else _UNUSUAL
 
 
 @inline
 def _side(objects: Address, given: Address) -> int:
-    for index in range(questions.SPELLINGS):
-        if given == tuple_item(objects, questions.SIDE_SPELLINGS + index):
+    for index in range(_SPELLINGS):
+        if given == _object(objects, _SIDES, index):
             return index & 1
     return _UNUSUAL
 
 
 @inline
-def _kind(objects: Address, position: Record, given: Address) -> int:
-    is_int = class_of(given) in (
-        tuple_item(objects, questions.INT_CLASS),
-        tuple_item(objects, questions.PIECE_TYPE_CLASS),
-    )
-    piece_type = small_int(given) if is_int else _UNUSUAL
+def _kind(position: Record, given: Address) -> int:
+    piece_type = small_int(given) if class_of(given) in (python_object(_INT), python_object(_PIECE_TYPE)) else _UNUSUAL
     kind = rules.facts(position).kinds >> 4 * piece_type & 15 if 0 <= piece_type <= _LAST_PIECE_TYPE else 0
     return kind if kind else _UNUSUAL
-
-
-@inline
-def _new_bool(objects: Address, value: bool) -> Address:
-    return new_reference(tuple_item(objects, questions.SIDE_SPELLINGS + (0 if value else 1)))
-
-
-@kernel
-def _new_square_set(objects: Address, mask: WideBitboard) -> Address:
-    number = new_int(mask)
-    squares = call_with(tuple_item(objects, questions.SQUARE_SET_CLASS), number) if number else 0
-    release(number)
-    return squares
 
 
 @inline
@@ -306,64 +304,134 @@ def _piece_map(objects: Address, position: Record) -> Address:
     own[0] = position
     found = new_dict()  # from here on the state may have moved
     for square in rules.occupied_by(own[0], 0) | rules.occupied_by(own[0], 1):
-        if found and set_dict_item(
-            found, square, tuple_item(objects, questions.PIECES + piece_at(own[0].layers, square))
-        ):
+        if found and set_dict_item(found, square, _object(objects, _PIECES, piece_at(own[0].layers, square))):
             return release(found)
     return found
 
 
 @inline
+def _answer_for_none(header: Header, plies: Plies, method: int) -> Address:
+    position = plies[header.ply].position
+    if method == Quick.piece_map:
+        return _piece_map(header.objects, position)
+    if method == Quick.is_insufficient_material:
+        return new_bool(bool(_about_position(position, questions.LACKS_MATERIAL, 0)))
+    is_check = bool(_about_position(position, questions.CHECKERS, 0))
+    if method == Quick.is_check:
+        return new_bool(is_check)
+    if method != Quick.is_checkmate and method != Quick.is_stalemate:
+        return _UNUSUAL
+    return new_bool(is_check == (method == Quick.is_checkmate) and not header.sizes[current_list(header, plies)])
+
+
+@inline
+def _answer_for_move(position: Record, method: int, move: int) -> Address:
+    if method == Quick.is_capture:
+        return new_bool(rules.is_capture(position, move))
+    if method == Quick.is_castling:
+        return new_bool(rules.is_castling(position, move))
+    if method == Quick.is_en_passant:
+        return new_bool(rules.is_en_passant(position, move))
+    if method != Quick.gives_check:
+        return _UNUSUAL
+    child = local_array(position, 1)[0]
+    _play(position, move, child)
+    return new_bool(bool(_about_position(child, questions.CHECKERS, 0)))
+
+
+@inline
 def _answer_for_one(header: Header, plies: Plies, method: int, given: Address) -> Address:
     objects, position = header.objects, plies[header.ply].position
-    if method == _IS_CAPTURE:
-        code = _legal_code(header, plies, given, False)
-        return _UNUSUAL if code == NULL_MOVE else _new_bool(objects, rules.is_capture(position, code))
-    if method == _KING:
+    if method == Quick.king:
         side = _side(objects, given)
         return _UNUSUAL if side == _UNUSUAL else new_int(WideBitboard(rules.king_of(position, side)))
-    square = _square(objects, position, given)
+    square = _square(position, given)
     if square == _UNUSUAL:
-        return _UNUSUAL
-    if method == _ATTACKS:
-        return _new_square_set(objects, _about_position(position, questions.ATTACKS_FROM, square))
-    return new_reference(tuple_item(objects, method * PIECE_CODES + piece_at(position.layers, square)))
+        move = _legal_code(header, plies, given, False)
+        return _UNUSUAL if move == NULL_MOVE else _answer_for_move(position, method, move)
+    if method == Quick.attacks:
+        return new_square_set(_about_position(position, questions.ATTACKS_FROM, square))
+    piece = piece_at(position.layers, square)
+    if method == Quick.piece_at:
+        return new_reference(_object(objects, _PIECES, piece))
+    if method == Quick.piece_type_at:
+        return new_reference(_object(objects, _PIECE_TYPES, piece))
+    return new_reference(_object(objects, _COLORS, piece)) if method == Quick.color_at else _UNUSUAL
 
 
 @inline
 def _answer_for_two(objects: Address, position: Record, method: int, first: Address, second: Address) -> Address:
-    if method == _PIECES:
-        kind, side = _kind(objects, position, first), _side(objects, second)
+    if method == Quick.pieces:
+        kind, side = _kind(position, first), _side(objects, second)
         if kind == _UNUSUAL or side == _UNUSUAL:
             return _UNUSUAL
-        return _new_square_set(objects, squares_with(position.layers, piece_of(kind, side)))
-    side, square = _side(objects, first), _square(objects, position, second)
+        return new_square_set(squares_with(position.layers, piece_of(kind, side)))
+    side, square = _side(objects, first), _square(position, second)
     if side == _UNUSUAL or square == _UNUSUAL:
         return _UNUSUAL
-    if method == _IS_PINNED:
-        return _new_bool(objects, bool(_about_position(position, questions.PINNED, side) >> square & 1))
+    if method == Quick.is_pinned:
+        return new_bool(bool(_about_position(position, questions.PINNED, side) >> square & 1))
     attackers = _about_position(position, questions.ATTACKERS_OF, square << 1 | side)
-    return _new_square_set(objects, attackers) if method == _ATTACKERS else _new_bool(objects, bool(attackers))
+    if method == Quick.attackers:
+        return new_square_set(attackers)
+    return new_bool(bool(attackers)) if method == Quick.is_attacked_by else _UNUSUAL
 
 
 @kernel
 def answer(board: Native, method: int, arguments: Address, size: int, keywords: Address) -> Address:
     headers, plies = state_of(board)
     if not is_sound(headers, plies):
-        return call_method(board, "_refuse", 0)
+        return call_method("_refuse", board, 0)
     header, result = headers[0], _UNUSUAL
     objects, position = header.objects, plies[header.ply].position
-    if keywords or size != (1 if method < _PIECES else 2 if method < _PIECE_MAP else 0):
+    if keywords:
         pass
+    elif size == 0:
+        result = _answer_for_none(header, plies, method)
     elif size == 1:
         result = _answer_for_one(header, plies, method, argument_at(arguments, 0))
     elif size == 2:
         result = _answer_for_two(objects, position, method, argument_at(arguments, 0), argument_at(arguments, 1))
-    else:
-        result = _piece_map(objects, position)
-    if result == _UNUSUAL:
-        return forward(tuple_item(objects, questions.IN_PYTHON + method), board, arguments, size, keywords)
-    return result
+    return (
+        forward(_object(objects, _IN_PYTHON, method), board, arguments, size, keywords)
+        if result == _UNUSUAL
+        else result
+    )
+
+
+@inline
+def _by_side(board: Native, header: Header, position: Record) -> Address:
+    if header.by_side_ply == header.ply + 1 and get_slot(board, BY_SIDE_SLOT):
+        return new_reference(get_slot(board, BY_SIDE_SLOT))
+    set_slot(board, BY_SIDE_SLOT, 0)
+    header.by_side_ply = header.ply + 1
+    black = new_square_set(WideBitboard(rules.occupied_by(position, SECOND)))
+    white = new_square_set(WideBitboard(rules.occupied_by(position, FIRST)))
+    pair = new_pair(black, white) if black and white else 0  # from here on the state may have moved
+    release(black)
+    release(white)
+    return pair and new_reference(set_slot(board, BY_SIDE_SLOT, pair))
+
+
+@kernel
+def get_property(board: Native, which: int, _: Address) -> Address:
+    headers, plies = state_of(board)
+    if not is_sound(headers, plies):
+        return call_method("_refuse", board, 0)
+    header, position = headers[0], plies[headers[0].ply].position
+    if which == QuickProperty.turn:
+        return new_reference(_object(header.objects, _SIDES, signed(position.turn)))
+    if which == QuickProperty.occupied:
+        return new_square_set(WideBitboard(rules.occupied_by(position, FIRST) | rules.occupied_by(position, SECOND)))
+    if which == QuickProperty.occupied_co:
+        return _by_side(board, header, position)
+    if which == QuickProperty.key:
+        return new_int(WideBitboard(position.key))
+    if which == QuickProperty.halfmove_clock:
+        return new_int(WideBitboard(position.halfmove_clock))
+    if which == QuickProperty.fullmove_number:
+        return new_int(WideBitboard(position.fullmove_number))
+    return call_method("_unknown", board, 0)
 
 
 @kernel

@@ -11,11 +11,12 @@ from typing import Annotated, Any, NamedTuple, TypeVar, get_args, get_origin
 import numpy as np
 
 from fastgen.spec.arrays import Array, OfGame
+from fastgen.spec.board import Native
 from fastgen.spec.game import GameSpec
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 ANY_GAME = None  # in place of a game, for a part that knows no rules
-BUILTIN_PREFIX = "builtins."  # of a symbol that stands for one of Python's built-in objects
+OBJECT_PREFIX = "object."  # of a symbol that stands for one of Python's objects, as in "object.builtins:int"
 
 
 class Fields(NamedTuple):
@@ -68,6 +69,16 @@ class EntryPoint(dict[GameSpec | None, Function]):
         self.symbol = f"fastgen_{len(part.entries)}_{self.name}"
         part.entries.append(self)
 
+    @property
+    def takes_native(self) -> bool:
+        return next(iter(self.declaration.__annotations__.values())) is Native
+
+    @property
+    def c_parameters(self) -> list[str]:
+        """Of a method: those that CPython passes."""
+        names = list(self.declaration.__annotations__)[:-1]
+        return names if self.number is None else [names[0], *names[2:]]
+
     def parameters(self, game: GameSpec | None) -> dict[str, Kind]:
         annotations = self.declaration.__annotations__.items()
         return {name: _kind(annotation, game) for name, annotation in annotations if name != "return"}
@@ -117,15 +128,16 @@ class Part:
     def method(self, declaration: Function) -> EntryPoint[Function]:
         """Declare a method of a `Native`, for `loader.compiled_method`. It holds the GIL, or else its state's lock.
 
-        It has one argument, which may be any object, or none if that is named `_`.
+        It has one argument, which may be any object, or none if that is named `_`. If its first parameter is no
+        `Native`, it is an operator, for `loader.set_operator`.
         """
         return EntryPoint(self, declaration, is_method=True)
 
     def methods(self, count: int) -> Callable[[Function], list[EntryPoint[Function]]]:
-        """Declare methods that take any arguments, and share one kernel so that they are quick to compile.
+        """Declare methods that share one kernel, so that they are quick to compile. Its second parameter tells which.
 
-        It gets the instance, the method's number, and CPython's three values for a call: the address of the
-        arguments, how many are positional, and the tuple of the others' names or 0.
+        To take any arguments, it has CPython's three values for a call after that: the address of the arguments, how
+        many are positional, and the tuple of the others' names or 0.
         """
         return lambda declaration: [EntryPoint(self, declaration, is_method=True, number=n) for n in range(count)]
 

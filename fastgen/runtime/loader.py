@@ -1,11 +1,11 @@
 """Loading parts with llvmlite alone, and turning their entry points into Python functions and methods."""
 
-import builtins
 import ctypes
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache, partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ import llvmlite.binding as llvm
 import numpy as np
 
 from fastgen.runtime.cache import ObjectCode, mark_used, open_folder, read_object
-from fastgen.runtime.entries import BUILTIN_PREFIX, EntryPoint, Part, arrays_in
+from fastgen.runtime.entries import OBJECT_PREFIX, EntryPoint, Part, arrays_in
 from fastgen.runtime.exits import signals_deferred
 from fastgen.runtime.jobs import Job, job_for
 from fastgen.runtime.profiling import name_for_perf
@@ -45,9 +45,15 @@ if hasattr(os, "register_at_fork"):
 
 
 class _Definition(ctypes.Structure):
-    """CPython's PyMethodDef."""
+    """CPython's PyMethodDef. With no flags and a closure, it is its PyGetSetDef too."""
 
-    _fields_ = (("name", ctypes.c_char_p), ("code", ctypes.c_void_p), ("flags", ctypes.c_int), ("doc", ctypes.c_char_p))
+    _fields_ = (
+        ("name", ctypes.c_char_p),
+        ("code", ctypes.c_void_p),
+        ("flags", ctypes.c_int),
+        ("doc", ctypes.c_char_p),
+        ("closure", ctypes.c_void_p),
+    )
 
 
 def _python_api(name: str, *parameters: Any) -> Any:
@@ -56,8 +62,11 @@ def _python_api(name: str, *parameters: Any) -> Any:
 
 def _address_in_python(symbol: str) -> int | None:
     try:
-        if symbol.startswith(BUILTIN_PREFIX):
-            return id(getattr(builtins, symbol.removeprefix(BUILTIN_PREFIX)))
+        if symbol.startswith(OBJECT_PREFIX):
+            module, _, name = symbol.removeprefix(OBJECT_PREFIX).partition(":")
+            found = getattr(import_module(module), name)
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(found))  # the code may outlive the module
+            return id(found)
         return ctypes.cast(ctypes.pythonapi[symbol], ctypes.c_void_p).value
     except AttributeError:
         return None
@@ -71,32 +80,36 @@ def _definition(part: Part, symbol: str, game: GameSpec | None) -> _Definition:
     return definition
 
 
-def compiled_method(
-    entry: EntryPoint[Any],
-    game: GameSpec | None,
-    owner: type[Native],
-    name: str,
-    doc: str | None,
-    parameters: Iterable[str] = (),
-) -> Callable[..., Any]:
-    """A method that CPython calls like that of a C extension, five times as quickly as numba's dispatcher.
+def compiled_member(entry: EntryPoint[Any], game: GameSpec | None, owner: type[Native], name: str, general: Any) -> Any:
+    """A method or property that CPython calls like that of a C extension, five times as quickly as numba's dispatcher.
 
-    The class gets the method when it is defined, and keeps it. Only the address of the code is filled in later, so
-    `owner` must `load` the part before it makes an instance. `parameters` are for the help of one of `Part.methods`.
+    `general` is the version in Python, which gives the help. The class gets the member when it is defined, and keeps
+    it. Only the address of the code is filled in later, so `owner` must `load` the part before it is used.
     """
-    if not issubclass(owner, Native) or Native.__basicsize__ != object.__basicsize__ + _WORD_BYTES:
+    if not issubclass(owner, Native) or Native.__basicsize__ != object.__basicsize__ + _WORD_BYTES * len(
+        Native.__slots__
+    ):
         raise TypeError(f"{owner.__name__} is not laid out as compiled methods need; they run on 64-bit CPython only")
-    if entry.number is None:
-        _, argument, _ = entry.declaration.__annotations__
-        flags, parameters = (_NO_ARGUMENT, ["/"]) if argument == "_" else (_ONE_ARGUMENT, [argument, "/"])
-    else:
-        flags, parameters = _ANY_ARGUMENTS | _KEYWORDS, ["/", *parameters]
-    definition = _definition(entry.part, entry.symbol, game)
-    definition.name, definition.flags = name.encode(), flags
-    definition.doc = f"{name}($self, {', '.join(parameters)})\n--\n\n{doc or ''}".encode()
-    # Until then an instance that bypassed `__new__` is called, which is a TypeError and not a crash.
+    definition, (_, *given) = _definition(entry.part, entry.symbol, game), entry.c_parameters
+    # Until then an instance is called, which is a TypeError and not a crash.
     definition.code = definition.code or _address_in_python("PyObject_CallNoArgs")
-    return _python_api("PyDescr_NewMethod", ctypes.py_object, ctypes.c_void_p)(owner, ctypes.addressof(definition))
+    definition.name, doc, maker = name.encode(), general.__doc__ or "", "PyDescr_NewGetSet"
+    if not isinstance(general, property):
+        names = general.__code__.co_varnames[1 : general.__code__.co_argcount]
+        definition.flags = (
+            _NO_ARGUMENT if given == ["_"] else _ONE_ARGUMENT if len(given) == 1 else _ANY_ARGUMENTS | _KEYWORDS
+        )
+        doc = f"{name}($self, {', '.join([*names, '/'] if len(given) == 1 else ['/', *names])})\n--\n\n{doc}"
+        maker = "PyDescr_NewMethod"
+    definition.doc = doc.encode()
+    return _python_api(maker, ctypes.py_object, ctypes.c_void_p)(owner, ctypes.addressof(definition))
+
+
+def set_operator(entry: EntryPoint[Any], game: GameSpec, owner: type, name: str, model: Any) -> None:
+    """Put loaded code into a slot of a class, where CPython calls it directly. `model` is a built-in's same slot."""
+    slot = ctypes.c_void_p.from_address(id(model) + type(model).__basicsize__ - 2 * _WORD_BYTES)  # its d_base
+    new_wrapper = _python_api("PyDescr_NewWrapper", ctypes.py_object, ctypes.c_void_p, ctypes.c_void_p)
+    setattr(owner, name, new_wrapper(owner, slot, _definition(entry.part, entry.symbol, game).code))
 
 
 def _bind(entry: EntryPoint[Any], game: GameSpec | None, address: int) -> None:

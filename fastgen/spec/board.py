@@ -1,15 +1,16 @@
 """The memory of a board, and the questions that its compiled code answers."""
 
 import sys
+from enum import IntEnum, auto
 from functools import cache
-from typing import Annotated, Any, Protocol, TypeAlias
+from typing import Annotated, Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastgen.spec.arrays import Array, Moves, OfGame
 from fastgen.spec.game import GameSpec
-from fastgen.spec.records import PIECE_CODES
+from fastgen.spec.pieces import Piece, PieceType, Side
 
 IS_FREE_THREADED = "free-threading" in sys.version  # sysconfig would take longer to ask
 
@@ -27,14 +28,18 @@ class Native:
     Without the GIL they lock `_state`, as a bytearray's own methods do. So it is changed in place, and never replaced.
     """
 
-    __slots__ = ("_state",)
+    __slots__ = ("_state", "_state_by_side")  # CPython lays them out in alphabetical order
     _state: bytearray
+
+
+STATE_SLOT, BY_SIDE_SLOT = range(2)  # the second keeps the last `occupied_co`, which takes three objects to make
 
 
 class Header(Protocol):
     ply: int
     table: int  # the address of the game's `move_table`
-    objects: int  # and of the tuple that is described below
+    objects: int  # and of its `Objects`
+    by_side_ply: int  # 1 + the ply that BY_SIDE_SLOT holds for, or UNLISTED
     listed: NDArray[np.int64]  # for each list: 1 + the ply that it belongs to, or UNLISTED,
     sizes: NDArray[np.int64]
     hints: NDArray[np.int64]  # where to look first for a move,
@@ -49,6 +54,7 @@ def state_layout(game: GameSpec) -> tuple[np.dtype[Any], np.dtype[Any]]:
         ("ply", np.int64),
         ("table", np.int64),
         ("objects", np.int64),
+        ("by_side_ply", np.int64),
         *for_each_list,
         ("lists", np.uint16, (LISTS, game.max_moves)),
     ]
@@ -88,24 +94,44 @@ SAN, LAN, UCI = WXF, ICCS, CHINESE = range(3)  # notations. Chinese comes as UTF
 PUSHED, NO_ROOM = 1, 2
 LOST = 1 << 8
 
-# The small questions that are asked most are methods of their own, so that no Python runs at all.
-QUICK_METHODS = (
-    "piece_at",
-    "piece_type_at",
-    "color_at",
-    "attacks",
-    "king",
-    "is_capture",
-    "pieces",
-    "attackers",
-    "is_attacked_by",
-    "is_pinned",
-    "piece_map",
-)
-# The objects that they take and give are in a tuple. These are the indices at which each group starts.
-# First, for each of the kernels' numbers for a piece: its Piece, its PieceType and its Side, or None.
-PIECES, PIECE_TYPES, COLORS = range(0, 3 * PIECE_CODES, PIECE_CODES)
-SIDE_SPELLINGS = 3 * PIECE_CODES  # True, False, Side.WHITE, Side.BLACK, 1, 0
-SPELLINGS = 6
-INT_CLASS, PIECE_TYPE_CLASS, SQUARE_SET_CLASS = range(SIDE_SPELLINGS + SPELLINGS, SIDE_SPELLINGS + SPELLINGS + 3)
-IN_PYTHON = SQUARE_SET_CLASS + 1  # the version in Python of each of the QUICK_METHODS
+
+class Quick(IntEnum):
+    """The questions that are asked most are methods of their own, so that no Python runs at all."""
+
+    is_check = 0
+    is_checkmate = auto()
+    is_stalemate = auto()
+    is_insufficient_material = auto()
+    piece_map = auto()
+    piece_at = auto()
+    piece_type_at = auto()
+    color_at = auto()
+    attacks = auto()
+    king = auto()
+    is_capture = auto()
+    gives_check = auto()
+    is_castling = auto()
+    is_en_passant = auto()
+    pieces = auto()
+    attackers = auto()
+    is_attacked_by = auto()
+    is_pinned = auto()
+
+
+class QuickProperty(IntEnum):
+    turn = 0
+    key = auto()
+    halfmove_clock = auto()
+    fullmove_number = auto()
+    occupied = auto()
+    occupied_co = auto()
+
+
+class Objects(NamedTuple):
+    """What the quick methods take and give. The first three have an item for each of the kernels' piece codes."""
+
+    pieces: tuple[Piece | None, ...]
+    piece_types: tuple[PieceType | None, ...]
+    colors: tuple[Side | None, ...]
+    in_python: tuple[object, ...]  # the version in Python of each `Quick` method
+    sides: tuple[object, ...] = (Side.WHITE, Side.BLACK, True, False, 1, 0)  # each spelling, in the kernels' order

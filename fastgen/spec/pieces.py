@@ -1,11 +1,9 @@
-"""Sides, pieces and sets of squares as users see them. The numbers are python-chess's, not the kernels'."""
+"""Sides and pieces as users see them. The numbers are python-chess's, not the kernels'."""
 
-from collections.abc import Iterator
 from enum import IntEnum
-from operator import index
-from typing import Any, NamedTuple, SupportsIndex
+from typing import Any, NamedTuple
 
-from fastgen.spec.errors import ArgumentError, public, quote
+from fastgen.spec.errors import public
 
 
 @public
@@ -64,7 +62,7 @@ _LETTERS = dict(zip(PieceType, "pnbrqkabc", strict=True))
 
 @public
 class Piece(NamedTuple):
-    """A piece of one side. It is a named tuple.
+    """A piece of one side. It is a named tuple. It equals python-chess's same piece, and has its hash.
 
     Attributes:
         piece_type: What kind of piece it is.
@@ -81,56 +79,16 @@ class Piece(NamedTuple):
     def __str__(self) -> str:
         return self.symbol()
 
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, tuple):
+            return tuple.__eq__(self, other)
+        theirs: Any = other
+        if other is None or not hasattr(other, "from_symbol"):
+            return NotImplemented
+        return bool(self.piece_type == theirs.piece_type and self.color == theirs.color)
 
-@public
-class SquareSet(int):
-    """A set of squares. It is an int with bit i set for square i, and also supports `for`, `len` and `in`.
+    def __ne__(self, other: object) -> bool:
+        return not self == other
 
-    `&`, `|` and `^` give another set. Between two sets, `-` is the set difference. All other arithmetic is an int's.
-
-    >>> squares = fastgen.SquareSet(0b1011)
-    >>> list(squares), len(squares), 2 in squares, list(squares - fastgen.SquareSet(0b101))
-    ([0, 1, 3], 3, False, [1, 3])
-    """
-
-    __slots__ = ()
-
-    def __iter__(self) -> Iterator[int]:
-        rest, squares = int(self) if self > 0 else 0, []
-        while rest:
-            squares.append((rest & -rest).bit_length() - 1)
-            rest &= rest - 1
-        return iter(squares)
-
-    def __len__(self) -> int:
-        return self.bit_count()
-
-    def __contains__(self, square: SupportsIndex) -> bool:
-        if isinstance(square, str):
-            raise ArgumentError(f"a SquareSet holds numbers: use board.parse_square({quote(square)})")
-        return index(square) >= 0 and self >> index(square) & 1 == 1
-
-    def __and__(self, other: int) -> "SquareSet":
-        return _as_set(int.__and__(self, other))
-
-    def __or__(self, other: int) -> "SquareSet":
-        return _as_set(int.__or__(self, other))
-
-    def __xor__(self, other: int) -> "SquareSet":
-        return _as_set(int.__xor__(self, other))
-
-    __rand__, __ror__, __rxor__ = __and__, __or__, __xor__
-
-    def __sub__(self, other: int) -> int:
-        """The set difference of two SquareSets. Less a plain int it is a number, as in `mask & mask - 1`."""
-        return self & ~other if isinstance(other, SquareSet) else int.__sub__(self, other)
-
-    def __repr__(self) -> str:
-        return f"SquareSet({self:#x})"
-
-    __str__ = int.__repr__
-
-
-def _as_set(result: Any) -> Any:
-    """A negative number has no end of bits, and stays an int."""
-    return result if result is NotImplemented or result < 0 else SquareSet(result)
+    def __hash__(self) -> int:
+        return self.piece_type + (-1 if self.color else 5)

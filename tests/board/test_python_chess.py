@@ -1,8 +1,10 @@
 """Taking python-chess's moves and boards, and the methods that its users expect."""
 
 import io
+import operator
 import pickle
 import sys
+from itertools import product
 from types import SimpleNamespace
 from xml.etree import ElementTree
 
@@ -14,7 +16,8 @@ import pytest
 import fastgen
 from fastgen import ArgumentError, Board, ChessBoard, IllegalMoveError, PieceType, PositionError, Side, XiangqiBoard
 from fastgen.board.boards import board_at
-from fastgen.spec.board import QUICK_METHODS
+from fastgen.spec.board import Quick, QuickProperty
+from fastgen.spec.square_set import IN_PYTHON, OPERATORS
 from tests.support import processes
 from tests.support.boards import BOARDS, THERE_AND_BACK, board_after
 from tests.support.random_positions import random_positions
@@ -174,12 +177,22 @@ def calls(board):
     squares = [*range(len(board._game.squares)), "e4", np.int8(5), -1, 90, 2**70, True, 1.0, None]
     sides = [True, False, *Side, 0, 1, np.True_, 2, PieceType.PAWN]
     kinds = [*PieceType, *range(-1, 18), 2**70, None, Side.WHITE]
-    yield from ((name, (square,)) for name in QUICK_METHODS[:4] for square in squares)
-    yield from ((name, (side, square)) for name in QUICK_METHODS[7:10] for side in sides for square in squares[::3])
+    yield from (
+        (name, (square,)) for name in ("piece_at", "piece_type_at", "color_at", "attacks") for square in squares
+    )
+    yield from (
+        (name, (side, square))
+        for name in ("attackers", "is_attacked_by", "is_pinned")
+        for side in sides
+        for square in squares[::3]
+    )
     yield from (("pieces", (kind, side)) for kind in kinds for side in sides)
     yield from (("king", (side,)) for side in sides)
-    yield from (("is_capture", (move,)) for move in (*board.legal_moves, *BOARDS[board.game]().legal_moves, "--", 5))
-    yield from ((name, (1,) * size) for name in QUICK_METHODS for size in range(4))
+    moves = *board.legal_moves, *BOARDS[board.game]().legal_moves, "--", 5
+    names = [method.name for method in Quick if hasattr(board, method.name)]
+    about_moves = [name for name in ("is_capture", "gives_check", "is_castling", "is_en_passant") if name in names]
+    yield from ((name, (move,)) for name in about_moves for move in moves)
+    yield from ((name, (given,) * size) for name in names for size in range(4) for given in (1, moves[0]))
 
 
 def result(method, *arguments):
@@ -192,7 +205,10 @@ def result(method, *arguments):
 def test_the_quick_methods_do_what_those_in_python_do(game):
     for board in map(board_at, random_positions(game, 12)):
         for name, arguments in calls(board):
-            assert result(getattr(board, name), *arguments) == result(getattr(Board, name), board, *arguments)
+            in_python = board._objects.in_python[Quick[name]]
+            assert result(getattr(board, name), *arguments) == result(in_python, board, *arguments)
+        for name in QuickProperty.__members__:
+            assert result(getattr, board, name) == result(getattr(Board, name).fget, board)
     assert board.attackers(square="e4", color=True) == board.attackers(True, square="e4") == board.attackers(1, "e4")
     assert pickle.loads(pickle.dumps(board.piece_at))(4) == board.piece_at(4)
 
@@ -212,3 +228,68 @@ def test_a_move_off_the_board():
     assert (len(board.move_stack), move in board.legal_moves) == (2, False)
     with pytest.raises(fastgen.InvalidMoveError, match="off the board"):
         board.push(move)
+
+
+def test_values_mix_with_python_chess():
+    ours, theirs = fastgen.ChessBoard("startpos moves e4 d5 exd5"), chess.Board()
+    for move in ours.move_stack:
+        assert move in theirs.legal_moves
+        theirs.push(move)
+    assert ours == theirs == ours
+    assert ours.piece_map() == theirs.piece_map()
+    assert {theirs.piece_at(0): "rook"}[ours.piece_at(0)] == "rook"
+    assert ours.piece_at(0) != theirs.piece_at(1)
+    assert ours.piece_at(0) == (PieceType.ROOK, Side.WHITE)
+    assert list(ours.occupied & chess.SquareSet(chess.BB_FILE_E)) == [chess.E1, chess.E7, chess.E8]
+    assert ours.board_fen() == theirs.board_fen()
+    assert ours.epd() == theirs.epd()
+    assert [theirs.san(move) for move in ours.legal_moves] == list(map(ours.san, ours.legal_moves))
+
+
+@pytest.mark.parametrize(
+    ("rest", "clocks"),
+    [
+        ('bm Qg6; id "x moves y";', "0 1"),
+        ('c0 "a; hmvc 9"; hmvc 17; fmvn 54;', "17 54"),
+        ("3 9 bm e4;", "3 9"),
+        (";D1 20 ;D2 400", "0 1"),
+    ],
+)
+def test_a_board_takes_a_line_of_epd(game, rest, clocks):
+    epd = BOARDS[game]().epd()
+    assert BOARDS[game](f"{epd} {rest}").fen() == f"{epd} {clocks}"
+
+
+def test_the_squares_of_each_side_follow_the_moves(game):
+    board = BOARDS[game]()
+    for step in range(60):
+        board.pop() if step % 3 == 2 else board.push(board.legal_moves[step % len(board.legal_moves)])
+        if step % 4:
+            assert board.occupied_co == board.copy().occupied_co == Board.occupied_co.fget(board)
+
+
+@pytest.mark.parametrize("name", OPERATORS)
+def test_the_compiled_operators_of_sets_are_those_in_python(name):
+    class Own(fastgen.SquareSet):
+        pass
+
+    fastgen.ChessBoard()
+    in_python, function = IN_PYTHON[list(OPERATORS).index(name)], getattr(operator, f"__{name}__")
+    numbers = [0, 1, 256, 257, 1024, 1025, 1 << 62, (1 << 64) - 1, (1 << 90) - 7, 1 << 200, -1, -(1 << 70)]
+    for first, second in product(numbers, repeat=2):
+        for mine, other in product((fastgen.SquareSet, Own), (int, fastgen.SquareSet, Own)):
+            assert result(function, mine(first), other(second)) == result(in_python, mine(first), other(second))
+        assert function(first, fastgen.SquareSet(second)) == function(first, second)
+        assert list(fastgen.SquareSet(first)) == [bit for bit in range(201) if first > 0 and first >> bit & 1]
+    assert [type(number) for number in numbers] == [int] * len(numbers)
+    with pytest.raises(TypeError):
+        function(fastgen.SquareSet(1), "1")
+    blocks = sys.getallocatedblocks()
+    for _ in range(5000):
+        list(fastgen.SquareSet(function(fastgen.SquareSet(1 << 70 | 5), 1 << 70 | 3)))
+    assert sys.getallocatedblocks() - blocks < 200
+
+
+def test_an_unknown_question_is_an_error():
+    with pytest.raises(NotImplementedError, match="no answer"):
+        fastgen.ChessBoard()._ask(99 << 32)

@@ -10,7 +10,7 @@ import fastgen
 from fastgen.compiler import WideBitboard, kernel
 from fastgen.compiler.native import call_method, int_value, new_int, state_of
 from fastgen.runtime.entries import ANY_GAME, Part
-from fastgen.runtime.loader import compiled_method, load
+from fastgen.runtime.loader import compiled_member, load
 from fastgen.spec.board import Native
 from tests.support import processes
 
@@ -24,13 +24,13 @@ def shifted(toy, index):
         return 0
     headers, entries = state_of(toy)
     if at >= len(entries):
-        return call_method(toy, "beyond", index)
+        return call_method("beyond", toy, index)
     return new_int(WideBitboard(entries[at].value) << headers[0].shift)
 
 
 @kernel
 def missing(toy, _):
-    return call_method(toy, "no_such_method", 0)
+    return call_method("no_such_method", toy, 0)
 
 
 TOY = Part("toy methods", __name__, has_game=False, state=lambda _: (HEADER, ENTRY))
@@ -51,8 +51,12 @@ class Toy(Native):
         return "beyond"
 
 
-Toy.shifted = compiled_method(Declared.shifted, ANY_GAME, Toy, "shifted", "An entry, shifted.")
-Toy.missing = compiled_method(Declared.missing, ANY_GAME, Toy, "missing", None)
+def shifted_in_python(self, index):
+    """An entry, shifted."""
+
+
+Toy.shifted = compiled_member(Declared.shifted, ANY_GAME, Toy, "shifted", shifted_in_python)
+Toy.missing = compiled_member(Declared.missing, ANY_GAME, Toy, "missing", lambda self: None)
 
 
 @pytest.fixture
@@ -90,7 +94,7 @@ def test_cpython_checks_self_and_the_number_of_arguments(toy):
         with pytest.raises(TypeError):
             call()
     with pytest.raises(TypeError, match="not laid out"):
-        compiled_method(Declared.shifted, ANY_GAME, dict, "shifted", None)
+        compiled_member(Declared.shifted, ANY_GAME, dict, "shifted", shifted_in_python)
 
 
 def test_help_sees_the_signature_and_the_docstring(toy):

@@ -2,7 +2,8 @@
 
 from fastgen.runtime.entries import Part
 from fastgen.spec.arrays import MoveBuffer, Moves, OneRecord, Text, Words
-from fastgen.spec.board import QUICK_METHODS, Address, Native, OneHeader, Plies, state_layout
+from fastgen.spec.board import Address, Native, OneHeader, Plies, Quick, QuickProperty, state_layout
+from fastgen.spec.square_set import OPERATORS
 
 BOARD = Part("board", "fastgen.kernels.board", state=state_layout)
 
@@ -11,8 +12,20 @@ BOARD = Part("board", "fastgen.kernels.board", state=state_layout)
 def ask(board: Native, request: Address) -> Address: ...
 
 
-@BOARD.methods(len(QUICK_METHODS))
+@BOARD.methods(len(Quick))
 def answer(board: Native, method: int, arguments: Address, size: int, keywords: Address) -> Address: ...
+
+
+@BOARD.methods(len(QuickProperty))
+def get_property(board: Native, which: int, _: Address) -> Address: ...
+
+
+@BOARD.methods(len(OPERATORS))
+def combine(first: Address, operator: int, second: Address) -> Address: ...
+
+
+@BOARD.method
+def iterate(squares: Address, _: Address) -> Address: ...
 
 
 @BOARD.method

@@ -6,9 +6,10 @@ import numpy as np
 
 from fastgen.runtime.entries import Part
 from fastgen.spec.arrays import Array, Bytes, Integers, MoveBuffer, OneRecord, Records, Text, WordTable
+from fastgen.spec.board import Address, Native, state_layout
 from fastgen.spec.records import MAX_FEN_BYTES
 
-FENS = Part("fens", "fastgen.kernels.position")
+FENS = Part("fens", "fastgen.kernels.position", state=state_layout)
 
 
 @FENS.entry
@@ -19,6 +20,14 @@ def read_fen(records: OneRecord, text: Text, chess960: bool) -> tuple[int, int]:
 @FENS.entry
 def write_fen(records: OneRecord, text: Annotated[Bytes, Array(np.uint8, least_length=MAX_FEN_BYTES)]) -> int:
     """Returns the length."""
+
+
+@FENS.method
+def start_at_fen(board: Native, fen_and_state: Address) -> Address: ...
+
+
+@FENS.method
+def fen(board: Native, _: Address) -> Address: ...
 
 
 MOVES = Part("moves", "fastgen.kernels.position")
