@@ -7,10 +7,11 @@ import argparse
 import statistics
 import sys
 import time
+from collections import namedtuple
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -39,6 +40,31 @@ def _walker(decorator: Callable[[Any], Any]) -> Any:
         return nodes
 
     return walk
+
+
+class Small(NamedTuple):
+    stack: Any
+    moves: Any
+    nodes: Any
+
+
+Large = namedtuple("Large", [*Small._fields, *(f"more_{number}" for number in range(13))])
+
+
+@jit.kernel
+def _walk_with_state(state: Any, ply: int, depth: int) -> None:
+    if depth == 0:
+        state.nodes[0] += 1
+        return
+    for i in range(jit.legal_moves(state.stack[ply], state.moves[ply])):
+        jit.play(state.stack[ply], state.moves[ply, i], state.stack[ply + 1])
+        _walk_with_state(state, ply + 1, depth - 1)
+
+
+def _walk_in(kind: Any, stack: Any, moves: Any, ply: int, depth: int) -> int:
+    state = kind(stack, moves, *np.zeros((len(kind._fields) - 2, 1), np.int64))
+    _walk_with_state(state, ply, depth)
+    return int(state.nodes[0])
 
 
 def _one_ply_less(task: Task) -> Task:
@@ -125,6 +151,8 @@ def main() -> None:
         name: partial(_walk_rate, _walker(way))
         for name, way in (("numba.njit", numba.njit), ("jit.kernel", jit.kernel))
     }
+    for kind in (Small, Large):
+        walks[f"jit.kernel, {len(kind._fields)} arrays in a tuple"] = partial(_walk_rate, partial(_walk_in, kind))
     _print_table(
         "Walk", shallower, {program.name: lambda task: task.nodes / program.seconds(task)} if program else {}, walks
     )

@@ -1,7 +1,7 @@
 """A UCI and UCCI engine for both games: python examples/engine.py
 
 It has iterative deepening, a hash table, quiescence, and a small network whose first layer is updated move by move
-(NNUE). The weights are set by a formula, not trained: put your own in `new_network`.
+(NNUE). A formula sets the weights. `tune.py` makes better ones, for the option Weights.
 """
 
 from collections.abc import Iterator
@@ -42,15 +42,20 @@ class Search(NamedTuple):
 
 
 @cache
-def new_network(game: str) -> Network:
-    """A hidden unit for each side and piece type adds up material, with a bonus for the centre and for advancing."""
+def new_network(game: str, weights: str = "") -> Network:
+    """A hidden unit for each side and piece type adds up material, with a bonus for the centre and for advancing.
+
+    `weights` names a file with more to add, by piece type, rank and file, as White or Red sees them.
+    """
     files, ranks = (8, 8) if game == "chess" else (9, 10)
     rank, file = np.divmod(np.arange(files * ranks), files)
     centre = files + ranks - abs(2 * file - files + 1) - abs(2 * rank - ranks + 1)
     first = np.zeros((2, jit.PIECE_TYPES, files * ranks, HIDDEN), np.int32)
+    tuned = np.load(weights) if weights else np.zeros((jit.PIECE_TYPES, ranks, files))
     for side, advance in ((jit.WHITE, rank), (jit.BLACK, ranks - 1 - rank)):
         for piece_type, value in enumerate(VALUES):
-            bonus = {jit.PAWN: 5 * advance + centre, jit.KING: 100 - 10 * advance}.get(piece_type, 2 * centre)
+            bonus = {jit.PAWN: 5 * advance + centre, jit.KING: 1000 - 10 * advance}.get(piece_type, 2 * centre)
+            bonus += tuned[piece_type, advance, file].round().astype(int)
             first[side, piece_type, :, side * jit.PIECE_TYPES + piece_type] = value + bonus
     return Network(first, np.repeat(np.array([-1, 1], np.int32), jit.PIECE_TYPES))
 
@@ -151,12 +156,12 @@ def hash_table(megabytes: int) -> Any:
     return np.zeros((megabytes << 20) // ENTRY.itemsize, ENTRY)
 
 
-def new_search(board: fastgen.Board, table: Any, stop: Any, nodes: int | None = None) -> Search:
+def new_search(board: fastgen.Board, network: Network, table: Any, stop: Any, nodes: int | None = None) -> Search:
     sums, changes = np.zeros((MAX_PLY, HIDDEN), np.int32), np.zeros((MAX_PLY, jit.MAX_CHANGES, 4), np.int64)
     moves, ranks = np.zeros((MAX_PLY, jit.MAX_MOVES), np.uint16), np.zeros((MAX_PLY, jit.MAX_MOVES), np.int64)
     counters = np.array([0, min(nodes or NEVER, NEVER), False], np.int64)
     search = Search(board.stack(MAX_PLY), sums, moves, ranks, changes, board.history_keys(), table, counters, stop)
-    refresh(search.stack[0], new_network(board.game), sums[0])
+    refresh(search.stack[0], network, sums[0])
     return search
 
 
@@ -169,8 +174,8 @@ def play_checked(search: Search, network: Network, move: fastgen.Move) -> None:
 
 def think(board: fastgen.Board, limits: Any) -> Iterator[fastgen.SearchResult]:
     """A result for each depth. `serve` stops asking when a limit is reached."""
-    network, moves = new_network(board.game), limits.moves
-    search = new_search(board, hash_table(limits.options["Hash"]), limits.stop, limits.nodes)
+    network, moves = new_network(board.game, limits.options["Weights"]), limits.moves
+    search = new_search(board, network, hash_table(limits.options["Hash"]), limits.stop, limits.nodes)
     yield fastgen.SearchResult(moves[0])  # in case there is no time for more
     for depth in range(1, MAX_PLY // 2):
         best = -MATE
@@ -187,11 +192,12 @@ def think(board: fastgen.Board, limits: Any) -> Iterator[fastgen.SearchResult]:
 
 def prepare(board: fastgen.Board) -> None:
     """Compile for this board's game before any clock runs."""
-    search, network = new_search(board, np.zeros(1, ENTRY), np.zeros(1, np.int64)), new_network(board.game)
+    network = new_network(board.game)
+    search = new_search(board, network, np.zeros(1, ENTRY), np.zeros(1, np.int64))
     play_checked(search, network, board.legal_moves[0])
     alphabeta(search, network, 1, 0, -MATE, MATE)
 
 
 if __name__ == "__main__":
-    options = {"Hash": (16, 1, 4096)}
+    options = {"Hash": (16, 1, 4096), "Weights": ""}
     fastgen.serve(think, name="Example", game=None, options=options, prepare=prepare, new_game=hash_table.cache_clear)

@@ -7,10 +7,11 @@ would inherit it, and then free or leak the arrays that they return.
 from typing import Any
 
 from numba.core import ir, types
-from numba.core.compiler import Compiler
 from numba.core.compiler_machinery import register_pass
 from numba.core.datamodel import default_manager
 from numba.core.typed_passes import NativeLowering
+
+from fastgen.compiler.passing import TupleAddress, load_tuple
 
 _REARRANGING = "build_tuple", "cast", "getiter", "iternext", "pair_first", "exhaust_iter", "phi"
 _SUBSCRIPTS = "getitem", "static_getitem"
@@ -37,10 +38,11 @@ def _is_borrowed(value: Any, kind: Any, typemap: Any) -> bool:
         return True
     if value.op == "call":
         callee = typemap[value.func.name]
-        return isinstance(callee, types.NamedTupleClass) or getattr(callee, "typing_key", None) in (enumerate, zip)
+        is_view = getattr(callee, "typing_key", None) in (enumerate, zip, load_tuple)
+        return is_view or isinstance(callee, types.NamedTupleClass)
     if value.op == "getattr":
         return isinstance(kind, types.BoundFunction) or isinstance(
-            typemap[value.value.name], types.BaseTuple | types.Record
+            typemap[value.value.name], types.BaseTuple | types.Record | TupleAddress
         )
     if value.op in _SUBSCRIPTS:
         index = value.index if value.op == "getitem" else value.index_var
@@ -65,7 +67,7 @@ def _only_borrows(state: Any) -> bool:
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
-class _Lowering(NativeLowering):
+class BorrowingLowering(NativeLowering):
     _name = "fastgen_lowering"
 
     def run_pass(self, state: Any) -> Any:
@@ -78,11 +80,3 @@ class _Lowering(NativeLowering):
             except Exception:  # it does allocate, as `a[:] = b` may; any other error comes again
                 state.targetctx, state.library = context, library and type(library)(context.codegen(), library.name)
         return super().run_pass(state)
-
-
-class BorrowingCompiler(Compiler):
-    def define_pipelines(self) -> Any:
-        (pipeline,) = super().define_pipelines()
-        pipeline.passes = [(_Lowering if step is NativeLowering else step, name) for step, name in pipeline.passes]
-        pipeline.finalize()
-        return [pipeline]

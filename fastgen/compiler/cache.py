@@ -84,9 +84,9 @@ def _folder() -> Path | None:
     return folder
 
 
-def _links_late(library: Any) -> bool:
+def _links_late(module: Any) -> bool:
     """Recursion into another function or signature goes through a pointer that only this process fills."""
-    return any(variable.name.startswith(RuntimeLinker.PREFIX) for variable in library._final_module.global_variables)
+    return any(variable.name.startswith(RuntimeLinker.PREFIX) for variable in module.global_variables)
 
 
 class KernelCache(NullCache):
@@ -108,6 +108,10 @@ class KernelCache(NullCache):
     def _dumps(self, entry: Any) -> bytes:
         return serialize.dumps(entry)
 
+    def _entry(self, compiled: Any) -> tuple[Any, bytes]:
+        """All its LLVM code, and what to store."""
+        return compiled.library._final_module, self._dumps(compiled._reduce())
+
     def _rebuild(self, target_context: Any, payload: bytes) -> Any:
         # numba would start its runtime here. Kernels have no use for it, and it doubles the start-up time.
         return CompileResult._rebuild(target_context, *pickle.loads(payload))
@@ -126,7 +130,8 @@ class KernelCache(NullCache):
         tables, _, payload = entry.partition(b"\n")
         for symbol in tables.decode().split():
             link_table(symbol)
-        result = self._rebuild(target_context, payload)
+        if (result := self._rebuild(target_context, payload)) is None:
+            return None
         target_context.codegen()._rtlinker._defined.add(result.fndesc.mangled_name)  # for callers that link late
         return result
 
@@ -135,9 +140,10 @@ class KernelCache(NullCache):
         # A dynamic global is an address in this process.
         if path is None or data.library.has_dynamic_globals or not is_package_unchanged():
             return
-        if _links_late(data.library):
+        module, payload = self._entry(data)
+        if _links_late(module):
             return
-        symbols = (variable.name for variable in data.library._final_module.global_variables)
+        symbols = (variable.name for variable in module.global_variables)
         tables = " ".join(symbol for symbol in symbols if symbol.startswith(LINKED_PREFIX))
         with suppress(OSError):
-            write_checked(path, tables.encode() + b"\n" + self._dumps(data._reduce()))
+            write_checked(path, tables.encode() + b"\n" + payload)

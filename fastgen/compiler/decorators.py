@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, TypeVar, cast
 
-from llvmlite.binding import Linkage
+from llvmlite.binding import Linkage, parse_assembly
 from numba.core import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
@@ -40,8 +40,12 @@ class Widening(CPUDispatcher):
     def typeof_pyval(self, value: Any) -> Any:
         return _widened(super().typeof_pyval(value))
 
+    def add_overload(self, cres: Any) -> None:
+        cres.library.is_kernel = True  # for `linking.py`
+        super().add_overload(cres)
 
-class _InlineLibrary(JITCodeLibrary):
+
+class InlineLibrary(JITCodeLibrary):
     """Holds LLVM code for callers to link. They optimise it and make the machine code, once."""
 
     def add_ir_module(self, ir_module: Any) -> None:
@@ -58,32 +62,43 @@ class _InlineLibrary(JITCodeLibrary):
         self._finalized = True
 
     def _get_module_for_linking(self) -> Any:
-        module = self._final_module.clone()
-        link_callees(module, self._linking_libraries)
+        return self.joined(self._final_module, with_callees([self]))
+
+    @staticmethod
+    def joined(like: Any, libraries: Iterable[Any]) -> Any:
+        """A module with the code of these libraries alone."""
+        module = parse_assembly("")
+        module.triple, module.data_layout = like.triple, like.data_layout
+        _link(module, list(libraries))
         for function in module.functions:
             if not function.is_declaration and function.linkage == Linkage.external:
                 function.linkage = Linkage.linkonce_odr  # other callees of the same kernel may bring it too
         return module
 
 
-def _with_callees(libraries: Iterable[Any], found: dict[Any, None]) -> dict[Any, None]:
+def with_callees(libraries: Iterable[Any], found: dict[Any, None] | None = None) -> dict[Any, None]:
+    """Each once."""
+    found = {} if found is None else found
     for library in libraries:
         if library not in found:
             found[library] = None
-            if isinstance(library, _InlineLibrary):
-                _with_callees(library._linking_libraries, found)
+            if isinstance(library, InlineLibrary):
+                with_callees(library._linking_libraries, found)
     return found
 
 
 def link_callees(module: Any, libraries: Iterable[Any]) -> None:
-    """Add the LLVM code of these libraries and of all that they call, each once."""
-    callees = _with_callees(libraries, {})
+    """Add the LLVM code of these libraries and of all that they call."""
+    _link(module, list(with_callees(libraries)))
+
+
+def _link(module: Any, callees: list[Any]) -> None:
     for library in callees:
-        if isinstance(library, _InlineLibrary):
+        if isinstance(library, InlineLibrary):
             module.link_in(library._final_module, preserve=True)
     # The linker takes from these only what is called by then.
     for library in callees:
-        if not isinstance(library, _InlineLibrary):
+        if not isinstance(library, InlineLibrary):
             module.link_in(library._get_module_for_linking(), preserve=True)
 
 
@@ -92,7 +107,7 @@ class InlineCompiler(Compiler):
         super().__init__(*args)
         flags = self.state.flags
         flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-        self.state.library = _InlineLibrary(self.state.targetctx.codegen(), "inline")
+        self.state.library = InlineLibrary(self.state.targetctx.codegen(), "inline")
 
 
 # Kernels therefore have no closures, comprehensions, `with` blocks, whole-array expressions or `literal_unroll`.

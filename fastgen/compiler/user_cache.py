@@ -4,6 +4,7 @@ An entry is named by a fingerprint of all that numba would freeze into the funct
 """
 
 import builtins
+import ctypes
 import dis
 import io
 import pickle
@@ -15,18 +16,25 @@ from contextlib import suppress
 from enum import Enum
 from functools import lru_cache
 from hashlib import sha256
+from importlib import import_module
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary
 
+import llvmlite.binding as llvm
 import numpy as np
 from numba.core import event, serialize, types
 from numba.core.compiler import CompileResult
+from numba.core.datamodel import default_manager
 from numba.core.dispatcher import Dispatcher
+from numba.core.environment import Environment, lookup_environment
+from numba.core.typing import ctypes_utils
 from numba.core.typing.templates import builtin_registry
 
 from fastgen.compiler.bitboard import BitboardType
 from fastgen.compiler.cache import KernelCache
+from fastgen.compiler.passing import by_value
 
 # The name of the cache's directory covers the versions of these, and of Python.
 _VERSIONED = {"fastgen", "numba", "numpy"}
@@ -43,18 +51,45 @@ class UnknownValueError(Exception):
     """Its effect on the compiled code could change unseen."""
 
 
-def _loads(code: CodeType) -> Iterator[list[str]]:
-    """Each global name that the code loads, with the attributes that it then takes: ["np", "random", "seed"]."""
-    chain: list[str] = []
+def loads(code: CodeType) -> Iterator[tuple[int, list[str]]]:
+    """The line of each global name that the code loads, and the name with its attributes: ["np", "random", "seed"]."""
+    line, chain = 0, list[str]()
     for step in dis.get_instructions(code):
         if chain and step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
             chain.append(step.argval)
         elif step.opname != "EXTENDED_ARG":
-            yield from [chain] * bool(chain)
+            yield from [(line, chain)] * bool(chain)
+            line = step.positions and step.positions.lineno or 0
             chain = [step.argval] if step.opname in ("LOAD_GLOBAL", "LOAD_DEREF") else []
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
-            yield from _loads(inner)
+            yield from loads(inner)
+
+
+def global_names(function: Any) -> dict[str, Any]:
+    names = {**vars(builtins), **function.__globals__}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # it has no value yet
+            names[name] = cell.cell_contents
+    return names
+
+
+def _home(module: str | None) -> str | None:
+    """A script goes by the name under which it would be imported, so that both ways share their code."""
+    main = sys.modules["__main__"]
+    if module != "__main__" or not hasattr(main, "__file__"):
+        return module
+    return main.__spec__.name if getattr(main, "__spec__", None) else Path(str(main.__file__)).stem  # type: ignore[union-attr]
+
+
+def as_symbol(function: Any) -> Any:
+    """For a function of a C library, through ctypes: the same by a name, since its address differs in each process."""
+    library = (getattr(function, "_objects", None) or {}).get("0")
+    if type(library) is not ctypes.CDLL or function.argtypes is None:
+        return None
+    symbol = f"c.{sha256(repr(library._name).encode()).hexdigest()[:16]}.{function.__name__}"
+    llvm.add_symbol(symbol, ctypes.cast(function, ctypes.c_void_p).value)
+    return types.ExternalFunction(symbol, ctypes_utils.make_function_type(function).sig)
 
 
 def _is_versioned(module: str | None) -> bool:
@@ -86,15 +121,12 @@ class Fingerprint:
     def of_function(self, function: Any) -> str:
         if function not in self._known:
             self._known[function] = function.__qualname__  # what a recursive call sees
-            code, names = function.__code__, {**vars(builtins), **function.__globals__}
-            for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
-                with suppress(ValueError):  # numba reports a name that has no value yet
-                    names[name] = cell.cell_contents
-            parts = [function.__module__, function.__qualname__, self.of_value((code, function.__defaults__))]
+            code, names = function.__code__, global_names(function)
+            parts = [_home(function.__module__), function.__qualname__, self.of_value((code, function.__defaults__))]
             extended = _extensions(len(builtin_registry.functions), len(builtin_registry.attributes))
             if overloaded := extended.intersection(code.co_names):
                 raise UnknownValueError(f"the overload of {overloaded.pop()}")
-            for name, *attributes in _loads(code):
+            for _, (name, *attributes) in loads(code):
                 value = names.get(name)
                 while isinstance(value, ModuleType) and attributes:
                     value = getattr(value, attributes.pop(0), None)
@@ -131,6 +163,8 @@ class Fingerprint:
             is_recursion = self._known.get(value.py_func) == value.py_func.__qualname__
             versions = {self.of_function(value.py_func), *(() if is_recursion else _FROZEN.get(value, ()))}
             return sorted(value.targetoptions.items()), value.locals, fixed, sorted(versions)
+        if isinstance(value, ctypes._CFuncPtr) and (external := as_symbol(value)):
+            return external.symbol, str(external.sig)
         name = getattr(value, "__qualname__", None) or getattr(value, "__name__", None)
         home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
         if isinstance(getattr(value, "__self__", None), np.random.RandomState) or np.__dict__.get(name or "") is value:
@@ -138,9 +172,9 @@ class Fingerprint:
         if name and _is_versioned(home) and not self._wraps_code(value):
             return home, name
         if isinstance(value, type) and issubclass(value, Enum):
-            return home, name, [(key, self.of_value(member.value)) for key, member in value.__members__.items()]
+            return _home(home), name, [(key, self.of_value(member.value)) for key, member in value.__members__.items()]
         if isinstance(value, type) and issubclass(value, tuple) and hasattr(value, "_fields"):
-            return home, name, value._fields, self.of_value(tuple(getattr(value, "_field_defaults", {}).items()))
+            return _home(home), name, value._fields, self.of_value(tuple(getattr(value, "_field_defaults", {}).items()))
         if isinstance(value, type) and issubclass(value, BaseException):
             return home, name
         raise UnknownValueError(name or type(value).__name__)
@@ -155,6 +189,7 @@ class Fingerprint:
 
     def of_type(self, kind: Any) -> object:
         """An argument's type. Its name alone does not tell two named tuples apart."""
+        kind = by_value(kind)
         if isinstance(kind, types.BaseTuple):
             return self.of_value(getattr(kind, "instance_class", None)), [self.of_type(part) for part in kind]
         if isinstance(kind, types.EnumMember):
@@ -191,16 +226,40 @@ event.register("numba:compile", _Compilations())
 _WARNED: dict[Any, Any] = {}
 
 
+def _environment(module: Any, constants: list[Any], name: str) -> Any:
+    """As numba restores a function's, but from the module itself and not from its name."""
+    if (environment := lookup_environment(name)) is None:
+        environment = Environment._memo[name] = Environment(vars(module))
+        environment.consts[:], environment.env_name = constants, name
+    return environment
+
+
 class _Pickler(serialize.NumbaPickler):
-    def persistent_id(self, value: Any) -> str | None:
-        """A script's class goes by name. A copy of it would be another type, and never match an argument."""
-        is_in_script = isinstance(value, type) and vars(sys.modules["__main__"]).get(value.__name__) is value
-        return value.__name__ if is_in_script and value.__module__ == "__main__" else None
+    """Modules and their classes go by `_home`. A copy of a script's class would never match an argument."""
+
+    def persistent_id(self, value: Any) -> Any:
+        if isinstance(value, Environment):
+            return _home(value.globals.get("__name__")), list(value.consts), value.env_name
+        if not isinstance(value, type) or not (issubclass(value, tuple | Enum) or value.__module__ == "__main__"):
+            return None
+        is_global = getattr(sys.modules.get(value.__module__), value.__name__, None) is value
+        return (_home(value.__module__), value.__name__) if is_global else None
 
 
 class _Unpickler(pickle.Unpickler):
-    def persistent_load(self, name: str) -> Any:
-        return getattr(sys.modules["__main__"], name)
+    def __init__(self, payload: bytes, own_module: str) -> None:
+        super().__init__(io.BytesIO(payload))
+        self._own_module = own_module
+
+    def persistent_load(self, saved: Any) -> Any:
+        home, *rest = saved
+        is_script = home == _home("__main__") and (self._own_module == "__main__" or home not in sys.modules)
+        module = import_module("__main__" if is_script else home)
+        return getattr(module, *rest) if len(rest) == 1 else _environment(module, *rest)
+
+
+def _types_in(kind: Any) -> list[Any]:
+    return [kind, *default_manager[kind].traverse_types()]
 
 
 class UserCache(KernelCache):
@@ -223,19 +282,27 @@ class UserCache(KernelCache):
 
     def save_overload(self, sig: Any, data: Any) -> None:
         if data.library.has_dynamic_globals:
-            self._warn("it uses a global array that is larger than 1 MB, or not contiguous")
+            self._warn("it holds an address, such as that of a global array that is larger than 1 MB or not contiguous")
         super().save_overload(sig, data)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         note_compiled(self._dispatcher)
         with suppress(ImportError, AttributeError):  # it names a module or a class that this process lacks
-            return super().load_overload(sig, target_context)
+            compiled = super().load_overload(sig, target_context)
+            return compiled if compiled and compiled.signature.args == tuple(sig) else None
         return None
 
     def _dumps(self, entry: Any) -> bytes:
         _Pickler(buffer := io.BytesIO(), protocol=4).dump(entry)
         return buffer.getvalue()
 
+    def _entry(self, compiled: Any) -> tuple[Any, bytes]:
+        # Machine code that gives Python an instance of a class names that class's module, so it cannot be shared.
+        is_shared = not any(hasattr(kind, "instance_class") for kind in _types_in(compiled.signature.return_type))
+        module = None if is_shared else self._dispatcher.py_func.__module__
+        return compiled.library._final_module, self._dumps((module, compiled._reduce()))
+
     def _rebuild(self, target_context: Any, payload: bytes) -> Any:
         target_context.refresh()  # the code may need numba's runtime
-        return CompileResult._rebuild(target_context, *_Unpickler(io.BytesIO(payload)).load())
+        only_in, parts = _Unpickler(payload, module := self._dispatcher.py_func.__module__).load()
+        return CompileResult._rebuild(target_context, *parts) if only_in in (None, module) else None

@@ -33,9 +33,6 @@ Attributes:
     LOSS: -1.
 """
 
-import sys as _sys
-
-from fastgen.jit import kernels as _kernels
 from fastgen.jit.arguments import offered
 from fastgen.jit.kernels import kernel
 from fastgen.kernels import vocabulary
@@ -192,8 +189,3 @@ see = offered(vocabulary.see)
 side_at = offered(vocabulary.side_at)
 to_square = offered(vocabulary.to_square)
 turn = offered(vocabulary.turn)
-
-# A pickle names a function by its module. These are where release 1 had them.
-for _old in ("endings", "exchange", "moves", "squares"):
-    _sys.modules[f"{__name__}.{_old}"] = _sys.modules[__name__]
-vars(_kernels)["is_set"] = is_set

@@ -1,7 +1,7 @@
 """Sets of squares as users see them. Once there is a board, `kernels/square_sets.py` speeds their operators up."""
 
-import struct
 import ctypes
+import struct
 from collections.abc import Iterator
 from operator import index
 from typing import Any, SupportsIndex, TypeVar

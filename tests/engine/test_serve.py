@@ -178,7 +178,9 @@ def test_bad_arguments(served, options):
 
 def test_the_examples_first_layer_equals_a_recomputed_one(game):
     for board in map(board_at, random_positions(game, 60)):
-        search = example.new_search(board, np.zeros(1, example.ENTRY), np.zeros(1, np.int64))
+        search = example.new_search(
+            board, example.new_network(board.game), np.zeros(1, example.ENTRY), np.zeros(1, np.int64)
+        )
         network = example.Network(
             np.random.default_rng(0).integers(-99, 99, (2, 10, 90, 20), np.int32), np.ones(20, np.int32)
         )
