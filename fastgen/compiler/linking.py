@@ -41,6 +41,8 @@ def _small_and_large(libraries: Iterable[Any]) -> tuple[list[Any], list[Any]]:
 class UserLibrary(JITCodeLibrary):
     """Large callees join only after it has been optimised."""
 
+    _linking_libraries: list[Any]
+
     def __init__(self, codegen: Any, name: str) -> None:
         super().__init__(codegen, name)
         self.enable_object_caching()

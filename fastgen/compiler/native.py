@@ -269,11 +269,12 @@ def python_object(name: str) -> Address:
     """A borrowed reference to the global "module:name", which the loader looks up."""
 
 
-def _set_word(builder: Any, address: Any, offset: Any, value: Any) -> None:
+def _set_word(builder: Any, address: Any, offset: Any, value: Any) -> Any:
     builder.store(value, builder.inttoptr(builder.add(address, offset), I64.as_pointer()))
+    return address
 
 
-@primitive(_python(lambda api, item, kind: _set_word(api.builder, item, I64(TYPE_OFFSET), kind) or item))
+@primitive(_python(lambda api, item, kind: _set_word(api.builder, item, I64(TYPE_OFFSET), kind)))
 def set_class(item: Address, kind: Address) -> Address:
     """For a new object of a built-in class, and a subclass that is laid out and freed in the same way."""
 

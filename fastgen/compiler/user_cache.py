@@ -84,7 +84,7 @@ def _home(module: str | None) -> str | None:
 
 def as_symbol(function: Any) -> Any:
     """For a function of a C library, through ctypes: the same by a name, since its address differs in each process."""
-    library = (getattr(function, "_objects", None) or {}).get("0")
+    library = (function._objects or {}).get("0") if ctypes_utils.is_ctypes_funcptr(function) else None
     if type(library) is not ctypes.CDLL or function.argtypes is None:
         return None
     symbol = f"c.{sha256(repr(library._name).encode()).hexdigest()[:16]}.{function.__name__}"
@@ -163,7 +163,7 @@ class Fingerprint:
             is_recursion = self._known.get(value.py_func) == value.py_func.__qualname__
             versions = {self.of_function(value.py_func), *(() if is_recursion else _FROZEN.get(value, ()))}
             return sorted(value.targetoptions.items()), value.locals, fixed, sorted(versions)
-        if isinstance(value, ctypes._CFuncPtr) and (external := as_symbol(value)):
+        if external := as_symbol(value):
             return external.symbol, str(external.sig)
         name = getattr(value, "__qualname__", None) or getattr(value, "__name__", None)
         home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)

@@ -141,12 +141,12 @@ def as_utf8(stream: Stream, encoding: str | None, origin: Origin) -> Iterator[Ch
         yield from _recoded(stream, encoding)
         return
     has_utf8 = False
-    while size := (data := stream.peek(_QUICKLY_DECODED)).rfind(b"\n") + 1:  # the quick way, while it is UTF-8
+    while lines := (data := stream.peek(_QUICKLY_DECODED)).rfind(b"\n") + 1:  # the quick way, while it is UTF-8
         if not data.isascii():
             if _utf8_size(data) is None:
                 break
-            has_utf8 = has_utf8 or not data[:size].isascii()
-        yield from stream.read_views(size)
+            has_utf8 = has_utf8 or not data[:lines].isascii()
+        yield from stream.read_views(lines)
     for data, following in _pieces(stream):
         if data.isascii():
             yield data
