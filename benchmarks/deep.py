@@ -1,4 +1,4 @@
-"""Perft with a table beside release 1 and MPerft, and `--stats` beside a plain count: python -m benchmarks.deep"""
+"""Perft with a table beside MPerft, `--stats` beside a plain count, and `--distinct`: python -m benchmarks.deep"""
 
 import argparse
 import json
@@ -6,12 +6,9 @@ import os
 import re
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 from statistics import median
 from typing import Any
 
-from benchmarks.release_1 import ROOT, old_and_new
 from fastgen.runtime.target import cpu_description
 
 KIWIPETE = "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq"
@@ -20,11 +17,11 @@ PERFT_8 = 84_998_978_956
 DEEP_CASES = {("chess", 8): PERFT_8, ("xiangqi", 7): 217_154_523_878, ("chess", 9): 2_439_530_234_167}
 
 
-def fastgen_perft(arguments: list[Any], source: Path = ROOT) -> dict[str, Any]:
-    """Its report, on one thread, with the process's peak memory."""
-    command = [sys.executable, "-P", "-m", "fastgen", "perft", *map(str, arguments), "--threads", "1", "--json"]
+def fastgen_perft(arguments: list[Any], threads: int = 1) -> dict[str, Any]:
+    """Its report, with the process's peak memory."""
+    command = [sys.executable, "-m", "fastgen", "perft", *map(str, arguments), "--threads", str(threads), "--json"]
     pipes: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, env=os.environ | {"PYTHONPATH": str(source)}, **pipes) as process:
+    with subprocess.Popen(command, **pipes) as process:
         assert process.stdout is not None
         report = json.load(process.stdout)
         return report | {"peak_mb": os.wait4(process.pid, 0)[2].ru_maxrss // 1024}
@@ -38,22 +35,23 @@ def mperft_seconds(path: str) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mperft", help="a built MPerft")
-    parser.add_argument("--deeper", action="store_true", help="chess perft 9 too")
+    parser.add_argument(
+        "--deeper", action="store_true", help="also chess perft 9, and the distinct positions at depth 7"
+    )
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     print(f"{cpu_description()}, one thread, bulk counting, medians of {options.rounds}")
-    print("| With 1 GiB allowed | Seconds | Times as fast as release 1 | Peak MB |\n| --- | --: | --: | --: |")
-    with tempfile.TemporaryDirectory() as folder:
-        sources = old_and_new(Path(folder))
-        for (game, depth), nodes in list(DEEP_CASES.items())[: None if options.deeper else 2]:
-            for source in sources:
-                fastgen_perft([6, "--game", game, "--hash", 1], source)  # compile first
-            arguments = [depth, "--game", game, "--hash", 1024]
-            rounds = [[fastgen_perft(arguments, source) for source in sources] for _ in range(options.rounds)]
-            assert all(report["nodes"] == nodes for pair in rounds for report in pair)
-            seconds, peak = (median(new[name] for _, new in rounds) for name in ("seconds", "peak_mb"))
-            ratio = median(old["seconds"] / new["seconds"] for old, new in rounds)
-            print(f"| {game} perft {depth} | {seconds:.2f} | {ratio:.2f} | {peak:.0f} |", flush=True)
+    print("| With 1 GiB allowed | Seconds | Two threads over one | Peak MB |\n| --- | --: | --: | --: |")
+    for (game, depth), nodes in list(DEEP_CASES.items())[: None if options.deeper else 2]:
+        arguments = [depth, "--game", game, "--hash", 1024]
+        rounds = [[fastgen_perft(arguments, threads) for threads in (1, 2)] for _ in range(options.rounds)]
+        assert all(report["nodes"] == nodes for pair in rounds for report in pair)
+        seconds, peak = (median(one[name] for one, _ in rounds) for name in ("seconds", "peak_mb"))
+        ratio = median(one["seconds"] / two["seconds"] for one, two in rounds)
+        print(f"| {game} perft {depth} | {seconds:.2f} | {ratio:.2f} | {peak:.0f} |", flush=True)
+    if options.deeper:
+        report = fastgen_perft([7, "--distinct"])
+        print(f"| chess perft 7, `--distinct` | {report['seconds']:.2f} | | {report['peak_mb']} |", flush=True)
     if options.mperft:
         print(f"| MPerft, chess perft 8 | {mperft_seconds(options.mperft):.2f} | | |")
     for name, arguments in STATS_CASES.items():

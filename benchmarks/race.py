@@ -7,17 +7,14 @@ import argparse
 import shlex
 import statistics
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
-from itertools import product
 from pathlib import Path
 
 import fastgen
 from benchmarks.machine import CODE_LEVELS, can_run
 from benchmarks.peers import DEFAULT_ENGINES, PeerError, PerftProgram, Runner, UciEngine, default_engine
 from benchmarks.positions import TASKS, Task, read_tasks
-from benchmarks.release_1 import ROOT, old_and_new
 from benchmarks.report import Result, draw_chart, table
 from fastgen.runtime.target import cpu_description
 
@@ -29,7 +26,6 @@ def _parser() -> argparse.ArgumentParser:
     add("--engine", action="append", default=[], metavar="[GAME=]COMMAND", help="another UCI engine with 'go perft'")
     add("--program", action="append", default=[], metavar="[GAME=]COMMAND", help="a command with {fen} and {depth}")
     add("--only-given", action="store_true", help="leave Stockfish and Fairy-Stockfish out")
-    add("--release-1", action="store_true", help="race release 1 too, at each level of code")
     add("--code", nargs="+", default=["native"], choices=list(CODE_LEVELS), help="what fastgen's code may use")
     add("--threads", nargs="+", default=[1], type=int, metavar="N", help="fastgen's threads; the others have one")
     add("--no-bulk", action="store_true", help="fastgen plays every move; 'go perft' never does")
@@ -49,8 +45,8 @@ def _commands(given: list[str], game: str) -> Iterator[str]:
             yield command
 
 
-def _runners(options: argparse.Namespace, game: str, sources: dict[str, Path]) -> Iterator[Runner]:
-    """The peers come first. `sources` are the versions of fastgen, by what their names end in."""
+def _runners(options: argparse.Namespace, game: str) -> Iterator[Runner]:
+    """The peers come first."""
     if not options.only_given:
         if engine := default_engine(game):
             yield UciEngine(shlex.quote(engine), game)
@@ -61,11 +57,11 @@ def _runners(options: argparse.Namespace, game: str, sources: dict[str, Path]) -
     for level in options.code:
         if not can_run(level):
             raise PeerError(f"this CPU cannot run {level} code")
-        for threads, (version, source) in product(options.threads, sources.items()):
-            env = CODE_LEVELS[level] | {"PYTHONPATH": str(source)}
+        for threads in options.threads:
+            env = CODE_LEVELS[level] | {"PYTHONPATH": str(Path(__file__).parent.parent)}
             arguments = f"-P -m benchmarks.uci_perft --threads {threads}{' --no-bulk' * options.no_bulk}"
             runner = UciEngine(f"{shlex.quote(sys.executable)} {arguments}", game, env=env)
-            runner.name += f" ({level})" * options.no_bulk + f", {threads} threads" * (threads > 1) + version
+            runner.name += f" ({level})" * options.no_bulk + f", {threads} threads" * (threads > 1)
             yield runner
 
 
@@ -83,13 +79,13 @@ def _race(runners: list[Runner], task: Task, seconds: float) -> list[float]:
     return [task.nodes / statistics.median(spent) for spent in times]
 
 
-def _results(options: argparse.Namespace, sources: dict[str, Path]) -> Iterator[Result]:
+def _results(options: argparse.Namespace) -> Iterator[Result]:
     for game, all_tasks in (read_tasks(options.positions) if options.positions else TASKS).items():
         if options.game not in (None, game):
             continue
         tasks, rates = [_shallower(task, options.fewer_plies) for task in all_tasks], []
         with ExitStack() as cleanup:
-            runners = [cleanup.enter_context(closing(runner)) for runner in _runners(options, game, sources)]
+            runners = [cleanup.enter_context(closing(runner)) for runner in _runners(options, game)]
             for task in tasks:
                 print(f"{game}, {task.name}, depth {task.depth} ...", file=sys.stderr)
                 rates.append(_race(runners, task, options.seconds))
@@ -106,11 +102,9 @@ def main() -> None:
     print(method)
     results = []
     try:
-        with tempfile.TemporaryDirectory() as folder:
-            old = {", release 1": old_and_new(Path(folder))[0]} if options.release_1 else {}
-            for result in _results(options, old | {"": ROOT}):
-                print(f"\n{table(result)}", flush=True)
-                results.append(result)
+        for result in _results(options):
+            print(f"\n{table(result)}", flush=True)
+            results.append(result)
     except (PeerError, fastgen.FastgenError, OSError) as error:
         sys.exit(f"race: {error}")
     if options.chart:

@@ -51,9 +51,7 @@ def draw_chart(results: list[Result], method: str, path: Path) -> None:
         figure.subplots(len(results), squeeze=False, height_ratios=heights).flat, results, strict=True
     ):
         places, means = range(len(result.names)), [geometric_mean(rates) for rates in result.rates]
-        colours = [
-            OUR_COLOUR if name.startswith("fastgen") and "release" not in name else PEER_COLOUR for name in result.names
-        ]
+        colours = [OUR_COLOUR if name.startswith("fastgen") else PEER_COLOUR for name in result.names]
         bars = axes.barh(places, [mean / 1e6 for mean in means], color=colours, tick_label=result.names)
         axes.bar_label(bars, [f"{_millions(mean)} ({_times(mean / means[0])}x)" for mean in means], padding=4)
         axes.set_title(

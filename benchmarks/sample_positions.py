@@ -9,15 +9,14 @@ from pathlib import Path
 
 import fastgen
 from fastgen.board.position import Position
-from fastgen.counting.perft import count_nodes
 from fastgen.spec.limits import MAX_DEPTH
 
 OPENING_PLIES = 24
 
 
 def _suite_line(position: Position, most_nodes: int) -> str:
-    depth, nodes = 1, count_nodes(position, 1)
-    while depth < MAX_DEPTH and nodes <= (deeper := count_nodes(position, depth + 1)) <= most_nodes:
+    depth, nodes = 1, fastgen.perft(position.fen(), 1)
+    while depth < MAX_DEPTH and nodes <= (deeper := fastgen.perft(position.fen(), depth + 1)) <= most_nodes:
         depth, nodes = depth + 1, deeper
     return f"{position.fen()} ;D{depth} {nodes}"
 

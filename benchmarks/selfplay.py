@@ -15,7 +15,6 @@ from typing import Any
 import numpy as np
 
 import fastgen
-from benchmarks.rates import times_as_fast
 from fastgen.runtime.target import chosen_target, cpu_description
 
 NAMES = "lc0", "pgx", "pettingzoo", "px0", "openspiel-xiangqi"
@@ -83,7 +82,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--games", type=int, default=8192)
     parser.add_argument("--rounds", type=int, default=15)
-    parser.add_argument("--release-1", action="store_true", help="also step beside release 1, with 8,192 games")
     options = parser.parse_args()
     warnings.filterwarnings("ignore", "uint8 cannot hold")
     if hasattr(os, "sched_setaffinity"):
@@ -97,9 +95,6 @@ def main() -> None:
         games = RandomGames("pgx", options.games, TAKEN_PLY)
         ours, theirs = best_times(PGX_ROUNDS, games.step_and_look, pgx_stepper(options.games))
         print(f"\npgx makes {options.games / theirs:,.0f} steps a second; fastgen is {theirs / ours:.0f} times as fast")
-    if options.release_1:
-        ratios = times_as_fast(4 * options.rounds, only="Self-play")["Self-play"]
-        print("Stepping is {} times as fast as in release 1 in chess, and {} in xiangqi".format(*ratios))
 
 
 if __name__ == "__main__":

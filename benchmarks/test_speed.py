@@ -6,9 +6,8 @@ import pytest
 from benchmarks.positions import TASKS
 from fastgen.board.position import Position
 from fastgen.compiler import kernel
-from fastgen.counting.job import load_parts
-from fastgen.counting.method import Method
-from fastgen.counting.perft import count_nodes
+from fastgen.counting.job import count
+from fastgen.counting.method import Method, load_parts
 from fastgen.kernels.rules import read_fen, write_fen
 from fastgen.runtime.target import chosen_target
 from fastgen.spec.games import GAMES
@@ -23,7 +22,7 @@ each_task = pytest.mark.parametrize(
 def measure_perft(benchmark, task, depth, bulk):
     root = Position.from_fen(task.fen)
     load_parts([root.game], Method(bulk=bulk))
-    nodes = benchmark.pedantic(count_nodes, (root, depth), {"threads": 1, "bulk": bulk}, rounds=3)
+    nodes = benchmark.pedantic(count, (root, depth, Method(bulk=bulk)), rounds=3).nodes
     benchmark.extra_info.update(
         nodes=nodes, depth=depth, threads=1, bulk=bulk, hash_mb=0, backend=chosen_target().backend
     )
@@ -39,7 +38,7 @@ def test_bulk(benchmark, task):
 @each_task
 @pytest.mark.benchmark(group="perft, one thread, one ply less, every move played")
 def test_no_bulk(benchmark, task):
-    expected = count_nodes(Position.from_fen(task.fen), task.depth - 1)
+    expected = count(Position.from_fen(task.fen), task.depth - 1, Method()).nodes
     assert measure_perft(benchmark, task, task.depth - 1, bulk=False) == expected
 
 

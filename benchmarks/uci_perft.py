@@ -4,9 +4,8 @@ import argparse
 import sys
 
 from fastgen.board.position import Position
-from fastgen.counting.job import load_parts
-from fastgen.counting.method import Method
-from fastgen.counting.perft import count_nodes
+from fastgen.counting.job import count
+from fastgen.counting.method import Method, load_parts
 from fastgen.runtime.target import chosen_target
 
 
@@ -25,7 +24,7 @@ def main() -> None:
             case ["isready"]:
                 print("readyok", flush=True)
             case ["go", "perft", depth]:
-                nodes = count_nodes(root, int(depth), threads=options.threads, bulk=options.bulk)
+                nodes = count(root, int(depth), Method(options.threads, options.bulk)).nodes
                 print(f"Nodes searched: {nodes}", flush=True)
 
 

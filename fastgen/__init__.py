@@ -80,7 +80,7 @@ _LAZY_NAMES = {
     "search": "engine.search",
     "Game": "games.game",
     "Book": "books.book",
-    "scan": "analysis.scan",
+    "scan": "analysis.scanning",
     "Summary": "analysis.summary",
     "analyze": "analysis.analyze",
     "Positions": "positions.positions",
@@ -93,7 +93,7 @@ _LAZY_NAMES = {
 
 if TYPE_CHECKING:
     from fastgen.analysis.analyze import analyze
-    from fastgen.analysis.scan import scan
+    from fastgen.analysis.scanning import scan
     from fastgen.analysis.summary import Summary
     from fastgen.board.base import Board
     from fastgen.board.chess_board import ChessBoard

@@ -8,11 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from fastgen.analysis.charts import new_axes
 from fastgen.analysis.cluster import run_on_cluster
 from fastgen.analysis.outputs import STANDARD_OUTPUT, format_of, table_writer
 from fastgen.analysis.plan import Plan, checked_options, checked_progress
-from fastgen.analysis.report import report_page
+from fastgen.analysis.report import new_axes, report_page
 from fastgen.analysis.summary import Summary, Totals
 from fastgen.games.pipeline import Pipeline, RowProgress
 from fastgen.games.selection import Choice, Selection, Texts, checked_name, takes_choice

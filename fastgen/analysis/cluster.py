@@ -18,8 +18,8 @@ from fastgen.analysis.summary import Totals
 from fastgen.formats.values import with_whole_keys
 from fastgen.games.pipeline import Pipeline, RowProgress, warn_of_lost_games
 from fastgen.runtime.cluster import dask_client
-from fastgen.runtime.exits import unwinding_when_killed
 from fastgen.runtime.files import draft_beside, replacing
+from fastgen.runtime.processes import unwinding_when_killed
 from fastgen.spec.errors import ArgumentError, FastgenError, MissingInputWarning, warn
 
 Work = Callable[[], list[Any]]

@@ -1,5 +1,6 @@
-"""Descending to the first position in which an engine disagrees."""
+"""Descending to the first position in which an engine disagrees, however it spells its moves."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -8,11 +9,14 @@ from typing import Any
 from fastgen.board.boards import board_at
 from fastgen.board.position import Position
 from fastgen.checking.engine import Engine, position_command
-from fastgen.checking.reasons import why_extra, why_missing
-from fastgen.checking.spelling import castling_spellings, first_rank, meanings, shifted
+from fastgen.checking.explain import why_extra, why_missing
 from fastgen.counting.job import count
 from fastgen.counting.method import Method
+from fastgen.spec.chess import CASTLING, CHESS, FLAG_SHIFT
+from fastgen.spec.game import GameSpec
+from fastgen.spec.xiangqi import XIANGQI
 
+_TWO_CHARIOTS, _EITHER_CHARIOT = "3k5/9/9/9/9/9/9/9/R8/R3K4 w - - 0 1", "a1b1"
 _LOOK_AT_THE_SEARCH = (
     "So look at its recursion: undoing moves, the hash table, or a shortcut in the last plies (bulk counting)."
 )
@@ -20,6 +24,55 @@ _LOOK_AT_THE_CONVERSATION = (
     "Most moves are missing, so the fault may be in the conversation and not in the generator: the engine may not have "
     "taken the position, or may print its moves in a way that fastgen cannot read."
 )
+
+
+def first_rank(engine: Engine, game: GameSpec) -> int:
+    """What the engine calls the first rank, less what fastgen does: 1 if its xiangqi ranks are 1 to 10."""
+    if game is CHESS:
+        return 0
+    moves = [move for move, _ in engine.divide(Position.from_fen(game=XIANGQI.name), [], 1, 1).counts]
+    if not moves:  # it prints only totals, and this move is legal under either numbering
+        root = Position.from_fen(_TWO_CHARIOTS)
+        nodes = count(root.after(shifted(_EITHER_CHARIOT, -1)), 2, Method()).nodes
+        return int(engine.divide(root, [_EITHER_CHARIOT], 2, nodes).total == nodes)
+    ranks = [int(rank) for move in moves for rank in re.findall(r"(?<=[a-i])\d+", move)]
+    return int(bool(ranks) and min(ranks) > 0)
+
+
+def shifted(move: str, ranks: int) -> str:
+    return re.sub(r"(?<=[a-z])\d+", lambda rank: str(int(rank[0]) + ranks), move)
+
+
+def plain(move: str, first: int) -> str:
+    """In fastgen's coordinates, if it has any."""
+    return shifted(re.sub(r"(?<=\d)[-x=](?=[a-z])", "", move), -first)
+
+
+def castling_spellings(position: Position) -> dict[str, str]:
+    """From each way to write a legal castling to fastgen's."""
+    spellings: dict[str, str] = {}
+    for move, code in position.legal_moves().items():
+        to_rook, to_square = position.game.move_text(code, True), position.game.move_text(code, False)
+        if position.game is CHESS and code >> FLAG_SHIFT == CASTLING:
+            wing = "o-o" if to_rook[2] > to_rook[0] else "o-o-o"
+            spellings |= dict.fromkeys((to_rook, to_square, wing, wing.replace("o", "0")), move)
+    return spellings
+
+
+def meanings(position: Position, counts: list[tuple[str, int]], right: dict[str, int], first: int) -> list[str]:
+    """fastgen's text for each line. The count decides where a text fits several moves.
+
+    In Chess960 one can be a castling or a king's step, and some engines print promotions without their letter.
+    """
+    castlings, texts, found = castling_spellings(position), [plain(move, first) for move, _ in counts], list[str]()
+    lines = [(text, nodes) for text, (_, nodes) in zip(texts, counts, strict=True)]
+    for text, nodes in lines:
+        options = [text, *({castlings.get(text, text)} - set(texts)), *(text + letter for letter in "qrbn")]
+        unused = [move for move in options if move in right and move not in found]
+        fitting = [move for move in unused if right[move] == nodes]
+        unclaimed = [move for move in unused if (text, right[move]) not in lines]
+        found.append((fitting or unclaimed or unused or [text])[0])
+    return found
 
 
 @dataclass(frozen=True)

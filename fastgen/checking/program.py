@@ -1,22 +1,59 @@
-"""Asking a program for a perft, by UCI, by UCCI or as a perftree script."""
+"""A program under test: running it, asking for a perft by UCI, UCCI or perftree, and reading its answer."""
 
+import os
+import queue
 import re
+import signal
+import subprocess
+import threading
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from typing import NamedTuple, Self
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import IO, NamedTuple, Self
 
 from fastgen.board.position import Position
 from fastgen.checking.engine import Engine, Reply, position_command
-from fastgen.checking.process import Process, split_command
-from fastgen.checking.replies import Heard, loose_total, move_count, total
-from fastgen.runtime.exits import unwinding_when_killed
-from fastgen.runtime.processes import joined_words
+from fastgen.runtime.processes import (
+    ending_with_its_family,
+    joined_words,
+    split_words,
+    start_apart,
+    unwinding_when_killed,
+)
 from fastgen.spec.chess import CHESS
-from fastgen.spec.errors import EngineError, quote
+from fastgen.spec.errors import ArgumentError, EngineError, quote
 from fastgen.spec.game import GameSpec
 from fastgen.spec.xiangqi import XIANGQI
 
+_LONGEST_LINE, _LINES_AHEAD, _LINES_SHOWN = 1 << 12, 1 << 12, 3
+_POLL_SECONDS, _EXIT_SECONDS = 0.1, 0.3
+# The lines in which engines print a perft. They are matched in lower case.
+_SQUARE = r"[a-z]\d{1,2}"
+_PLAIN_NUMBER = r"-?\d[\d,]*"
+_NUMBER = rf"[1-9]\d{{0,2}}(?:[._' \xa0\u202f]\d{{3}})+(?!\d)|{_PLAIN_NUMBER}"  # a locale may group the digits
+_MOVE_LINE = re.compile(
+    r"(?:info string |(?:move )?\d+ ?[.:)]?\s+|(?:move )?\d+[.:)]|move:?\s+)?"
+    rf"[kqrbnpache]?({_SQUARE}[-x]?{_SQUARE}=?[a-z]?|[o0]-[o0](?:-[o0])?|0000)[+#]?"
+    rf"(?:\s*(?:[-=]>|[-:=,|(])\s*|\s+)(?:(?:nodes|count)\s*[:=]?\s*)?({_NUMBER})(?: nodes?)?\)?"
+)
+_INFO_LINE = re.compile(rf"info(?!.* (?:score|pv)\b).* currmove ({_SQUARE}{_SQUARE}[a-z]?)\b.* nodes (\d+)\b.*")
+_TOTAL_LINE = re.compile(
+    rf"({_PLAIN_NUMBER})|(?:test complete ?: )?({_NUMBER}) nodes\b.*|(?:info string )?"
+    r"(?:total(?: nodes)?(?: searched)?|nodes(?: searched)?|(?:perft \d+ )?leaf nodes|perft ?\(? ?\d+\)?(?= *[:=]))"
+    rf"\s*[:=]?\s*({_NUMBER})\b.*"
+)
+_COUNTED = r"nodes?|leaves|positions"
+_LOOSE_TOTALS = (
+    re.compile(rf"\b(?:{_COUNTED}|count|result)\b(?: [a-z]+)?[\s:=]+({_PLAIN_NUMBER})(?![\d.]| ?ms\b)"),
+    re.compile(rf"({_PLAIN_NUMBER}) (?:leaf )?(?:{_COUNTED})\b(?!/| per)"),
+)
+_DEPTH = re.compile(r"\b(?:(?:depth|ply)[\s:=]*|perft ?\(? ?)(\d+)")
+_SEARCH = re.compile(r"(?:no)?bestmove\b|info\b(?! string).* (?:score|pv|currmove|seldepth)\b")
+_UNKNOWN_COMMAND = re.compile(r"(?:info string )?(?:unknown|unrecognized|invalid) command.*(?:perft|divide|go\b)")
 _FIRST_SECONDS, _UCCI_AFTER_SECONDS, _LEAST_SECONDS = 20, 2, 10
 _SLOWEST_NODE_SECONDS, _PATIENCE = 5e-5, 20  # an endgame costs far more a node than an opening
 _MOST_MOVES, _MOST_OTHER_LINES = 2000, 100_000
@@ -28,6 +65,184 @@ _DIVIDE_COMMANDS = "divide {}", "perft {} div", "splitperft {}"
 _SILENT_SECONDS, _LATE_SECONDS = 2, 0.5
 _XIANGQI_START_MOVES = 44
 _EXPECTED = "\nIt should print a line such as 'e2e4: 20' for each move, and then 'Nodes searched: 400'."
+
+
+def split_command(command: str | list[str]) -> list[str]:
+    if not isinstance(command, str):
+        return command or split_command("")
+    try:
+        words = [command] if Path(command).is_file() else None
+    except (OSError, ValueError):
+        words = None
+    try:
+        words = words or split_words(command)
+    except ValueError as error:
+        raise ArgumentError(f"the engine's command {quote(command)} cannot be read: {error}") from None
+    if not words:
+        raise ArgumentError("the engine's command is empty")
+    return words
+
+
+class Process:
+    def __init__(self, words: list[str], *, joins_streams: bool = False) -> None:
+        """With `joins_streams`, its standard error is read as part of its output."""
+        self._started = time.time()
+        try:
+            self._process = start_apart(words, stderr=subprocess.STDOUT if joins_streams else subprocess.PIPE)
+        except ValueError as error:
+            raise ArgumentError(f"the engine's command {quote(words)} cannot be run: {error}") from None
+        except OSError as error:
+            hint = f"; for the file here, write ./{words[0]}" * (os.sep not in words[0] and Path(words[0]).is_file())
+            raise EngineError(f"the engine {quote(words[0])} cannot be started: {error.strerror}{hint}") from None
+        self._lines = queue.Queue[str | None](_LINES_AHEAD)
+        self._last_lines, self._complaints = deque[str](maxlen=_LINES_SHOWN), deque[str | None](maxlen=_LINES_SHOWN + 1)
+        self._is_stopped = self._has_ended = False
+        self._readers = [
+            threading.Thread(target=self._read, args=each, daemon=True)
+            for each in ((self._process.stdout, self._lines.put), (self._process.stderr, self._complaints.append))
+            if each[0] is not None
+        ]
+        for reader in self._readers:
+            reader.start()
+
+    def _read(self, stream: IO[bytes], keep: Callable[[str | None], None]) -> None:
+        with stream:
+            for line in iter(partial(stream.readline, _LONGEST_LINE), b""):
+                if self._is_stopped:
+                    return
+                if text := line.decode(errors="replace").replace("\0", "").strip("\ufeff \t\r\n"):
+                    keep(text)
+        keep(None)
+
+    def send(self, *lines: str) -> None:
+        """If the program has gone, the next reading tells."""
+        assert self._process.stdin is not None
+        self._last_lines.clear()
+        with suppress(OSError, ValueError):
+            self._process.stdin.write("".join(f"{line}\n" for line in lines).encode())
+            self._process.stdin.flush()
+
+    def read_line(self, deadline: float) -> str:
+        """Raises EOFError or TimeoutError. Empty lines are left out."""
+        while not self._has_ended:
+            if time.monotonic() > deadline:
+                raise TimeoutError
+            has_exited = self._process.poll() is not None  # a child of its own may keep the pipe open
+            wait = _EXIT_SECONDS if has_exited else max(0, min(_POLL_SECONDS, deadline - time.monotonic()))
+            try:
+                line = self._lines.get(timeout=wait)
+            except queue.Empty:
+                self._has_ended = has_exited
+                continue
+            if line is not None:
+                self._last_lines.append(line)
+                return line
+            self._has_ended = True
+        raise EOFError
+
+    def how_it_ended(self) -> str:
+        try:
+            status = self._process.wait(_EXIT_SECONDS)
+        except subprocess.TimeoutExpired:
+            return "closed its output"
+        self._readers[-1].join(_EXIT_SECONDS)
+        return (
+            f"exited with status {status}" if status >= 0 else f"died of signal {-status} ({signal.strsignal(-status)})"
+        )
+
+    def complaints(self) -> list[str]:
+        """The last lines on standard error."""
+        return [line for line in self._complaints.copy() if line]
+
+    def last_words(self) -> str:
+        """For the end of an error message."""
+        sources: dict[str, Sequence[str]] = {
+            "Its last output": self._last_lines,
+            "On standard error": self.complaints(),
+        }
+        return "".join(
+            f"\n{name}: {', '.join(quote(line) for line in lines if line)}"
+            for name, lines in sources.items()
+            if any(lines)
+        )
+
+    def stop(self) -> None:
+        assert self._process.stdin is not None
+        try:
+            with ending_with_its_family(self._process, self._started):
+                self.send("quit")
+                with suppress(OSError):
+                    self._process.stdin.close()
+                with suppress(subprocess.TimeoutExpired):
+                    self._process.wait(_EXIT_SECONDS)
+        finally:
+            self._is_stopped = True
+            with suppress(queue.Empty):  # a reader may be waiting for room
+                while True:
+                    self._lines.get_nowait()
+
+
+def _number(text: str) -> int:
+    return int(re.sub(r"[^-\d]", "", text))
+
+
+def move_count(line: str) -> tuple[str, int] | None:
+    found = _MOVE_LINE.fullmatch(line) or _INFO_LINE.fullmatch(line)
+    return (found[1], _number(found[2])) if found else None
+
+
+def total(line: str, expected: int) -> int | None:
+    """In "nodes 400 123 ms" the space may group digits or end the number. The reading that is `expected` wins."""
+    if not (found := _TOTAL_LINE.fullmatch(line)):
+        return None
+    text = found[1] or found[2] or found[3]
+    return expected if expected == _number(text.rpartition(" ")[0] or text) else _number(text)
+
+
+def loose_total(line: str) -> int | None:
+    """Any mention of a number of nodes. In an engine that also prints a `total`, it is a report of progress."""
+    return next((_number(found[1]) for shape in _LOOSE_TOTALS if (found := shape.search(line))), None)
+
+
+@dataclass
+class Heard:
+    """What an engine has printed since it was asked for a count."""
+
+    depth: int
+    nodes: int  # the right total
+    counts: list[tuple[str, int]] = field(default_factory=list)
+    total: int | None = None
+    loose_total: int | None = None
+    is_ready: bool = False
+    refusal: str = ""  # what it did in place of counting
+    other_lines: int = 0
+
+    @property
+    def summed(self) -> int:
+        return sum(nodes for _, nodes in self.counts)
+
+    def counts_by_move(self, total: int) -> list[tuple[str, int]]:
+        """Some engines print the running total after each move."""
+        sums = [0, *(nodes for _, nodes in self.counts)]
+        if self.summed == total or sums[-1] != total or sums != sorted(sums):
+            return self.counts
+        return [(move, nodes - before) for (move, nodes), before in zip(self.counts, sums, strict=False)]
+
+    def add(self, line: str) -> None:
+        if found := move_count(line):
+            return self.counts.append(found)
+        self.other_lines += line != "readyok"
+        named = _DEPTH.search(line)
+        if line == "readyok":
+            self.is_ready = True
+        elif _SEARCH.match(line):
+            self.refusal = "starts a search in place of counting"
+        elif _UNKNOWN_COMMAND.match(line):
+            self.refusal = "does not know that command"
+        elif not named or int(named[1]) == self.depth:  # some count each lesser depth first
+            self.total = total(line, self.summed or self.nodes) if self.total is None else self.total
+            if self.loose_total is None or loose_total(line) == self.nodes:
+                self.loose_total = loose_total(line)
 
 
 def _has_total(heard: Heard) -> bool:

@@ -13,9 +13,8 @@ from fastgen.checking.diff import Differ, Difference
 from fastgen.checking.engine import Divide, Engine, FunctionEngine
 from fastgen.checking.program import Program
 from fastgen.checking.verifying import Mismatch, Verification
-from fastgen.counting.job import load_parts
 from fastgen.counting.local import check_device
-from fastgen.counting.method import Method
+from fastgen.counting.method import Method, load_parts
 from fastgen.runtime.files import checked_path
 from fastgen.runtime.parts.board import BOARD
 from fastgen.spec.errors import ArgumentError, quote

@@ -1,29 +1,66 @@
-"""Checking an engine, or fastgen itself, on known counts and on made-up positions."""
+"""Checking an engine, or fastgen itself, on known counts and made-up positions, and simplifying one that fails."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import combinations, islice
 from pathlib import Path
 
 from fastgen.board.boards import board_at
+from fastgen.board.position import Position
 from fastgen.checking.diff import Differ, Difference
 from fastgen.checking.engine import Engine, ScalarEngine
 from fastgen.checking.inventing import invented_positions
-from fastgen.checking.shrinking import shrunk
 from fastgen.checking.suite import Case, bundled_suites, read_suite
-from fastgen.counting.job import Progress, count, load_parts, warm_up_gpu
-from fastgen.counting.method import Method
+from fastgen.counting.job import Progress, count, warm_up_gpu
+from fastgen.counting.method import Method, load_parts
 from fastgen.runtime.parts.board import BOARD
 from fastgen.spec.chess import CHESS
-from fastgen.spec.errors import ArgumentError, EngineError
+from fastgen.spec.errors import ArgumentError, EngineError, PositionError
 from fastgen.spec.game import GameSpec
 from fastgen.spec.games import GAMES, game_named
 
+_MOST_PIECES_FOR_PAIRS = 16
 DEFAULT_MAX_NODES, ENGINE_MAX_NODES = 1_000_000_000, 10_000_000
 _OVERHEAD_NODES = 500_000  # starting a count takes about as long as this many nodes
 # A random position is counted to two plies, so that every move is played. Some get a third, for the rights that a
 # move loses. The first few failures are enough to choose a small one from.
 _DEEPER_EVERY, _MOST_DEEPER_NODES, _MOST_FAILURES = 13, 20_000, 5
+
+
+def _with_fewer_pieces(position: Position) -> Iterator[Position]:
+    """A piece alone may be needed only to keep another one from giving check, so pairs go too."""
+    board = board_at(position)
+    squares = [square for square in board.occupied if square not in (board.king(True), board.king(False))]
+    for size in (1, 2) if len(squares) <= _MOST_PIECES_FOR_PAIRS else (1,):
+        for gone in combinations(squares, size):
+            with suppress(PositionError):
+                smaller = board.replace(dict.fromkeys(gone))
+                if not smaller.checkers() - board.checkers():  # no move may be able to give the new check
+                    yield smaller._position()
+
+
+def _nearest(differ: Differ, position: Position, depth: int) -> tuple[Position, int]:
+    """The last position on the way to the difference that fails when it is given as a FEN."""
+    found, line = differ.run(position, [], depth), [position]
+    if found is None:  # the engine's fault comes and goes
+        return position, depth
+    for move in found.path:
+        line.append(line[-1].after(move))
+    starts = ((start, found.depth + back) for back, start in enumerate(reversed(line)))
+    return next((start for start in starts if not differ.compare(*start).agrees()), (position, depth))
+
+
+def shrunk(differ: Differ, position: Position, depth: int) -> tuple[Position, int]:
+    """A position and a depth that fail too, and no longer do if one or two pieces are taken away."""
+    while True:
+        position, depth = _nearest(differ, position, depth)
+        smaller = next(
+            (each for each in _with_fewer_pieces(position) if not differ.compare(each, depth).agrees()), None
+        )
+        if smaller is None:
+            return position, depth
+        position = smaller
 
 
 @dataclass(frozen=True)

@@ -12,20 +12,16 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from fastgen.cli.analyze import analyze
 from fastgen.cli.bench import bench
-from fastgen.cli.book import book
-from fastgen.cli.diff import diff
+from fastgen.cli.checks import diff, verify
 from fastgen.cli.engine import engine
-from fastgen.cli.games import games
+from fastgen.cli.games import analyze, book, games
 from fastgen.cli.perft import PerftCommand, perft
 from fastgen.cli.show import show
 from fastgen.cli.terminal import say
-from fastgen.cli.verify import verify
 from fastgen.cli.warmup import warmup
-from fastgen.runtime.exits import KILLED_STATUS, Killed, unwinding_when_killed
 from fastgen.runtime.notices import on_notice
-from fastgen.runtime.processes import print_any_character
+from fastgen.runtime.processes import KILLED_STATUS, Killed, print_any_character, unwinding_when_killed
 from fastgen.spec.errors import FastgenError
 
 BAD_INPUT, OWN_FAULT, INTERRUPTED, CLOSED_PIPE = 2, 70, 130, 141  # 1 is only for counts that disagree

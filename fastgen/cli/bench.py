@@ -24,8 +24,8 @@ _FULLY_USED_THREADS = 4  # with more, a run is so short that its start leaves th
 
 def _runs(threads: int) -> list[dict[str, Any]]:
     from fastgen.board.position import Position
-    from fastgen.counting.job import count, load_parts
-    from fastgen.counting.method import Method
+    from fastgen.counting.job import count
+    from fastgen.counting.method import Method, load_parts
     from fastgen.spec.games import GAMES
 
     load_parts(GAMES.values(), Method())

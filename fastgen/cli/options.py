@@ -1,10 +1,13 @@
-"""Options that several commands have."""
+"""The options that several commands share, and the position that `--fen` and `--moves` lead to."""
 
 import inspect
 from collections.abc import Callable
-from typing import Annotated, Any, get_args
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
+
+from fastgen.board.origins import move_words, split_line
+from fastgen.spec.errors import FastgenError
 
 GameOption = Annotated[
     str | None,
@@ -40,6 +43,8 @@ TimeoutOption = Annotated[
 MovesOption = Annotated[
     str, typer.Option("--moves", metavar="MOVES", help='Play these first, in any notation: "e2e4 e7e5" or "1. e4 e5".')
 ]
+if TYPE_CHECKING:
+    from fastgen.board.position import Position
 
 
 def option(name: str, metavar: str, description: str, *aliases: str) -> Any:
@@ -92,3 +97,31 @@ def with_choice(command: Callable[..., None]) -> Callable[..., None]:
     vars(command)["__signature__"] = inspect.Signature([*own, *shared])
     command.__annotations__ |= kinds
     return command
+
+
+def with_its_moves(fen: str | None, moves: str) -> tuple[str | None, str]:
+    """Those of "FEN moves ..." come before `--moves`."""
+    if fen is None:
+        return None, moves
+    fen, first = split_line(fen)
+    return fen, f"{first} {moves}".strip()
+
+
+def play_moves(moves: str, play: Callable[[str], None]) -> None:
+    for number, move in enumerate(move_words(moves), start=1):
+        try:
+            play(move)
+        except FastgenError as error:
+            raise FastgenError(f"move {number} of --moves: {error}") from error
+
+
+def line_from(start: "Position", moves: str) -> tuple["Position", list[str]]:
+    """The position after the moves, and their coordinates."""
+    line, played = [start], list[str]()
+
+    def play(move: str) -> None:
+        played.append(line[-1].parse_move(move).uci())
+        line.append(line[-1].after(move))
+
+    play_moves(moves, play)
+    return line[-1], played

@@ -18,9 +18,10 @@ from fastgen.cli.options import (
     JsonOption,
     MovesOption,
     ThreadsOption,
+    line_from,
     option,
+    with_its_moves,
 )
-from fastgen.cli.start import line_from, with_its_moves
 from fastgen.cli.terminal import progress_bar, say
 from fastgen.spec.errors import ArgumentError, plural
 from fastgen.spec.limits import (
@@ -90,7 +91,7 @@ def _count_distinct(root: "Position", depth: int, threads: int, megabytes: int |
 
 
 def _estimate(root: "Position", depth: int, seconds: float, seed: int | None, threads: int) -> Report:
-    from fastgen.counting.estimate import estimate
+    from fastgen.counting.perft import estimate
 
     began = time.perf_counter()
     mean, error = estimate(root, depth, seconds, seed, threads)
@@ -196,9 +197,8 @@ def perft(
     seconds = checked_sampling_time(_ESTIMATE_SECONDS if seconds is None else seconds)
     seed = None if seed is None else whole_number("--seed", seed, 0)
     from fastgen.board.position import Position
-    from fastgen.counting.job import load_parts
     from fastgen.counting.local import check_device
-    from fastgen.counting.method import Method
+    from fastgen.counting.method import Method, load_parts
     from fastgen.runtime.parts.board import BOARD
     from fastgen.runtime.parts.counting import DISTINCT, SAMPLING, VECTOR_WALK
     from fastgen.spec.games import game_meant

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fastgen.cli.options import Chess960Option, GameOption, MovesOption
-from fastgen.cli.start import play_moves, with_its_moves
+from fastgen.cli.options import Chess960Option, GameOption, MovesOption, play_moves, with_its_moves
 from fastgen.runtime.files import replacing
 from fastgen.spec.errors import plural
 

@@ -14,9 +14,11 @@ from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import llvmlite
+import llvmlite.binding as llvm
 import numba
 import numpy as np
 from numba.core import config, serialize
@@ -25,11 +27,12 @@ from numba.core.caching import NullCache
 from numba.core.codegen import RuntimeLinker
 from numba.core.compiler import CompileResult
 
-from fastgen.compiler.memory import LINKED_PREFIX, link_table
 from fastgen.compiler.target import TARGET, TRIPLE
 from fastgen.runtime.cache import FORMAT_VERSION, open_folder, read_checked, remove_unused_folders, write_checked
 from fastgen.runtime.snapshot import PACKAGE
+from fastgen.spec.arrays import Words
 
+LINKED_PREFIX = "table."  # of a symbol, before the name of the function that makes a large table
 _COMPILED_FOLDERS = "spec", "compiler", "kernels", "jit"  # all that such a kernel can use
 
 
@@ -147,3 +150,11 @@ class KernelCache(NullCache):
         tables = " ".join(symbol for symbol in symbols if symbol.startswith(LINKED_PREFIX))
         with suppress(OSError):
             write_checked(path, tables.encode() + b"\n" + payload)
+
+
+@cache
+def link_table(symbol: str) -> Words:
+    """Make the table, and tell LLVM where it is. Machine code holds its address, so it is never freed."""
+    table = np.ascontiguousarray(resolve_name(symbol.removeprefix(LINKED_PREFIX))(), np.uint64)
+    llvm.add_symbol(symbol, table.ctypes.data)
+    return table

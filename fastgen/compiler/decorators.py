@@ -10,6 +10,7 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
 
+from fastgen.compiler.cache import KernelCache
 from fastgen.spec.arrays import CACHE_LINE
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -181,8 +182,6 @@ def kernel(function: Function) -> Function:
     options = {**OPTIONS, "forceinline": False}
     if _compiles_only_parts:
         return cast(Function, Inline(function, options))
-    from fastgen.compiler.cache import KernelCache  # late, so that it is no source of a part
-
     compiled = Widening(function, targetoptions=options)
     compiled._cache = KernelCache(function)
     return cast(Function, compiled)

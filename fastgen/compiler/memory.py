@@ -1,23 +1,20 @@
 """Memory that kernels reach without allocating: the stack, linked tables, atomics, and other parts' code."""
 
 from collections.abc import Callable
-from functools import cache
-from pkgutil import resolve_name
 from typing import Any
 
-import llvmlite.binding as llvm
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numpy.typing import NDArray
 
 from fastgen.compiler.bitboard import WORD, Bitboard
+from fastgen.compiler.cache import LINKED_PREFIX, link_table
 from fastgen.compiler.primitive import I32, I64, Definition, call_llvm, primitive
 from fastgen.spec.arrays import Words
 from fastgen.spec.records import QUAD_BYTES
 
 _COUNTER = types.int64[::1]
-LINKED_PREFIX = "table."  # of a symbol, before the name of the function that makes the table
 
 
 def _local_array(like: Any, size: Any) -> Definition:
@@ -63,14 +60,6 @@ def _copy_items(source: Any, target: Any) -> Definition:
 @primitive(_copy_items)
 def copy_items(source: NDArray[Any], target: NDArray[Any]) -> None:
     """Copy all of `source` to the start of `target`. They do not overlap."""
-
-
-@cache
-def link_table(symbol: str) -> Words:
-    """Make the table, and tell LLVM where it is. Machine code holds its address, so it is never freed."""
-    table = np.ascontiguousarray(resolve_name(symbol.removeprefix(LINKED_PREFIX))(), np.uint64)
-    llvm.add_symbol(symbol, table.ctypes.data)
-    return table
 
 
 def linked_table(make: Callable[[], Words]) -> Callable[[int], Bitboard]:

@@ -5,20 +5,22 @@ LLVM then optimises the whole and makes machine code, once.
 """
 
 import inspect
+import sys
+from functools import cache, partial
 from importlib import import_module
 from typing import Any, get_args
 
 import llvmlite.binding as llvm
 from llvmlite import ir
-from numba.core import types
+from numba.core import entrypoints, types
+from numba.core.base import BaseContext
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.np.numpy_support import from_dtype
 
-from fastgen.compiler.decorators import link_callees
-from fastgen.compiler.frontend import compile_only_parts as compile_only_parts
+from fastgen.compiler.cache import LINKED_PREFIX, link_table
+from fastgen.compiler.decorators import leave_out_machine_code, link_callees
 from fastgen.compiler.internals import naming_an_untested_numba
-from fastgen.compiler.memory import LINKED_PREFIX, link_table
 from fastgen.compiler.native import OwnerType
 from fastgen.compiler.target import LANES, TARGET
 from fastgen.compiler.wrappers import add_export, add_function, add_method, numba_type
@@ -29,6 +31,45 @@ from fastgen.spec.game import GameSpec
 
 # Machine code may call these though its LLVM code does not name them.
 _C_LIBRARY = ["memcpy", "memmove", "memset"]
+
+
+def _remember_call_types() -> None:
+    """numba tries each known version of an operator whenever it meets one, up to five times for one use."""
+    resolve, known = types.Function.get_call_type, {}
+
+    def get_call_type(function: Any, context: Any, args: Any, kws: Any) -> Any:
+        if kws or not all(isinstance(kind, types.Type) for kind in args):
+            return resolve(function, context, args, kws)
+        if (key := (function, *args)) not in known:
+            known[key] = resolve(function, context, args, kws)
+        return known[key]
+
+    types.Function.get_call_type = get_call_type
+
+
+def _remember_sizes() -> None:
+    """numba has LLVM parse a small module to learn the size of each variable."""
+    context = cpu_target.target_context
+    BaseContext.get_abi_sizeof = staticmethod(cache(partial(BaseContext.get_abi_sizeof, context)))
+
+
+def _leave_out_extensions() -> None:
+    """numba would import SciPy and other packages' extensions. No part uses them, and no cache key covers them."""
+    entrypoints.init_all = lambda: None
+    sys.modules["scipy"] = None  # type: ignore[assignment]
+
+
+@cache
+def compile_only_parts() -> None:
+    """Make numba quicker in a process that compiles nothing but parts. Call this before any kernel is imported.
+
+    Most of a first start is numba's own Python code, which answers the same questions again and again. This does not
+    change the code that results. It does change numba itself, so it never runs in a user's process.
+    """
+    leave_out_machine_code()
+    _remember_call_types()
+    _remember_sizes()
+    _leave_out_extensions()
 
 
 def _is_declared(result: Any, declared: Any) -> bool:

@@ -57,7 +57,9 @@ def _may_fall_off_its_end(function: Any) -> bool:
     )
     file = function.__code__.co_filename
     return any(
-        value.opname.endswith("CONST") and value.argval is None and not re.search(r"\breturn\b", linecache.getline(file, _line(step)))
+        value.opname.endswith("CONST")
+        and value.argval is None
+        and not re.search(r"\breturn\b", linecache.getline(file, _line(step)))
         for value, step in returned
     )
 

@@ -12,9 +12,8 @@ from typing import Any
 import numpy as np
 
 from fastgen.board.position import Position
-from fastgen.counting.job import load_parts
 from fastgen.counting.local import Table, count_here, table_for
-from fastgen.counting.method import Method
+from fastgen.counting.method import Method, load_parts
 from fastgen.counting.units import Finished, Pace, WorkUnits
 from fastgen.spec.arrays import Integers
 from fastgen.spec.errors import ArgumentError, FastgenError

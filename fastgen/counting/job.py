@@ -1,6 +1,6 @@
 """One perft from start to finish: split it, count what no checkpoint holds, and add up."""
 
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,9 +12,6 @@ from fastgen.board.position import Position
 from fastgen.counting.local import check_device, count_here, megabytes_for, table_for
 from fastgen.counting.method import Method
 from fastgen.counting.units import SHALLOWEST, Finished, WorkUnits, as_ints
-from fastgen.runtime.entries import Part
-from fastgen.runtime.loader import load_all
-from fastgen.runtime.parts.position import FENS, MOVES
 from fastgen.spec.counting import LEAF_DEPTH, STATISTICS
 from fastgen.spec.game import GameSpec
 from fastgen.spec.limits import most_megabytes
@@ -108,12 +105,6 @@ def with_hash(method: Method, root: Position, depth: int, hash_mb: int | None) -
         useful = _useful_megabytes(root, depth, method, most)
         hash_mb = useful if useful >= min(most, megabytes_for(_DEEP_PATHS, method.columns)) else 0
     return replace(method, hash_mb=hash_mb or 0)
-
-
-def load_parts(games: Iterable[GameSpec], method: Method | None, *others: Part) -> None:
-    """Load or compile, side by side, all that a count from a FEN needs on the CPU, so that no timing includes that."""
-    walks = method.parts if method and method.device == "cpu" else []
-    load_all((game, part) for game in games for part in (*walks, *others, FENS, MOVES))
 
 
 def warm_up_gpu(game: GameSpec, method: Method) -> None:

@@ -1,9 +1,12 @@
 """How a perft is to be counted, and what `--stats` counts."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from fastgen.runtime.entries import Part
+from fastgen.runtime.loader import load_all
 from fastgen.runtime.parts.counting import SCALAR_WALK, SLICES, STATS_SLICES, STATS_WALK, VECTOR_WALK, Walk
+from fastgen.runtime.parts.position import FENS, MOVES
 from fastgen.runtime.target import chosen_target
 from fastgen.spec.chess import CHESS
 from fastgen.spec.counting import STATISTICS
@@ -51,3 +54,9 @@ _CHESS_ONLY = ("en_passant", "castles", "promotions")
 def named_statistics(game: GameSpec, counts: list[int]) -> dict[str, int]:
     pairs = zip(STATISTICS, counts, strict=True)
     return {name: number for name, number in pairs if game is CHESS or name not in _CHESS_ONLY}
+
+
+def load_parts(games: Iterable[GameSpec], method: Method | None, *others: Part) -> None:
+    """Load or compile, side by side, all that a count from a FEN needs on the CPU, so that no timing includes that."""
+    walks = method.parts if method and method.device == "cpu" else []
+    load_all((game, part) for game in games for part in (*walks, *others, FENS, MOVES))

@@ -1,14 +1,24 @@
 """Perft, divide and their statistics."""
 
+import itertools
+import math
+import secrets
+import statistics
+import threading
+import time
+
+import numpy as np
+
 from fastgen.board.base import Board
 from fastgen.board.boards import game_of, position_of
 from fastgen.board.position import Position
-from fastgen.counting.estimate import estimate
-from fastgen.counting.job import Progress, Result, count, load_parts, with_hash
-from fastgen.counting.method import Method, named_statistics
+from fastgen.counting.job import Result, count, with_hash
+from fastgen.counting.method import Method, load_parts, named_statistics
 from fastgen.runtime.loader import load
-from fastgen.runtime.parts.counting import SAMPLING
+from fastgen.runtime.parts.counting import SAMPLING, sample_plies
 from fastgen.runtime.parts.position import FENS, MOVES
+from fastgen.runtime.threads import Workers, result_of
+from fastgen.spec.errors import ArgumentError
 from fastgen.spec.limits import (
     checked_depth,
     checked_device,
@@ -18,12 +28,38 @@ from fastgen.spec.limits import (
     whole_number,
 )
 
+_SMALLEST_SAMPLE, _LARGEST_SAMPLE, _LEAST_PASSES = 256, 8192, 64
+_POSITIONS_A_SECOND = 10_000_000  # a seed must give the same result on any machine, so it cannot go by the clock
 
-def count_nodes(
-    root: Position, depth: int, *, threads: int | None = None, bulk: bool = True, progress: Progress | None = None
-) -> int:
-    """On the CPU, without a table."""
-    return count(root, checked_depth(depth), Method(checked_threads(threads), bulk), progress=progress).nodes
+
+def estimate(root: Position, depth: int, seconds: float, seed: int | None, threads: int) -> tuple[float, float]:
+    """An estimate of a perft that is too deep to count, and its standard error.
+
+    A *pass* goes down the plies with an even sample of each one's positions. The product of their mean numbers of moves
+    is, on average, the perft count. Passes are independent, so their scatter gives the standard error.
+    """
+    deadline, a_ply = time.monotonic() + seconds, int(seconds * _POSITIONS_A_SECOND / max(depth, 1))
+    size = min(max(a_ply // (2 * _LEAST_PASSES), _SMALLEST_SAMPLE), _LARGEST_SAMPLE)
+    passes = max(_LEAST_PASSES, 0 if seed is None else a_ply // size)
+    first = secrets.randbits(62) if seed is None else int(np.random.default_rng(seed).integers(1 << 62))
+    numbers, stop, products = itertools.count(), threading.Event(), list[float]()
+
+    def is_done(number: int) -> bool:
+        return stop.is_set() or number >= passes and (seed is not None or time.monotonic() > deadline)
+
+    def work() -> None:
+        positions, moves = root.records.repeat(2 * size + 1), np.empty(size * root.game.max_moves, np.uint16)
+        ends, growth = np.empty(size, np.int64), np.empty(depth)
+        while not is_done(number := next(numbers)):
+            sample_plies[root.game](positions, first + number, moves, ends, growth)
+            products.append(math.prod(growth.tolist()))
+
+    with Workers(threads, stop.set) as workers:
+        for future in [workers.submit(work) for _ in range(threads)]:
+            result_of(future)
+    if not all(map(math.isfinite, products)):
+        raise ArgumentError("the count is above 10^308, the limit for an estimate")
+    return float(statistics.mean(products)), statistics.stdev(products) / math.sqrt(len(products))
 
 
 def _count(

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 from fastgen.board.base import Board
 from fastgen.board.boards import board_of
 from fastgen.board.move import Move
-from fastgen.counting.job import load_parts
-from fastgen.counting.method import Method
+from fastgen.counting.method import Method, load_parts
 from fastgen.engine.clock import Budget
 from fastgen.engine.commands import Ucci, Uci, complaint, read_go, read_option, read_position
 from fastgen.engine.options import HASH_SIZE, Option, key_of

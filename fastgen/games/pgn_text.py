@@ -41,16 +41,17 @@ _PAST_LIMITS = "the game or one of its tags is past the limits of read_games, wh
 Item = tuple[int, int | str]  # a kind, and a move, a NAG or a comment
 
 
-def styles_for(notation: str, comments: bool, variations: bool) -> dict[str, Style]:
+def styles_for(notation: str | None, comments: bool, variations: bool) -> dict[str, Style]:
     """By game. A notation of the other game leaves the usual one."""
     names = [name for names in _NOTATIONS.values() for name in names]
-    if not isinstance(notation, str) or notation.lower() not in names:
+    if notation is not None and (not isinstance(notation, str) or notation.lower() not in names):
         raise ArgumentError(
             f"notation must be 'iccs', 'wxf' or 'chinese', or 'san', 'lan' or 'uci', not {quote(notation)}"
         )
     flags = checked_flag("comments", comments), checked_flag("variations", variations)
     return {
-        game: Style(own.get(notation.lower(), next(iter(own.values()))), *flags) for game, own in _NOTATIONS.items()
+        game: Style(own.get(str(notation).lower(), next(iter(own.values()))), *flags)
+        for game, own in _NOTATIONS.items()
     }
 
 

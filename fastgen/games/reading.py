@@ -9,7 +9,7 @@ from fastgen.games.game import Game
 from fastgen.games.pipeline import Needs, Pipeline, warn_of_lost_games
 from fastgen.games.selection import Choice, Selection, takes_choice
 from fastgen.runtime.entries import Part
-from fastgen.runtime.forks import across_forks
+from fastgen.runtime.processes import across_forks
 from fastgen.runtime.sharing import in_turns
 from fastgen.sources.inputs import Input, Sources, inputs_of
 

@@ -1,7 +1,7 @@
 """Compiling parts side by side, in processes of their own.
 
 The processes are started afresh, not by `multiprocessing`, so they neither run the user's script again nor mind being
-started from a notebook or a daemonic worker. `runtime/worker.py` is the other end.
+started from a notebook or a daemonic worker. `fastgen/worker.py` is the other end.
 """
 
 import os
@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
 
 import llvmlite
 
@@ -23,15 +24,25 @@ from fastgen.runtime.notices import give_notice
 from fastgen.runtime.processes import start_apart
 from fastgen.runtime.snapshot import PACKAGE
 from fastgen.runtime.threads import Workers, result_of
-from fastgen.runtime.worker import GREETING, Order
 from fastgen.spec.errors import ToolchainError
 from fastgen.spec.game import GameSpec
 from fastgen.spec.limits import checked_threads, most_megabytes
 from fastgen.spec.target import Target
 
+GREETING = b"fastgen compiler\n"
 _MOST_PROCESSES = 8  # each compiles the shared rules for itself, so more gain little
 _MEGABYTES_A_PROCESS = 400
-_PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from fastgen.runtime.worker import serve; serve()"
+_PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from fastgen.worker import serve; serve()"
+
+
+class Order(NamedTuple):
+    """Built-in types only, since the other process replaces its own copy of fastgen."""
+
+    declared_in: str
+    part: str
+    game: str | None
+    sources: dict[str, tuple[str, bytes]]  # the path and the text of each module
+    path: Path | None  # where to keep the object
 
 
 def _environment(target: Target) -> dict[str, str]:

@@ -6,7 +6,7 @@ object file for each game. The declarations are in `runtime/parts`, and `docs/ar
 
 from collections.abc import Callable, Iterator
 from importlib import import_module
-from typing import Annotated, Any, NamedTuple, TypeVar, get_args, get_origin
+from typing import Annotated, Any, ClassVar, NamedTuple, TypeVar, get_args, get_origin
 
 import numpy as np
 
@@ -54,6 +54,8 @@ def arrays_in(kinds: dict[str, Kind]) -> Iterator[Array]:
 class EntryPoint(dict[GameSpec | None, Function]):
     """`entry[game]` is the compiled function. Its part is loaded, or compiled, on first use."""
 
+    load: ClassVar[Callable[..., None]]  # `loader.py` puts its function here
+
     def __init__(
         self,
         part: "Part",
@@ -84,11 +86,9 @@ class EntryPoint(dict[GameSpec | None, Function]):
         return {name: _kind(annotation, game) for name, annotation in annotations if name != "return"}
 
     def __missing__(self, game: GameSpec | None) -> Function:
-        from fastgen.runtime.loader import load  # late, so that it is no source of a part
-
         if (game is ANY_GAME) == self.part.has_game:
             raise TypeError(f"{self.name} is compiled for {'each game' if self.part.has_game else 'ANY_GAME'}")
-        load(game, self.part)
+        EntryPoint.load(game, self.part)
         return self[game]
 
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from fastgen.runtime.exits import unwinding_when_killed
+from fastgen.runtime.processes import unwinding_when_killed
 from fastgen.spec.errors import ArgumentError, quote
 
 

@@ -24,9 +24,9 @@ from fastgen.spec.game import GameSpec
 from fastgen.spec.target import Target
 
 COMPILER = "fastgen.compiler.parts"
-# Imports, and the modules that a rule of `kernels/rules.py` stands for. A comment can exempt a late import.
+# Imports, and the modules that a rule of `kernels/rules.py` stands for.
 _USES = re.compile(
-    rb"\n *(?:(?:from|import) (fastgen\.[\w.]+)(?![^\n]*no source of a part)(?: import (\([^)]*|.*))?"
+    rb"\n *(?:(?:from|import) (fastgen\.[\w.]+)(?: import (\([^)]*|.*))?"
     rb'|@by_game\("([\w.]+)"\))'
 )
 

@@ -14,8 +14,8 @@ import numpy as np
 
 from fastgen.runtime.cache import ObjectCode, mark_used, open_folder, read_object
 from fastgen.runtime.entries import OBJECT_PREFIX, EntryPoint, Part, arrays_in
-from fastgen.runtime.exits import signals_deferred
 from fastgen.runtime.jobs import Job, job_for
+from fastgen.runtime.processes import signals_deferred
 from fastgen.runtime.profiling import name_for_perf
 from fastgen.runtime.target import chosen_target, prebuilt_folder
 from fastgen.spec.board import Native
@@ -207,3 +207,6 @@ def load(game: GameSpec | None, *parts: Part) -> None:
     for part in parts:
         if (part, game if part.has_game else None) not in _loaded:
             load_all((game, each) for each in parts)
+
+
+EntryPoint.load = load

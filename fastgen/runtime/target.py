@@ -12,7 +12,7 @@ from typing import NamedTuple
 import llvmlite.binding as llvm
 
 from fastgen.runtime.cache import read_checked
-from fastgen.runtime.exits import signals_deferred
+from fastgen.runtime.processes import signals_deferred
 from fastgen.runtime.snapshot import PACKAGE
 from fastgen.spec.errors import ArgumentError, quote
 from fastgen.spec.target import Target, chosen_lanes

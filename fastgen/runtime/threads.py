@@ -16,7 +16,7 @@ from contextvars import ContextVar
 from queue import Empty, SimpleQueue
 from typing import Any, Self, TypeVar
 
-from fastgen.runtime.exits import signals_deferred
+from fastgen.runtime.processes import signals_deferred
 from fastgen.spec.limits import checked_threads
 
 Item = TypeVar("Item")

@@ -92,7 +92,8 @@ def test_the_rows_equal_a_local_runs_though_a_worker_is_killed(tmp_path, monkeyp
     (tmp_path / "bad.csv").write_text(CSV + '"open', "utf-8")
     with pytest.raises(FastgenError, match="never closed"):
         analyze(tmp_path / "bad.csv", output, scheduler=address)
-    assert (len(pq.read_table(output)), list(tmp_path.glob(".*"))) == (61, [])
+    assert len(pq.read_table(output)) == 61
+    assert list(tmp_path.glob(".*")) == []
 
 
 def test_what_a_cluster_cannot_do(tmp_path, monkeypatch):

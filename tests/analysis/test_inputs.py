@@ -81,7 +81,8 @@ def test_lists_of_positions(tmp_path):
 )
 def test_the_names_of_the_inputs_columns(tmp_path, name, text, columns):
     table = analyzed(tmp_path, {name: text})
-    assert (table.column_names[7:], table["move_count"].to_pylist()) == (columns, [20, 3])
+    assert table.column_names[7:] == columns
+    assert table["move_count"].to_pylist() == [20, 3]
 
 
 def test_bad_rows_keep_their_places(tmp_path):
@@ -143,19 +144,15 @@ def test_games(tmp_path):
         (4, 1, None, 45, None, None, None, None),
     ]
     errors = table["error"].to_pylist()
-    assert (
-        "line 2, game 2: 'zz'" in errors[6],
-        "Atomic" in errors[7],
-        table["game"][9].as_py(),
-        "input_Ply" in table.column_names,
-    ) == (True, True, "xiangqi", True)
+    assert "line 2, game 2: 'zz'" in errors[6]
+    assert "Atomic" in errors[7]
+    assert table["game"][9].as_py() == "xiangqi"
+    assert "input_Ply" in table.column_names
     summary = analyze(tmp_path / "a.pgn", max_ply=0)
-    assert (summary.games, summary.bad_games, summary.bad_rows, summary.results) == (
-        4,
-        2,
-        1,
-        {"*": 2, "0-1": 1, "1-0": 1},
-    )
+    assert summary.games == 4
+    assert summary.bad_games == 2
+    assert summary.bad_rows == 1
+    assert summary.results == {"*": 2, "0-1": 1, "1-0": 1}
 
 
 @pytest.mark.parametrize(
@@ -230,7 +227,8 @@ def test_a_folder_of_several_kinds(tmp_path):
 )
 def test_a_cut_download_ends_in_a_bad_row(tmp_path, text):
     whole, table = analyzed(tmp_path, {"a": text()}), analyzed(tmp_path, {"a": gzip.compress(text().encode())[:-2000]})
-    assert (len(table) > 1000, "cut off" in table["error"][-1].as_py()) == (True, True)
+    assert len(table) > 1000
+    assert "cut off" in table["error"][-1].as_py()
     assert table[:-1].equals(whole[: len(table) - 1])
 
 

@@ -75,14 +75,13 @@ def test_wrong_outputs(tmp_path):
 def test_the_command(tmp_path):
     (tmp_path / "a.pgn").write_text(GAMES)
     result = processes.fastgen("analyze", tmp_path / "a.pgn", "--where", "blackelo=2100")
-    assert (result.returncode, result.stdout.split()[:5]) == (0, ["Rows", "7", "Bad", "rows", "1"])
+    assert result.returncode == 0
+    assert result.stdout.split()[:5] == ["Rows", "7", "Bad", "rows", "1"]
     assert "1 bad row: a game has an error\n7 rows from 2 games (1 with an error), 1 bad" in result.stderr
     result = processes.fastgen("analyze", tmp_path / "none.csv")
-    assert (result.returncode, "none.csv: there is no such file" in result.stderr, "Traceback" in result.stderr) == (
-        2,
-        True,
-        False,
-    )
+    assert result.returncode == 2
+    assert "none.csv: there is no such file" in result.stderr
+    assert "Traceback" not in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -122,10 +121,8 @@ def test_an_interrupted_run_leaves_the_old_file(tmp_path, ending):
         assert process.poll() is None
         time.sleep(0.01)
     process.send_signal(getattr(signal, ending))
-    assert (process.wait(processes.TIMEOUT), output.read_text()) == (
-        -9 if ending == "SIGKILL" else 128 + getattr(signal, ending),
-        "old",
-    )
+    assert process.wait(processes.TIMEOUT) == (-9 if ending == "SIGKILL" else 128 + getattr(signal, ending))
+    assert output.read_text() == "old"
     assert ending == "SIGKILL" or list(tmp_path.iterdir()) == [output]
     processes.finish(process)
 
@@ -141,5 +138,8 @@ def test_a_full_disk_leaves_the_old_file(tmp_path, name):
     limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))}
     analyze(tmp_path / "a")
     result = processes.fastgen("analyze", tmp_path / "a", "-o", output, **limit)
-    assert (result.returncode, output.read_text(), len(list(tmp_path.iterdir()))) == (2, "old", 2)
-    assert ("too large" in result.stderr, "Traceback" in result.stderr) == (True, False)
+    assert result.returncode == 2
+    assert output.read_text() == "old"
+    assert len(list(tmp_path.iterdir())) == 2
+    assert "too large" in result.stderr
+    assert "Traceback" not in result.stderr

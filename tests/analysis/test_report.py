@@ -30,13 +30,15 @@ def test_it_tells_about_the_games(tmp_path):
     assert {name: found[name][0] for name in counts} == counts
     charts = set(re.findall(r'<img alt="([^"]*)"', page))
     assert charts > {"Length of the games", "Material on the board", "Time spent on a move", "Occupancy: Red"}
-    assert ("Xiangqi: 2 positions from 1 game<" in page, page.count("<figure>")) == (True, 3)
+    assert "Xiangqi: 2 positions from 1 game<" in page
+    assert page.count("<figure>") == 3
 
 
 def test_users_text_stays_text(tmp_path):
     games = '[Opening "<script>a</script>"] 1. e4 e5 2. d4 d5 *\n1. <script>alert(1)</script> *'
     page = page_of(tmp_path / "<script src=x>.pgn", games)
-    assert ("<script" in page, page.count("&lt;script") >= 5) == (False, True)
+    assert "<script" not in page
+    assert page.count("&lt;script") >= 5
 
 
 @pytest.mark.parametrize("text", [CSV, "fen\n8/8/8/8/8/8/8/8 w - -", '[Variant "Atomic"] 1. e4 *', '[Event "a"]\n*'])

@@ -72,14 +72,18 @@ def test_leaving_early_stops_the_work(many, way, monkeypatch):
         assert len(next(stream)) == 10
         ends.clear()
         del stream
-    assert (len(ends) > 0, len(threads) <= 8, threading.main_thread() in threads) == (True, True, False)
+    assert len(ends) > 0
+    assert len(threads) <= 8
+    assert threading.main_thread() not in threads
 
 
 def test_progress_has_the_rows_so_far(many):
     calls = []
     rows = sum(map(len, scan(many, progress=lambda *call: calls.append(call))))
     fractions, counts = np.array(calls).T
-    assert (len(calls) > 2, calls[-1], fractions[0] > 0) == (True, (1.0, rows), True)
+    assert len(calls) > 2
+    assert calls[-1] == ((1.0, rows))
+    assert fractions[0] > 0
     assert np.allclose(counts / rows, fractions, atol=0.3)
 
 

@@ -94,7 +94,8 @@ def test_pandas_keeps_every_bit_of_a_key_beside_a_bad_row(tmp_path, suffix):
     (tmp_path / "a").write_text(json_lines([2**62 + 1]) + "oops\n")
     analyze(tmp_path / "a", output := tmp_path / f"b.{suffix}")
     frame = getattr(pandas, f"read_{suffix}")(output)
-    assert (int(frame["key"][0]), frame["key"].isna().tolist()) == (ChessBoard().key, [False, True])
+    assert int(frame["key"][0]) == ChessBoard().key
+    assert frame["key"].isna().tolist() == [False, True]
     assert suffix == "feather" or int(frame["x"][0]) == 2**62 + 1
 
 

@@ -201,7 +201,8 @@ def test_ambiguous_text_lists_the_candidates(name, fen, text, candidates):
 )
 def test_stacked_pieces_are_written_by_their_place(fen, move, wxf, chinese):
     board = XiangqiBoard(fen)
-    assert (board.wxf(move), board.chinese(move, traditional=True)) == (wxf, chinese)
+    assert board.wxf(move) == wxf
+    assert board.chinese(move, traditional=True) == chinese
 
 
 def test_figurines_and_long_algebraic():

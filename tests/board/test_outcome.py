@@ -17,7 +17,8 @@ def test_known_outcomes(name, case):
     board = board_after(name, case["moves"], case["fen"])
     assert verdict(board) == (case["result"], case["reason"])
     assert board.claimable_draws() == case.get("claimable", [])
-    assert (board.is_game_over(), board.result()) == (case["result"] is not None, case["result"] or "*")
+    assert board.is_game_over() == (case["result"] is not None)
+    assert board.result() == (case["result"] or "*")
 
 
 @pytest.mark.parametrize(("name", "case"), [each for each in cases("outcome") if each.values[0] == "xiangqi"])
@@ -39,7 +40,8 @@ def test_the_winner_is_a_side():
 
 def test_a_claim_ends_the_game_only_if_it_is_made():
     board = board_after("chess", THERE_AND_BACK["chess"] * 2)
-    assert (board.outcome(), board.outcome(claim_draw=True)) == (None, Outcome("threefold_repetition", None))
+    assert board.outcome() is None
+    assert board.outcome(claim_draw=True) == Outcome("threefold_repetition", None)
     assert board.result(claim_draw=True) == "1/2-1/2"
 
 

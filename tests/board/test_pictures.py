@@ -30,7 +30,8 @@ def test_the_xiangqi_diagram_has_aligned_columns_a_river_and_palaces():
     assert reds_files[2::2] == "九八七六五四三二一"
     assert {len(line) for line in lines} == {19}
     assert {unicodedata.east_asian_width(mark) for line in lines for mark in line} == {"W", "F"}
-    assert (lines[0][2::2], lines[-2][2::2]) == ("車馬象士將士象馬車", "俥傌相仕帥仕相傌俥")
+    assert lines[0][2::2] == "車馬象士將士象馬車"
+    assert lines[-2][2::2] == "俥傌相仕帥仕相傌俥"
     plain = [unicodedata.normalize("NFKC", line) for line in lines]
     assert plain[9].split() == ["|", "楚河", "漢界", "|"]
     assert [plain[row][8:13] for row in (1, 3, 15, 17)] == ["|\\|/|", "|/|\\|"] * 2

@@ -37,11 +37,10 @@ def test_its_moves_are_equal_to_ours_and_are_taken():
         assert set(theirs.legal_moves) == set(ours)
         for move in theirs.legal_moves:
             assert move in ours
-            assert (board.san(move), board.lan(move)) == (theirs.san(move), theirs.lan(move))
-            assert (board.is_capture(move), board.find_move(move.from_square, move.to_square, move.promotion)) == (
-                theirs.is_capture(move),
-                move,
-            )
+            assert board.san(move) == theirs.san(move)
+            assert board.lan(move) == theirs.lan(move)
+            assert board.is_capture(move) == theirs.is_capture(move)
+            assert board.find_move(move.from_square, move.to_square, move.promotion) == move
     assert chess.Move.null() == fastgen.Move.null()
 
 
@@ -65,7 +64,9 @@ def test_its_boards_come_with_their_history():
     for move in THERE_AND_BACK["chess"] * 2:
         theirs.push_uci(move)
     board = ChessBoard(theirs)
-    assert (board.move_stack, board.fen(), board.is_repetition(3)) == (theirs.move_stack, theirs.fen(), True)
+    assert board.move_stack == theirs.move_stack
+    assert board.fen() == theirs.fen()
+    assert board.is_repetition(3)
     assert all(ChessBoard(other) == ours and ChessBoard(other).key == ours.key for ours, other in pairs())
     assert fastgen.perft(theirs, 2) == 400
     move = chess.Move.from_uci("e2e4")
@@ -96,7 +97,8 @@ def test_boards_that_cannot_be_taken():
 def test_a_fen_with_moves(game, form):
     played = board_after(game, THERE_AND_BACK[game][:3])
     text = form.format(played.root().fen(), " ".join(THERE_AND_BACK[game][:3]))
-    assert (BOARDS[game](text), BOARDS[game](text).move_stack) == (played, played.move_stack)
+    assert BOARDS[game](text) == played
+    assert BOARDS[game](text).move_stack == played.move_stack
     assert fastgen.perft(text, 2) == fastgen.perft(played, 2)
     assert BOARDS[game](played).move_stack == played.move_stack
     with pytest.raises(IllegalMoveError, match="move 4: 'a1a8'"):
@@ -123,7 +125,8 @@ def test_find_move():
 
 def test_mirror(game):
     for board in map(board_at, random_positions(game, 60)):
-        assert (board.mirror().mirror(), fastgen.perft(board.mirror(), 2)) == (board, fastgen.perft(board, 2))
+        assert board.mirror().mirror() == board
+        assert fastgen.perft(board.mirror(), 2) == fastgen.perft(board, 2)
         assert board.mirror().turn != board.turn
     assert all(ours.mirror().fen() == theirs.mirror().fen() for ours, theirs in pairs())
     assert XiangqiBoard("startpos moves h2e2", no_capture_limit=9).mirror().no_capture_limit == 9
@@ -141,7 +144,8 @@ def test_mirror(game):
 )
 def test_replace(pieces, turn, fen):
     board = ChessBoard(CASTLING)
-    assert (board.replace(pieces, turn).fen(), board.fen()) == (fen, CASTLING)
+    assert board.replace(pieces, turn).fen() == fen
+    assert board.fen() == CASTLING
 
 
 def test_replace_gives_no_right_to_another_rook():
@@ -225,7 +229,8 @@ def test_the_quick_methods_leak_nothing(game):
 
 def test_a_move_off_the_board():
     move, board = chess.Move(12, 99), fastgen.ChessBoard("startpos moves 1. d4 1...d5")
-    assert (len(board.move_stack), move in board.legal_moves) == (2, False)
+    assert len(board.move_stack) == 2
+    assert move not in board.legal_moves
     with pytest.raises(fastgen.InvalidMoveError, match="off the board"):
         board.push(move)
 

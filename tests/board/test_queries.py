@@ -15,13 +15,17 @@ def names(board, squares):
 
 def assert_same_position(ours, theirs, polyglot):
     outcome = theirs.outcome()
-    assert (ours.fen(), ours.key, ours.turn) == (theirs.fen(), polyglot.zobrist_hash(theirs), theirs.turn)
-    assert (ours.checkers(), ours.occupied_co) == (theirs.checkers_mask(), tuple(theirs.occupied_co))
+    assert ours.fen() == theirs.fen()
+    assert ours.key == polyglot.zobrist_hash(theirs)
+    assert ours.turn == theirs.turn
+    assert ours.checkers() == theirs.checkers_mask()
+    assert ours.occupied_co == tuple(theirs.occupied_co)
     assert sorted(map(str, ours.legal_captures)) == sorted(map(str, theirs.generate_legal_captures()))
     assert sorted(map(str, ours.legal_moves)) == sorted(map(str, theirs.legal_moves))
     assert ours.result() == theirs.result()
     assert (ours.outcome() and ours.outcome().reason) == (outcome and outcome.termination.name.lower())
-    assert (ours.castling_rights, ours.ply()) == (theirs.clean_castling_rights(), theirs.ply())
+    assert ours.castling_rights == theirs.clean_castling_rights()
+    assert ours.ply() == theirs.ply()
     assert ours.en_passant_square == (theirs.ep_square if theirs.has_legal_en_passant() else None)
     for name in ("has_kingside_castling_rights", "has_queenside_castling_rights"):
         assert getattr(ours, name)(ours.turn) == getattr(theirs, name)(theirs.turn)
@@ -30,7 +34,9 @@ def assert_same_position(ours, theirs, polyglot):
 
 def assert_same_move(ours, theirs, move):
     twin = theirs.parse_uci(move.uci())
-    assert (move.from_square, move.to_square, move.promotion) == (twin.from_square, twin.to_square, twin.promotion)
+    assert move.from_square == twin.from_square
+    assert move.to_square == twin.to_square
+    assert move.promotion == twin.promotion
     for name in ("san", "lan", "is_capture", "gives_check", "is_castling", "is_en_passant"):
         assert getattr(ours, name)(move) == getattr(theirs, name)(twin), (ours.fen(), move, name)
 
@@ -153,7 +159,8 @@ def test_what_xiangqi_pieces_attack():
 )
 def test_xiangqi_pins(fen, pinned):
     board = XiangqiBoard(fen)
-    assert (names(board, board.pinned(Side.RED)), board.is_pinned(Side.RED, pinned[:2])) == (pinned, True)
+    assert names(board, board.pinned(Side.RED)) == pinned
+    assert board.is_pinned(Side.RED, pinned[:2])
 
 
 def test_sides_and_piece_types_have_the_names_of_both_games():
@@ -166,13 +173,11 @@ def test_sides_and_piece_types_have_the_names_of_both_games():
 
 def test_a_square_set_is_an_int():
     squares = SquareSet(1 << 89 | 5)
-    assert (list(squares), len(squares), 2 in squares, 1 in squares, -1 in squares) == (
-        [0, 2, 89],
-        3,
-        True,
-        False,
-        False,
-    )
+    assert list(squares) == [0, 2, 89]
+    assert len(squares) == 3
+    assert 2 in squares
+    assert 1 not in squares
+    assert -1 not in squares
     assert [list(each) for each in (squares & ~1, squares | 2, squares ^ 1 << 89)] == [[2, 89], [0, 1, 2, 89], [0, 2]]
     assert [list(each) for each in (squares - SquareSet(3), 0xFF & squares, squares & squares - 1)] == [
         [2, 89],
@@ -182,7 +187,8 @@ def test_a_square_set_is_an_int():
     assert type(squares | -2) is int
     with pytest.raises(FastgenError, match="parse_square"):
         squares.__contains__("e2")
-    assert (squares, f"{squares}") == (2**89 + 5, str(2**89 + 5))
+    assert squares == 2**89 + 5
+    assert f"{squares}" == str(2**89 + 5)
 
 
 @pytest.mark.parametrize("square", [-1, 90, 2**70, "j1", "a10", "", 1.0, None, True, b"a1"], ids=str)
@@ -195,7 +201,8 @@ def test_a_bad_square(game, square):
 
 def test_a_bad_side_or_piece_type(game):
     board = BOARDS[game]()
-    assert (board.king(1), board.king(np.int8(0))) == (board.king(Side.WHITE), board.king(Side.BLACK))
+    assert board.king(1) == board.king(Side.WHITE)
+    assert board.king(np.int8(0)) == board.king(Side.BLACK)
     for side in (2, -1, 1.0, PieceType.PAWN, "white", None):
         with pytest.raises(FastgenError, match="a side is"):
             board.pinned(side)

@@ -54,7 +54,8 @@ def test_pushes_and_pops_in_any_order_never_use_a_stale_list(game):
             for _ in range(min(len(history), rng.randrange(1, 12))):
                 board.pop()
                 fen, moves = history.pop()
-            assert (board.fen(), board.legal_moves) == (fen, moves)
+            assert board.fen() == fen
+            assert board.legal_moves == moves
         elif moves := board.legal_moves:
             assert moves == BOARDS[game](board.fen()).legal_moves
             history.append((board.fen(), moves))
@@ -98,9 +99,13 @@ def test_null_moves(game):
     board = BOARDS[game]()
     board.push(Move.null())
     passed = BOARDS[game](BOARDS[game]().fen().replace(" w ", " b ").replace(" 0 1", " 1 1"))
-    assert (board, board.key, board.peek(), bool(board.peek())) == (passed, passed.key, Move.null(), False)
+    assert board == passed
+    assert board.key == passed.key
+    assert board.peek() == Move.null()
+    assert not bool(board.peek())
     assert not board.is_legal(Move.null())
-    assert (board.pop().uci(), board) == ("0000", BOARDS[game]())
+    assert board.pop().uci() == "0000"
+    assert board == BOARDS[game]()
 
 
 def test_a_null_move_ends_en_passant_and_is_refused_in_check():
@@ -152,7 +157,10 @@ def test_the_documented_codes():
 
 def test_a_move_tells_its_parts_and_cannot_be_changed_or_made():
     move = ChessBoard("4k3/P7/8/8/8/8/8/4K3 w").parse_move("a8N")
-    assert (move.from_square, move.to_square, move.promotion, str(move)) == (48, 56, fastgen.PieceType.KNIGHT, "a7a8n")
+    assert move.from_square == 48
+    assert move.to_square == 56
+    assert move.promotion == fastgen.PieceType.KNIGHT
+    assert str(move) == "a7a8n"
     with pytest.raises(AttributeError):
         move.code = 1
     with pytest.raises(FastgenError, match="comes from a board"):
@@ -164,7 +172,9 @@ def test_a_game_of_100_000_plies(game):
     moves = board_after(game, THERE_AND_BACK[game]).move_stack * 25_000
     for move in moves:
         board.push(move)
-    assert (board.move_stack, board.halfmove_clock, board.fullmove_number) == (moves, 100_000, 50_001)
+    assert board.move_stack == moves
+    assert board.halfmove_clock == 100_000
+    assert board.fullmove_number == 50_001
     assert board.is_repetition(25_001)
     assert board.outcome().reason == {"chess": "seventyfive_moves", "xiangqi": "repetition"}[game]
     assert state(pickle.loads(pickle.dumps(board))) == state(board)
@@ -185,10 +195,13 @@ def test_copies_are_whole_and_independent(game, clone):
     board = BOARDS[game]() if game == "xiangqi" else ChessBoard.from_chess960_pos(7)
     list(random_plies(board, 1, 40))
     before, twin = state(board), clone(board)
-    assert (type(twin), repr(twin), state(twin)) == (type(board), repr(board), before)
+    assert type(twin) is type(board)
+    assert repr(twin) == repr(board)
+    assert state(twin) == before
     while twin.move_stack:
         twin.pop()
-    assert (twin, state(board)) == (board.root(), before)
+    assert twin == board.root()
+    assert state(board) == before
 
 
 def test_a_subclass_keeps_its_methods_and_attributes():
@@ -197,7 +210,9 @@ def test_a_subclass_keeps_its_methods_and_attributes():
     board.push("e4")
     for twin in (copy.deepcopy(board), pickle.loads(pickle.dumps(board))):
         twin.push("e5")
-        assert (type(twin), twin.notes, board.notes) == (Annotated, ["e4", "e5"], ["e4"])
+        assert type(twin) is Annotated
+        assert twin.notes == ["e4", "e5"]
+        assert board.notes == ["e4"]
 
 
 def test_a_pinned_capturer_counts_in_the_key_but_not_in_equality():
@@ -218,15 +233,16 @@ def test_pickles_of_format_1_open():
     chess, xiangqi, move, side, piece, outcome, squares = pickle.loads(
         (Path(__file__).parent.parent / "data" / "boards_v1.pickle").read_bytes()
     )
-    assert (chess.chess960, chess.fen(), len(chess.move_stack)) == (True, "2kr2r1/p7/8/8/8/8/P5P1/R4RK1 b - - 3 2", 3)
-    assert (repr(xiangqi), xiangqi.pop().uci()) == (repr(board_after("xiangqi", "C2=5", no_capture_limit=100)), "h2e2")
-    assert (move.uci(), side, piece.symbol(), outcome.result, list(squares)) == (
-        "b1g1",
-        fastgen.Side.BLACK,
-        "k",
-        "1-0",
-        [0, 89],
-    )
+    assert chess.chess960
+    assert chess.fen() == "2kr2r1/p7/8/8/8/8/P5P1/R4RK1 b - - 3 2"
+    assert len(chess.move_stack) == 3
+    assert repr(xiangqi) == repr(board_after("xiangqi", "C2=5", no_capture_limit=100))
+    assert xiangqi.pop().uci() == "h2e2"
+    assert move.uci() == "b1g1"
+    assert side == fastgen.Side.BLACK
+    assert piece.symbol() == "k"
+    assert outcome.result == "1-0"
+    assert list(squares) == [0, 89]
 
 
 def test_a_pickle_from_a_later_release_says_so():
@@ -305,7 +321,8 @@ def test_threads_that_share_a_board_leave_it_a_legal_game(game):
 
 def test_a_move_travels_as_dask_sends_it(game):
     cloudpickle, move = pytest.importorskip("cloudpickle"), BOARDS[game]().legal_moves[0]
-    assert (pickle.loads(cloudpickle.dumps(move)), b"fastgen.board" in pickle.dumps(move)) == (move, False)
+    assert pickle.loads(cloudpickle.dumps(move)) == move
+    assert b"fastgen.board" not in pickle.dumps(move)
 
 
 def test_a_board_takes_a_pasted_line_as_the_commands_do():

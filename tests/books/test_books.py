@@ -50,7 +50,8 @@ def test_the_counts_are_those_of_a_loop_over_boards(tmp_path, monkeypatch, game,
         moves = {move: each for move, each in moves.items() if each[0] >= min_games}
         assert counts(book, board) == moves
         size += len(moves)
-    assert (len(book), sorted(path.name for path in tmp_path.iterdir())) == (size, ["book.parquet", "games.pgn"])
+    assert len(book) == size
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["book.parquet", "games.pgn"]
 
 
 def test_transpositions_are_merged_and_a_game_counts_once(tmp_path):
@@ -103,7 +104,8 @@ def test_weights_are_scaled_to_16_bits(tmp_path):
 def test_a_game_with_an_error_counts_up_to_it(tmp_path):
     with pytest.warns(MissingInputWarning, match="an error in 2 games"):
         book = built(tmp_path, '1. e4 zz 1-0\n[FEN "wrong"] 1. d4 *')
-    assert (len(book), counts(book, ChessBoard())) == (1, {"e2e4": (1, 1, 0, 0)})
+    assert len(book) == 1
+    assert counts(book, ChessBoard()) == {"e2e4": (1, 1, 0, 0)}
 
 
 def test_what_is_refused(tmp_path):
@@ -156,5 +158,6 @@ def test_the_stored_sample_opens():
 def test_the_command(tmp_path, game):
     (path := tmp_path / "a.pgn").write_text(pgn([random_game(game, 0)] * 2 + [Game(BOARDS[game]())]), "utf-8")
     result = processes.fastgen("book", path, "-o", tmp_path / "a.parquet", "--max-ply", 5, "--min-games", 2)
-    assert (result.returncode, len(Book(tmp_path / "a.parquet"))) == (0, 5)
+    assert result.returncode == 0
+    assert len(Book(tmp_path / "a.parquet")) == 5
     assert "5 moves from 3 games (0 with an error)" in result.stderr

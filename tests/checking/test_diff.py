@@ -14,7 +14,7 @@ import pytest
 
 import fastgen
 from fastgen.board.position import Position
-from fastgen.checking import replies
+from fastgen.checking import program
 from tests.support import processes
 
 CASTLING = "r3k2r/8/8/8/8/8/8/R3K2R w KQkq - 0 1"
@@ -39,8 +39,11 @@ def diff(depth, command, *options):
 @pytest.mark.parametrize("protocol", ["uci", "perftree"])
 def test_a_missing_move_is_found_by_the_shortest_path(protocol):
     report = diff(6, engine(f"--bug no-en-passant --protocol {protocol}"), "--fen", "7k/3p4/8/8/4P3/8/8/K7 w")
-    assert (report["path"], report["missing"], report["extra"]) == (["e4e5", "d7d5"], ["e5d6"], [])
-    assert (report["fen"], report["note"]) == ("7k/8/8/3pP3/8/8/8/K7 w - d6 0 2", "")
+    assert report["path"] == ["e4e5", "d7d5"]
+    assert report["missing"] == ["e5d6"]
+    assert report["extra"] == []
+    assert report["fen"] == "7k/8/8/3pP3/8/8/8/K7 w - d6 0 2"
+    assert report["note"] == ""
 
 
 @pytest.mark.parametrize("options", ["--ranks 1", "--protocol ucci"])
@@ -56,7 +59,8 @@ def test_an_extra_xiangqi_move_is_explained(options):
 
 def test_a_fault_in_playing_moves_is_told_from_one_in_listing_them():
     report = diff(5, engine("--bug stale-rights"), "--fen", "k7/p7/P7/8/8/8/7P/4K2R w K")
-    assert (report["path"][:3], report["extra"]) == (["h1g1", "a8b8", "g1h1"], ["e1g1"])
+    assert report["path"][:3] == ["h1g1", "a8b8", "g1h1"]
+    assert report["extra"] == ["e1g1"]
     assert "right has been lost" in report["reasons"]["e1g1"]
     assert "how it plays the moves" in report["note"]
 
@@ -94,7 +98,7 @@ def test_what_follows_a_total_is_not_the_next_answer(options):
     ],
 )
 def test_spellings_of_a_count(line):
-    assert replies.move_count(line) == ("e2e4", 8902)
+    assert program.move_count(line) == ("e2e4", 8902)
 
 
 @pytest.mark.parametrize(
@@ -110,7 +114,7 @@ def test_spellings_of_a_count(line):
     ],
 )
 def test_spellings_of_a_total(line, total):
-    assert replies.total(line, 400) == total
+    assert program.total(line, 400) == total
 
 
 @pytest.mark.parametrize(
@@ -125,7 +129,8 @@ def test_spellings_of_a_total(line, total):
 )
 def test_other_commands_and_totals(options):
     found = fastgen.diff(engine(f"--bug no-en-passant {options}"), "7k/3p4/8/8/4P3/8/8/K7 w", 4)
-    assert (found.path, found.missing) == (["e4e5", "d7d5"], ["e5d6"])
+    assert found.path == ["e4e5", "d7d5"]
+    assert found.missing == ["e5d6"]
 
 
 @pytest.mark.parametrize(
@@ -138,7 +143,8 @@ def test_other_commands_and_totals(options):
 )
 def test_an_engine_that_prints_only_totals_is_set_up_after_each_move(options, fen, path, note):
     found = fastgen.diff(engine(f"{options} --divide never --total {{total}}"), fen, 4)
-    assert (found.path, note in found.note) == (path, True)
+    assert found.path == path
+    assert note in found.note
 
 
 @pytest.mark.parametrize("what", ["searches", "waits"])
@@ -180,7 +186,8 @@ def is_running(process):
 def test_a_failing_engine_is_named_and_stopped_with_its_children(bug, words, tmp_path):
     diff(1, engine())  # compile first, which no short timeout would allow
     result = processes.fastgen("diff", 2, "--engine", engine(f"--bug {bug} --pid-file {tmp_path}/a"), "--timeout", 5)
-    assert (result.returncode, result.stdout) == (2, "")
+    assert result.returncode == 2
+    assert result.stdout == ""
     assert words in result.stderr
     assert not any(map(is_running, (tmp_path / "a").read_text().split()))
 
@@ -207,7 +214,9 @@ def test_the_engine_does_not_outlive_a_terminated_fastgen(tmp_path):
 )
 def test_what_is_no_engine(command, words):
     result = processes.fastgen("diff", 1, "--engine", command, "--timeout", 2)
-    assert (result.returncode, words in result.stderr, "Traceback" in result.stderr) == (2, True, False)
+    assert result.returncode == 2
+    assert words in result.stderr
+    assert "Traceback" not in result.stderr
 
 
 def test_verify_prints_a_diff_command_that_finds_the_bug(tmp_path):
@@ -215,7 +224,8 @@ def test_verify_prints_a_diff_command_that_finds_the_bug(tmp_path):
     assert processes.fastgen("verify", suite, "--engine", engine()).returncode == 0
     result = processes.fastgen("verify", suite, "--engine", engine("--bug no-en-passant"))
     failure, command, summary = result.stdout.splitlines()
-    assert (result.returncode, summary) == (1, "2 of 3 counts right, 1 wrong")
+    assert result.returncode == 1
+    assert summary == "2 of 3 counts right, 1 wrong"
     assert "depth 2 is 21, the suite says 22" in failure
     assert "Missing: e5d6 is legal: the pawn captures en passant" in processes.fastgen(*shlex.split(command)[1:]).stdout
 
@@ -236,7 +246,8 @@ def test_real_engines_come_out_clean(name, options):
 @pytest.mark.parametrize("name", ["stockfish", "fairy-stockfish"])
 def test_real_engines_pass_the_bundled_suites(name):
     result = processes.fastgen("verify", "--engine", real(name), "--max-nodes", 20_000)
-    assert (result.returncode, " 0 wrong" in result.stdout) == (0, True), result.stdout + result.stderr
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert " 0 wrong" in result.stdout, result.stdout + result.stderr
 
 
 PINNED_PAWN = "8/8/8/8/k2Pp2Q/8/8/3K4 b - d3"
@@ -246,10 +257,12 @@ PINNED_PAWN = "8/8/8/8/k2Pp2Q/8/8/3K4 b - d3"
 def test_an_engine_gets_an_en_passant_square_whose_capture_is_illegal(protocol, tmp_path):
     command = engine(f"--bug trusts-the-square --protocol {protocol}")
     report = diff(2, command, "--fen", PINNED_PAWN)
-    assert (report["extra"], report["fen"]) == (["e4d3"], f"{PINNED_PAWN} 0 1")
+    assert report["extra"] == ["e4d3"]
+    assert report["fen"] == f"{PINNED_PAWN} 0 1"
     (tmp_path / "suite.epd").write_text(f"{PINNED_PAWN} ;D1 6\n")
     result = processes.fastgen("verify", tmp_path / "suite.epd", "--engine", command)
-    assert (result.returncode, result.stdout.count(f"{PINNED_PAWN} 0 1")) == (1, 2)
+    assert result.returncode == 1
+    assert result.stdout.count(f"{PINNED_PAWN} 0 1") == 2
 
 
 @pytest.mark.parametrize(
@@ -267,7 +280,8 @@ def test_only_the_spelling_of_a_fen_changes_on_its_way_to_an_engine(written, sen
 
 def test_the_engine_plays_the_given_moves_itself():
     report = diff(1, engine("--bug stale-rights"), "--fen", CASTLING, "--moves", "Rg1 Kd8 Rh1 Ke8")
-    assert (report["extra"], report["path"]) == (["e1g1"], [])
+    assert report["extra"] == ["e1g1"]
+    assert report["path"] == []
     assert report["command"] == f"position fen {CASTLING} moves h1g1 e8d8 g1h1 d8e8"
     assert "how it plays the moves" in report["note"]
 
@@ -286,11 +300,12 @@ def test_the_given_moves_are_in_the_engines_spelling(options, arguments):
 
 @pytest.mark.parametrize("lines", [("ply 1: nodes 6", "ply 2: nodes 80"), ("1 6 nodes", "2 80 nodes", "count 3")])
 def test_a_line_for_each_depth(lines):
-    heard = replies.Heard(2, 80)
+    heard = program.Heard(2, 80)
     for line in lines:
         heard.add(line)
-    assert (heard.total or heard.loose_total, heard.counts) == (80, [])
+    assert (heard.total or heard.loose_total) == 80
+    assert heard.counts == []
 
 
 def test_a_piece_before_the_move():
-    assert [replies.move_count(f"{move}: 1") for move in ("ke8d8", "bb4xc3")] == [("e8d8", 1), ("b4xc3", 1)]
+    assert [program.move_count(f"{move}: 1") for move in ("ke8d8", "bb4xc3")] == [("e8d8", 1), ("b4xc3", 1)]

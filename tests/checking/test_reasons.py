@@ -4,7 +4,7 @@ import pytest
 
 from fastgen import ChessBoard, XiangqiBoard
 from fastgen.board.boards import board_at
-from fastgen.checking.reasons import _fault, why_extra, why_missing
+from fastgen.checking.explain import _fault, why_extra, why_missing
 from tests.support.random_positions import random_positions
 
 XIANGQI = XiangqiBoard().fen()

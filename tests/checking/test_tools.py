@@ -33,12 +33,10 @@ def test_a_right_function_passes(game):
 @pytest.mark.parametrize("start", ["7k/3p4/8/K3P2r/8/8/8/8 b", chess.Board("7k/3p4/8/K3P2r/8/8/8/8 b")])
 def test_diff_of_a_function(start):
     found = fastgen.diff(chess_generator("en passant uncovers a rank"), start, 4)
-    assert (found.fen, found.path, found.missing, found.extra) == (
-        "7k/8/8/K2pP2r/8/8/8/8 w - d6 0 2",
-        ["d7d5"],
-        [],
-        ["e5d6"],
-    )
+    assert found.fen == "7k/8/8/K2pP2r/8/8/8/8 w - d6 0 2"
+    assert found.path == ["d7d5"]
+    assert found.missing == []
+    assert found.extra == ["e5d6"]
     assert "Extra:   e5d6 would leave the king in check from h5" in str(found)
 
 
@@ -52,7 +50,10 @@ def test_verify_lists_the_mismatches(tmp_path):
     (suite := tmp_path / "a.epd").write_text("7k/8/8/8/8/8/8/K7 w - - ;D1 3 ;D2 8\n")
     for engine in (None, chess_generator(), [sys.executable, "-m", "tests.support.broken_engine"]):
         (found,) = fastgen.verify(engine, suite)
-        assert (found.source, found.depth, found.nodes, found.expected) == (f"{suite}:1", 2, 9, 8)
+        assert found.source == f"{suite}:1"
+        assert found.depth == 2
+        assert found.nodes == 9
+        assert found.expected == 8
 
 
 def test_a_functions_exception_passes_with_the_call():
@@ -127,6 +128,8 @@ def test_the_command_reports_a_random_failure():
     engine = f"{shlex.quote(sys.executable)} -m tests.support.broken_engine --bug no-en-passant"
     result = processes.fastgen("verify", "--engine", engine, "--random", 40, "--seed", 3)
     failure, reason, command, *_, summary = result.stdout.splitlines()
-    assert (result.returncode, "with seed 3" in summary, "missing: " in reason) == (1, True, True)
+    assert result.returncode == 1
+    assert "with seed 3" in summary
+    assert "missing: " in reason
     assert len(board_of(failure.rpartition(": ")[2]).occupied) == 4
     assert shlex.split(command)[:3] == ["fastgen", "diff", "1"]

@@ -28,7 +28,9 @@ def test_cold_then_warm_cache(tmp_path):
     env = {"FASTGEN_CACHE_DIR": tmp_path}
     for is_cold in (True, False):
         result = fastgen("perft", 4, env=env)
-        assert (result.returncode, result.stdout, result.stderr.count("Compiling")) == (0, "197281\n", is_cold)
+        assert result.returncode == 0
+        assert result.stdout == "197281\n"
+        assert result.stderr.count("Compiling") == is_cold
         assert "bulk counting, no hash" in result.stderr
     with processes.start("-m", "fastgen", "perft", 4, "--game", "xiangqi", env=env) as process:
         first_line = process.stderr.readline()
@@ -77,17 +79,18 @@ def test_json():
 def test_bench():
     report = json.loads(fastgen("bench", "--threads", 2, "--json").stdout)
     runs = [(run["game"], run["threads"], run["nodes"]) for run in report["runs"]]
-    assert (runs[:2], runs[-1]) == ([("chess", 1, 3195901860), ("chess", 2, 3195901860)], ("xiangqi", 2, 5392831844))
-    assert (report["hash_mb"], bool(report["cpu"]), report["backend"].endswith(f"x{report['lanes']}")) == (
-        0,
-        True,
-        True,
-    )
+    assert runs[:2] == [("chess", 1, 3195901860), ("chess", 2, 3195901860)]
+    assert runs[-1] == (("xiangqi", 2, 5392831844))
+    assert report["hash_mb"] == 0
+    assert bool(report["cpu"])
+    assert report["backend"].endswith(f"x{report['lanes']}")
 
 
 def test_json_with_divide_and_no_bulk():
     result = perft_json(2, "--fen", "3k5/9/9/9/9/9/9/9/9/4K4 w", "--divide", "--no-bulk")
-    assert (result["game"], result["bulk"], result["nodes"]) == ("xiangqi", False, 3)
+    assert result["game"] == "xiangqi"
+    assert not result["bulk"]
+    assert result["nodes"] == 3
     assert result["divide"] == {"e0e1": 1, "e0f0": 2}
 
 
@@ -120,7 +123,8 @@ def test_chess960():
 )
 def test_bad_input(arguments, cause):
     result = fastgen(*arguments)
-    assert (result.returncode, result.stdout) == (2, "")
+    assert result.returncode == 2
+    assert result.stdout == ""
     assert cause in result.stderr
     assert "Traceback" not in result.stderr
 
@@ -155,7 +159,9 @@ def interrupt_after(process, wanted):
     finally:
         process.send_signal(signal.SIGINT)
     result = processes.finish(process)
-    assert (result.returncode, result.stdout, result.stderr.splitlines()[-1]) == (130, "", "fastgen: interrupted")
+    assert result.returncode == 130
+    assert result.stdout == ""
+    assert result.stderr.splitlines()[-1] == "fastgen: interrupted"
     assert "Traceback" not in result.stderr
     return line
 

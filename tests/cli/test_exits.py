@@ -15,7 +15,8 @@ def test_a_closed_pipe_is_not_a_mismatch(arguments):
     os.close(reader)
     result = processes.fastgen(*arguments, stdout=writer)
     os.close(writer)
-    assert (result.returncode, "Traceback" in result.stderr) == (141, False)
+    assert result.returncode == 141
+    assert "Traceback" not in result.stderr
 
 
 def test_a_picture_is_written_whole_or_not_at_all(tmp_path):
@@ -26,7 +27,9 @@ def test_a_picture_is_written_whole_or_not_at_all(tmp_path):
     result = processes.fastgen(
         "show", "--svg", path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
     )
-    assert (result.returncode, path.read_text(), list(tmp_path.iterdir())) == (2, "old", [path])
+    assert result.returncode == 2
+    assert path.read_text() == "old"
+    assert list(tmp_path.iterdir()) == [path]
 
 
 def test_a_program_that_is_terminated_leaves_no_draft(tmp_path):
@@ -37,7 +40,9 @@ def test_a_program_that_is_terminated_leaves_no_draft(tmp_path):
             signal.raise_signal(signal.SIGTERM)
         fastgen.write_games(sys.argv[1], games())"""
     result = processes.finish(processes.start("-c", program, tmp_path / "a.pgn"))
-    assert (result.returncode, result.stderr, list(tmp_path.iterdir())) == (-15, "", [])
+    assert result.returncode == (-15)
+    assert result.stderr == ""
+    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize(("number", "status"), [("SIGINT", 130), ("SIGTERM", 143)])
@@ -59,4 +64,5 @@ def test_a_signal_that_strikes_in_a_finaliser_is_not_lost(number, status):
         app.app = command
         app.main()"""
     result = processes.finish(processes.start("-c", program))
-    assert (result.returncode, "Traceback" in result.stderr) == (status, False)
+    assert result.returncode == status
+    assert "Traceback" not in result.stderr

@@ -75,7 +75,9 @@ def test_it_merges_compressed_files_and_says_what_it_could_not_read(source, tmp_
     assert "a.pgn, line 7, game 4: 'e4' is illegal" in messages
     assert "notes.txt" in messages
     first, *_, last = fastgen.read_games(tmp_path / "c.pgn.zst")
-    assert (first.comments, list(first.variations), last.headers["Format"]) == ({}, [3], "Chinese")
+    assert first.comments == {}
+    assert list(first.variations) == [3]
+    assert last.headers["Format"] == "Chinese"
 
 
 def test_it_writes_what_write_games_does(game, tmp_path):
@@ -112,7 +114,8 @@ def test_an_input_is_replaced_only_by_a_whole_result(source, tmp_path):
     for others, cause in (([], "left as it was"), ([tmp_path / "b.pgn", "--where", "Round=1"], "not a game file")):
         with pytest.raises(FastgenError, match=cause):
             games(source, *others, "-o", source)
-        assert (source.read_text(), len(list(tmp_path.iterdir()))) == (GAMES, 2)
+        assert source.read_text() == GAMES
+        assert len(list(tmp_path.iterdir())) == 2
     games(source, "-o", source, "--where", "Round=1", "--no-variations")
     assert source.read_text().endswith("1. e4 e6 2. d4 {a} 2... d5 3. exd5 1-0\n\n")
 
@@ -147,7 +150,8 @@ def test_no_input_loses_anything_unasked(source, tmp_path):
         games(tmp_path, "-o", source)
     with source.open() as file:
         result = processes.finish(processes.start("-m", "fastgen", "games", "-", "-o", source, stdin=file))
-    assert ("left as it was" in result.stderr, source.read_text()) == (True, GAMES)
+    assert "left as it was" in result.stderr
+    assert source.read_text() == GAMES
     (archive := tmp_path / "a.zip").write_bytes(zipped({"a.pgn": "1. e4 *", "notes": "mine"}))
     with pytest.raises(FastgenError, match="would lose its other files"):
         games(archive, "-o", archive)
@@ -160,7 +164,9 @@ def test_no_input_loses_anything_unasked(source, tmp_path):
 def test_a_bad_move_in_a_variation_is_reported(source):
     source.write_text("1. e4 e5 (1... c5 (1... Sc6 {secret})) *")
     text, messages = games(source, "--no-comments")
-    assert ("1 variation with a bad move" in messages, "Sc6" in messages, "secret" in text) == (True, True, False)
+    assert "1 variation with a bad move" in messages
+    assert "Sc6" in messages
+    assert "secret" not in text
 
 
 @pytest.mark.parametrize(

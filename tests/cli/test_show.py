@@ -2,7 +2,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from fastgen.cli.start import play_moves
+from fastgen.cli.options import play_moves
 from tests.support import processes
 
 
@@ -66,6 +66,7 @@ def test_svg(game, tmp_path):
 )
 def test_bad_input(arguments, cause):
     result = processes.fastgen("show", *arguments)
-    assert (result.returncode, result.stdout) == (2, "")
+    assert result.returncode == 2
+    assert result.stdout == ""
     assert cause in result.stderr
     assert "Traceback" not in result.stderr

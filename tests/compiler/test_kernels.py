@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from fastgen.compiler import atomic_add, atomic_load, inline, kernel, linked_table
-from fastgen.compiler.memory import LINKED_PREFIX, link_table
+from fastgen.compiler.cache import link_table
+from fastgen.compiler.memory import LINKED_PREFIX
 
 
 @inline

@@ -41,7 +41,8 @@ def test_kills_lose_little_and_change_no_total(tmp_path):
         process.kill()
         processes.finish(process)
     report = json.loads(processes.python(*command, "--hash", 256))  # the rest, quickly
-    assert (report["nodes"], report["resumed_units"] > 0) == (84_998_978_956, True)
+    assert report["nodes"] == 84_998_978_956
+    assert report["resumed_units"] > 0
 
 
 @pytest.mark.parametrize("options", [{}, {"divide": True}, {"stats": True}], ids=str)
@@ -52,14 +53,17 @@ def test_only_what_is_missing_is_counted_again(game, options, tmp_path):
     whole = run(path, depth, fen, hash_mb=8, **options)
     edit(path, "DELETE FROM units WHERE rowid % 2")
     part = run(path, depth, fen, hash_mb=8, **options)
-    assert (first.nodes, first.resumed, 0 < part.resumed < whole.resumed) == (nodes, 0, True)
+    assert first.nodes == nodes
+    assert first.resumed == 0
+    assert 0 < part.resumed < whole.resumed
     assert (first.totals, first.by_move) == (whole.totals, whole.by_move) == (part.totals, part.by_move)
 
 
 @pytest.mark.parametrize("hash_mb", [0, 1])
 def test_the_first_format_needs_no_counting(tmp_path, hash_mb):
     result = run(Path(shutil.copy(SAMPLE, tmp_path)), hash_mb=hash_mb)
-    assert (result.nodes, result.resumed) == (4865609, 20)
+    assert result.nodes == 4865609
+    assert result.resumed == 20
 
 
 @pytest.mark.parametrize(
@@ -82,7 +86,8 @@ def test_a_wrong_file_is_refused_and_left_as_it_is(tmp_path, change, options, ca
     before = path.read_bytes()
     with pytest.raises(FastgenError, match=cause):
         run(path, **options)
-    assert (path.read_bytes(), list(tmp_path.iterdir())) == (before, [path])
+    assert path.read_bytes() == before
+    assert list(tmp_path.iterdir()) == [path]
 
 
 def test_no_damage_gives_a_wrong_total(tmp_path):
@@ -103,7 +108,8 @@ def test_no_damage_gives_a_wrong_total(tmp_path):
 def test_a_file_in_use_and_a_place_that_cannot_hold_one(tmp_path):
     with open_checkpoint(tmp_path / "a", Subject("chess", "", 1, "nodes")):
         result = processes.fastgen("perft", 1, "--checkpoint", tmp_path / "a")
-    assert (result.returncode, "in use" in result.stderr) == (2, True)
+    assert result.returncode == 2
+    assert "in use" in result.stderr
     for path, cause in ((tmp_path, "plain file"), (tmp_path / "no" / "a", "cannot be written")):
         with pytest.raises(FastgenError, match=cause):
             run(path)

@@ -37,9 +37,12 @@ def test_a_worker_is_killed_midway_and_the_checkpoint_is_whole(client, tmp_path)
     assert process.poll() is None
     os.kill(next(iter(client.run(os.getpid).values())), signal.SIGKILL)
     report = json.loads(processes.finish(process).stdout)
-    assert (report["nodes"], report["threads"], report["resumed_units"]) == (84_998_978_956, 2, 0)
+    assert report["nodes"] == 84_998_978_956
+    assert report["threads"] == 2
+    assert report["resumed_units"] == 0
     again = json.loads(processes.fastgen("perft", 8, "--hash", 0, "--checkpoint", path, "--json").stdout)
-    assert (again["nodes"], again["resumed_units"]) == (84_998_978_956, 8902)
+    assert again["nodes"] == 84_998_978_956
+    assert again["resumed_units"] == 8902
 
 
 def test_results_equal_the_local_ones(client, game):
@@ -49,7 +52,8 @@ def test_results_equal_the_local_ones(client, game):
     arguments = 5, "--game", game, "--fen", fen, "--divide", "--stats", "--hash", 4
     there = json.loads(processes.python(*command(client, *arguments)))
     here = json.loads(processes.fastgen("perft", *arguments, "--json").stdout)
-    assert (there["divide"], there["stats"]) == (here["divide"], here["stats"])
+    assert there["divide"] == here["divide"]
+    assert there["stats"] == here["stats"]
 
 
 @pytest.mark.slow
@@ -62,7 +66,8 @@ def test_a_lost_scheduler_is_one_line():
         assert "%" in process.stderr.readline()
         scheduler.kill()
         result = processes.finish(process)
-    assert (result.returncode, "Traceback" in result.stderr) == (2, False), result.stderr
+    assert result.returncode == 2, result.stderr
+    assert "Traceback" not in result.stderr, result.stderr
     assert "no longer answers" in result.stderr.splitlines()[-1]
 
 
@@ -75,12 +80,14 @@ def test_what_dask_logs_is_not_printed():
             atexit.register(logging.getLogger(name).error, "lost")
         main()"""
     result = processes.finish(processes.start("-c", program, "--version"))
-    assert (result.returncode, result.stderr) == (0, "")
+    assert result.returncode == 0
+    assert result.stderr == ""
 
 
 def test_a_table_too_large_for_a_worker(client):
     result = processes.finish(processes.start(*command(client, 5, "--hash", 4000)))
-    assert (result.returncode, "a worker has room" in result.stderr) == (2, True)
+    assert result.returncode == 2
+    assert "a worker has room" in result.stderr
 
 
 def test_a_scheduler_without_fastgen_is_one_line(tmp_path):
@@ -96,5 +103,6 @@ def test_a_scheduler_without_fastgen_is_one_line(tmp_path):
         result = processes.fastgen("perft", 5, "--scheduler", scheduler.stdout.readline().strip())
     finally:
         processes.finish(scheduler)
-    assert (result.returncode, len(result.stderr.splitlines())) == (2, 1)
+    assert result.returncode == 2
+    assert len(result.stderr.splitlines()) == 1
     assert "cannot import fastgen" in result.stderr

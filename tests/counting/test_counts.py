@@ -5,7 +5,7 @@ import os
 import pytest
 
 from fastgen.checking.suite import bundled_suites, read_suite
-from fastgen.counting.perft import count_nodes
+from tests.support.counting import nodes_of
 from tests.support.random_positions import random_positions
 
 ORACLE_SUITES = [
@@ -19,7 +19,7 @@ def check(path, max_nodes, *, bulk=True):
     cases = [case for case in read_suite(path, chess960=path.name.startswith("chess960")) if case.nodes <= max_nodes]
     assert cases
     for case in cases:
-        assert count_nodes(case.position, case.depth, threads=1, bulk=bulk) == case.nodes, (case.source, case.depth)
+        assert nodes_of(case.position, case.depth, threads=1, bulk=bulk) == case.nodes, (case.source, case.depth)
 
 
 @pytest.mark.parametrize("path", bundled_suites(), ids=lambda path: f"{path.parent.name}/{path.name}")
@@ -31,7 +31,7 @@ def test_bundled_suites(path):
 
 def test_both_walks_agree_on_random_positions(game):
     for position in random_positions(game, 600):
-        assert count_nodes(position, 3) == count_nodes(position, 3, bulk=False), position.fen()
+        assert nodes_of(position, 3) == nodes_of(position, 3, bulk=False), position.fen()
 
 
 @pytest.mark.parametrize("name", ORACLE_SUITES)

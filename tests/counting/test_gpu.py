@@ -31,7 +31,8 @@ def test_every_kernel_compiles_to_ptx(game):
     assert set(report) >= {name for name in pieces if name[0] != "_"} - {"first_slot", "are_equal"} | {"find_twins"}
     assert report["count_two_plies"]["popc"] > 10
     for kernel in report.values():
-        assert (kernel["externals"], kernel["constant_bytes"] <= 64 * 1024) == (0, True)  # a card has no more
+        assert kernel["externals"] == 0
+        assert kernel["constant_bytes"] <= 64 * 1024  # a card has no more
 
 
 @pytest.mark.slow
@@ -44,14 +45,13 @@ def test_the_simulator_counts_as_the_cpu_does(game):
 def test_the_commands_on_the_simulator(tmp_path):
     arguments = "perft", 5, "--device", "cuda", "--checkpoint", tmp_path / "a", "--json"
     first, second = (json.loads(processes.fastgen(*arguments, env=SIMULATOR).stdout) for _ in range(2))
-    assert (first["nodes"], first["backend"], second["nodes"], second["resumed_units"]) == (
-        4865609,
-        "cuda",
-        4865609,
-        20,
-    )
+    assert first["nodes"] == 4865609
+    assert first["backend"] == "cuda"
+    assert second["nodes"] == 4865609
+    assert second["resumed_units"] == 20
     result = processes.fastgen("verify", "--device", "cuda", "--game", "chess", "--max-nodes", 5, env=SIMULATOR)
-    assert (result.returncode, "cuda" in result.stderr) == (0, True)
+    assert result.returncode == 0
+    assert "cuda" in result.stderr
 
 
 @needs_numba_cuda
@@ -69,7 +69,10 @@ def test_dask_workers_use_their_own_cards():
 @pytest.mark.parametrize("arguments", [("perft", 0), ("verify",)])
 def test_without_a_card_nothing_falls_back_to_the_cpu(arguments):
     result = processes.fastgen(*arguments, "--device", "cuda", env=NO_CARD)
-    assert (result.returncode, result.stdout, result.stderr.count("\n"), "install" in result.stderr) == (2, "", 1, True)
+    assert result.returncode == 2
+    assert result.stdout == ""
+    assert result.stderr.count("\n") == 1
+    assert "install" in result.stderr
 
 
 def test_without_the_extra():
@@ -108,7 +111,9 @@ def test_a_compiled_kernel_is_kept_for_its_model_of_card(tmp_path):
             for name, model, types in ("a", (9, 0), "int32"), ("b", (9, 0), "int32"), ("a", (8, 6), "int32"):
                 print(kept(name, model).load_overload(types, None))"""
     found, notice, *others = processes.python("-c", program, env=NO_CARD | {"FASTGEN_CACHE_DIR": tmp_path}).splitlines()
-    assert (found, "Compiling kernels for this GPU" in notice, others) == ("code", True, ["None", "None"])
+    assert found == "code"
+    assert "Compiling kernels for this GPU" in notice
+    assert others == ["None", "None"]
 
 
 def test_a_card_counts_as_the_cpu_does(game):

@@ -10,12 +10,12 @@ import fastgen
 from fastgen.board.position import Position
 from fastgen.counting.local import nodes_by_unit, scalar_space
 from fastgen.counting.method import Method
-from fastgen.counting.perft import count_nodes
 from fastgen.counting.units import MOST_UNITS, WorkUnits
 from fastgen.runtime.parts.counting import SCALAR_WALK
 from fastgen.spec.counting import Claims
 from fastgen.spec.limits import MAX_DEPTH
 from tests.support import processes
+from tests.support.counting import nodes_of
 
 START_COUNTS = {"chess": [1, 20, 400, 8902, 197281, 4865609], "xiangqi": [1, 44, 1920, 79666, 3290240, 133312995]}
 ONE_MOVE_EACH = "2b5/kpPp4/1p1P4/1P6/6p1/4p1P1/4PpPK/5B2 w"
@@ -33,7 +33,7 @@ def test_start_positions(game, threads):
 def test_divide_gives_the_count_after_each_move(game, depth):
     fen = {"chess": "r3k3/1P6/8/3pP3/8/8/8/4K2R w Kq d6", "xiangqi": "3k5/4a4/9/9/2p6/6N2/9/4C4/9/4K4 b"}[game]
     root, counts = Position.from_fen(fen), fastgen.divide(fen, depth)
-    assert counts == {move: count_nodes(root.after(move), depth - 1) for move in root.legal_moves()}
+    assert counts == {move: nodes_of(root.after(move), depth - 1) for move in root.legal_moves()}
     assert list(counts) == sorted(counts)
     assert sum(counts.values()) == fastgen.perft(fen, depth)
 
@@ -121,7 +121,7 @@ def test_an_interrupt_stops_every_thread_of_an_endless_count(game, bulk):
 
     before = set(threading.enumerate())
     with pytest.raises(KeyboardInterrupt):
-        count_nodes(Position.from_fen(game=game), 40, bulk=bulk, progress=interrupt)
+        nodes_of(Position.from_fen(game=game), 40, bulk=bulk, progress=interrupt)
     started = [thread for thread in set(threading.enumerate()) - before if thread.name.startswith("fastgen")]
     for thread in started:
         thread.join(processes.TIMEOUT)  # an idle one waits a moment for more work
@@ -130,7 +130,7 @@ def test_an_interrupt_stops_every_thread_of_an_endless_count(game, bulk):
 
 def test_progress_rises_to_one():
     fractions = []
-    count_nodes(Position.from_fen(), 6, progress=fractions.append)
+    nodes_of(Position.from_fen(), 6, progress=fractions.append)
     assert fractions == sorted(fractions)
     assert fractions[-1] == 1
 

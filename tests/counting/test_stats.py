@@ -51,7 +51,8 @@ def test_statistics_equal_those_of_the_boards(game, depth, number):
         found = statistics(root, depth)
         assert Counter(found) == on_the_board(board_at(root), depth, Counter()), root.fen()
         seen.update(found)
-    assert (len(seen), depth == 3 or all(seen.values())) == (11 if game == "chess" else 8, True)
+    assert len(seen) == (11 if game == "chess" else 8)
+    assert depth == 3 or all(seen.values())
 
 
 def forecast_faults(roots):

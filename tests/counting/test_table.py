@@ -82,9 +82,11 @@ def test_a_deep_count_fits_a_small_stack(game):
 def test_a_deep_count_hashes_by_default_and_says_so(game):
     fen, depth, nodes = deep_case(game)
     report = json.loads(processes.fastgen("perft", depth, "--fen", fen, "--json").stdout)
-    assert (report["nodes"], report["hash_mb"] > 0) == (nodes, True)
+    assert report["nodes"] == nodes
+    assert report["hash_mb"] > 0
     result = processes.fastgen("perft", depth, "--fen", fen, "--hash", 16)
-    assert (int(result.stdout), "16 MB hash" in result.stderr) == (nodes, True)
+    assert int(result.stdout) == nodes
+    assert "16 MB hash" in result.stderr
     assert fastgen.perft(fen, 20, hash_mb=8) == paths(game, fen, 20).total()
     start = Position.from_fen(game=game)
     assert [with_hash(Method(), start, plies, None).hash_mb > 0 for plies in (5, 7)] == [False, True]
@@ -121,7 +123,8 @@ def test_an_interrupted_count_leaves_nothing_wrong_in_the_table():
 
 def test_a_table_that_does_not_fit_is_refused():
     result = processes.fastgen("perft", 1, "--hash", 10**8)
-    assert (result.returncode, "does not fit" in result.stderr) == (2, True)
+    assert result.returncode == 2
+    assert "does not fit" in result.stderr
 
 
 def test_more_leaves_than_are_counted_together():

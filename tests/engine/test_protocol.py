@@ -12,9 +12,8 @@ import pytest
 import fastgen
 from benchmarks.peers import default_engine
 from fastgen.engine.commands import read_go
-from fastgen.engine.loop import EngineLoop
 from fastgen.engine.protocol import Protocol
-from fastgen.engine.serving import reference_engine
+from fastgen.engine.serving import EngineLoop, reference_engine
 from tests.support import installs, processes
 from tests.support.boards import BOARDS, board_after
 
@@ -84,7 +83,8 @@ def test_limits_and_scores_are_reported():
     assert " nodes 5000 " in script("go nodes 5000")[-2]
     lines = script("position fen r6k/6pp/7N/8/8/1Q6/8/6K1 w - - 0 1;go mate 2")
     assert " score mate 2 " in lines[-2]
-    assert (lines[-2].endswith(" pv b3g8 a8g8 h6f7"), lines[-1]) == (True, "bestmove b3g8 ponder a8g8")
+    assert lines[-2].endswith(" pv b3g8 a8g8 h6f7")
+    assert lines[-1] == "bestmove b3g8 ponder a8g8"
 
 
 def test_searchmoves():
@@ -210,7 +210,8 @@ def test_whose_clock_counts_and_in_what_unit():
 def test_a_bad_command_gets_an_info_string(command, cause):
     lines = script(f"{command};position startpos;go depth 1 searchmoves a2a3")
     assert lines[0].startswith("info string error: ")
-    assert (cause in lines[0], lines[-1]) == (True, "bestmove a2a3")
+    assert cause in lines[0]
+    assert lines[-1] == "bestmove a2a3"
 
 
 def test_a_refused_position_is_not_replaced_by_the_one_before():
@@ -226,8 +227,12 @@ def test_the_command_takes_any_bytes_and_compiles_before_readyok(tmp_path):
     fen = "3k5/9/9/9/9/9/9/9/9/R3K4 w moves a0a9 d9d8 a9a8 d8d9"
     output, errors = process.communicate(f"ucinewgame\nposition fen {fen}\ngo wtime 99 btime 99\nposition fen x\ngo\n")
     before, after = output.split("readyok")
-    assert ("uciok" in before, "compiling" in before, "compiling" in after) == (True, True, False)
-    assert (after.count("bestmove"), errors, process.returncode) == (2, "", 0)
+    assert "uciok" in before
+    assert "compiling" in before
+    assert "compiling" not in after
+    assert after.count("bestmove") == 2
+    assert errors == ""
+    assert process.returncode == 0
 
 
 def test_a_line_without_end_is_refused():
@@ -253,7 +258,8 @@ def test_a_table_beyond_the_limit_of_the_process_is_refused():
 def test_it_leaves_quietly_while_its_input_is_still_open():
     with processes.start("-m", "fastgen", "engine", stdin=subprocess.PIPE) as process:
         print("quit", file=process.stdin, flush=True)
-        assert (process.wait(processes.TIMEOUT), process.stderr.read()) == (0, "")
+        assert process.wait(processes.TIMEOUT) == 0
+        assert process.stderr.read() == ""
 
 
 def test_python_chess_drives_it():

@@ -53,7 +53,9 @@ def test_a_hunt_for_a_mate_is_exact(game):
 def test_every_line_is_legal_and_limits_hold(game):
     for board in map(board_at, random_positions(game, 150)):
         fen, result = board.fen(), search(board, nodes=3000, hash_mb=1)
-        assert (board.fen(), result.nodes <= 3000, result.move is None) == (fen, True, not board.legal_moves)
+        assert board.fen() == fen
+        assert result.nodes <= 3000
+        assert (result.move is None) == (not board.legal_moves)
         assert result.pv[:1] == [result.move] * bool(result.move)
         for move in result.pv:
             assert board.is_legal(move)
@@ -62,7 +64,10 @@ def test_every_line_is_legal_and_limits_hold(game):
 
 def test_a_search_is_repeatable(game):
     first, second = (search(None, game=game, depth=7) for _ in range(2))
-    assert (first.depth, first.pv, first.score, first.nodes) == (7, second.pv, second.score, second.nodes)
+    assert first.depth == 7
+    assert first.pv == second.pv
+    assert first.score == second.score
+    assert first.nodes == second.nodes
 
 
 def test_the_evaluation_is_the_same_for_both_colours(game):
@@ -95,22 +100,24 @@ def test_known_mates(fen, move, mate):
 )
 def test_a_finished_game_has_no_move(fen, score, mate):
     result = search(fen)
-    assert (result.move, result.pv, result.score, result.mate) == (None, [], score, mate)
+    assert result.move is None
+    assert result.pv == []
+    assert result.score == score
+    assert result.mate == mate
 
 
 def test_the_game_before_the_root_counts():
     board = board_after("chess", "g8f6 a1b1 f6g8 b1a1 g8f6 a1b1 f6g8", "rq2k1n1/8/8/8/8/8/7P/R6K b")
     assert search(board.fen(), depth=5).score < -500
-    assert (search(board, depth=5).score, str(search(board, depth=5).move)) == (0, "b1a1")
+    assert search(board, depth=5).score == 0
+    assert str(search(board, depth=5).move) == "b1a1"
 
 
 def test_the_move_clock_counts():
     assert search("7k/8/8/8/8/8/8/R3K3 w - - 99 90", depth=5).score == 0
     fen = "3k5/4a4/3a5/9/9/9/9/9/9/R4K3 w - - 119 90"
-    assert (search(fen, depth=3).score, search(XiangqiBoard(fen, no_capture_limit=None), depth=3).score > 0) == (
-        0,
-        True,
-    )
+    assert search(fen, depth=3).score == 0
+    assert search(XiangqiBoard(fen, no_capture_limit=None), depth=3).score > 0
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,8 @@ def deepening(board, limits):
 @pytest.mark.parametrize(("limit", "lines"), [("depth 3", 3), ("nodes 150", 2)])
 def test_a_generator_is_left_at_the_limit(served, limit, lines):
     *progress, answer = served(deepening, f"go {limit} searchmoves a2a3")
-    assert (len(progress), answer) == (lines, "bestmove a2a3")
+    assert len(progress) == lines
+    assert answer == "bestmove a2a3"
     assert progress[1].startswith("info depth 2 score cp 2 nodes 200 nps ")
 
 
@@ -232,7 +233,9 @@ def test_a_function_that_never_ends_does_not_hang_the_next_search(served, monkey
 
     first, message, second = served(think, "go movetime 50;go movetime 50")
     release.set()
-    assert (first, "still running" in message, second) == ("bestmove e2e4", True, "bestmove (none)")
+    assert first == "bestmove e2e4"
+    assert "still running" in message
+    assert second == "bestmove (none)"
 
 
 @pytest.mark.parametrize(

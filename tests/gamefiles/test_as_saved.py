@@ -39,7 +39,8 @@ DPXQ = """标题: 甲队 张三 对 乙队 李四
 )
 def test_either_numbering(text):
     (game,) = read(f"{TAG}{text} *")
-    assert (moves_of(game), game.errors) == (MOVES, [])
+    assert moves_of(game) == MOVES
+    assert game.errors == []
 
 
 def test_pyffishs_san_and_coordinates():
@@ -49,12 +50,14 @@ def test_pyffishs_san_and_coordinates():
         moves = [f"{m[0]}{int(m[1]) + 1}{m[2]}{int(m[3]) + 1}" for m in map(str, random_plies(board, seed, 150))]
         for words in (moves, pyffish.get_san_moves("xiangqi", START, moves, False, pyffish.NOTATION_SAN)):
             (game,) = read(f"{TAG}1. {' '.join(words)} *")
-            assert (game.moves, game.errors) == (board.move_stack, [])
+            assert game.moves == board.move_stack
+            assert game.errors == []
 
 
 def test_two_readings_are_an_error_that_a_tag_settles():
     (game,) = read(f"{TAG}1. C2=5 Ra8 *")
-    assert (moves_of(game), game.errors[0].token) == ("h2e2", "Ra8")
+    assert moves_of(game) == "h2e2"
+    assert game.errors[0].token == "Ra8"
     assert '[Ranks "0-9"]' in str(game.errors[0])
     settled = read("".join(f'{TAG}[Ranks "{ranks}"]\n1. C2=5 Ra8 (1... Ri8) *\n' for ranks in ("0-9", "1-10")))
     assert [(moves_of(each), moves_of(each.variations[2][0])) for each in settled] == [
@@ -67,19 +70,26 @@ def test_two_readings_are_an_error_that_a_tag_settles():
 def test_iccs_keeps_its_meaning():
     fen = '[FEN "3k5/9/9/9/9/9/9/9/R8/R3K4 w"]\n'
     both, stated = read(f'{fen}1. a1b1 *\n[Format "ICCS"]\n1. h3e3 *')
-    assert (moves_of(both), both.errors, moves_of(stated), len(stated.errors)) == ("a1b1", [], "", 1)
+    assert moves_of(both) == "a1b1"
+    assert both.errors == []
+    assert moves_of(stated) == ""
+    assert len(stated.errors) == 1
 
 
 def test_a_bad_move_names_the_numbering():
     (game,) = read(f"{TAG}1. Che3 Hg8 2. Hg4 *")
-    assert (moves_of(game), "with ranks 1 to 10" in str(game.errors[0])) == ("h2e2 h9g7", True)
+    assert moves_of(game) == "h2e2 h9g7"
+    assert "with ranks 1 to 10" in str(game.errors[0])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16"])
 def test_dpxqs_text(encoding):
     first, second = read((DPXQ + DPXQ.replace("马二进三", "马二进五")).replace("\n", "\r\n").encode(encoding))
-    assert (moves_of(first), first.result, first.errors) == (MOVES[:19], "1-0", [])
-    assert (first.headers["Red"], first.headers["Black"]) == ("张三", "乙队 李四")
+    assert moves_of(first) == MOVES[:19]
+    assert first.result == "1-0"
+    assert first.errors == []
+    assert first.headers["Red"] == "张三"
+    assert first.headers["Black"] == "乙队 李四"
     assert first.comments == {0: "第3局", 2: "好棋 {1. 炮二平五}"}
     assert [(error.line, error.token) for error in second.errors] == [(26, "马二进五")]
 
@@ -110,8 +120,11 @@ def black_first():
 @pytest.mark.parametrize("save", [cbr, cbf, lambda game: cbl([game])])
 def test_ccbridge(save):
     (found,) = read(save(game := black_first()))
-    assert (found.board(), found.moves, found.errors) == (game.board(), game.moves, [])
-    assert (found.headers["Red"], found.result) == ("许银川", "0-1")
+    assert found.board() == game.board()
+    assert found.moves == game.moves
+    assert found.errors == []
+    assert found.headers["Red"] == "许银川"
+    assert found.result == "0-1"
 
 
 def test_a_library_whose_records_span_blocks_and_chunks():
@@ -129,7 +142,8 @@ def test_ccbridge_cut_anywhere():
             read(data)
     for size in range(2214, len(cbr(game))):
         (found,) = read(cbr(game)[:size])
-        assert (found.moves, list(map(type, found.errors))) == (game.moves[: len(found.moves)], [CutOffError])
+        assert found.moves == game.moves[: len(found.moves)]
+        assert list(map(type, found.errors)) == [CutOffError]
 
 
 def test_cbf_with_entities_is_refused():
@@ -145,7 +159,9 @@ def test_analyze_takes_each(name, tmp_path):
     (tmp_path / name).write_bytes(data.encode() if isinstance(data, str) else data)
     for source in (tmp_path, tmp_path / name):
         summary = fastgen.analyze(source)
-        assert (summary.games, summary.rows, summary.bad_rows) == (1, 5, 0)
+        assert summary.games == 1
+        assert summary.rows == 5
+        assert summary.bad_rows == 0
 
 
 @pytest.mark.parametrize(
@@ -170,7 +186,9 @@ def test_analyze_takes_each(name, tmp_path):
 def test_engines_scores(game, comment, for_white, for_black, mate):
     first, second = {"chess": ("e4", "e5"), "xiangqi": ("C2=5", "C8=5")}[game]
     (found,) = read(f"1. {first} {{{comment}}} {second} {{{comment}}} *")
-    assert (found.evals.get(1), found.evals.get(2), found.mates.get(1)) == (for_white, for_black, mate)
+    assert found.evals.get(1) == for_white
+    assert found.evals.get(2) == for_black
+    assert found.mates.get(1) == mate
 
 
 @pytest.mark.parametrize(
@@ -187,7 +205,8 @@ def test_chinese_headers_above_moves_in_pgns_form(body):
         return [(tree_of(game), game.result, game.errors) for game in games]
 
     games = read(f"红方: 甲\n黑方: 乙\n{body}")
-    assert (lines(games), games[0].headers["Red"]) == (lines(read(body)), "甲")
+    assert lines(games) == lines(read(body))
+    assert games[0].headers["Red"] == "甲"
 
 
 def test_dpxqs_headings_hide_no_moves():

@@ -91,7 +91,8 @@ def test_damage_gives_legal_games_or_fastgens_errors(name):
         with suppress(GameFileError):
             for game in read(given):
                 fast = game.final_board()
-                assert (summary(game)[0], game.final_board()) == (fast.game, fast)  # now each move is checked
+                assert summary(game)[0] == fast.game
+                assert game.final_board() == fast  # now each move is checked
                 tree_of(game)
                 games += 1
         with suppress(GameFileError):

@@ -28,14 +28,19 @@ def test_headers():
         '[White "a \\"b\\" \\\\ c"]\n[ Black  "the "x" [1]" ]\n[Site "C:\\dir\\"]\n[棋手 ""]\n[A_1 "x"][A_1 "y"]\n*'
     )
     assert game.headers == {"White": 'a "b" \\ c', "Black": 'the "x" [1]', "Site": "C:\\dir\\", "棋手": "", "A_1": "y"}
-    assert (game.errors, game.number, game.file, game.game) == ([], 1, "<stream>", "chess")
+    assert game.errors == []
+    assert game.number == 1
+    assert game.file == "<stream>"
+    assert game.game == "chess"
 
 
 def test_comments_and_nags_are_by_ply_and_variations_are_skipped():
     (game,) = read(
         "{a} 1. e4! $14 {b\r\n c} {d} (1. d4?? {no} 1-0 (1. c4)) e5?!+- ; rest } of line\n2. Nf3± N 1-0 {end}"
     )
-    assert (moves_of(game), game.result, game.errors) == ("e2e4 e7e5 g1f3", "1-0", [])
+    assert moves_of(game) == "e2e4 e7e5 g1f3"
+    assert game.result == "1-0"
+    assert game.errors == []
     assert game.comments == {0: "a", 1: "b\n c d", 2: "rest } of line", 3: "end"}
     assert game.nags == {1: [1, 14], 2: [6, 18], 3: [16, 146]}
 
@@ -59,7 +64,10 @@ def test_comments_and_nags_are_by_ply_and_variations_are_skipped():
 )
 def test_clocks_and_evaluations(comment, clock, evaluation, mate):
     (game,) = read(f"1. e4 {{{comment}}} (1. d4 {{[%clk 0:00:01]}}) e5 {{[%eval 9]}} *")
-    assert (game.clocks.get(1), game.evals.get(1), game.mates.get(1), game.evals[2]) == (clock, evaluation, mate, 9)
+    assert game.clocks.get(1) == clock
+    assert game.evals.get(1) == evaluation
+    assert game.mates.get(1) == mate
+    assert game.evals[2] == 9
 
 
 @pytest.mark.parametrize(
@@ -83,7 +91,8 @@ def test_results(text, result):
 
 def test_numbers_are_not_castling_and_castling_is_no_result():
     (game,) = read('[FEN "r3k2r/8/8/8/8/8/8/R3K2R w KQkq -"] 1.0-0 1...0-0-0 2 Kg2 2 ... Kb8 3.0000 3… Kb7 0-1')
-    assert (moves_of(game), game.errors) == ("e1g1 e8c8 g1g2 c8b8 0000 b8b7", [])
+    assert moves_of(game) == "e1g1 e8c8 g1g2 c8b8 0000 b8b7"
+    assert game.errors == []
 
 
 def test_games_without_tags_follow_each_other():
@@ -98,7 +107,8 @@ def test_games_without_tags_follow_each_other():
 def test_text_between_games_is_reported_once():
     with pytest.warns(UserWarning, match="line 1: text outside any game is ignored: 'My games'") as caught:
         games = read('My games\n[Event "a"] 1. e4 *\n2024.08.01 more\n[Event "b"] *')
-    assert (len(caught), [game.errors for game in games]) == (1, [[], []])
+    assert len(caught) == 1
+    assert [game.errors for game in games] == [[], []]
 
 
 @pytest.mark.parametrize(
@@ -128,10 +138,18 @@ def test_a_bad_move_spoils_its_own_game_only(token, line_end):
     text = f'[Event "a"]\n\n1. d4 *\n\n[Event "b"]\n\n1. e4 {{x\n}} e5\n2. {token} {{y}} Nc6 1-0{NEXT_GAME}'
     first, bad, last = read(text.replace("\n", line_end))
     (error,) = bad.errors
-    assert (error.file, error.line, error.game_number, error.token) == ("<stream>", 9, 2, token)
+    assert error.file == "<stream>"
+    assert error.line == 9
+    assert error.game_number == 2
+    assert error.token == token
     assert str(error).startswith(f"<stream>, line 9, game 2: {token!r}")
-    assert (moves_of(bad), bad.result, bad.comments, bad.final_board().ply()) == ("e2e4 e7e5", "1-0", {1: "x"}, 2)
-    assert (first.errors, last.errors, moves_of(last)) == ([], [], "d2d4 d7d5")
+    assert moves_of(bad) == "e2e4 e7e5"
+    assert bad.result == "1-0"
+    assert bad.comments == {1: "x"}
+    assert bad.final_board().ply() == 2
+    assert first.errors == []
+    assert last.errors == []
+    assert moves_of(last) == "d2d4 d7d5"
 
 
 @pytest.mark.parametrize(
@@ -147,7 +165,10 @@ def test_a_bad_move_spoils_its_own_game_only(token, line_end):
 )
 def test_other_faults(text, cause, moves):
     bad, last = read(text + NEXT_GAME)
-    assert (cause in str(*bad.errors), moves_of(bad), last.errors, moves_of(last)) == (True, moves, [], "d2d4 d7d5")
+    assert cause in str(*bad.errors)
+    assert moves_of(bad) == moves
+    assert last.errors == []
+    assert moves_of(last) == "d2d4 d7d5"
 
 
 @pytest.mark.parametrize(
@@ -161,7 +182,10 @@ def test_other_faults(text, cause, moves):
 @pytest.mark.parametrize("game", [None, "chess"])
 def test_a_game_that_cannot_be_set_up_has_no_board(tag, cause, game):
     bad, last = read(f'[Event "a"]\n{tag}\n1. e4 e5 1-0{NEXT_GAME}', game=game)
-    assert (bad.moves, bad.result, bad.errors[0].line, last.errors) == ([], "1-0", 2, [])
+    assert bad.moves == []
+    assert bad.result == "1-0"
+    assert bad.errors[0].line == 2
+    assert last.errors == []
     for each in (bad, pickle.loads(pickle.dumps(bad))):
         with pytest.raises(GameFileError, match=cause):
             each.final_board()
@@ -174,7 +198,8 @@ def test_a_game_that_cannot_be_set_up_has_no_board(tag, cause, game):
 def test_chess960(name):
     text = f'[FEN "rk4r1/pppppppp/8/8/8/8/PPPPPPPP/RK4R1 w KQkq - 0 1"]\n[variant "{name or ""}"]\n1. O-O O-O-O *'
     (game,) = read(text, chess960=name is None)
-    assert (moves_of(game), game.final_board().chess960) == ("b1g1 b8a8", True)
+    assert moves_of(game) == "b1g1 b8a8"
+    assert game.final_board().chess960
 
 
 @pytest.mark.parametrize(
@@ -219,7 +244,8 @@ def test_plain_text_that_is_cut_off_says_so():
     whole = '[Event "a"]\n[Result "1-0"]\n\n1. e4 {one\ntwo} e5 (1... c5) 2. Nf3 1-0\n\n'
     for size in range(1, len(whole) - 2):
         first, last = read(whole + whole[:size])
-        assert (first.errors, type(last.errors[-1])) == ([], CutOffError), whole[:size]
+        assert first.errors == [], whole[:size]
+        assert type(last.errors[-1]) is CutOffError, whole[:size]
 
 
 @pytest.mark.parametrize(
@@ -266,12 +292,13 @@ def test_the_first_pickle_format_opens():
         {1: math.inf},
         [(GameFileError, 1, 1, "x")],
     )
-    assert (chess.headers["White"], chess.mates, chess.final_board().fen()) == (
-        "a",
-        {1: 3},
-        "rk6/8/8/8/8/8/8/R4RK1 b q - 1 1",
-    )
-    assert (moves_of(xiangqi), xiangqi.result, atomic.errors[0].token, result.mate) == ("h2e2", "0-1", "Atomic", 2)
+    assert chess.headers["White"] == "a"
+    assert chess.mates == {1: 3}
+    assert chess.final_board().fen() == "rk6/8/8/8/8/8/8/R4RK1 b q - 1 1"
+    assert moves_of(xiangqi) == "h2e2"
+    assert xiangqi.result == "0-1"
+    assert atomic.errors[0].token == "Atomic"
+    assert result.mate == 2
 
 
 @pytest.mark.parametrize(
@@ -310,7 +337,8 @@ def test_moves_are_no_advertisement():
 
 def test_a_chess960_array_with_rights_needs_no_variant_tag():
     (game,) = read('[FEN "nrbbqkrn/pppppppp/8/8/8/8/PPPPPPPP/NRBBQKRN w KQkq - 0 1"] 1. O-O O-O *')
-    assert (game.errors, game.board().chess960) == ([], True)
+    assert game.errors == []
+    assert game.board().chess960
     assert game.final_board().fen() == "nrbbqrkn/pppppppp/8/8/8/8/PPPPPPPP/NRBBQRKN w - - 2 2"
 
 
@@ -322,4 +350,5 @@ def test_rights_that_fit_only_chess960_need_no_tag():
 @pytest.mark.parametrize("text", ["Dxc4", "Dc4", "Cxc4", "Fxc4", "Axc4", "Txc4", "Lxc4"])
 def test_a_foreign_piece_letter_is_no_pawn(text):
     (game,) = read(f'[FEN "4k3/8/8/8/2r5/3P4/8/2Q1K3 w - - 0 1"] 1. {text} *')
-    assert (game.moves, [error.token for error in game.errors]) == ([], [text])
+    assert game.moves == []
+    assert [error.token for error in game.errors] == [text]

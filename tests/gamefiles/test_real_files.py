@@ -45,7 +45,8 @@ def test_round_trips(oracle, game):
     for path, _ in samples(oracle, game):
         games = list(read_games(path))[:100]
         for each, again in zip(games, read(pgn(games, notation="chinese")), strict=True):
-            assert (again.board(), summary(again)[2:]) == (each.board(), summary(each)[2:]), path.name
+            assert again.board() == each.board(), path.name
+            assert summary(again)[2:] == summary(each)[2:], path.name
 
 
 def test_clocks_and_evaluations_equal_python_chess(oracle):
@@ -56,5 +57,6 @@ def test_clocks_and_evaluations_equal_python_chess(oracle):
             assert game.headers == dict(other.headers)
             for ply, node in enumerate(other.mainline(), start=1):
                 score = node.eval() and node.eval().white()
-                assert (game.clocks.get(ply), game.mates.get(ply)) == (node.clock(), score and score.mate())
+                assert game.clocks.get(ply) == node.clock()
+                assert game.mates.get(ply) == (score and score.mate())
                 assert ply in game.mates or game.evals.get(ply) == (score and score.score() / 100)

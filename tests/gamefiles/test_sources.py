@@ -173,7 +173,9 @@ def test_utf8_and_latin1_in_one_file():
 def test_chinese_encodings(encoding, name, moves, ascii_games):
     text = '[Red "a"]\n1. h2e2 h9g7 *\n' * ascii_games + f'[Red "{name}"]\n1. {moves} {{功}} *'
     last = read(text.encode(encoding))[-1]
-    assert (last.headers, moves_of(last), last.comments) == ({"Red": name}, "h2e2 h9g7", {2: "功"})
+    assert last.headers == {"Red": name}
+    assert moves_of(last) == "h2e2 h9g7"
+    assert last.comments == {2: "功"}
 
 
 @pytest.mark.parametrize("name", ["Jörg Müller", "Åke", "Müller Müller Müller ¶i"])

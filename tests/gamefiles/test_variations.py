@@ -25,14 +25,14 @@ def movetext(games, **options):
 def test_a_variation_is_a_game_that_starts_before_its_move():
     (game,) = read(TEXT)
     queens, english = game.variations[1]
-    assert (moves_of(queens), queens.nags, queens.evals, queens.board()) == (
-        "d2d4 d7d5 c2c4",
-        {1: [1]},
-        {1: 0.3},
-        ChessBoard(),
-    )
+    assert moves_of(queens) == "d2d4 d7d5 c2c4"
+    assert queens.nags == {1: [1]}
+    assert queens.evals == {1: 0.3}
+    assert queens.board() == ChessBoard()
     assert [(moves_of(each), each.comments) for each in queens.variations[2]] == [("g8f6", {1: "b c"}), ("f7f5", {})]
-    assert (english.comments, english.variations, game.comments) == ({0: "d"}, {}, {1: "a e"})
+    assert english.comments == {0: "d"}
+    assert english.variations == {}
+    assert game.comments == {1: "a e"}
     assert game.variations[2][0].final_board() == ChessBoard("startpos moves e4 c5")
 
 
@@ -63,19 +63,18 @@ def test_a_tree_survives_pgn_and_pickle(game, seed):
 def test_xiangqis_formats_hold_trees(save, seed):
     made = random_tree(BOARDS["xiangqi"](), random.Random(seed), nags=False)
     (found,) = read(save(made))
-    assert (tree_of(found), found.errors) == (tree_of(made), [])
+    assert tree_of(found) == tree_of(made)
+    assert found.errors == []
 
 
 def test_a_bad_move_ends_only_its_variation():
     (game,) = read("\n1. e4 (1. d4\nd4 2. c4 (2. Nf3) {lost?}) (see below) (1. c4) e5 *")
     first, prose, last = game.variations[1]
-    assert (moves_of(game), game.errors, moves_of(first), moves_of(prose), last.errors) == (
-        "e2e4 e7e5",
-        [],
-        "d2d4",
-        "",
-        [],
-    )
+    assert moves_of(game) == "e2e4 e7e5"
+    assert game.errors == []
+    assert moves_of(first) == "d2d4"
+    assert moves_of(prose) == ""
+    assert last.errors == []
     assert [(error.line, error.game_number, error.token) for error in first.errors + prose.errors] == [
         (3, 1, "d4"),
         (3, 1, "see"),
@@ -106,8 +105,11 @@ def test_nesting_up_to_the_limit_and_past_it():
     assert pgn(line) == pgn(read(deep))
     while line.variations:
         line, depth = line.variations[1][0], depth + 1
-    assert (depth, game.errors, following.errors) == (MAX_NESTING, [], [])
-    assert (moves_of(refused), list(map(moves_of, refused.variations[1]))) == ("e2e4 e7e5", ["c2c4"])
+    assert depth == MAX_NESTING
+    assert game.errors == []
+    assert following.errors == []
+    assert moves_of(refused) == "e2e4 e7e5"
+    assert list(map(moves_of, refused.variations[1])) == ["c2c4"]
     assert "game 2: variations are nested deeper than the limit of 10,000" in str(refused.errors[0])
 
 

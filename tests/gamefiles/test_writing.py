@@ -41,12 +41,13 @@ def test_a_round_trip(name, notation):
     games = sample(name)
     text = pgn(games, notation=notation)
     for game, found in zip(games, read(text), strict=True):
-        assert (found.board(), found.moves, found.result, found.errors) == (game.board(), game.moves, game.result, [])
-        assert (found.comments, found.nags, game.headers.items() <= found.headers.items()) == (
-            game.comments,
-            game.nags,
-            True,
-        )
+        assert found.board() == game.board()
+        assert found.moves == game.moves
+        assert found.result == game.result
+        assert found.errors == []
+        assert found.comments == game.comments
+        assert found.nags == game.nags
+        assert game.headers.items() <= found.headers.items()
     assert pgn(read(text), notation=notation) == text
 
 
@@ -104,7 +105,8 @@ def test_a_file_may_be_rewritten_while_it_is_read(tmp_path, suffix, start):
     path, games = tmp_path / f"a.pgn{suffix}", [random_game("chess", 0), random_game("xiangqi", 0)]
     assert write_games(path, games) == write_games(path, read_games(path)) == 2
     assert list(map(summary, read_games(path))) == list(map(summary, read(pgn(games))))
-    assert (path.read_bytes()[:2], list(tmp_path.iterdir())) == (start, [path])
+    assert path.read_bytes()[:2] == start
+    assert list(tmp_path.iterdir()) == [path]
 
 
 def test_names_and_results_can_be_anything_that_was_read_or_set():
@@ -129,7 +131,8 @@ def test_a_failure_leaves_the_old_file(tmp_path, spoil):
     spoil(game := random_game("chess", 0))
     with pytest.raises(FastgenError, match="game 2"):
         write_games(path, [ChessBoard(), game])
-    assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
+    assert path.read_text() == "old"
+    assert list(tmp_path.iterdir()) == [path]
 
 
 def test_bad_arguments(tmp_path):

@@ -17,8 +17,12 @@ def test_xqf(version, fen):
     game = random_game("xiangqi", version, 30, XiangqiBoard(fen))
     game.comments = {0: "开局 {a}", 3: "好棋\n%"}
     (found,) = read(xqf(game, version, seed=version))
-    assert (found.board(), found.moves, found.comments, found.errors) == (game.board(), game.moves, game.comments, [])
-    assert (found.headers["Red"], found.result) == ("许银川", "0-1")
+    assert found.board() == game.board()
+    assert found.moves == game.moves
+    assert found.comments == game.comments
+    assert found.errors == []
+    assert found.headers["Red"] == "许银川"
+    assert found.result == "0-1"
 
 
 @pytest.mark.parametrize("version", [10, 18])
@@ -32,14 +36,17 @@ def test_xqf_cut_anywhere(version):
     bare_root = 1032  # version 10 saves a position without moves so, and still says that a move follows
     for size in set(range(1024, len(data))) - ({bare_root} if version == 10 else set()):
         (found,) = read(data[:size])
-        assert (found.moves, list(map(type, found.errors))) == (game.moves[: len(found.moves)], [CutOffError])
+        assert found.moves == game.moves[: len(found.moves)]
+        assert list(map(type, found.errors)) == [CutOffError]
 
 
 def test_xqf_with_a_bad_move_or_version():
     data = bytearray(xqf(random_game("xiangqi", 0, 6), 10))
     data[1024 + 3 * 8] = 200
     (found,) = read(bytes(data))
-    assert (len(found.moves), found.errors[0].game_number, found.errors[0].line) == (2, 1, None)
+    assert len(found.moves) == 2
+    assert found.errors[0].game_number == 1
+    assert found.errors[0].line is None
     with pytest.raises(GameFileError, match="xiangqi format"):
         read(bytes(data), game="chess")
     data[2] = 19
@@ -56,13 +63,12 @@ def test_dhtmlxq_in_a_page(fen, encoding):
     )
     page = "<html>" + "<p>x</p>\n" * 100_000 + text.replace("[/DhtmlXQ_red]", "[/DhtmlXQ_r]").replace("\n", "<br>") * 2
     for found in (games := read(page.encode(encoding))):
-        assert (found.board(), found.moves, found.comments, found.errors) == (
-            game.board(),
-            game.moves,
-            {0: "a\nb}", 2: "c"},
-            [],
-        )
-        assert (found.headers["Red"], found.result) == ("许银川", "1-0")
+        assert found.board() == game.board()
+        assert found.moves == game.moves
+        assert found.comments == {0: "a\nb}", 2: "c"}
+        assert found.errors == []
+        assert found.headers["Red"] == "许银川"
+        assert found.result == "1-0"
     assert len(games) == 2
 
 
@@ -80,7 +86,8 @@ def test_dhtmlxq_in_a_page(fen, encoding):
 )
 def test_dhtmlxq_fields(fields, plies, cause):
     (game,) = read(dhtmlxq(random_game("xiangqi", 0, 0), **fields))
-    assert (len(game.moves), [cause in str(error) for error in game.errors]) == (plies, [True] * bool(cause))
+    assert len(game.moves) == plies
+    assert [cause in str(error) for error in game.errors] == [True] * bool(cause)
 
 
 def test_pgn_among_dhtmlxq_is_read():
@@ -96,9 +103,13 @@ def test_a_cut_dhtmlxq_game_before_a_whole_one():
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_wxf(line_end):
     first, second = read((WXF + "\n" + WXF.replace("H8+7", "H8+1")).replace("\n", line_end))
-    assert (moves_of(first), first.result, first.errors) == ("b2e2 b7e7 b0c2", "1-0", [])
+    assert moves_of(first) == "b2e2 b7e7 b0c2"
+    assert first.result == "1-0"
+    assert first.errors == []
     assert {"Red": 'a "b"', "RedElo": "1137", "Black": "c"}.items() <= first.headers.items()
-    assert (second.errors[0].line, second.errors[0].token, len(second.moves)) == (15, "H8+1", 2)
+    assert second.errors[0].line == 15
+    assert second.errors[0].token == "H8+1"
+    assert len(second.moves) == 2
 
 
 @pytest.mark.parametrize("text", [WXF, dhtmlxq(random_game("xiangqi", 0, 0), movelist="7747")])

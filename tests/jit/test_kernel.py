@@ -166,7 +166,9 @@ def test_arrays_are_neither_freed_early_nor_leaked():
 
     array = np.arange(3.0)
     references = sys.getrefcount(array)
-    assert (jit.kernel(lambda array: same(array)[1])(array), shift(array), two_sums(100)) == (1, 1, (100, 700))
+    assert jit.kernel(lambda array: same(array)[1])(array) == 1
+    assert shift(array) == 1
+    assert two_sums(100) == ((100, 700))
     gc.collect()  # of the compiler's frames
     assert sys.getrefcount(array) == references
 

@@ -61,7 +61,9 @@ def test_keys(way):
         6,
         hash(key),
     )
-    assert (keys[key & 7], rows[key % 7, 1], entries.tolist()) == (key, key ^ 1, [(key, key >> 48)])
+    assert keys[key & 7] == key
+    assert rows[key % 7, 1] == key ^ 1
+    assert entries.tolist() == [(key, key >> 48)]
 
 
 @numba.njit

@@ -90,7 +90,8 @@ def test_captures_and_quiet_moves_make_up_the_legal_moves(game):
         *counts, total = lists(board.stack(1)[0], moves)
         legal, captures = ({move.code for move in each} for each in (board.legal_moves, board.legal_captures))
         found = [sorted(row[:count].tolist()) for row, count in zip(moves, counts, strict=True)]
-        assert (found, total) == ([sorted(legal), sorted(captures), sorted(legal - captures)], len(legal)), board
+        assert found == [sorted(legal), sorted(captures), sorted(legal - captures)], board
+        assert total == len(legal), board
 
 
 def about_move(stack, move):
@@ -157,7 +158,8 @@ def test_a_null_move(game):
     stack = board.stack(1)
     jit.play_null(stack[0], stack[0])
     board.push("--")
-    assert (jit.key(stack[0]), jit.turn(stack[0])) == (board.key, jit.BLACK)
+    assert jit.key(stack[0]) == board.key
+    assert jit.turn(stack[0]) == jit.BLACK
 
 
 def test_a_stack_is_the_boards_copy_and_survives_numpy(game):

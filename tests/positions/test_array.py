@@ -55,11 +55,11 @@ COLUMNS = {
 @pytest.mark.parametrize("name", COLUMNS)
 def test_any_column(name):
     positions = Positions.from_fens(COLUMNS[name](), errors="flag")
-    assert (positions.fens().tolist(), positions.valid.tolist()) == (
-        [START, None, None, KINGS],
-        [True, False, False, True],
-    )
-    assert (positions.errors[0], positions.errors[1], bool(positions.errors[2])) == (None, "the FEN is missing", True)
+    assert positions.fens().tolist() == [START, None, None, KINGS]
+    assert positions.valid.tolist() == [True, False, False, True]
+    assert positions.errors[0] is None
+    assert positions.errors[1] == "the FEN is missing"
+    assert bool(positions.errors[2])
 
 
 @pytest.mark.parametrize("dtype", ["U", "S"])
@@ -79,9 +79,11 @@ def test_each_fen_is_read_as_a_board_reads_it(game):
     positions = Positions.from_fens(fens, game=game, errors="flag")
     for fen, found, reason in zip(fens, positions.fens(), positions.errors, strict=True):
         try:
-            assert (found, reason) == (Position.from_fen(fen, game=game).fen(), None)
+            assert found == Position.from_fen(fen, game=game).fen()
+            assert reason is None
         except FastgenError:
-            assert (found, bool(reason)) == (None, True)
+            assert found is None
+            assert bool(reason)
 
 
 @pytest.mark.parametrize(
@@ -164,7 +166,8 @@ def test_indexing():
         [True, False, False, True],
     ):
         assert positions[index].fens().tolist() == fens[index].tolist()
-    assert (positions[-1], list(positions[positions.valid])) == (ChessBoard(KINGS), [ChessBoard(), ChessBoard(KINGS)])
+    assert positions[-1] == ChessBoard(KINGS)
+    assert list(positions[positions.valid]) == [ChessBoard(), ChessBoard(KINGS)]
     assert np.concatenate([positions, positions[:1]]).fens().tolist() == [*fens, START]
     with pytest.raises(PositionError, match="row 1"):
         positions[1]
@@ -199,17 +202,16 @@ def test_saving_and_pickling(tmp_path, game, mmap, size):
     loaded = Positions.load(tmp_path / "a", mmap=mmap)
     loaded.save(tmp_path / "a")
     for again in (loaded, Positions.load(tmp_path / "a"), pickle.loads(pickle.dumps(loaded))):
-        assert (again.game, again.keys().tolist(), again.errors.tolist()) == (
-            game,
-            positions.keys().tolist(),
-            positions.errors.tolist(),
-        )
+        assert again.game == game
+        assert again.keys().tolist() == positions.keys().tolist()
+        assert again.errors.tolist() == positions.errors.tolist()
 
 
 def test_the_first_format_opens_and_is_as_documented():
     data, chess = (DATA / "chess_v1.positions").read_bytes(), Positions.load(DATA / "chess_v1.positions")
     assert chess.fens().tolist() == ["r3k3/8/8/3pP3/8/8/8/4K2R w Kq d6 0 7", None, "1k2r3/8/8/8/8/8/8/BNQ4K b k - 3 9"]
-    assert (chess.errors[1], chess[2].chess960) == ("White has no king", True)
+    assert chess.errors[1] == "White has no king"
+    assert chess[2].chess960
     assert data[:32] == b"fastgen\x1a\1\0\0\0\0\0\0\0chess\0\0\0\3\0\0\0\0\0\0\0"
     planes = [0, 1 << 4 | 1 << 7 | 1 << 56 | 1 << 60, 1 << 4 | 1 << 35 | 1 << 36 | 1 << 60, 1 << 35 | 1 << 56 | 1 << 60]
     assert data[64:112] == np.array(planes, "<u8").tobytes() + b"\0\0\0\0\7\0\0\0\x80\1\x2b\0\1\0\0\0"

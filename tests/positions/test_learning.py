@@ -15,7 +15,9 @@ def with_bad_row(game):
 
 def test_bitboards(game):
     letters, found = "PNBRQK" if game == "chess" else "KABNRCP", with_bad_row(game).bitboards()
-    assert (found.dtype, found.shape[1:], found[-1].any()) == (np.uint64, (12,) if game == "chess" else (14, 2), False)
+    assert found.dtype == np.uint64
+    assert found.shape[1:] == ((12,) if game == "chess" else (14, 2))
+    assert not found[-1].any()
     for board, row in zip(sample(game), found[:-1], strict=True):
         expected = dict.fromkeys(letters + letters.lower(), 0)
         for square, piece in board.piece_map().items():

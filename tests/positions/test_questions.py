@@ -102,12 +102,10 @@ def test_moves_children_and_play(game):
     for board, start in zip(boards, offsets, strict=False):
         for index, move in enumerate(board.legal_moves, start=start):
             board.push(move)
-            assert (codes[index], texts[index], fens[index], keys[index]) == (
-                move.code,
-                move.uci(),
-                board.fen(),
-                board.key,
-            )
+            assert codes[index] == move.code
+            assert texts[index] == move.uci()
+            assert fens[index] == board.fen()
+            assert keys[index] == board.key
             board.pop()
     parents = positions[np.arange(len(boards)).repeat(np.diff(offsets))]
     for moves in (codes, texts, codes.tolist(), [move for board in boards for move in board.legal_moves]):
@@ -152,8 +150,10 @@ def test_bad_rows_and_no_rows(game, fens):
     positions = Positions.from_fens(fens, game=game, errors="flag")
     for name in (*QUESTIONS, "attacks", "pinned", "piece_counts", "material", "mobility", "turns"):
         answer, expected = getattr(positions, name)(), {"count_moves": -1, "mobility": -1, "fens": None}.get(name, 0)
-        assert (len(answer), set(answer.flat) <= {expected}) == (len(fens), True), name
+        assert len(answer) == len(fens), name
+        assert set(answer.flat) <= {expected}, name
     assert positions.perft(2).tolist() == [-1] * len(fens)
-    assert (len(positions.children()[0]), positions.legal_moves(uci=True)[1].tolist()) == (0, [0] * (len(fens) + 1))
+    assert len(positions.children()[0]) == 0
+    assert positions.legal_moves(uci=True)[1].tolist() == [0] * (len(fens) + 1)
     assert positions.play(["e4"] * len(fens)).errors.tolist() == positions.errors.tolist()
     assert positions.distinct()[1].sum() == len(fens)

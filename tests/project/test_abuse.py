@@ -133,7 +133,8 @@ def test_wrong_values_raise_only_fastgens_errors(game, tmp_path, monkeypatch):
                     faults.setdefault(
                         (function.__qualname__, name), f"{by_name.get(name, by_place)!r}: {error!r}"[:200]
                     )
-    assert (faults, tried > 3000) == ({}, True), "\n".join(map(str, faults.items()))
+    assert faults == {}, "\n".join(map(str, faults.items()))
+    assert tried > 3000, "\n".join(map(str, faults.items()))
 
 
 @pytest.mark.parametrize(
@@ -155,4 +156,6 @@ def test_a_missing_internal_is_named(damage, cause, tmp_path):
     env = {"FASTGEN_CACHE_DIR": tmp_path, "PYTHONPATH": os.pathsep.join(map(str, (processes.ROOT, tmp_path)))}
     result = processes.fastgen("perft", 1, env=env)
     notice, error = result.stderr.splitlines()
-    assert (result.returncode, "Compiling" in notice, cause in error) == (2, True, True)
+    assert result.returncode == 2
+    assert "Compiling" in notice
+    assert cause in error

@@ -37,7 +37,8 @@ def test_a_race_in_both_games_against_a_given_engine(tmp_path):
     suite = f"{TASKS['chess'][0].fen} ;D1 20 ;D3 8902\n{TASKS['xiangqi'][0].fen} ;D2 1920"
     output = race(tmp_path, suite, "--engine", f"xiangqi={PYTHON} -m benchmarks.uci_perft --no-bulk").stdout
     assert "| chess, Mnps | line 1 3 |" in output
-    assert (output.count("| fastgen "), output.count("| fastgen scalar")) == (3, 1)
+    assert output.count("| fastgen ") == 3
+    assert output.count("| fastgen scalar") == 1
 
 
 def test_a_wrong_count_ends_the_race(tmp_path):

@@ -7,9 +7,9 @@ import pytest
 
 from fastgen import FastgenError, Positions, analyze
 from fastgen.board.boards import board_at
-from fastgen.checking import replies
-from fastgen.checking.reasons import why_extra
-from fastgen.checking.spelling import plain
+from fastgen.checking import program
+from fastgen.checking.diff import plain
+from fastgen.checking.explain import why_extra
 from fastgen.checking.suite import read_suite
 from fastgen.engine.protocol import Protocol
 from fastgen.engine.serving import reference_engine
@@ -100,9 +100,9 @@ def test_an_engines_answers(game):
         line = damaged_text(
             rng.choice(("e1g1: 20", "b1c3 1", "e7e8=q: 1,000", "o-o: 4", "nodes searched: 40")), rng
         ).lower()
-        if found := replies.move_count(line):
+        if found := program.move_count(line):
             explained += why_extra(board, plain(found[0], rng.randrange(2))).count(" ") > 0
-        totals += replies.total(line, 40) is not None
+        totals += program.total(line, 40) is not None
     assert explained
     assert totals
 

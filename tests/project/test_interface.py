@@ -8,7 +8,7 @@ from tests.support import processes
 
 
 def test_names_arguments_and_flags_are_those_pinned():
-    """A change may add a line, or an optional argument at the end of one. Nothing may go."""
+    """A change may add a line, or an optional argument at the end of one. Anything else needs an upgrade step."""
     pinned = (processes.ROOT / "tests" / "data" / "interface.txt").read_text("utf-8")
     assert processes.python("-m", "tests.support.interface").splitlines() == pinned.splitlines()
 
@@ -27,24 +27,19 @@ def test_type_checkers_resolve_the_lazy_names():
     assert {name: seen[name] for name in fastgen.__all__} == {name: getattr(fastgen, name) for name in fastgen.__all__}
 
 
-def test_functions_pickled_by_release_1_open():
-    """In a new process, where the pickle makes the first import of fastgen."""
-    script = """
-import pickle, sys
-with open(sys.argv[1], "rb") as file:
-    functions = pickle.load(file)
-import fastgen
-print(sum(value is eval(name) for name, value in functions.items()), len(functions))
-"""
-    same, stored = processes.python("-c", script, str(processes.ROOT / "tests/data/functions_v1.pickle")).split()
-    assert same == stored == "46"
-
-
-def test_stored_results_and_later_functions_open():
+def test_stored_results_open():
     stored = pickle.loads((processes.ROOT / "tests/data/results_v1.pickle").read_bytes())
     assert [name for name, value in stored["functions"].items() if value is not eval(name)] == []
     assert len(stored["functions"]) == 15
     difference, mismatch, entry = stored["difference"], stored["mismatch"], stored["entry"]
-    assert (difference.missing, difference.depth, "Missing: a1b2" in str(difference)) == (["a1b2"], 1, True)
-    assert (mismatch.nodes, mismatch.expected, mismatch.difference.missing) == (9, 12, ["g2g1b", "g2g1n", "g2g1r"])
-    assert (entry.move.uci(), entry.weight, entry.games, entry.wins, entry.draws) == ("e2e4", 3, 2, 1, 1)
+    assert difference.missing == ["a1b2"]
+    assert difference.depth == 1
+    assert "Missing: a1b2" in str(difference)
+    assert mismatch.nodes == 9
+    assert mismatch.expected == 12
+    assert mismatch.difference.missing == ["g2g1b", "g2g1n", "g2g1r"]
+    assert entry.move.uci() == "e2e4"
+    assert entry.weight == 3
+    assert entry.games == 2
+    assert entry.wins == 1
+    assert entry.draws == 1

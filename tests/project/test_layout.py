@@ -3,6 +3,7 @@
 import ast
 import inspect
 import re
+from graphlib import TopologicalSorter
 from importlib import import_module
 
 import pytest
@@ -18,7 +19,7 @@ LAYERS = [
     ["runtime"],
     ["compiler"],
     ["kernels"],
-    ["board"],
+    ["board", "worker"],
     ["jit", "counting"],
     ["checking", "engine", "sources"],
     ["formats"],
@@ -46,6 +47,16 @@ def test_imports_run_one_way():
     edges = {(owner, "__init__" if used in fastgen.__all__ else used) for owner, used in edges}
     assert len(edges) > 20
     assert [(owner, used) for owner, used in edges if LEVELS[used] >= LEVELS[owner]] == []
+
+
+def test_no_modules_import_each_other():
+    modules = {".".join(path.relative_to(processes.ROOT).with_suffix("").parts): path for path in PACKAGE.rglob("*.py")}
+    uses = {name: set() for name in modules}
+    for name, path in modules.items():
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom):
+                uses[name] |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)} & modules.keys()
+    assert len(list(TopologicalSorter(uses).static_order())) == len(modules)  # a circle raises
 
 
 def test_only_jit_and_the_gpu_reach_compiled_code_without_an_entry_point():

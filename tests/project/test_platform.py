@@ -77,7 +77,8 @@ def test_games_become_a_table(game, folder):
 
 def test_an_error_names_a_chinese_file(folder):
     result = processes.fastgen("verify", folder / "无.epd", env=LEGACY)
-    assert (result.returncode, "无.epd" in result.stderr) == (2, True)
+    assert result.returncode == 2
+    assert "无.epd" in result.stderr
 
 
 def test_positions_are_saved_over_the_file_that_they_came_from(game, folder):
@@ -85,7 +86,8 @@ def test_positions_are_saved_over_the_file_that_they_came_from(game, folder):
     loaded = fastgen.Positions.load(path)
     assert path.stat().st_size > 1 << 20
     loaded[:10].save(path)
-    assert (len(fastgen.Positions.load(path)), loaded[-1].fen()) == (10, BOARDS[game]().fen())
+    assert len(fastgen.Positions.load(path)) == 10
+    assert loaded[-1].fen() == BOARDS[game]().fen()
 
 
 def test_a_file_that_cannot_be_replaced_loses_nothing(folder, monkeypatch):
@@ -129,7 +131,7 @@ def test_a_windows_command_keeps_its_backslashes(command, words, monkeypatch):
 
 @pytest.mark.parametrize("ending", ["time.sleep(100)", "sys.exit(3)"])
 def test_an_engines_children_end_with_it(ending):
-    from fastgen.checking.process import Process
+    from fastgen.checking.program import Process
 
     leaves_group = ending != "sys.exit(3)"
     program = f"""if True:
@@ -155,4 +157,5 @@ def test_a_system_that_forbids_compiled_code_is_named():
         from fastgen.cli.app import main
         main()"""
     result = processes.finish(processes.start("-c", program, "perft", 1))
-    assert (result.returncode, "may not run compiled code" in result.stderr) == (2, True)
+    assert result.returncode == 2
+    assert "may not run compiled code" in result.stderr

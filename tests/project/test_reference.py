@@ -51,7 +51,8 @@ def test_every_public_name_has_a_docstring_and_an_entry():
             is_described = has_entry and bool(value.__doc__) and is_own
         if not is_described:
             lacking.append(name)
-    assert (lacking, len(NAMES) > 400) == ([], True)
+    assert lacking == []
+    assert len(NAMES) > 400
 
 
 def test_docstrings_name_only_arguments_that_exist():
@@ -61,7 +62,8 @@ def test_docstrings_name_only_arguments_that_exist():
         value = getattr(OWNERS[first], member, None) if member else OWNERS[first]
         if callable(value) and (described := listed(value, "parameters")):
             strays[name] = described - set(inspect.signature(value).parameters)
-    assert (len(strays) > 20, {name: found for name, found in strays.items() if found}) == (True, {})
+    assert len(strays) > 20
+    assert {name: found for name, found in strays.items() if found} == {}
 
 
 @pytest.mark.parametrize("command", get_command(app).commands.values(), ids=lambda command: command.name)

@@ -29,4 +29,6 @@ def test_attributes_are_kept(kind, duplicate):
     original = MAKERS[kind.__base__](kind)
     original.note = [1]
     other = duplicate(original)
-    assert (type(other), other.note, other.note is original.note) == (kind, [1], duplicate is copy.copy)
+    assert type(other) is kind
+    assert other.note == [1]
+    assert (other.note is original.note) == (duplicate is copy.copy)

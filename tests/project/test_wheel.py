@@ -32,4 +32,5 @@ def test_a_prebuilt_wheel_never_compiles(tmp_path):
     options = {"env": {"PYTHONPATH": tmp_path / "site", "FASTGEN_CACHE_DIR": wheel}, "cwd": tmp_path}
     for arguments, output in ((["warmup"], "prebuilt"), (["verify", "--max-nodes", 10**6], " 0 wrong")):
         result = processes.fastgen(*arguments, **options)
-        assert (output in result.stdout, "Compiling" in result.stderr) == (True, False)
+        assert output in result.stdout
+        assert "Compiling" not in result.stderr

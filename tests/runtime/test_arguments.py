@@ -88,7 +88,8 @@ def test_what_is_equivalent_passes_and_nothing_leaks():
     counts, blocks = list(map(sys.getrefcount, watched)), sys.getallocatedblocks()
     for _ in range(20_000):
         read_fen[CHESS](records, text, False)
-    assert (list(map(sys.getrefcount, watched)), sys.getallocatedblocks() - blocks < 500) == (counts, True)
+    assert list(map(sys.getrefcount, watched)) == counts
+    assert sys.getallocatedblocks() - blocks < 500
 
 
 @pytest.mark.parametrize("first", ["pass", "import numba.core.registry as r; r.cpu_target.target_context"])

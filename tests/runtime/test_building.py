@@ -54,7 +54,8 @@ def test_many_processes_and_threads_compile_a_part_once(install):
     threads = "from concurrent.futures import ThreadPoolExecutor as Pool"
     started = [install.start("sum(Pool(4).map(lambda n: answer[CHESS](n), range(4)))", threads) for _ in range(5)]
     assert [processes.finish(process).stdout for process in started] == ["446\n"] * 5
-    assert (len(install.compilers()), len(install.objects())) == (1, 1)
+    assert len(install.compilers()) == 1
+    assert len(install.objects()) == 1
 
 
 def test_the_working_directory_may_have_changed(install):
@@ -95,7 +96,9 @@ def test_where_python_cannot_be_started_it_compiles_in_the_process(install, setu
 def test_a_wait_is_announced_in_a_notebook_but_not_in_a_log(install):
     notebook = "import sys; sys.modules['ipykernel'] = sys"
     cold, warm = (processes.finish(install.start("answer[CHESS](1)", notebook)) for _ in range(2))
-    assert (cold.stdout, cold.stderr.count("Compiling chess kernels"), warm.stderr) == ("111\n", 1, "")
+    assert cold.stdout == "111\n"
+    assert cold.stderr.count("Compiling chess kernels") == 1
+    assert warm.stderr == ""
     assert install.run("answer[XIANGQI](1)") == "121 compiled"
 
 
@@ -125,7 +128,8 @@ def test_an_object_that_needs_a_missing_symbol_is_never_called(install):
     code, imports = cache.read_object(path)
     cache.write_object(path, cache.ObjectCode(code, [*imports, "PyNo_SuchFunction"]))
     result = processes.finish(install.start())
-    assert (result.returncode, "need PyNo_SuchFunction" in result.stderr) == (1, True)
+    assert result.returncode == 1
+    assert "need PyNo_SuchFunction" in result.stderr
 
 
 def test_a_kernel_that_does_not_fit_its_declaration_is_refused(install):

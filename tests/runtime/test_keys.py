@@ -95,7 +95,8 @@ def test_the_compilers_version_is_in_the_key(monkeypatch):
     names = job.file_name(), job.file_name(is_prebuilt=True)
     assert any(name.startswith("numba-0.") for name in numbas)
     monkeypatch.setattr(jobs, "_compiler_versions", lambda: "another")
-    assert (job.file_name() == names[0], job.file_name(is_prebuilt=True) == names[1]) == (False, True)
+    assert job.file_name() != names[0]
+    assert job.file_name(is_prebuilt=True) == names[1]
 
 
 @pytest.mark.parametrize("name", JOBS)

@@ -98,7 +98,8 @@ def test_cpython_checks_self_and_the_number_of_arguments(toy):
 
 
 def test_help_sees_the_signature_and_the_docstring(toy):
-    assert (str(inspect.signature(toy.shifted)), toy.shifted.__doc__) == ("(index, /)", "An entry, shifted.")
+    assert str(inspect.signature(toy.shifted)) == "(index, /)"
+    assert toy.shifted.__doc__ == "An entry, shifted."
 
 
 def test_nothing_leaks(toy):
@@ -133,7 +134,8 @@ def test_the_methods_in_python_do_what_the_compiled_ones_do(game):
         assert fastgen.Board.parse_move(general, move.uci()) is quick.parse_move(move.uci())
         assert fastgen.Board.push(general, move) is quick.push(move)
     while quick.move_stack:
-        assert (fastgen.Board.pop(general), general.fen()) == (quick.pop(), quick.fen())
+        assert fastgen.Board.pop(general) == quick.pop()
+        assert general.fen() == quick.fen()
     with pytest.raises(fastgen.EmptyStackError):
         fastgen.Board.pop(general)
 
@@ -150,4 +152,6 @@ def test_a_mixed_in_class_gets_its_arguments():
     class Mixed(fastgen.ChessBoard, Registry, game="crazy"):
         pass
 
-    assert (len(Mixed("startpos").legal_moves), Mixed.variant, Mixed.arguments) == (20, "crazy", ("startpos",))
+    assert len(Mixed("startpos").legal_moves) == 20
+    assert Mixed.variant == "crazy"
+    assert Mixed.arguments == (("startpos",))

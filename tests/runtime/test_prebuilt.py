@@ -40,7 +40,8 @@ def test_a_part_for_a_feature_that_this_cpu_lacks_is_passed_over(install):
     install.run("0", PREBUILD.format(target="Target('k8', '+sse2')"))
     assert install.run(*CHOSEN) == "111 k8 cached"
     result = processes.fastgen("perft", 1, env={"NUMBA_CPU_FEATURES": f"+{lacking}"})
-    assert (result.returncode, f"{lacking}', which this CPU lacks" in result.stderr) == (2, True)
+    assert result.returncode == 2
+    assert f"{lacking}', which this CPU lacks" in result.stderr
 
 
 @pytest.mark.parametrize(

@@ -63,14 +63,15 @@ def test_a_finished_game_keeps_its_result_until_it_is_reset():
     with pytest.raises(IllegalMoveError, match="row 1"):
         games.step([-1, -1])
     step = games.step([-1, games.encoding.index(games.board(1), "e5")])
-    assert (step.rewards[0], step.results[0], step.outcome(0).reason) == (0, 1, "checkmate")
-    assert (games.plies.tolist(), games.indices()[1].tolist(), games.board(-2).is_checkmate()) == (
-        [1, 2],
-        [0, 0, 29],
-        True,
-    )
+    assert step.rewards[0] == 0
+    assert step.results[0] == 1
+    assert step.outcome(0).reason == "checkmate"
+    assert games.plies.tolist() == [1, 2]
+    assert games.indices()[1].tolist() == [0, 0, 29]
+    assert games.board(-2).is_checkmate()
     games.reset(0)
-    assert (games.plies.tolist(), games.mask().any(axis=1).tolist()) == ([0, 2], [True, True])
+    assert games.plies.tolist() == [0, 2]
+    assert games.mask().any(axis=1).tolist() == [True, True]
 
 
 def test_stepping_copies_equals_stepping_the_games_even_through_restarts():
@@ -137,7 +138,8 @@ def test_the_first_pickle_format_says_what_it_lacks():
         with pytest.warns(UserWarning, match="lacks the history of up to its first 7 plies") as caught:
             planes, board = encoding.observe(games), games.board(0)
         assert [each.filename for each in caught] == [__file__] * 2
-        assert (board.move_stack, board.fen()) == ([], games.positions[0].fen())
+        assert board.move_stack == []
+        assert board.fen() == games.positions[0].fen()
         assert np.array_equal(planes[0], encoding.observe(board))
         assert play(games, THERE_AND_BACK[games.encoding.game][-1:]).terminated[0]
         assert np.array_equal(encoding.observe(games)[0], encoding.observe(type(board)()))

@@ -32,7 +32,8 @@ def test_the_chess_vectors_for_both_sides(name):
             (ChessBoard(fen), move),
             (ChessBoard(mirrored(fen)), move.translate(str.maketrans("12345678", "87654321"))),
         ):
-            assert (encoding.index(board, text), encoding.move(board, index).uci()) == (index, text)
+            assert encoding.index(board, text) == index
+            assert encoding.move(board, index).uci() == text
 
 
 def labels_2086(by_file):
@@ -54,7 +55,8 @@ def test_the_xiangqi_vectors_for_both_sides():
         (Encoding.from_labels(labels_2086(True), flip="mirror"), 2086, [1659, 223], ["h7e7", "b9c7"]),
         (Encoding.from_labels(labels_2086(False), flip="rotate"), 2086, [553, 37], ["b7e7", "h9g7"]),
     ):
-        assert (len(encoding), encoding.game) == (size, "xiangqi")
+        assert len(encoding) == size
+        assert encoding.game == "xiangqi"
         assert [encoding.index(red, move) for move in ("h2e2", "b0c2")] == indices
         assert [encoding.move(black, index).uci() for index in indices] == replies
     openspiel = Encoding("openspiel-xiangqi")
@@ -70,7 +72,9 @@ def test_every_form_agrees_and_is_one_to_one(name):
         [positions, Positions.from_fens([CHESS_FEN, mirrored(CHESS_FEN)])][: 1 + (name in CHESS_VECTORS)]
     )
     mask, (indices, offsets) = encoding.mask(positions), encoding.indices(positions)
-    assert (mask.shape, mask.dtype, indices.dtype) == ((len(positions), SIZES[name]), bool, np.int32)
+    assert mask.shape == ((len(positions), SIZES[name]))
+    assert mask.dtype == bool
+    assert indices.dtype == np.int32
     assert mask.sum(axis=1).tolist() == positions.count_moves().tolist()
     assert indices.tolist() == [encoding.index(board, move) for board in positions for move in board.legal_moves]
     rows = np.repeat(np.arange(len(positions)), np.diff(offsets))
@@ -98,7 +102,8 @@ def test_threads_and_buffers(game):
         filled = encoding.indices(positions, out=pair, threads=3)
         assert np.shares_memory(filled[0], pair[0])
         assert filled[1] is pair[1]
-        assert (filled[0].tolist(), pair[1].tolist()) == (indices.tolist(), offsets.tolist())
+        assert filled[0].tolist() == indices.tolist()
+        assert pair[1].tolist() == offsets.tolist()
         assert pair[0][-5:].tolist() == [-7] * 5
     first, codes = indices[offsets[:-1]].astype(np.int64), positions.legal_moves()[0][offsets[:-1]]
     for right, call in (
@@ -120,11 +125,13 @@ def test_threads_and_buffers(game):
 
 def test_rows_that_are_bad_or_absent():
     lc0, positions = Encoding("lc0"), Positions.from_fens(["x", ChessBoard().fen()], errors="flag")
-    assert (lc0.mask(positions).sum(axis=1).tolist(), lc0.indices(positions)[1].tolist()) == ([0, 20], [0, 0, 20])
+    assert lc0.mask(positions).sum(axis=1).tolist() == [0, 20]
+    assert lc0.indices(positions)[1].tolist() == [0, 0, 20]
     assert lc0.encode(positions, ["e4", "e4"]).tolist() == lc0.encode(positions, [1 << 20, 5900]).tolist() == [-1, 322]
     assert lc0.decode(positions, [-1, 322], uci=True).tolist() == [None, "e2e4"]
     none = positions[:0]
-    assert (lc0.mask(none).shape, lc0.indices(none)[1].tolist()) == ((0, 1858), [0])
+    assert lc0.mask(none).shape == ((0, 1858))
+    assert lc0.indices(none)[1].tolist() == [0]
     assert lc0.encode(none, []).size == lc0.decode(none, []).size == 0
 
 
@@ -138,7 +145,8 @@ def test_what_is_illegal_or_has_no_label_is_named():
     with pytest.raises(IllegalMoveError, match="a1b1"):
         lc0.move(ChessBoard(), 0)
     few = pickle.loads(pickle.dumps(Encoding.from_labels([None, "E2-E4"])))
-    assert (few.labels, few.decode(positions, [1, 1], uci=True).tolist()) == ((None, "e2e4"), ["e2e4"] * 2)
+    assert few.labels == ((None, "e2e4"))
+    assert few.decode(positions, [1, 1], uci=True).tolist() == ["e2e4"] * 2
     for call in (
         few.mask,
         few.indices,

@@ -46,7 +46,8 @@ def step_both(games, boards, moves, claim_draw=True):
         board.push(move)
         outcome = board.outcome(claim_draw=claim_draw)
         winner = outcome and outcome.winner
-        assert (step.outcome(row), step.terminated[row]) == (outcome, outcome is not None)
+        assert step.outcome(row) == outcome
+        assert step.terminated[row] == (outcome is not None)
         assert step.rewards[row] == (0 if winner is None else 1 if winner == mover else -1)
         assert step.results[row] == (0 if winner is None else 1 if winner else -1)
     assert games.reached.fens().tolist() == [board.fen() for board in boards]
@@ -111,7 +112,8 @@ def test_the_no_capture_limit():
         games, board = Environment("px0", 1, no_capture_limit=limit, max_plies=8), XiangqiBoard(no_capture_limit=limit)
         for move in (THERE_AND_BACK["xiangqi"] * 2)[:limit]:
             step = step_both(games, [board], [move])
-        assert (step.outcome(0).reason, step.truncated[0]) == (reason, False)
+        assert step.outcome(0).reason == reason
+        assert not step.truncated[0]
 
 
 def test_an_illegal_action_changes_nothing(game):

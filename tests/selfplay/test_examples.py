@@ -66,4 +66,5 @@ def test_the_adapter_passes_pettingzoos_test(name):
     env.reset()
     assert not env.observe("player_1")["action_mask"].any()
     env.step(env.game.encoding.index(env.game.board(0), mate))
-    assert (env.rewards, env.last()[1:3]) == ({"player_0": 1, "player_1": -1}, (-1, True))
+    assert env.rewards == {"player_0": 1, "player_1": -1}
+    assert env.last()[1:3] == ((-1, True))

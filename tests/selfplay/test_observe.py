@@ -28,7 +28,8 @@ def test_boards_and_environments_give_what_the_program_gave(name):
     encoding = Encoding(name)
     for board, expected in recorded(name):
         planes = encoding.observe(along(board))
-        assert (checksum(planes), planes.shape[1:]) == (expected, SHAPES[name])
+        assert checksum(planes) == expected
+        assert planes.shape[1:] == SHAPES[name]
         assert planes.dtype == (bool if name == "pettingzoo" else np.float32)
         assert np.array_equal(encoding.observe(board), planes[-1])
         games = Environment(encoding, 1, starts=board.root())
@@ -83,7 +84,9 @@ def test_a_null_move_and_a_board_of_python_chess():
     planes = Encoding("lc0").observe(board)
     assert np.array_equal(planes, Encoding("lc0").observe([ChessBoard(board)])[0])
     assert np.array_equal(planes[13:25], planes[26:38])
-    assert (planes[6, 4].tolist(), planes[19, 4].sum(), planes[52:104].any()) == ([0, 0, 0, 1, 1, 0, 0, 0], 1, False)
+    assert planes[6, 4].tolist() == [0, 0, 0, 1, 1, 0, 0, 0]
+    assert planes[19, 4].sum() == 1
+    assert not planes[52:104].any()
 
 
 @pytest.mark.parametrize("name", NAMES)

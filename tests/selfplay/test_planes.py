@@ -39,12 +39,14 @@ def test_dtypes_buffers_and_threads(game, dtype):
     out = np.full(plain.shape, 7, dtype)
     assert positions.planes(out=out, threads=2) is out
     assert np.array_equal(out, plain)
-    assert (plain.dtype, positions.planes(dtype=dtype).dtype) == (np.float32, dtype)
+    assert plain.dtype == np.float32
+    assert positions.planes(dtype=dtype).dtype == dtype
 
 
 def test_bad_rows_and_bad_arguments():
     positions = Positions.from_fens(["x", "7k/8/8/8/8/8/8/K7 b"], errors="flag")
-    assert (positions.planes().sum(axis=(1, 2, 3)).tolist(), positions[:0].planes().shape) == ([0, 2], (0, 18, 8, 8))
+    assert positions.planes().sum(axis=(1, 2, 3)).tolist() == [0, 2]
+    assert positions[:0].planes().shape == ((0, 18, 8, 8))
     for wrong, cause in wrong_buffers(positions.planes()):
         with pytest.raises(ArgumentError, match=cause):
             positions.planes(out=wrong)

@@ -87,7 +87,8 @@ class Install:
     def run(self, *program, **env):
         """What it prints, and whether it had to compile."""
         before, result = len(self.compilers()), processes.finish(self.start(*program, env=env))
-        assert (result.returncode, result.stderr) == (0, "")
+        assert result.returncode == 0
+        assert result.stderr == ""
         return f"{result.stdout.strip()} {'compiled' if len(self.compilers()) > before else 'cached'}"
 
     def objects(self) -> list[Path]:

@@ -8,7 +8,7 @@ from typer.main import get_command
 
 import fastgen
 from fastgen import jit
-from fastgen.analysis.scan import Batch, Scan
+from fastgen.analysis.scanning import Batch, Scan
 from fastgen.books.book import BookEntry
 from fastgen.checking.diff import Difference
 from fastgen.checking.verifying import Mismatch

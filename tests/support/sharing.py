@@ -59,7 +59,9 @@ share(
 again = BOARDS[game]()
 for move in board.move_stack:
     again.push(move)
-assert (again.fen(), again.key, set(again.legal_moves)) == (board.fen(), board.key, set(board.legal_moves))
+assert again.fen() == board.fen()
+assert again.key == board.key
+assert set(again.legal_moves) == set(board.legal_moves)
 
 with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:  # Windows cannot delete an open book
     text = pgn(random_game(game, seed) for seed in range(4))

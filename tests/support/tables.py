@@ -14,7 +14,8 @@ def analyzed(folder, files, **options):
         files = [folder / name for name in files]
     summary = fastgen.analyze(files, folder / "out.parquet", **options)
     table = pq.read_table(folder / "out.parquet")
-    assert (summary.rows, summary.bad_rows) == (len(table), len(table) - table["error"].null_count)
+    assert summary.rows == len(table)
+    assert summary.bad_rows == len(table) - table["error"].null_count
     return table
 
 

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from fastgen.compiler import inline, kernel, signed
 from fastgen.kernels import rules
 from fastgen.kernels.pgn.lexer import next_token
+from fastgen.kernels.pgn.replay import move_of
 from fastgen.kernels.pgn.text import byte_of, is_space
-from fastgen.kernels.pgn.words import move_of
 from fastgen.spec.arrays import Records, Text
 from fastgen.spec.pgn import (
     BAD_WORD,

@@ -1,4 +1,4 @@
-"""Rows as arrays for learning: a bitboard for each piece, the indices of the pieces in planes, and mirror images."""
+"""Rows as arrays for learning: input planes, a bitboard for each piece, the pieces' indices, and mirror images."""
 
 from typing import Any
 
@@ -7,13 +7,62 @@ from numpy.typing import NDArray
 
 from fastgen.compiler import Bitboard, WideBitboard, append_codes, count, inline, kernel, local_array, signed, unsigned
 from fastgen.kernels import rules
-from fastgen.kernels.common.placement import squares_with
-from fastgen.spec.arrays import Integers, Records, Words, WordTable
-from fastgen.spec.positions import MIRROR, ROTATE, TO_MOVE, VALID, NewRows, Row, Rows
-from fastgen.spec.records import BLACK_PIECE, CODES_AT_ONCE, KIND_BITS, LAYERS, SECOND, Record
+from fastgen.kernels.common.placement import piece_at, squares_with
+from fastgen.kernels.positions.rows import unpack
+from fastgen.spec.arrays import Bytes, Integers, Records, Words, WordTable
+from fastgen.spec.positions import (
+    MIRROR,
+    RIGHTS,
+    RIGHTS_OF_A_SIDE,
+    ROTATE,
+    TO_MOVE,
+    VALID,
+    NewRows,
+    PlaneLayout,
+    Row,
+    Rows,
+)
+from fastgen.spec.records import BLACK_PIECE, CODES_AT_ONCE, FIRST, KIND_BITS, LAYERS, SECOND, Record
 
 _WORD_BITS, _LOW_HALF = 64, Bitboard((1 << CODES_AT_ONCE) - 1)
 _ROOM = 2 * _WORD_BITS + CODES_AT_ONCE  # for a piece on every square
+
+
+@inline
+def _mark(layout: PlaneLayout, cells: Bytes, start: int) -> None:
+    for byte in range(len(layout.one)):
+        cells[start + byte] = layout.one[byte]
+
+
+@inline
+def _fill_plane(layout: PlaneLayout, cells: Bytes, plane: int) -> None:
+    for square in range(layout.square_starts.shape[1]):
+        _mark(layout, cells, layout.state_starts[plane] + layout.square_starts[FIRST, square])
+
+
+@kernel
+def draw_planes(like: Records, rows: Rows, side: int, layout: PlaneLayout, planes: Bytes) -> None:
+    position, states = local_array(like[0], 1)[0], len(layout.state_starts)
+    for index in range(len(rows)):
+        cells = planes[index]
+        cells.fill(0)
+        if rows[index].status != VALID:
+            continue
+        unpack(rows[index], position)
+        viewer = signed(position.turn) if side == TO_MOVE else side
+        for square in rules.occupied_by(position, FIRST) | rules.occupied_by(position, SECOND):
+            start = layout.piece_starts[viewer, piece_at(position.layers, square)]
+            _mark(layout, cells, start + layout.square_starts[viewer, square])
+        if states == 0:
+            continue
+        castling, en_passant = rules.legal_rights(position)
+        for right in range(RIGHTS):
+            if castling >> right & 1:
+                _fill_plane(layout, cells, right ^ viewer * RIGHTS_OF_A_SIDE)
+        if en_passant:
+            _mark(layout, cells, layout.state_starts[RIGHTS] + layout.square_starts[viewer, en_passant])
+        if position.turn == FIRST:
+            _fill_plane(layout, cells, states - 1)
 
 
 @inline

@@ -5,7 +5,7 @@ from fastgen.spec.arrays import Integers, Records
 from fastgen.spec.book import Entries
 from fastgen.spec.pgn import Games, LineRows
 
-BOOK_ENTRIES = Part("entries", "fastgen.kernels.books.entries")
+BOOK_ENTRIES = Part("entries", "fastgen.kernels.books")
 
 
 @BOOK_ENTRIES.entry
@@ -15,7 +15,7 @@ def list_entries(
     """An entry for each move of the first `most` plies. Returns their number. There is room for all rows."""
 
 
-MERGING = Part("merging", "fastgen.kernels.books.merging", has_game=False)
+MERGING = Part("merging", "fastgen.kernels.books", has_game=False)
 
 
 @MERGING.entry

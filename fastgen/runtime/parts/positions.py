@@ -108,7 +108,7 @@ def play_texts(
     """The same for a column of text. It also writes the moves' codes."""
 
 
-PLANES = Part("planes", "fastgen.kernels.positions.planes")
+PLANES = Part("planes", "fastgen.kernels.positions.learning")
 
 
 @PLANES.entry

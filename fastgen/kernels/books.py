@@ -1,10 +1,10 @@
-"""Counting the moves of games by position, for an opening book."""
+"""An opening book's entries: listing those of games, and adding up equal ones."""
 
 from typing import Any
 
 from numpy.typing import NDArray
 
-from fastgen.compiler import inline, kernel, signed
+from fastgen.compiler import inline, kernel, prefetch, signed
 from fastgen.kernels import rules
 from fastgen.spec.arrays import Integers, Records
 from fastgen.spec.book import IN_XIANGQI, Entries
@@ -12,6 +12,7 @@ from fastgen.spec.pgn import RESULTS, Games
 from fastgen.spec.records import FIRST, NULL_MOVE
 
 _FIRST_WINS, _SECOND_WINS, _DRAWN = map(RESULTS.index, ("1-0", "0-1", "1/2-1/2"))
+_AHEAD = 16
 
 
 @inline
@@ -38,4 +39,24 @@ def list_entries(
                 entry.wins = result == (_FIRST_WINS if is_first else _SECOND_WINS)
                 entry.losses = result == (_SECOND_WINS if is_first else _FIRST_WINS)
                 entry.games, entry.draws, size = 1, result == _DRAWN, size + 1
+    return size
+
+
+@kernel
+def merge_entries(entries: Entries, order: Integers, merged: Entries) -> int:
+    size = first = 0  # the merged entries of the present key begin at `first`
+    for index in range(len(order)):
+        prefetch(entries, order[min(index + _AHEAD, len(order) - 1)])
+        entry = entries[order[index]]
+        first = first if size and merged[first].key == entry.key else size
+        place = first
+        while place < size and merged[place].code != entry.code:
+            place += 1
+        if place == size:
+            merged[size] = entry
+            size += 1
+        else:
+            total = merged[place]
+            total.games, total.wins = total.games + entry.games, total.wins + entry.wins
+            total.draws, total.losses = total.draws + entry.draws, total.losses + entry.losses
     return size

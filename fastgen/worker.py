@@ -11,25 +11,14 @@ from importlib import import_module
 from importlib.abc import MetaPathFinder, SourceLoader
 from importlib.machinery import ModuleSpec
 from importlib.util import spec_from_loader
-from pathlib import Path
 from queue import SimpleQueue
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
+from fastgen.runtime.building import GREETING, Order
 from fastgen.runtime.cache import ObjectCode, read_object, remove_old_objects, write_object
 from fastgen.runtime.processes import take_standard_input
 
-GREETING = b"fastgen compiler\n"
 _PACKAGE = "fastgen"
-
-
-class Order(NamedTuple):
-    """Built-in types only, since this process replaces its own copy of fastgen."""
-
-    declared_in: str
-    part: str
-    game: str | None
-    sources: dict[str, tuple[str, bytes]]  # the path and the text of each module
-    path: Path | None  # where to keep the object
 
 
 class _GivenSources(MetaPathFinder, SourceLoader):  # type: ignore[misc]

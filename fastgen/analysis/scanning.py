@@ -19,7 +19,7 @@ from fastgen.games.pipeline import RowProgress
 from fastgen.games.selection import Choice, Selection, Texts, settled, takes_choice
 from fastgen.positions.histories import GameRows, Span
 from fastgen.positions.positions import Positions
-from fastgen.runtime.forks import across_forks, shared_stream_error
+from fastgen.runtime.processes import across_forks, shared_stream_error
 from fastgen.runtime.sharing import in_turns
 from fastgen.sources.inputs import Input, Sources, inputs_of
 from fastgen.spec.errors import ArgumentError, FastgenError, check_version, quote

@@ -1,1 +1,0 @@
-"""Kernels that make opening books."""
