@@ -43,7 +43,7 @@ PAGES = {
     "bulk": (
         "Bulk analysis and books",
         "bulk",
-        "Positions analyze Summary scan analysis.scan.Scan analysis.scan.Batch Book books.book.BookEntry",
+        "Positions analyze Summary scan analysis.scanning.Scan analysis.scanning.Batch Book books.book.BookEntry",
     ),
     "engines": ("Engines", "engines", "serve engine.thinking.Limits search SearchResult"),
     "selfplay": ("Self-play", "selfplay", "Environment Step Encoding"),
@@ -109,7 +109,9 @@ def signature(name: str, function: Any, owner: str = "") -> str:
     for parameter in function.parameters:
         if parameter.kind is griffe.ParameterKind.keyword_only and "*" not in words:
             words.append("*")
-        if parameter.name not in ("self", "cls"):
+        if parameter.kind is griffe.ParameterKind.var_keyword:
+            words.append(f"**{parameter.name}")
+        elif parameter.name not in ("self", "cls"):
             default = value_of(function, parameter.default)
             words.append(parameter.name if default is None else f"{parameter.name}={default}")
     returns = "" if str(function.returns) == "None" else f" -> {type_name(function.returns, owner)}"

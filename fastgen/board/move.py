@@ -28,6 +28,7 @@ class Move:
         to_square: The number of the square that it goes to. In Chess960, castling goes to the rook.
         promotion: The type that a pawn becomes, or None.
         code: The move as [a 16-bit number](../boards.md#move-codes), for arrays and compiled code.
+        drop: Always None. python-chess asks each move for it.
     """
 
     code: int
@@ -37,7 +38,7 @@ class Move:
     _text: str
     _game: str | None  # None: the null move, which both games share
     _chess960: bool
-    drop = None  # python-chess asks each move for this
+    drop = None
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         raise ArgumentError("a Move comes from a board: use legal_moves, parse_move(text) or move(code)")

@@ -19,22 +19,28 @@ INTERNALS = {
     "numba.core.bytecode": "FunctionIdentity._unique_ids",
     "numba.core.caching": "NullCache",
     "numba.core.codegen": (
-        "JITCodeLibrary._get_module_for_linking JITCodeLibrary._optimize_functions RuntimeLinker.PREFIX"
+        "JITCodeLibrary._get_module_for_linking JITCodeLibrary._optimize_functions "
+        "JITCodeLibrary._optimize_final_module RuntimeLinker.PREFIX"
     ),
-    "numba.core.compiler": "CompileResult._rebuild CompileResult._reduce Compiler",
+    "numba.core.compiler": "CompileResult._rebuild CompileResult._reduce CR_FIELDS Compiler",
     "numba.core.compiler_lock": "global_compiler_lock",
-    "numba.core.compiler_machinery": "PassManager._runPass register_pass",
+    "numba.core.compiler_machinery": "FunctionPass PassManager._runPass register_pass",
     "numba.core.datamodel": "default_manager",
     "numba.core.dispatcher": "Dispatcher.add_overload Dispatcher.get_call_template",
-    "numba.core.imputils": "lower_constant lower_getattr_generic lower_setattr_generic",
+    "numba.core.environment": "Environment._memo lookup_environment",
+    "numba.core.imputils": "impl_ret_borrowed lower_cast lower_constant lower_getattr_generic lower_setattr_generic",
+    "numba.core.ir_utils": "build_definitions get_definition guard replace_vars_stmt",
+    "numba.core.pythonapi": "NativeValue unbox",
     "numba.core.registry": "CPUDispatcher cpu_target",
     "numba.core.typeconv": "Conversion",
     "numba.core.typed_passes": "NativeLowering",
     "numba.core.typing": "signature",
     "numba.core.typing.builtins": "NumberClassAttribute",
+    "numba.core.typing.ctypes_utils": "is_ctypes_funcptr make_function_type",
     "numba.core.typing.templates": (
         "AbstractTemplate AttributeTemplate builtin_registry infer infer_getattr infer_global make_callable_template"
     ),
+    "numba.core.untyped_passes": "IRProcessing",
     "numba.np.numpy_support": "as_dtype from_dtype",
 }
 

@@ -8,8 +8,9 @@ kernel. For any other use the tuple is loaded.
 from collections.abc import Iterator
 from typing import Any
 
-from numba.core import cgutils, ir, ir_utils, types
+from numba.core import cgutils, ir, types
 from numba.core.imputils import impl_ret_borrowed, lower_cast, lower_getattr_generic
+from numba.core.ir_utils import replace_vars_stmt
 from numba.core.pythonapi import NativeValue, unbox
 from numba.core.typeconv import Conversion
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
@@ -120,5 +121,5 @@ def load_where_needed(code: Any, addresses: dict[str, TupleAddress], is_kernel: 
                     function, whole = (block.scope.make_temp(step.loc) for _ in range(2))
                     block.append(ir.Assign(ir.Global("load_tuple", load_tuple, step.loc), function, step.loc))
                     block.append(ir.Assign(ir.Expr.call(function, [given], (), step.loc), whole, step.loc))
-                    ir_utils.replace_vars_stmt(step, {given.name: whole})
+                    replace_vars_stmt(step, {given.name: whole})
             block.append(step)

@@ -29,7 +29,7 @@ from numba.core.compiler import CompileResult
 from numba.core.datamodel import default_manager
 from numba.core.dispatcher import Dispatcher
 from numba.core.environment import Environment, lookup_environment
-from numba.core.typing import ctypes_utils
+from numba.core.typing.ctypes_utils import is_ctypes_funcptr, make_function_type
 from numba.core.typing.templates import builtin_registry
 
 from fastgen.compiler.bitboard import BitboardType
@@ -84,12 +84,12 @@ def _home(module: str | None) -> str | None:
 
 def as_symbol(function: Any) -> Any:
     """For a function of a C library, through ctypes: the same by a name, since its address differs in each process."""
-    library = (function._objects or {}).get("0") if ctypes_utils.is_ctypes_funcptr(function) else None
+    library = (function._objects or {}).get("0") if is_ctypes_funcptr(function) else None
     if type(library) is not ctypes.CDLL or function.argtypes is None:
         return None
     symbol = f"c.{sha256(repr(library._name).encode()).hexdigest()[:16]}.{function.__name__}"
     llvm.add_symbol(symbol, ctypes.cast(function, ctypes.c_void_p).value)
-    return types.ExternalFunction(symbol, ctypes_utils.make_function_type(function).sig)
+    return types.ExternalFunction(symbol, make_function_type(function).sig)
 
 
 def _is_versioned(module: str | None) -> bool:

@@ -9,10 +9,11 @@ from types import ModuleType
 from typing import Any, ClassVar, cast
 
 import numpy as np
-from numba.core import config, errors, event, ir, ir_utils, types
+from numba.core import config, errors, event, ir, types
 from numba.core.compiler import Compiler
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.ir_utils import build_definitions, get_definition, guard
 from numba.core.typed_passes import NativeLowering
 from numba.core.untyped_passes import IRProcessing
 from numba.np.numpy_support import as_dtype
@@ -32,7 +33,7 @@ from fastgen.spec.lazy import cached_property
 
 def _value_of(code: Any, variable: Any) -> Any:
     """Of a global, or of a module's attribute. Else None."""
-    source = ir_utils.guard(ir_utils.get_definition, code, variable)
+    source = guard(get_definition, code, variable)
     if isinstance(source, ir.Expr) and source.op == "getattr":
         owner = _value_of(code, source.value)
         return getattr(owner, source.attr, None) if isinstance(owner, ModuleType) else None
@@ -55,7 +56,7 @@ class _Preparing(FunctionPass):
         kinds = zip(code.arg_names, state.args, strict=True)
         addresses = {name: kind for name, kind in kinds if isinstance(kind, TupleAddress)}
         load_where_needed(code, addresses, lambda callee: isinstance(_value_of(code, callee), _UserKernel))
-        code._definitions = ir_utils.build_definitions(code.blocks)
+        code._definitions = build_definitions(code.blocks)
         return True
 
 

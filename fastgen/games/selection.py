@@ -93,7 +93,7 @@ def _texts(name: str, given: Any) -> list[str]:
 def _numbers(given: Any) -> Integers:
     if not isinstance(given, np.ndarray):
         given = given.to_numpy() if hasattr(given, "to_numpy") else list(given) if is_iterable(given) else [given]
-    numbers = np.asarray(given)
+    numbers = np.asarray(given if isinstance(given, np.ndarray) or all(map(np.isscalar, given)) else [None])
     if numbers.size and (numbers.dtype.kind not in "iu" or numbers.min() < 1):
         raise ArgumentError(f"numbers must be values of game_number, which count from 1, not {quote(given)}")
     return np.unique(numbers.astype(np.int64))
@@ -126,7 +126,7 @@ class Selection:
             self.tag_tests.append(tags.player_test(players))
         if (ratings := checked_bounds("rating", choice.get("min_rating"), choice.get("max_rating"))) != (None, None):
             self.tag_tests += tags.rating_tests(ratings[0] or 0, ratings[1])
-        if controls := checked_names("time_control", choice.get("time_control") or ()):
+        if controls := checked_names("time_control", () if (given := choice.get("time_control")) is None else given):
             self.tag_tests.append(tags.time_control_test(controls))
 
         least, most = checked_bounds("length", choice.get("min_length"), choice.get("max_length"))

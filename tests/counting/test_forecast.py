@@ -9,13 +9,14 @@ from importlib import import_module
 import numpy as np
 import pytest
 
-from fastgen import PositionError
+from fastgen import FastgenError, PositionError
 from fastgen.board.position import Position
 from fastgen.checking.suite import bundled_suites, read_suite
 from fastgen.counting.local import nodes_by_unit
 from fastgen.counting.method import Method
 from fastgen.counting.units import WorkUnits
 from tests.support import probes
+from tests.support.counting import nodes_of
 from tests.support.random_positions import placement, random_positions
 
 # Sliders at the ends of long, empty lines give the greatest weights.
@@ -70,6 +71,30 @@ def test_a_batch_lists_each_move_once(game):
 def test_unrelated_positions_share_a_batch_and_its_rounds(game):
     units = WorkUnits.each(samples(game)[0].game, probes.records_of(samples(game)), 2)
     assert nodes_by_unit(units, Method()).tolist() == nodes_by_unit(units, Method(bulk=False)).tolist()
+
+
+def thinned(position, rng):
+    """With about half of its pieces taken away."""
+    board, *rest = position.fen().split()
+    board = re.sub(r"[^\dKk/]", lambda piece: rng.choice([piece[0], "1"]), board)
+    board = re.sub(r"\d+", lambda gaps: str(sum(map(int, gaps[0]))), board)
+    return Position.from_fen(" ".join([board, *rest]), game=position.game.name)
+
+
+@pytest.mark.parametrize("depth", [2, 3])
+def test_a_position_that_is_alone_in_its_batch(game, depth):
+    """The counter skips the kinds of piece that a whole batch lacks, which unrelated positions never do."""
+    rng, positions = random.Random(depth), []
+    for position in random_positions(game, 3000):
+        with suppress(FastgenError):
+            positions.append(thinned(position, rng))
+    for position in positions:
+        assert nodes_of(position, depth, 1) == nodes_of(position, depth, 1, bulk=False), position.fen()
+    assert len(positions) > 1000
+
+
+def test_a_promotion_makes_the_only_slider():
+    assert nodes_of(Position.from_fen("8/6k1/8/2P5/2K5/7p/7p/2R5 b"), 2) == 202
 
 
 def changed(position, rng):

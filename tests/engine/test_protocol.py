@@ -2,15 +2,18 @@
 
 import io
 import queue
+import shlex
 import subprocess
 import sys
 import threading
+from argparse import Namespace
 from contextlib import closing
 
 import pytest
 
 import fastgen
 from benchmarks.peers import default_engine
+from examples import match
 from fastgen.engine.commands import read_go
 from fastgen.engine.protocol import Protocol
 from fastgen.engine.serving import EngineLoop, reference_engine
@@ -277,15 +280,18 @@ def test_python_chess_drives_it():
 
 
 def test_a_whole_game_against_another_engine(game):
-    strength = pytest.importorskip("benchmarks.strength")
     if default_engine(game) is None:
         pytest.skip("the other engine is not installed")
-    player, board = strength.ChessPlayer if game == "chess" else strength.XiangqiPlayer, BOARDS[game]()
-    with closing(player([*strength.ENGINE, game], 5000)) as own, closing(player([default_engine(game)], 500)) as other:
-        while not board.is_game_over(claim_draw=True):
-            board.push((own if board.turn else other).choose(board, {True: 3600, False: 3600}, 0))
+    commands = shlex.join([sys.executable, "-m", "fastgen", "engine"]), shlex.quote(default_engine(game))
+    board, options = BOARDS[game](), Namespace(clock="1", nodes=2000, max_plies=1000)
+    with (
+        closing(match.Engine(commands[0], "uci", [], game)) as own,
+        closing(match.Engine(commands[1], "uci", [], game)) as other,
+    ):
+        result, reason = match.play(board, {True: own, False: other}, options)
     assert board.ply() > 10
-    assert not (board.result() == "0-1" and board.outcome().reason.startswith("perpetual"))
+    assert reason == board.outcome(claim_draw=True).reason
+    assert not (result == "0-1" and reason.startswith("perpetual"))
 
 
 def test_ucci_loads_its_kernels_before_the_clock_can_run(monkeypatch):

@@ -39,11 +39,13 @@ def test_command_examples(example):
 
 
 @pytest.fixture
-def users_files(tmp_path):
+def users_files(tmp_path, request):
     puzzle = "PuzzleId,FEN,Moves\n00008,7k/8/8/8/8/8/8/K7 w - - 0 1,a1a2 h8h7\n"
     game = '[WhiteElo "2100"]\n[BlackElo "2200"]\n[TimeControl "180+2"]\n[ECO "C20"]\n\n1. e4 e5 1-0\n'
     (tmp_path / "games").mkdir()
     files = {"positions.csv": puzzle, "lichess_db_puzzle.csv.zst": puzzle, "games.pgn.zst": game, "games/a.pgn": game}
+    if any(word in request.node.name for word in ("--player", "zhongpao", "kongtou")):
+        files["games/b.pgn"] = '[Red "许银川"]\n\n1. 炮二平五 马8进7 2. 炮五进四 *\n'
     for name, text in files.items():
         (tmp_path / name).write_bytes(zstd.compress(text.encode()) if name.endswith(".zst") else text.encode())
     return tmp_path

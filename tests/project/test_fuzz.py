@@ -33,7 +33,7 @@ def test_fens(game):
         texts, boards = [damaged_text(rng.choice(fens), rng) for _ in range(BATCH)], [None] * BATCH
         for row, text in enumerate(texts):
             with suppress(FastgenError):
-                board = BOARDS[game](text)
+                board = BOARDS[game](text.replace(";", "?"))  # only a board would take the rest for EPD's operations
                 boards[row], accepted = (board.fen(), len(board.legal_moves)), accepted + 1
         rows = Positions.from_fens(texts, game=game, errors="flag")
         assert [pair if pair[0] else None for pair in zip(rows.fens(), rows.count_moves(), strict=True)] == boards

@@ -195,9 +195,10 @@ def _find_threats(batch: ChessBatch) -> int:
 
 @inline
 def _count_steps_seen(batch: ChessBatch, step: int) -> None:
+    ours = batch.anywhere[MOVER]
     for direction in range(DIRECTIONS):
         kind, post, free = _slider_for(direction), step, batch.steps[step]
-        if batch.anywhere[MOVER][kind] | batch.anywhere[MOVER][QUEEN]:
+        if ours[kind] | ours[QUEEN] | ours[PAWN] & RANK_7:  # a promotion makes one
             for _ in range(ray_length(step, direction)):
                 post += STEPS[direction]
                 batch.steps_seen[kind - 1][post] += free
