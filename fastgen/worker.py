@@ -54,7 +54,7 @@ def _compile(order: Order, given: _GivenSources) -> ObjectCode:
 
 
 def _obtain(order: Order, given: _GivenSources) -> ObjectCode:
-    """Of several processes that want a part, one compiles it and the others wait. A lock ends with its process."""
+    """A part's code. One process compiles it while the others wait, on a lock that ends with its process."""
     if order.path is None:
         return _compile(order, given)
     from filelock import FileLock

@@ -54,7 +54,7 @@ class Chunk:
         return len(self.positions)
 
     def only(self, chosen: Flags) -> "Chunk":
-        """For rows that come from no games."""
+        """The chosen rows, of a chunk that does not come from games."""
         places = chosen.cumsum() - 1
         return replace(
             self,

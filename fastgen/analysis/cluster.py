@@ -28,7 +28,7 @@ _PART = re.compile(r"part-\d{8}\.parquet")
 
 
 def _run_task(plan: Plan, works: list[Work], path: Path | None) -> Totals:
-    """It may run twice, if its worker is lost. Both runs write the same file, and whole."""
+    """Analyse some blocks into one file. If the worker is lost this runs again, and writes the same file whole."""
     totals, write = Totals(), None
     with ExitStack() as cleanup:
         if path:

@@ -24,7 +24,7 @@ _PERFT = re.compile(r"perft([1-9])")
 
 
 class Features:
-    """Of one chunk of the input. It runs in one of many threads, so it starts none."""
+    """What the columns of one chunk are computed from. Many threads each have one, so it starts none."""
 
     def __init__(self, positions: Positions, played: Played | None, wanted: Collection[str]) -> None:
         self.positions, self.played, self._wanted = positions, played, wanted

@@ -33,7 +33,7 @@ _FORMULA, _NUMBER = r"^(?:\s*[=+\-@]|[\t\r])", r"^\s*[+-]?(?:\d+[.,]?\d*|[.,]\d+
 
 
 def _would_be_rounded(column: Any) -> bool:
-    """By pandas, if it had a null."""
+    """Whether pandas would round this column if it had a null."""
     bounds = pc.min_max(column).as_py().values()
     return any(abs(bound or 0) > EXACT_IN_FLOAT for bound in bounds)
 
@@ -76,7 +76,7 @@ def _arrow_writer(file: IO[bytes], schema: Any) -> Iterator[Write]:
 
 
 def _plain(value: Any) -> Any:
-    """As JSON can hold it. That has no infinity, and a null would make a mate look like a missing score."""
+    """A value as JSON can hold it. JSON has no infinity, and a null would make a mate look like a missing score."""
     if isinstance(value, dict):
         return {key: _plain(part) for key, part in value.items()}
     if isinstance(value, list | tuple):
@@ -154,7 +154,7 @@ _TEXT: dict[str, Any] = {
 
 
 def format_of(path: Path) -> tuple[Any, str | None]:
-    """Its writer, and any compression."""
+    """The writer for a path's suffix, and any compression."""
     suffix = ".csv" if path == STANDARD_OUTPUT else path.suffix.lower()
     if suffix in COMPRESSIONS and (inner := path.with_suffix("").suffix.lower()) in _TEXT:
         return _TEXT[inner], suffix

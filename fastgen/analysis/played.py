@@ -82,7 +82,7 @@ class Played:
         return flags[self.kept]
 
     def place_of(self, game: int) -> int | None:
-        """Of a game's last row in the output."""
+        """The place of a game's last row in the output, or None if it is not kept."""
         row = int(self.ends[game]) - 1
         if isinstance(self.kept, slice):
             return row
@@ -90,7 +90,7 @@ class Played:
         return place if self.kept[place : place + 1].tolist() == [row] else None
 
     def tag(self, *names: str) -> list[str | None]:
-        """For each game, the value of the first of these that it has."""
+        """Each game's value for the first of these tags that it has."""
         found: list[str | None] = [None] * len(self._sizes)
         for name in names:
             found = [known or value for known, value in zip(found, self.batch.tag(name), strict=True)]
@@ -143,7 +143,7 @@ class Played:
         return arrow_of_numbers(self._remarks["mate"][self.kept], np.isinf(self._remarks["eval"][self.kept]))
 
     def _next(self, name: str) -> Any:
-        """From the row after each, which has the comment on its move."""
+        """A remark from the row after each row, which holds the comment on its move."""
         values = np.roll(self._remarks[name], -1)
         values[self.ends - 1] = np.nan
         return values

@@ -74,7 +74,7 @@ def _bars(title: str, counts: Any, across: str, up: str) -> str:
 
 
 def _means(title: str, sums: Any, rows: Any, up: str) -> str:
-    """By move, for both sides together."""
+    """A chart of means by move number, for both sides together."""
     sums, rows = (each[:CHARTED_PLIES].reshape(-1, 2).sum(axis=1) for each in (sums, rows))
     axes, moves = new_axes(title), (rows > _LEAST_SHARE * rows.max()).nonzero()[0]
     axes.plot(moves + 1, sums[moves] / rows[moves], color=_COLOUR, marker=".", markersize=3, linewidth=1.2)

@@ -92,7 +92,7 @@ def _start_of_game(piece: Batch, row: int) -> int:
 
 
 def _resized(pieces: Generator[Batch], rows: int) -> Generator[Batch]:
-    """Each has as many whole games as fit. Only a game that is longer than a batch is split."""
+    """Batches with as many whole games as fit. Only a game that is longer than a batch is split."""
     held, size = list[Batch](), 0
     with closing(pieces):
         for piece in filter(len, pieces):

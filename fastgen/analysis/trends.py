@@ -48,7 +48,7 @@ _CAUSES = {
 
 @dataclass
 class Trends:
-    """Of one of the two games."""
+    """What the report counts, for chess or for xiangqi."""
 
     arrays: dict[str, Any] = field(default_factory=dict)
     openings: Counter[tuple[str, str]] = field(default_factory=Counter)  # by name, or first moves, and result
@@ -120,7 +120,7 @@ class Trends:
 
 
 def _first_moves(played: Played) -> Iterator[str]:
-    """In coordinates. Empty for a game that is shorter, or has a start of its own."""
+    """Each game's opening in coordinates. It is empty for a game that is shorter, or has its own start."""
     batch, usual = played.batch, Position.from_fen(game=played.batch.spec.name).records["key"][0]
     for start, stop in zip(batch.games["rows_start"].tolist(), batch.games["rows_stop"].tolist(), strict=True):
         codes = batch.rows["move"][start : start + OPENING_PLIES].tolist()

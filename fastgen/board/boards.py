@@ -19,7 +19,7 @@ from fastgen.spec.xiangqi import XIANGQI
 
 
 def game_of(source: str | Board | None, game: str | None) -> GameSpec:
-    """Without a kernel, so that a job can name the parts that it needs before it reads the FEN."""
+    """The game of a FEN or board. No kernel runs, so that a job can first name all the parts that it needs."""
     if isinstance(source, Board):
         return source._game
     if is_board_like(source):
@@ -43,7 +43,7 @@ def _with_history(source: Any, game: str | None, chess960: bool) -> Any:
 
 
 def position_of(source: str | Board | None, *, game: str | None = None, chess960: bool = False) -> Position:
-    """For a board, the options must not contradict it."""
+    """The position of a FEN or a board. The options must not contradict a board."""
     if not isinstance(source := _with_history(source, game, chess960), Board):
         return Position.from_fen(source, game=game, chess960=chess960)
     position = source._position()

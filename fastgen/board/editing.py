@@ -20,7 +20,7 @@ def placement(game: GameSpec, letters: Letters) -> str:
 
 
 def letter_of(game: GameSpec, piece: object) -> str:
-    """For a letter, a `Piece`, or python-chess's."""
+    """The FEN letter of a letter, a `Piece`, or python-chess's piece."""
     letter = piece.symbol() if hasattr(piece, "symbol") else piece
     known = set(game.codes)
     if not isinstance(letter, str) or letter not in known and (game is CHESS or letter.lower() not in WXF_KINDS):

@@ -42,7 +42,7 @@ def move_words(text: str) -> list[str]:
 
 
 def is_move_like(move: object) -> bool:
-    """As python-chess's are. That package is never imported."""
+    """Whether it looks like python-chess's move. That package is never imported."""
     return hasattr(type(move), "uci") and all(hasattr(move, name) for name in ("from_square", "to_square", "promotion"))
 
 
@@ -51,7 +51,7 @@ def is_board_like(board: object) -> bool:
 
 
 def foreign_fen(board: Any) -> str:
-    """Of a python-chess board, with all that it knows of castling and en passant."""
+    """The FEN of a python-chess board, with all that it knows of castling and en passant."""
     if (variant := getattr(board, "uci_variant", "chess")) != "chess":
         raise ArgumentError(f"the board plays {quote(variant)}, but the only supported chess variant is Chess960")
     return str(board.fen(shredder=bool(board.chess960), en_passant="fen"))

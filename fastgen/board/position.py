@@ -62,14 +62,14 @@ class Position:
         return text[: compiled.write_fen[self.game](self.records, text)].tobytes().decode()
 
     def exact_fen(self) -> str:
-        """With the en passant square even if the capture is illegal, since the Polyglot key counts it."""
+        """The FEN with the en passant square even if the capture is illegal, since the Polyglot key counts it."""
         fields = self.fen().split()
         if self.game is CHESS and (passant := int(self.records["passant"][0])):
             fields[3] = self.game.square_name(passant)
         return " ".join(fields)
 
     def written_fen(self) -> str:
-        """For an engine under test: the rights, en passant square and counters as the user wrote them.
+        """The FEN for an engine under test, with rights, en passant square and counters as the user wrote them.
 
         Only the spelling is the standard one, and fields that were left out are filled in.
         """

@@ -106,7 +106,7 @@ class MoveStack(Native):
         raise NotImplementedError
 
     def _start_from(self, source: Any, chess960: bool = False) -> None:
-        """From all that the constructors take."""
+        """Set the board up from anything that the constructors take."""
         blank, fen = self._blank, self._game.start_fen if source is None else source
         if blank and chess960 is False and self._start_at_fen((fen, blank[0])):
             self._moves = blank[1]
@@ -248,7 +248,7 @@ class MoveStack(Native):
         raise self._position().illegal(move.uci())
 
     def _legal_like(self, move: Any) -> Move:
-        """For python-chess's move."""
+        """This board's own object for python-chess's move, if that is legal."""
         if self._game.name != "chess":
             raise InvalidMoveError(f"that is a chess move, but this is a {self._game.name} board")
         if not {move.from_square, move.to_square} <= {*self._game.squares.values()}:

@@ -49,7 +49,7 @@ def write(file: IO[bytes], totals: Iterable[Entries], threads: int) -> None:
 
 
 class ParquetFile:
-    """It reads a group of rows when a key in it is asked for."""
+    """A book in Parquet. A group of rows is read when a key in it is asked for."""
 
     def __init__(self, path: Path) -> None:
         self._file = pq.ParquetFile(path, page_checksum_verification=True)
@@ -74,7 +74,7 @@ class ParquetFile:
         return columns
 
     def moves(self, board: Board) -> Iterator[tuple[Move, list[int]]]:
-        """Each with its COUNTS."""
+        """The book's legal moves for a board, each with its COUNTS."""
         key, legal = board.key, {move.code: move for move in board.legal_moves}
         first, stop = bisect.bisect_left(self._bounds, key) // 2, (bisect.bisect_right(self._bounds, key) + 1) // 2
         for index in range(first, stop):

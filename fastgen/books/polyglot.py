@@ -46,7 +46,7 @@ def write(file: IO[bytes], totals: Iterable[Entries]) -> None:
 
 
 class PolyglotFile:
-    """It reads only the entries that it needs."""
+    """A Polyglot book. Only the entries that are asked for are read."""
 
     def __init__(self, path: Path) -> None:
         self._path, (self.size, rest) = path, divmod(path.stat().st_size, _ENTRY.itemsize)
@@ -63,7 +63,7 @@ class PolyglotFile:
         return tuple(np.frombuffer(data, _ENTRY).item())
 
     def moves(self, board: Board) -> Iterator[tuple[Move, int]]:
-        """Each with its weight. One that is not legal belongs to another position with the same key."""
+        """The book's moves with their weights. An illegal one is for another position with the same key."""
         if board.game != "chess":
             raise ArgumentError(ONLY_CHESS)
         with self._path.open("rb", 0) as file:

@@ -23,7 +23,7 @@ Shares = dict[int, Entries]  # by the high bits of their keys
 
 
 def _merged(entries: Entries) -> Entries:
-    """In the order of their keys, with equal moves added up."""
+    """The entries in the order of their keys, with equal moves added up."""
     merged = np.empty_like(entries)
     size = merge_entries[ANY_GAME](entries, np.ascontiguousarray(entries["key"]).argsort(), merged)
     return merged if size == len(merged) else merged[:size].view(_AS_BYTES).copy().view(ENTRY)
@@ -78,7 +78,7 @@ class EntrySums:
                 self._held, self._size = {bits: [entries] for bits, entries in merged.items()}, size
 
     def totals(self) -> Iterator[Entries]:
-        """In the order of their keys. All moves of a position are in one array."""
+        """The added-up entries in the order of their keys. All moves of a position are in one array."""
         if not self._files:
             yield from (entries for _, entries in self._take_merged())
             return

@@ -44,12 +44,12 @@ def shifted(move: str, ranks: int) -> str:
 
 
 def plain(move: str, first: int) -> str:
-    """In fastgen's coordinates, if it has any."""
+    """An engine's move in fastgen's coordinates, if it has coordinates."""
     return shifted(re.sub(r"(?<=\d)[-x=](?=[a-z])", "", move), -first)
 
 
 def castling_spellings(position: Position) -> dict[str, str]:
-    """From each way to write a legal castling to fastgen's."""
+    """A map from each way to write a legal castling to fastgen's way."""
     spellings: dict[str, str] = {}
     for move, code in position.legal_moves().items():
         to_rook, to_square = position.game.move_text(code, True), position.game.move_text(code, False)

@@ -38,7 +38,7 @@ class Engine(ABC):
         return None
 
     def games(self) -> list[GameSpec]:
-        """Those that it seems to play, its own first."""
+        """The games that the engine seems to play, its own first."""
         return [CHESS]
 
     @abstractmethod
@@ -54,7 +54,7 @@ class Engine(ABC):
         return ""
 
     def learn_to_divide(self) -> bool:
-        """For an engine that has given only a total. True if it will list its moves from now on."""
+        """Try to make an engine that has given only a total list its moves. True if it will from now on."""
         return False
 
 

@@ -153,7 +153,7 @@ _XIANGQI_RULES: dict[str, Rule] = {
 
 
 def obstacle(step: Attempt) -> str | None:
-    """None if the piece can go there. The squares differ."""
+    """Why the piece cannot make this step to another square, or None if it can."""
     if step.target in step.pieces and step.pieces[step.target].color == step.piece.color:
         own = piece_name(step.game, step.pieces[step.target])
         return f"the mover's own {own} stands on {step.game.square_name(step.target)}"
@@ -161,7 +161,7 @@ def obstacle(step: Attempt) -> str | None:
 
 
 def _attackers(game: GameSpec, pieces: Pieces, square: int) -> str:
-    """Of the piece on that square."""
+    """The pieces that attack the one on that square."""
     steps = (Attempt(game, pieces, origin, square) for origin in pieces if pieces[origin].color != pieces[square].color)
     return " and ".join(sorted(game.square_name(step.origin) for step in steps if obstacle(step) is None))
 
@@ -215,7 +215,7 @@ def _is_castling(board: ChessBoard, step: Attempt) -> bool:
 
 
 def _en_passant_victim(board: ChessBoard, step: Attempt) -> int | None:
-    """None if the step is no attempt at such a capture."""
+    """The pawn that the step would take en passant, or None if it is no such attempt."""
     victim = step.origin - step.origin % CHESS.files + step.target % CHESS.files
     is_attempt = step.piece.piece_type == PieceType.PAWN and (step.across, step.ahead) == (1, 1)
     if (

@@ -45,7 +45,7 @@ class _Sketch:
         self.rights, self.last_move = "", ""
 
     def put(self, letters: str, choices: Iterable[Point] | None = None) -> Point | None:
-        """One of the pieces, on one of the points, if any fits."""
+        """Put one of these pieces on one of these points, if any fits."""
         letter = self.random.choice(letters)
         homes = _HOMES.get((self.game.name, letter.upper()), self.points)
         allowed = {(x, y if letter.isupper() else self.game.ranks - 1 - y) for x, y in homes} - self.pieces.keys()
@@ -60,7 +60,7 @@ class _Sketch:
         return point
 
     def king(self, letter: str = "K") -> Point:
-        """It is put anywhere if it has no place yet."""
+        """The king's point. It is put anywhere if it has none yet."""
         self.put(letter)
         return next(point for point, piece in self.pieces.items() if piece == letter)
 
@@ -69,7 +69,7 @@ class _Sketch:
         return [(x, y) for x, y in points if 0 <= x < self.game.files and 0 <= y < self.game.ranks]
 
     def line_up(self, point: Point, step: Point, *pieces: str) -> None:
-        """Each is further from the point than the one before."""
+        """Put pieces along a line, each further from the point than the one before."""
         ray = self.ray(point, step)
         places = sorted(self.random.sample(range(len(ray)), min(len(pieces), len(ray))))
         for letters, place in zip(pieces, places, strict=False):
@@ -131,7 +131,7 @@ def _promotions(sketch: _Sketch) -> None:
 
 
 def _pins(sketch: _Sketch) -> None:
-    """With a black piece in between, it is a discovered check in the making."""
+    """Sketch pins. With a black piece in between, one is a discovered check in the making."""
     for step in sketch.random.sample(_STRAIGHT + _DIAGONAL, sketch.random.randint(1, 4)):
         sketch.line_up(sketch.king(), step, sketch.random.choice(("PPPNBRQ", "nnbrp")), _sliders(step))
 
@@ -190,7 +190,7 @@ def _finished(sketch: _Sketch) -> Position | None:
 
 
 def invented_positions(game: GameSpec, seed: int, chess960: bool) -> Iterator[Position]:
-    """Without end. The same seed gives the same ones."""
+    """An endless stream of positions. The same seed gives the same ones."""
     random = Random(seed)
     for theme in cycle(_THEMES[game.name]):
         position = None

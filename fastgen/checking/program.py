@@ -115,7 +115,7 @@ class Process:
         keep(None)
 
     def send(self, *lines: str) -> None:
-        """If the program has gone, the next reading tells."""
+        """Write lines to the program. If it has gone, the next reading tells."""
         assert self._process.stdin is not None
         self._last_lines.clear()
         with suppress(OSError, ValueError):
@@ -155,7 +155,7 @@ class Process:
         return [line for line in self._complaints.copy() if line]
 
     def last_words(self) -> str:
-        """For the end of an error message."""
+        """What the program printed last, for the end of an error message."""
         sources: dict[str, Sequence[str]] = {
             "Its last output": self._last_lines,
             "On standard error": self.complaints(),
@@ -192,7 +192,7 @@ def move_count(line: str) -> tuple[str, int] | None:
 
 
 def total(line: str, expected: int) -> int | None:
-    """In "nodes 400 123 ms" the space may group digits or end the number. The reading that is `expected` wins."""
+    """The total in a line, or None. If a space may group digits or end the number, the `expected` reading wins."""
     if not (found := _TOTAL_LINE.fullmatch(line)):
         return None
     text = found[1] or found[2] or found[3]
@@ -315,7 +315,7 @@ class Program(Engine):
         return self._process
 
     def _greet(self, greeting: str) -> str | None:
-        """None if the program exits, as a script does without its arguments."""
+        """Find the program's protocol. None if it exits, as a script does without its arguments."""
         process, began, patience = self._start(), time.monotonic(), self._timeout or _FIRST_SECONDS
         process.send(greeting)
         asked_both, others = greeting == "ucci", 0
@@ -348,7 +348,7 @@ class Program(Engine):
             self._skip_leftovers()
 
     def _finds_counts_on_stderr(self) -> bool:
-        """If so, it is read from the next start on. Else it is not, since it may hold any other numbers."""
+        """Whether counts come on standard error. Only then is that read, as it may hold any other numbers."""
         lines = [] if self._joins_streams else [line.lower() for line in self._running.complaints()]
         found = any(move_count(line) or total(line, 0) is not None or loose_total(line) for line in lines)
         self._joins_streams |= found

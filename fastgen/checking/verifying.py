@@ -135,7 +135,7 @@ class Verification:
         return nodes
 
     def in_suites(self, progress: Progress = lambda _: None) -> Iterator[Mismatch]:
-        """As they are found."""
+        """The wrong counts, as they are found."""
         work, finished = sum(case.nodes + _OVERHEAD_NODES for case in self.cases), 0
 
         def report(fraction: float) -> None:
@@ -152,7 +152,7 @@ class Verification:
     def _failures(
         self, differ: Differ, game: GameSpec, seed: int, progress: Progress
     ) -> Iterator[tuple[int, Mismatch]]:
-        """Each with the number of its pieces."""
+        """The made-up positions that the engine gets wrong, each with its number of pieces."""
         positions = invented_positions(game, seed, self._chess960 and game is CHESS)
         for number, position in enumerate(islice(positions, self._random), start=1):
             self.positions += 1

@@ -66,7 +66,7 @@ def _overview(
 
 
 def _leave(status: int, message: str = "") -> NoReturn:
-    """At once: a normal exit would first free every array, and try again to write what could not be written."""
+    """Exit at once. A normal exit would free every array, and try again to write what could not be written."""
     with suppress(OSError, AttributeError):
         sys.stdout.flush()
     with suppress(OSError):
@@ -76,7 +76,7 @@ def _leave(status: int, message: str = "") -> NoReturn:
 
 
 def _hear_lost_signal(failure: "sys.UnraisableHookArgs") -> None:
-    """For an exception in a finaliser, which Python would print with a traceback and then forget.
+    """Handle an exception in a finaliser, which Python would print with a traceback and then forget.
 
     Ctrl-C can strike there, and is then sent again. It can also leave an object half made, whose finaliser fails.
     """

@@ -100,7 +100,7 @@ def with_choice(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def with_its_moves(fen: str | None, moves: str) -> tuple[str | None, str]:
-    """Those of "FEN moves ..." come before `--moves`."""
+    """The FEN, and all moves: those of "FEN moves ..." come before `--moves`."""
     if fen is None:
         return None, moves
     fen, first = split_line(fen)

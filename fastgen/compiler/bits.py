@@ -175,7 +175,7 @@ def _as_integer(result: Any) -> Callable[[Any], Definition]:
 
 @primitive(_as_integer(types.int64))
 def signed(value: SupportsInt) -> int:
-    """As an int64. Read small fields through this: numba would do their arithmetic unsigned."""
+    """The value as an int64. Read small fields through this: numba would do their arithmetic unsigned."""
 
 
 @primitive(_as_integer(types.uint64))

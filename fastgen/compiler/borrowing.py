@@ -52,7 +52,7 @@ def _is_borrowed(value: Any, kind: Any, typemap: Any) -> bool:
 
 
 def _reaches_python(state: Any) -> bool:
-    """Without its counts numba gives Python a view's whole array."""
+    """Whether arrays go to Python, where a view without reference counts would become its whole array."""
     steps = (step for block in state.func_ir.blocks.values() for step in block.body)
     has_object_mode = any(isinstance(kind, types.ObjModeDispatcher) for kind in state.typemap.values())
     return has_object_mode or any(isinstance(step, ir.Print | ir.DynamicRaise) for step in steps)

@@ -55,7 +55,7 @@ def _digest(*parts: object) -> str:
 
 
 def source_digest(*paths: Path) -> str | None:
-    """None if there is no source to read, as in a zip file or at a prompt."""
+    """A hash of these files, or None if there is no source to read, as in a zip file or at a prompt."""
     try:
         return _digest(*(sha256(path.read_bytes()).digest() for path in paths)) if paths else None
     except OSError:
@@ -70,7 +70,7 @@ _PACKAGE_DIGEST = _package_digest()
 
 
 def is_package_unchanged() -> bool:
-    """If it is not, changed source may have been imported late, and what was compiled must not be kept."""
+    """Whether fastgen's source is as it was at import. If not, what was compiled must not be kept."""
     return _package_digest() == _PACKAGE_DIGEST
 
 
@@ -112,7 +112,7 @@ class KernelCache(NullCache):
         return serialize.dumps(entry)
 
     def _entry(self, compiled: Any) -> tuple[Any, bytes]:
-        """All its LLVM code, and what to store."""
+        """A compiled function's LLVM module, and the bytes to store for it."""
         return compiled.library._final_module, self._dumps(compiled._reduce())
 
     def _rebuild(self, target_context: Any, payload: bytes) -> Any:

@@ -66,7 +66,7 @@ class _CardCache(KernelCache):
 
 
 def cached_kernel(function: Callable[..., None], name: str) -> Any:
-    """Without a cap on its registers: it gets as many as it needs, from 18 to 239, and so spills none."""
+    """A GPU kernel without a cap on its registers: it gets from 18 to 239, and so spills none."""
     kernel = numba_cuda.jit(function)
     kernel._cache = _CardCache(function, name)
     return kernel

@@ -78,7 +78,7 @@ class InlineLibrary(JITCodeLibrary):
 
 
 def with_callees(libraries: Iterable[Any], found: dict[Any, None] | None = None) -> dict[Any, None]:
-    """Each once."""
+    """These libraries and those that they call, each once."""
     found = {} if found is None else found
     for library in libraries:
         if library not in found:
@@ -131,13 +131,13 @@ _NEEDLESS_PASSES = {
 
 
 def _run_pass(pipeline: Any, index: int, step: Any, state: Any) -> None:
-    """Without the timers, events and checks that numba wraps around it."""
+    """Run a pass without the timers, events and checks that numba wraps around it."""
     step.analysis = pipeline._analysis
     step.run_pass(state)
 
 
 class _LeanCompiler(InlineCompiler):
-    """For fastgen's own code, without the passes for features that it never uses."""
+    """The compiler for fastgen's own code, without the passes for features that it never uses."""
 
     def define_pipelines(self) -> Any:
         (pipeline,) = super().define_pipelines()
@@ -148,7 +148,7 @@ class _LeanCompiler(InlineCompiler):
 
 
 class Inline(Widening):
-    """It has no machine code of its own. Unless its options say otherwise, it is compiled into each caller."""
+    """A function without machine code of its own. By default it is compiled into each caller."""
 
     def __init__(self, function: Callable[..., Any], options: Any = OPTIONS, compiler: type = _LeanCompiler) -> None:
         super().__init__(function, targetoptions={"forceinline": True, **options}, pipeline_class=compiler)

@@ -125,7 +125,7 @@ def _mod(key: Any, size: Any) -> Any:
 
 @unbox(BitboardType)
 def _unbox(kind: BitboardType, number: Any, c: Any) -> Any:
-    """For the masks that `fastgen.jit` gives to Python."""
+    """Take back a mask that `fastgen.jit` has given to Python."""
     plain, places = c.pyapi.number_long(number), c.pyapi.long_from_ulonglong(I64(WORD_BITS))
     high = c.pyapi.number_rshift(plain, places)
     low_bits = cgutils.get_or_insert_function(

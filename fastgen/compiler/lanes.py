@@ -59,7 +59,7 @@ def _assemble(context: Any, builder: Any, kind: Any, leaves: Iterator[Any]) -> A
 
 
 def _nonzero_lanes(builder: Any, value: Any) -> Any:
-    """One bit a lane, as an int64."""
+    """An int64 with a bit for each lane that is not zero."""
     flags = builder.icmp_unsigned("!=", value, value.type(None))
     if isinstance(value.type, ir.VectorType):
         if value.type.count == QUAD.lanes and TARGET.instruction_set == "avx512":  # or LLVM would mask a whole byte
@@ -175,7 +175,7 @@ def total(counts: int) -> int:
 
 @primitive(_reducing("or", WORD))
 def union(masks: Bitboard) -> Bitboard:
-    """Of all lanes, as a single word."""
+    """The OR of all lanes, as a single word."""
 
 
 def _lane_flags(mask: Any) -> Definition:

@@ -16,7 +16,7 @@ _WRAPPERS = "_ZN7cpython", "cfunc."
 
 
 class _Optimised:
-    """In place of the library of a kernel that is too large to inline."""
+    """The stored code of a kernel that is too large to inline, standing in for its library."""
 
     def __init__(self, bitcode: bytes) -> None:
         self._bitcode = bitcode
@@ -60,7 +60,7 @@ class UserLibrary(JITCodeLibrary):
 
 
 class InlineCache(KernelCache):
-    """For the functions of `fastgen.jit`, which have LLVM code but no machine code."""
+    """The cache for the functions of `fastgen.jit`, which have LLVM code but no machine code."""
 
     def _identity(self, signature: Any) -> object:
         return (identity := super()._identity(signature)) and ("inline", identity)

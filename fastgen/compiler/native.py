@@ -141,7 +141,7 @@ def new_bool(value: bool) -> Address:
 
 @primitive(_python(lambda api, size: api.list_new(size)))
 def new_list(size: int) -> Address:
-    """0 if memory is short. Fill it before it is returned."""
+    """A list to fill before it is returned, or 0 if memory is short."""
 
 
 def _fill(api: Any, items: Any, index: Any, item: Any) -> Any:
@@ -169,7 +169,7 @@ def tuple_item(items: Address, index: int) -> Address:
 
 @primitive(_python(lambda api, number: api.long_as_longlong(_object(api, number))))
 def int_value(number: Address) -> int:
-    """-1, with an exception set, if it is no int of 64 bits."""
+    """An int's value; or -1, with an exception set, if it is no int of 64 bits."""
 
 
 def _small_int(api: Any, number: Any) -> Any:
@@ -201,7 +201,7 @@ def new_pair(first: Address, second: Address) -> Address:
 
 @primitive(_python(lambda api: api.dict_new()))
 def new_dict() -> Address:
-    """0 if memory is short."""
+    """An empty dict, or 0 if memory is short."""
 
 
 def _set_entry(api: Any, items: Any, number: Any, value: Any) -> Any:
@@ -212,7 +212,7 @@ def _set_entry(api: Any, items: Any, number: Any, value: Any) -> Any:
 
 @primitive(_python(_set_entry))
 def set_dict_item(items: Address, key: int, value: Address) -> int:
-    """-1 if memory is short. The key is from 0 to 256: CPython has those ready."""
+    """Set an item, or return -1 if memory is short. The key is from 0 to 256: CPython has those ready."""
 
 
 def _release(api: Any, item: Any) -> Any:
@@ -247,7 +247,7 @@ def call_c(function: int, arguments: tuple[int, ...]) -> int:
 
 
 def _named(emit: Callable[..., Any]) -> Callable[..., Definition]:
-    """As `_python`, where the first argument is a constant text."""
+    """Define a primitive as `_python` does, whose first argument is a constant text."""
 
     def define(name: Any, *_: Any) -> Definition:
         if not isinstance(name, types.StringLiteral):
@@ -276,7 +276,7 @@ def _set_word(builder: Any, address: Any, offset: Any, value: Any) -> Any:
 
 @primitive(_python(lambda api, item, kind: _set_word(api.builder, item, I64(TYPE_OFFSET), kind)))
 def set_class(item: Address, kind: Address) -> Address:
-    """For a new object of a built-in class, and a subclass that is laid out and freed in the same way."""
+    """Give a new object of a built-in class a subclass that is laid out and freed in the same way."""
 
 
 @primitive(_python(lambda api, owner, slot: word_at(api.builder, _word(api.builder, owner, slot), HEAD_BYTES)))
@@ -298,7 +298,7 @@ def set_slot(owner: Native, slot: int, item: Address) -> Address:
 
 @primitive(_python(lambda api, text: api.builder.ptrtoint(api.builder.extract_value(text, _DATA_FIELD), I64)))
 def address_of(text: NDArray[np.uint8]) -> int:
-    """Of its first byte."""
+    """The address of a text's first byte."""
 
 
 def _forward(api: Any, function: Any, owner: Any, *call: Any) -> Any:

@@ -75,7 +75,7 @@ def _callees(function: Any) -> list[Any]:
 
 
 def check_returns(function: Any, result: Any) -> None:
-    """To reckon with the result of a callee that may end without one fails only when it runs, and names no line."""
+    """Refuse a use of a result that may be missing. It would fail only when it runs, and name no line."""
     if any(step.opname == "IS_OP" or step.opname.endswith("_NONE") for step in dis.get_instructions(function)):
         return
     for callee in _callees(function):
@@ -133,7 +133,7 @@ def _cause(function: Any, error: Exception) -> str:
 
 
 def explained(function: Any, error: Exception) -> Exception:
-    """For the innermost kernel that failed. An error that is not the user's stays as it is."""
+    """A short error for the innermost kernel that failed. One that is not the user's stays as it is."""
     if isinstance(error, SlipError):
         return error
     if named := _of_names(function):

@@ -48,7 +48,7 @@ _FROZEN: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
 
 
 class UnknownValueError(Exception):
-    """Its effect on the compiled code could change unseen."""
+    """A kernel uses a value whose effect on the compiled code could change unseen."""
 
 
 def loads(code: CodeType) -> Iterator[tuple[int, list[str]]]:
@@ -83,7 +83,7 @@ def _home(module: str | None) -> str | None:
 
 
 def as_symbol(function: Any) -> Any:
-    """For a function of a C library, through ctypes: the same by a name, since its address differs in each process."""
+    """A ctypes library's function as a named symbol, since its address differs in each process; else None."""
     library = (function._objects or {}).get("0") if is_ctypes_funcptr(function) else None
     if type(library) is not ctypes.CDLL or function.argtypes is None:
         return None
@@ -227,7 +227,7 @@ _WARNED: dict[Any, Any] = {}
 
 
 def _environment(module: Any, constants: list[Any], name: str) -> Any:
-    """As numba restores a function's, but from the module itself and not from its name."""
+    """Restore a function's environment as numba does, but from the module itself and not from its name."""
     if (environment := lookup_environment(name)) is None:
         environment = Environment._memo[name] = Environment(vars(module))
         environment.consts[:], environment.env_name = constants, name

@@ -32,7 +32,7 @@ from fastgen.spec.lazy import cached_property
 
 
 def _value_of(code: Any, variable: Any) -> Any:
-    """Of a global, or of a module's attribute. Else None."""
+    """The value of a variable that holds a global or a module's attribute; else None."""
     source = guard(get_definition, code, variable)
     if isinstance(source, ir.Expr) and source.op == "getattr":
         owner = _value_of(code, source.value)
@@ -131,7 +131,7 @@ class _UserFunction(_UserKernel):
 
 
 class _UserInline(_UserKernel, Inline):
-    """It gets machine code of its own only if Python calls it."""
+    """A user's inline kernel. It gets machine code of its own only if Python calls it."""
 
     for_python: Callable[..., Any]
 

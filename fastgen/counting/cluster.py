@@ -54,7 +54,7 @@ def _memory_limit(dask_worker: Any) -> int:
 
 
 def fitted_to_workers(client: Any, method: Method, *, is_default: bool) -> Method:
-    """With the cluster's threads. A table that is too large for a worker is made smaller, or refused if chosen."""
+    """The method for a cluster. A table that is too large for a worker shrinks, or is refused if chosen."""
     limits = [limit for limit in client.run(_memory_limit, on_error="ignore").values() if limit]
     room = max(1, int(_USABLE_SHARE * min(limits)) // MEGABYTE) if limits and method.device == "cpu" else method.hash_mb
     if method.hash_mb > room and not is_default:

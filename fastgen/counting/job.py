@@ -99,7 +99,7 @@ def _useful_megabytes(root: Position, depth: int, method: Method, most: int) -> 
 
 
 def with_hash(method: Method, root: Position, depth: int, hash_mb: int | None) -> Method:
-    """None picks a size by the tree: none for a shallow count, or if every move is to be played."""
+    """The method with a table size. None picks one: 0 for a shallow count, or if every move is to be played."""
     if hash_mb is None and method.bulk and depth >= _FIRST_TRANSPOSITION + LEAF_DEPTH:
         most = max(1, min(_LARGEST_DEFAULT_MB, most_megabytes() // 4))
         useful = _useful_megabytes(root, depth, method, most)

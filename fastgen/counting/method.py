@@ -16,7 +16,7 @@ from fastgen.spec.game import GameSpec
 
 @dataclass(frozen=True)
 class Method:
-    """Its values have been checked one by one; this checks how they combine."""
+    """The options of a count. Each has been checked alone; this checks how they combine."""
 
     threads: int = 1
     bulk: bool = True
@@ -40,7 +40,7 @@ class Method:
 
     @property
     def parts(self) -> list[Part]:
-        """Those that a count on the CPU needs."""
+        """The compiled parts that a count on the CPU needs."""
         return [*[STATS_SLICES if self.stats else SLICES] * self.bulk, self.walk.part]
 
     @property

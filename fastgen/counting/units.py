@@ -60,7 +60,7 @@ class WorkUnits:
         )
 
     def fens(self) -> list[str]:
-        """Without the clocks."""
+        """The units' FENs, without the clocks."""
         return [Position(self.game, self.positions[row:][:1]).fen().rsplit(" ", 2)[0] for row in range(len(self))]
 
     def _deeper(self) -> Self | None:
@@ -95,14 +95,14 @@ class WorkUnits:
         return units
 
     def subtotals(self, counts: NDArray[Any], branches: int) -> NDArray[Any]:
-        """By branch and statistic, from Python's ints by unit and statistic."""
+        """The sums by branch and statistic, from Python's ints by unit and statistic."""
         sums = np.zeros((branches, counts.shape[1]), object)
         np.add.at(sums, self.branches, counts * self.multiplicities[:, None])
         return sums
 
 
 def as_ints(counts: Integers) -> NDArray[Any]:
-    """From unit, limb and column to Python's ints by unit and column."""
+    """Counts by unit, limb and column as Python's ints by unit and column."""
     numbers = counts[:, -1].astype(object)
     for limb in reversed(range(counts.shape[1] - 1)):
         numbers = (numbers << LIMB_BITS) + counts[:, limb].astype(object)

@@ -12,7 +12,7 @@ _USUAL_MOVES_TO_GO, _LARGEST_SHARE = 30, 0.7
 
 
 class Budget(NamedTuple):
-    """In seconds: the time for a move, and the most that an engine may choose instead."""
+    """The seconds for a move, and the most that an engine may choose instead."""
 
     seconds: float = math.inf
     most: float = math.inf
@@ -52,7 +52,7 @@ class Clock:
 
     @property
     def seconds(self) -> float | None:
-        """From its start until it sets the flag. None if it has not started, or has no limit."""
+        """The time from the start until the flag is set. None if it has not started, or has no limit."""
         return None if self._began is None or self._budget.seconds == math.inf else self._budget.seconds
 
     def _set_timer(self) -> None:

@@ -59,7 +59,7 @@ class Go:
     unknown: list[str] = field(default_factory=list)
 
     def limit(self, name: str) -> int | None:
-        """Some clients send 0 for the least search."""
+        """A limit of the search, or None. It is at least 1, as some clients send 0 for the least search."""
         return max(self.numbers[name], 1) if name in self.numbers else None
 
     def _seconds(self, name: str, unit: float) -> float | None:
@@ -155,5 +155,5 @@ class Ucci(Uci):
         yield f"info depth {result.depth} score {size if result.score > 0 else -size}{self._line(result)}"
 
     def answer(self, result: SearchResult, offers_draw: bool) -> str:
-        """It takes a draw when it stands worse."""
+        """The `bestmove` line. An offered draw is taken when the engine stands worse."""
         return super().answer(result, offers_draw) + " draw" * (offers_draw and bool(result.move) and result.score < 0)

@@ -107,7 +107,7 @@ def _declared(name: str, given: Any) -> Option:
 
 
 def declared_options(options: Mapping[str, Any] | None) -> list[Option]:
-    """From the argument of `serve`."""
+    """The options that the argument of `serve` declares."""
     if not isinstance(options, Mapping | None):
         raise ArgumentError(f"options must be a dict from names to defaults, not {quote(options)}")
     found: dict[str, Option] = {}

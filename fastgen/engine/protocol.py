@@ -88,7 +88,7 @@ class Protocol:
         self._handlers |= {name: partial(_call_users, name, self.run_command, name) for name in player.commands}
 
     def run_command(self, name: str, words: Words) -> None:
-        """One of the author's own."""
+        """Run one of the author's own commands."""
         board = self._current_board()
         self._load([board._game])
         self._player.commands[name](board.copy(), list(words))
@@ -168,7 +168,7 @@ class Protocol:
         return self._board or self._read_position(["startpos"])
 
     def _moves(self, words: Words) -> list[Move]:
-        """One bad word does not spoil the others."""
+        """The legal moves that the words name. A bad word is reported, and does not spoil the others."""
         board, moves = self._current_board(), list[Move]()
         for word in dict.fromkeys(words):
             try:

@@ -51,7 +51,7 @@ def clock_limit_of(game: GameSpec) -> int:
 
 
 class Searcher:
-    """It keeps its table from one search to the next, and runs one at a time."""
+    """The reference engine. It keeps its table from one search to the next, and runs one at a time."""
 
     def __init__(self, hash_mb: int = DEFAULT_HASH_MB, depth: int = MAX_SEARCH_DEPTH, nodes: int = NEVER) -> None:
         self.resize(hash_mb, depth, nodes)
@@ -99,7 +99,7 @@ def load_search(games: Collection[GameSpec], parts: tuple[Part, ...] = (SEARCH,)
 
 
 def root_moves(board: Board, moves: Iterable[Move | str]) -> list[Move]:
-    """Each once. The null move is no move to choose."""
+    """The given moves, checked, each once. The null move is refused."""
     chosen = list(dict.fromkeys(board._legal(move) for move in moves))
     if not all(chosen):
         raise IllegalMoveError("the null move cannot be searched")

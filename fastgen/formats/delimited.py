@@ -24,7 +24,7 @@ _LINE_FEED, _RETURN = b"\n\r"
 
 @cache
 def _whole_rows(delimiter: str) -> re.Pattern[bytes]:
-    """Of CSV, in which only a quote at the start of a cell opens it."""
+    """Find the end of the last whole row of CSV, in which only a quote at the start of a cell opens it."""
     in_cell, plain = rf"[^{re.escape(delimiter)}\n]", r'[^"\n]*+'
     quoted, stray_quote = rf'(?<!{in_cell})(?:"[^"]*+")+(?!")', f'(?<={in_cell})"'
     return re.compile(rf"(?>{plain}(?:(?:{quoted}|{stray_quote}){plain})*\n++)*".encode())
@@ -37,7 +37,7 @@ def _block_end(data: bytes, delimiter: str | None) -> int:
 
 
 def blocks(stream: Stream, delimiter: str | None, size: int) -> Iterator[bytes]:
-    """They add up to the stream. If that is cut off, its last part of a row is left out."""
+    """Cut a stream into blocks of whole rows. If it is cut off, its last part of a row is left out."""
     rest = b""
     while stream.peek(1):
         data = rest + stream.read(max(size, len(rest)))

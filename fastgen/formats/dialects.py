@@ -110,7 +110,7 @@ def _dialect(head: str, delimiter: str, known: set[str]) -> Dialect | None:
 
 
 def dialect_of(head: str, suffix: str, reading: Reading) -> Dialect | None:
-    """None unless it is a table with positions or games."""
+    """How a text table is written, or None unless it holds positions or games."""
     known = {*_KNOWN_COLUMNS, *(name.lower() for name in (reading.fen_column, reading.movetext_column) if name)}
     dialects = [dialect for delimiter in _DELIMITERS if (dialect := _dialect(head, delimiter, known))]
     best = max(dialects, key=lambda dialect: len(dialect.names), default=None)
@@ -122,7 +122,7 @@ def dialect_of(head: str, suffix: str, reading: Reading) -> Dialect | None:
 
 
 def column_named(name: str, names: Sequence[str], file: str) -> str:
-    """In any letter case, unless one fits exactly."""
+    """The column of that name, in any letter case unless one fits exactly."""
     found = [name] if name in names else [each for each in names if each.strip().lower() == name.lower()]
     if not found:
         raise ArgumentError(f"{file} has no column {quote(name)}, only {quote(list(names))}")

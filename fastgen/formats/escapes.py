@@ -39,14 +39,14 @@ def comment_text(comment: str) -> str:
 
 
 def read_tags(lines: bytes) -> Iterator[tuple[str, str]]:
-    """From a line for each name and one for each value."""
+    """The tags in the scanner's form, which is a line for each name and one for each value."""
     text = lines.decode(errors="replace")
     parts = iter(map(unescaped, text.split("\n")) if "&#" in text else text.split("\n"))
     return zip(parts, parts, strict=False)
 
 
 def read_headers(lines: bytes) -> dict[str, str]:
-    """Of a tag that is repeated, the last value counts."""
+    """The scanner's tags as a dict. If a tag is repeated, its last value counts."""
     return dict(read_tags(lines))
 
 

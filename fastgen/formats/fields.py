@@ -62,7 +62,7 @@ _UNREADABLE = "?"  # the kernel then names the field
 
 
 def any_lacks_fields(fens: Any) -> bool:
-    """It may err towards yes."""
+    """Whether any of the FENs lacks a field. It may err towards yes."""
     spaces = pc.count_substring(pc.ascii_trim_whitespace(fens), " ")
     return bool(pc.any(pc.or_(pc.less(spaces, len(_FIELDS)), pc.match_substring(fens, "  "))).as_py())
 
@@ -106,7 +106,7 @@ def _has_shape(column: Any, field: _Field) -> bool:
 
 
 def _may_be_side(name: str, column: Any) -> bool:
-    """By a word in its name, or since it has no more than two values, and those are no counts or scores."""
+    """Whether a column may hold the side to move: by its name, or by two values that are no counts or scores."""
     values = {str(cell).strip().lower() for cell in python_values(column)} - {"", "none"}
     is_two_valued = 0 < len(values) <= 2 and all(re.fullmatch(r"\D+|(-?1|0|2)(\.0)?", value) for value in values)
     return is_two_valued or bool(re.search("turn|side|colou?r|tomove|toplay|mover", _key(name)))

@@ -77,7 +77,7 @@ class GroupWriter:
         file.write(MARK)
 
     def _encoded(self, table: Any) -> tuple[memoryview, bytes]:
-        """Its data and its footer."""
+        """A table as a Parquet file's data and footer."""
         pq.write_table(table, sink := pa.BufferOutputStream(), write_page_index=False, **self._options)
         whole = memoryview(sink.getvalue())[len(MARK) : -len(MARK)]
         start = -_LENGTH_BYTES - int.from_bytes(whole[-_LENGTH_BYTES:], "little")

@@ -12,7 +12,7 @@ _SEARCHED_BYTES = 1 << 16
 
 
 def blocks(stream: Stream, size: int, line: int | None = 1) -> Iterator[PgnBlock]:
-    """Each has about `size` bytes, and ends before a line that seems to begin a game's tags."""
+    """Blocks of about `size` bytes, each of which ends before a line that seems to begin a game's tags."""
     may_begin_game = True
     while True:
         data = stream.read_views(size) if stream.peek(1) else []

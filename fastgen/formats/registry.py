@@ -154,7 +154,7 @@ def opened(member: Member, source: Input, reading: Reading, origin: Origin, bloc
 
 
 def _other_kind(head: str, needs_move: bool) -> str | None:
-    """None if it is PGN without tags. A README among game files may well begin with "1."."""
+    """What the text is, or None for PGN without tags. A README among game files may well begin with "1."."""
     has_move = bool(NUMBERED_MOVE.search(head))
     if head.lstrip().startswith("<"):
         return "an XML or HTML document"
@@ -187,7 +187,7 @@ def layout_of(file: Opened) -> Layout:
 
 
 def likely_game(file: Opened, layout: Layout) -> str:
-    """Only the scanner can tell. A guess lets that game's parts be compiled meanwhile."""
+    """A guess at the file's game, so that its parts compile early. Only the scanner can tell for sure."""
     is_xiangqi = _BY_NAME[layout.format].is_xiangqi or _SIGNS_OF_XIANGQI.search(file.stream.peek(HEAD_BYTES))
     return file.reading.game or layout.game or ("xiangqi" if is_xiangqi else "chess")
 

@@ -218,7 +218,7 @@ def _with_source(file: Opened, layout: Layout, sample: Any) -> Layout:
 
 
 def _whole_json_schema(file: Opened, layout: Layout) -> Any:
-    """From all of it, since a key may first turn up in the last line. It uses the stream up."""
+    """The columns of a whole JSON stream, which this uses up. A key may first turn up in the last line."""
     schema = pa.schema([])
     with suppress(CutOffError), naming(layout.name):
         found = filter(bytes.strip, delimited.blocks(_row_stream(file.stream, layout), None, _JSON_BLOCK_BYTES))

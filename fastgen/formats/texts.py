@@ -84,14 +84,14 @@ def as_text(name: str, column: Any) -> Any:
 
 
 def flattened(table: Any) -> Any:
-    """With a column such as `players.white.rating` for each value inside an object."""
+    """The table with a column such as `players.white.rating` for each value inside an object."""
     while any(map(pa.types.is_struct, table.schema.types)):
         table = table.flatten()
     return table
 
 
 def game_of_column(column: Any) -> GameSpec:
-    """By the most of its first FENs."""
+    """The game that most of a column's first FENs belong to."""
     votes = Counter[GameSpec]()
     for start in range(0, len(column), BLOCK_ROWS):
         part = column.slice(start, BLOCK_ROWS).drop_null()
@@ -145,7 +145,7 @@ def short_texts(texts: Iterable[str | None]) -> NDArray[np.uint64]:
 def looked_up(
     game: GameSpec, table: NDArray[np.uint64], indices: NDArray[np.int32], is_valid: NDArray[np.bool_]
 ) -> Any:
-    """As Arrow's `take`, but with one store for each text."""
+    """The texts at these indices, as Arrow's `take` gives them, but with one store for each."""
     data, offsets = np.empty(MOVE_TEXT_BYTES * len(indices), np.uint8), np.zeros(len(indices) + 1, np.int32)
     join_words[game](table.take(indices) * is_valid, data, offsets)
     return arrow_of(data, offsets, is_valid)
@@ -153,7 +153,7 @@ def looked_up(
 
 @cache
 def _coordinates(game: GameSpec) -> tuple[NDArray[Any], NDArray[np.uint64]]:
-    """By code, and then again for Chess960: each str, made once, and the same as `short_texts`."""
+    """The text of each move by its code, then again for Chess960: as strs, and as `short_texts`."""
     texts = [None if move is None else move.uci() for each in (False, game is CHESS) for move in move_table(game, each)]
     return np.array(texts, object), short_texts(texts)
 

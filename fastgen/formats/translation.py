@@ -45,7 +45,7 @@ class Line:
 
 
 class TreeBuilder:
-    """For XQF and CCBridge, which list a move, then all that follows it, and then the next alternative to it."""
+    """Builds variations from XQF's and CCBridge's order: a move, all that follows it, its next alternative."""
 
     def __init__(self) -> None:
         self.main = Line()
@@ -71,7 +71,7 @@ class TreeBuilder:
 
 
 def result_of(text: str) -> str | None:
-    """From Chinese."""
+    """PGN's result for one in Chinese."""
     return next((result for pattern, result in _RESULTS.items() if re.search(pattern, text)), None)
 
 
@@ -103,7 +103,7 @@ def fen_of_pieces(pieces: Iterable[tuple[Point, str]], first_origin: Point | Non
 
 
 def fen_of(points: Sequence[Point | None], first_origin: Point | None, is_black_first: bool = False) -> str | None:
-    """From a point, or None, for each of the PIECES."""
+    """The FEN for a point, or None, for each of the PIECES."""
     pieces = ((point, piece) for point, piece in zip(points, PIECES, strict=True) if point is not None)
     return fen_of_pieces(pieces, first_origin, is_black_first)
 

@@ -72,7 +72,7 @@ def whole_in_pandas(schema: Any, names: Iterable[str]) -> Any:
 
 
 def with_whole_keys(schema: Any) -> Any:
-    """For a schema that is fixed before it is known whether any key is null. Only game numbers are always small."""
+    """The schema with a note for pandas on every 64-bit integer but the game's number, in case one is null."""
     return whole_in_pandas(
         schema, [each.name for each in schema if each.type in NULLABLE_IN_PANDAS and each.name != "game_number"]
     )

@@ -151,7 +151,7 @@ class GameBatch:
         return {at: self.errors(int(self.numbers[at]), Entry._make(self.games[at].tolist())) for at in indices}
 
     def cut_off_errors(self) -> list[GameFileError]:
-        """Those that say that the file itself ends too early."""
+        """The errors which say that the file itself ends too early."""
         errors = (error for found in self.errors_by_index().values() for error in found) if self.problems else ()
         return [error for error in errors if isinstance(error, CutOffError)]
 
@@ -159,7 +159,7 @@ class GameBatch:
         return self.headers[entry.headers_start : entry.headers_stop].tobytes()
 
     def tag(self, name: str) -> list[str | None]:
-        """Its value in each game. The letter case of the name does not count."""
+        """A tag's value in each game. The letter case of the name does not count."""
         return tag_values(self.headers, self.games, name)
 
     def results(self) -> NDArray[np.int64]:

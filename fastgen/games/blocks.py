@@ -106,7 +106,7 @@ def scan_pgn(file: str, origin: Origin, block: PgnBlock, selection: Selection) -
 
 
 def scan_translation(file: str, origin: Origin, given: Translation, selection: Selection, is_whole: bool) -> Scanned:
-    """Unless `is_whole`, any variations are left until a Game asks for them."""
+    """Scan a game from another format. Unless `is_whole`, variations wait until a Game asks for them."""
     text, line, problem, with_variations = given
 
     def again() -> GameBatch:
@@ -191,7 +191,7 @@ class Numbering:
                 (origin.miss if has_moves else origin.warn)(f"{message}: {quote(page.excerpt(at))}")
 
     def numbered(self, scanned: Scanned) -> Scanned:
-        """With only the games that their tags and numbers do not rule out."""
+        """Number a block's games, and keep those that their tags and numbers do not rule out."""
         games, first, codes = scanned.games, self.count + 1, self._codes(scanned.games)
         if len(games):
             self._note_strays(scanned.page, games, codes[:-1])
@@ -246,7 +246,7 @@ def replayed(scanned: Scanned, selection: Selection) -> list[GameBatch]:
 
 
 def chosen_by_moves(batch: GameBatch, selection: Selection, by_row: bool, keeps_broken: bool) -> GameBatch:
-    """With `by_row`, one position must pass all tests, and the batch gets a flag for each that does."""
+    """The games that pass the tests of length and position. With `by_row`, passing rows get a flag."""
     games, keep = batch.games, np.ones(len(batch.games), bool)
     if selection.lengths:
         plies = (games["rows_stop"] - games["rows_start"] - 1).clip(0)

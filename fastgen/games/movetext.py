@@ -74,7 +74,7 @@ class Movetext(NamedTuple):
 
 
 def new_tree(game: GameSpec, items: int, lines: int) -> Tree:
-    """With room for so many items, in so many variations."""
+    """An empty tree with room for so many items, in so many variations."""
     return Tree(np.empty(items + 2, pgn.TOKEN), np.empty(2 * min(lines, pgn.MAX_NESTING) + 2, game.dtype))
 
 

@@ -128,7 +128,7 @@ def materials(texts: Iterable[object]) -> Alternatives:
 
 
 def positions(fen: object, game: str | None, chess960: bool) -> list[tuple[Position, int]]:
-    """Each with the number of its fields that were given. `startpos` may be of either game."""
+    """What a FEN may mean, each with the number of fields that were given. `startpos` is of either game."""
     text = _checked_text("fen", fen)
     fields = pgn.WITH_EN_PASSANT if is_line(text) or "/" not in text else len(re.split(r"[\s_]+", text.strip()))
     readings = [(text, game), (f"{text} b", game)] if fields == 1 else [(text, game)]  # Black may be in check

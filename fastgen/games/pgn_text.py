@@ -42,7 +42,7 @@ Item = tuple[int, int | str]  # a kind, and a move, a NAG or a comment
 
 
 def styles_for(notation: str | None, comments: bool, variations: bool) -> dict[str, Style]:
-    """By game. A notation of the other game leaves the usual one."""
+    """How to write each game. A notation of the other game leaves the usual one."""
     names = [name for names in _NOTATIONS.values() for name in names]
     if notation is not None and (not isinstance(notation, str) or notation.lower() not in names):
         raise ArgumentError(
@@ -56,7 +56,7 @@ def styles_for(notation: str | None, comments: bool, variations: bool) -> dict[s
 
 
 def _tag_name(name: object) -> str:
-    """In the characters that the standard allows."""
+    """A tag's name in the characters that the standard allows."""
     plain = re.sub(r"(?a)\W", lambda mark: "_" if mark[0].isascii() else f"u{ord(mark[0]):04X}", str(name))
     plain = plain if plain[:1].isalnum() else f"X{plain}"
     if len(plain) > pgn.LONGEST_NAME:
@@ -77,7 +77,7 @@ def _fen(root: Position, given: str) -> str:
 
 
 def _derived_tags(game: Game, given: dict[str, str], as_read: dict[str, str]) -> dict[str, str]:
-    """Those that say which position the moves start from. They are made from the board, so they cannot be stale."""
+    """The tags that say where the moves start. They are made from the board, so they cannot be stale."""
     root, variant, tags = game._root, given.get("Variant"), {}
     assert not isinstance(root, GameFileError)
     if root and root.chess960:

@@ -172,7 +172,7 @@ class Pipeline:
         return piece
 
     def _number(self, pieces: Iterable[Piece]) -> Generator[Piece]:
-        """Each piece's content becomes the work that gives its items. That can be sent to another process."""
+        """Number the games, and make each piece's content the work that gives its items, which can be pickled."""
         selection, needs, rows = self._selection, self._needs, 0
         for piece in pieces:
             block, found, piece.guess = piece.content, piece.guess, None
@@ -224,7 +224,7 @@ class Pipeline:
         return workers.in_order(step, pieces, ahead, lambda piece: piece.size < SMALL_BYTES)
 
     def pieces(self, step: Callable[[Piece], Piece]) -> Generator[Piece]:
-        """In order, after `step`, which gets each with the work that gives its items. Closing it stops the threads."""
+        """The pieces in order, after `step` has had each with its work. Closing this stops the threads."""
 
         def make_items(piece: Piece) -> Piece:
             piece.content = piece.content()

@@ -148,7 +148,7 @@ class Selection:
         self.numbers = None if numbers is None else _numbers(numbers)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """For a cluster's workers, which get games that have been chosen by their tags."""
+        """Pickle for a cluster's workers, which get games that have been chosen by their tags."""
         return Selection, ({name: each for name, each in self.choice.items() if name not in ("where", "numbers")},)
 
     @property
@@ -181,7 +181,7 @@ class Selection:
         return keep
 
     def by_position(self, game: GameSpec, records: Records) -> list[Flags]:
-        """For the FENs, and for the materials and patterns together: the records that pass."""
+        """The records that pass, as flags: once for the FENs, and once for materials and patterns together."""
         found = [patterns.equal_to_any(game, records, self.positions)] if self.positions else []
         if self.terms:
             found.append(

@@ -30,7 +30,7 @@ Span = tuple[Any, Any]  # the least and the most that a value can be, as with th
 
 @lru_cache(1 << 13)
 def rating_of(text: str | None) -> int | None:
-    """None for a player without one, whom many files give a 0."""
+    """The rating in a tag, or None for a player without one, whom many files give a 0."""
     found = _RATING.fullmatch(text or "")
     return int(found[1]) or None if found else None
 
@@ -86,7 +86,7 @@ def _as_text(text: str) -> Span | None:
 
 
 def _comparison(name: str, sign: str, value: str) -> Callable[[str], bool]:
-    """It holds only if it is certain: 2020.??.?? is neither before nor after 2020.06.01."""
+    """A test of a tag that holds only if it is certain: 2020.??.?? is neither before nor after 2020.06.01."""
     is_date = ("date" in name.lower() or not _as_number(value)) and bool(_dates(value))
     if sign == "=" and "*" in value and (name.lower(), value) != ("result", "*"):
         wildcard = re.compile(".*?".join(map(re.escape, value.split("*"))), re.DOTALL)
@@ -123,7 +123,7 @@ def _any_of(tests: list[Callable[[str], bool]]) -> Callable[[str], bool]:
 
 
 def condition_tests(conditions: Iterable[str]) -> list[TagTest]:
-    """All must hold, but several `=` for one tag are alternatives."""
+    """The tests for `--where`. All must hold, but several `=` for one tag are alternatives."""
     tests, alternatives = [], dict[str, list[Callable[[str], bool]]]()
     for condition in conditions:
         if not (found := _CONDITION.fullmatch(condition)) or not found[1].strip():

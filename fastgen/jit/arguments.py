@@ -123,7 +123,7 @@ def _check_values(arguments: Mapping[str, Any]) -> GameSpec | None:
 
 
 def _plain(name: str, value: Any) -> Any:
-    """One compiled version serves every kind of integer."""
+    """Any kind of integer as a plain int, so that one compiled version serves all."""
     if not isinstance(value, Integral | np.bool_):
         return value
     return whole_number(name, int(value), -_LIMIT, _LIMIT - 1)

@@ -94,7 +94,7 @@ def is_capture(position: Record, move: int) -> bool:
 
 @by_game("play")
 def is_castling(position: Record, move: int) -> bool:
-    """For a legal move. Never in xiangqi."""
+    """Whether a legal move castles. In xiangqi none does."""
 
 
 @by_game("play")
@@ -104,7 +104,7 @@ def castling_targets(position: Record, move: int) -> tuple[int, int]:
 
 @by_game("play")
 def is_en_passant(position: Record, move: int) -> bool:
-    """For a legal move. Never in xiangqi."""
+    """Whether a legal move takes en passant. In xiangqi none does."""
 
 
 @by_game("notation")

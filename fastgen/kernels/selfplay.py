@@ -35,7 +35,7 @@ def _remember(games: GameArrays, row: int) -> None:
 
 @inline
 def _keys_to_search(games: GameArrays, row: int) -> int:
-    """None if the position is surely new."""
+    """The keys among which the position may stand already. There are none if it is surely new."""
     position = games.records[row]
     word, bit = _filter_bit(rules.identity_key(position))
     return min(games.plies[row], signed(position.halfmove_clock)) if bit & games.filters[row, word] else 0
@@ -55,7 +55,7 @@ def _repeats(history: Words, key: Bitboard, wanted: int) -> int:
 
 @inline
 def _refresh_moves(games: GameArrays, row: int, is_over: bool) -> None:
-    """Within a share, each list follows the last, so that they are read as a stream. So go through rows in order."""
+    """List a row's moves after the last row's, so that they are read as a stream. Go through rows in order."""
     if row % SHARE_STEP:
         start = games.move_starts[row - 1] + games.counts[row - 1]
     else:

@@ -26,7 +26,7 @@ class View(Protocol):
 
 @by_game("setwise.view")
 def view_of(position: Record) -> View:
-    """With a single lane."""
+    """The position as a view with a single lane."""
 
 
 @by_game("setwise.view")
@@ -61,7 +61,7 @@ def list_groups(view: View, groups: Groups) -> int:
 
 @by_game("setwise.forecast")
 def forecast_of(mover_view: View) -> Forecast[Mask]:
-    """Of the number of replies to each move, for the GPU."""
+    """What foresees the number of replies to each move, on the GPU."""
 
 
 @by_game("setwise.forecast")
@@ -76,12 +76,12 @@ def words_in(view: View) -> tuple[Bitboard, ...]:
 
 @by_game("setwise.identity")
 def settled(view: View) -> View:
-    """Without an en passant square whose capture is illegal."""
+    """The view without an en passant square whose capture is illegal."""
 
 
 @by_game("setwise.identity")
 def mirrored(view: View, chosen: Bitboard) -> View:
-    """With the files reversed in the lanes where `chosen` is all ones, if that leaves the counts as they are."""
+    """The view with files reversed in the lanes where `chosen` is all ones, if that leaves the counts the same."""
 
 
 @by_game("setwise.view")

@@ -42,7 +42,7 @@ def generate(batch: Batch, side: int, lists: bool) -> int:
 
 @by_game("sliced.forecast")
 def prepare_forecast(batch: Batch, size: int) -> None:
-    """For the `size` moves that are listed. The replies to a pass have just been counted."""
+    """Weigh the squares for the `size` listed moves. The replies to a pass have just been counted."""
 
 
 @by_game("sliced.forecast")

@@ -62,7 +62,7 @@ def _call_python(operator: int, first: Address, second: Address) -> Address:
 
 @kernel
 def combine(first: Address, operator: int, second: Address) -> Address:
-    """As for any of CPython's binary operators, the set may be either operand."""
+    """Apply one of the OPERATORS. As for any of CPython's binary operators, the set may be either operand."""
     if _is_usual(first) and _is_usual(second) and (operator != _SUBTRACT or class_of(first) != class_of(second)):
         result = _as_ints(operator, first, second)
         return _as_set(result, small_int(result)) if result and operator != _SUBTRACT else result

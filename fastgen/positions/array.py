@@ -47,7 +47,7 @@ class PackedArray:
 
     @property
     def _raw(self) -> Rows:
-        """They may be copied, but have perhaps not been checked for a kernel."""
+        """The rows as they are held. They may be copied, but have perhaps not been checked for a kernel."""
         if self._mapped:
             self._mapped.check()
         return self._stored

@@ -38,7 +38,7 @@ def _span(games: Integers, lengths: Integers, moves: Moves, roots: Records, star
 
 
 def span_of_positions(positions: Positions) -> Span:
-    """Each is a game without a move."""
+    """The positions as a span, in which each is a game without a move."""
     valid, zeros = positions.valid, np.zeros(len(positions), np.int64)
     roots = (positions if valid.all() else positions[valid]).records()
     return _span(np.where(valid, valid.cumsum() - 1, NO_GAME), zeros, np.zeros(0, np.uint16), roots, zeros)
@@ -65,7 +65,7 @@ class GameRows(NamedTuple):
 
     @classmethod
     def of_positions(cls, positions: Positions) -> "GameRows":
-        """Each is a game without a move."""
+        """Rows in which each position is a game without a move."""
         rows = np.arange(len(positions))
         return cls(positions, rows, np.zeros(len(positions), np.uint16), rows)
 

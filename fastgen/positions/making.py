@@ -98,7 +98,7 @@ def rows_of_boards(boards: Iterable[Board], game: str | None) -> tuple[GameSpec,
 
 
 def rows_of_batch(batch: GameBatch, flags: bool) -> Rows:
-    """If `flags`, a game with an error gets one bad row after its last position."""
+    """The rows of a batch's games. If `flags`, a game with an error gets a bad row after its last position."""
     rows, places = rows_of_records(batch.spec, batch.positions), []
     for index, errors in batch.errors_by_index().items():
         if not flags:

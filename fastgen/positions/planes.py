@@ -44,7 +44,7 @@ def checked_plane_dtype(dtype: Any, out: object, default: type) -> np.dtype[Any]
 
 
 def piece_planes(game: GameSpec, order: str) -> Integers:
-    """By viewer and the kernels' number for a piece. The viewer's own pieces come first."""
+    """Each piece's plane, by viewer and the kernels' number. The viewer's own pieces come first."""
     planes = np.zeros((2, PIECE_CODES), np.int64)
     for code, piece in game.pieces.items():
         for viewer, is_own in ((FIRST, piece.color), (SECOND, not piece.color)):

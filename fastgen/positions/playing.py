@@ -17,7 +17,7 @@ from fastgen.spec.positions import MISSING_MOVE, STATUS_TEXTS, VALID, Rows
 
 
 def _as_codes(moves: Any) -> Any:
-    """None if they are not a column of integers."""
+    """The moves as an array of codes, or None if they are not a column of integers."""
     kind = str(getattr(moves, "dtype", None) or getattr(moves, "type", "")).lower()
     is_list_of_codes = isinstance(moves, list | tuple) and all(isinstance(move, int | np.integer) for move in moves)
     if is_list_of_codes:

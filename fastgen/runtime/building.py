@@ -117,7 +117,7 @@ class _Compiler:
         return answer
 
     def stop(self) -> None:
-        """Any thread may call this."""
+        """End the compiler's processes. Any thread may call this."""
         with self._lock:
             self._is_stopped = True
             if self._process:
@@ -134,7 +134,7 @@ class _Compiler:
 
 
 def _can_start_python() -> bool:
-    """In a frozen program, or where Python is embedded in a server, `sys.executable` is something else."""
+    """Whether `sys.executable` is Python. In a frozen program, or embedded in a server, it is not."""
     return not getattr(sys, "frozen", False) and "python" in Path(sys.executable or "").name.lower()
 
 

@@ -66,7 +66,7 @@ def write_object(path: Path, compiled: ObjectCode) -> None:
 
 
 def _is_private(directory: Path) -> bool:
-    """It holds machine code, so nobody else may be able to write there."""
+    """Whether nobody else can write to the folder, which holds machine code."""
     if not hasattr(os, "geteuid"):
         return True
     status = directory.stat()
@@ -103,7 +103,7 @@ def cache_problem() -> str | None:
 
 
 def mark_used(path: Path) -> None:
-    """At most once a day, so that a warm start writes nothing."""
+    """Renew a file's date at most once a day, so that a warm start writes nothing."""
     with suppress(OSError):
         if path.stat().st_mtime < time.time() - _DAY:
             os.utime(path)
@@ -127,7 +127,7 @@ def remove_unused_folders(root: Path) -> None:
 
 
 def remove_old_objects(newest: Path) -> None:
-    """Those that have long been unused, earlier versions of this one, and what a killed process left half written."""
+    """Remove objects that have long been unused, this one's earlier versions, and half-written files."""
     folder, family = newest.parent, newest.name.rpartition("-")[0]
     versions = _by_age(path for path in folder.glob(f"{family}-*.o") if path != newest)
     old = [path for _, path in versions[KEPT_VERSIONS - 1 :]] + list(folder.glob(f"{family}-*.draft"))

@@ -43,7 +43,7 @@ def _kind(annotation: Any, game: GameSpec | None) -> Kind:
 
 
 def arrays_in(kinds: dict[str, Kind]) -> Iterator[Array]:
-    """In the order of the arguments."""
+    """The arrays among the parameters, in the order of the arguments."""
     for kind in kinds.values():
         if isinstance(kind, Array):
             yield kind
@@ -77,7 +77,7 @@ class EntryPoint(dict[GameSpec | None, Function]):
 
     @property
     def c_parameters(self) -> list[str]:
-        """Of a method: those that CPython passes."""
+        """The parameters of a method that CPython passes."""
         names = list(self.declaration.__annotations__)[:-1]
         return names if self.number is None else [names[0], *names[2:]]
 

@@ -41,7 +41,7 @@ Sources = dict[str, Source]  # by the name of the module
 
 @cache
 def _read(module: str) -> Source | None:
-    """Once a process, so that all its parts see the same text. The loader reads inside a zip file too."""
+    """A module's source, also from a zip file. It is read once, so that all parts see the same text."""
     if not module.startswith("fastgen."):  # the package's own __init__ only lists public names
         return None
     loader: Any = __spec__.loader
@@ -59,7 +59,7 @@ def _read(module: str) -> Source | None:
 
 @cache
 def _uses(module: str, game: str | None) -> list[str]:
-    """Some of the names may be no modules."""
+    """The names that a module imports. Some of them may be no modules."""
     source, found = _read(module), [module.rpartition(".")[0]]
     for imported, names, rules in _USES.findall(b"\n" + source.text) if source else ():
         if rules:
@@ -72,7 +72,7 @@ def _uses(module: str, game: str | None) -> list[str]:
 
 
 def sources_of(part: Part, game: GameSpec | None) -> Sources | None:
-    """None if they cannot be read, as in a frozen program. Such a part is compiled in every process."""
+    """A part's sources, or None if they cannot be read, as in a frozen program. It is then not cached."""
     name = game.name if game else None
     roots = [COMPILER, part.module, part.declared_in, *[f"fastgen.spec.{name}"] * bool(game)]
     sources, waiting = Sources(), list(roots)
@@ -85,7 +85,7 @@ def sources_of(part: Part, game: GameSpec | None) -> Sources | None:
 
 
 def digest_of(sources: Sources) -> str:
-    """It does not depend on where the package is installed."""
+    """A hash of the sources, which does not depend on where the package is installed."""
     digest = sha256()
     for module, source in sorted(sources.items()):
         digest.update(f"{module} {len(source.text)} ".encode() + source.text)

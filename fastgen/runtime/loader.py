@@ -126,7 +126,7 @@ def _bind(entry: EntryPoint[Any], game: GameSpec | None, address: int) -> None:
 
 
 def _addresses(job: Job, compiled: ObjectCode) -> list[int] | str:
-    """Of the entry points, once the code is linked; or a symbol that is lacking. LLVM would let a call to it crash."""
+    """Link the code, and give the entry points' addresses; or a lacking symbol, whose call would crash."""
     try:
         llvm.check_jit_execution()
     except OSError as error:
@@ -169,7 +169,7 @@ def cache_path(job: Job) -> Path | None:
 
 
 def stored_object(job: Job) -> tuple[Path, ObjectCode] | None:
-    """From the installation, or else from the cache."""
+    """A part's machine code, from the installation or else from the cache."""
     if job.sources and (folder := prebuilt_folder()):
         path = folder / job.file_name(is_prebuilt=True)
         if compiled := read_object(path):

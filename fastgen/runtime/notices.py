@@ -19,14 +19,14 @@ def on_notice(listener: Callable[[str], None]) -> Iterator[None]:
 
 
 def tell_listener(message: str) -> bool:
-    """For a notice that only a command prints. Returns whether there was a listener."""
+    """Pass on a notice that only a command prints. Returns whether there was a listener."""
     for listener in (listeners := _listeners[-1:]):
         listener(message)
     return bool(listeners)
 
 
 def give_notice(message: str) -> None:
-    """Without a listener, only to a person: on a terminal or in a notebook. A program's log is left alone."""
+    """Tell a listener, or else a person at a terminal or in a notebook. A program's log is left alone."""
     if tell_listener(message):
         return
     with suppress(AttributeError, OSError, ValueError):  # standard error may be missing or closed

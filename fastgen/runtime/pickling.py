@@ -5,7 +5,7 @@ from typing import Any
 
 
 def added_attributes(instance: object, own: Container[str]) -> dict[str, Any]:
-    """Those in its __dict__ and its slots, less the ones that the base class stores in its own way."""
+    """The attributes in its __dict__ and slots, less those that the base class stores in its own way."""
     state: Any = object.__getstate__(instance)
     parts = state if isinstance(state, tuple) else [state]
     return {name: value for part in parts if part for name, value in part.items() if name not in own}

@@ -27,7 +27,7 @@ _X86_LEVELS = {
 
 
 def targets_for(choice: str, machine: str = platform.machine()) -> dict[str, Target]:
-    """By the name of their folder."""
+    """The targets to compile for, by the name of their folder."""
     if choice == "native":
         native = native_target()
         # The name of a CPU implies features, which a restricted list would hide from the check against a host.

@@ -29,7 +29,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def split_words(command: str) -> list[str]:
-    """As the system's shell would. On Windows a backslash is an ordinary character, and so is a lone apostrophe."""
+    """Split a command as the system's shell would. On Windows a backslash or a lone apostrophe is ordinary."""
     if IS_WINDOWS:
         command = _QUOTED.sub(lambda found: f'"{found[0][1:-1]}"', command)
     lexer = shlex.shlex(command, posix=True)
@@ -45,7 +45,7 @@ def joined_words(words: list[str]) -> str:
 
 
 def start_apart(words: list[str], **options: Any) -> subprocess.Popen[bytes]:
-    """With pipes for its input and output, and in a process group of its own, where it does not hear Ctrl-C."""
+    """Start a process with pipes for input and output, in a group of its own, where it does not hear Ctrl-C."""
     pipe, own_group = subprocess.PIPE, getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
     return subprocess.Popen(words, stdin=pipe, stdout=pipe, start_new_session=True, creationflags=own_group, **options)
 

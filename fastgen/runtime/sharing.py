@@ -15,7 +15,7 @@ _set_immortal = getattr(ctypes.pythonapi, "_Py_SetImmortal", None) if IS_FREE_TH
 
 
 def immortal(value: Item) -> Item:
-    """For a constant that every board uses. Threads would queue up to count their references to it."""
+    """Stop counting references to a constant that every board uses, for which threads would queue up."""
     if _set_immortal:
         _set_immortal(ctypes.py_object(value))
     return value
@@ -35,5 +35,5 @@ class _InTurns(Generator[Item, None, None]):
 
 
 def in_turns(generator: Generator[Item, None, None]) -> Generator[Item, None, None]:
-    """For one that users get. CPython 3.14 aborts if two threads resume a generator at once."""
+    """Let threads share a generator that users get. CPython 3.14 aborts if two resume one at once."""
     return _InTurns(generator) if IS_FREE_THREADED else generator

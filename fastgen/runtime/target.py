@@ -23,7 +23,7 @@ CPU_VARIABLES = "NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES", "NUMBA_ENABLE_AVX"
 
 
 def _number(name: str, default: int) -> int:
-    """As in numba, other text means the default."""
+    """The number in an environment variable. As in numba, other text means the default."""
     text = os.environ.get(name, "")
     return int(text) if text.isdecimal() else default
 

@@ -28,7 +28,7 @@ _IDLE_SECONDS = 1.0
 
 
 class _Thread(threading.Thread):
-    """It waits a moment for further work, since a step of self-play is hardly longer than the start of a thread."""
+    """A thread that waits a moment for more work, since a step of self-play is hardly longer than its start."""
 
     def __init__(self) -> None:
         super().__init__(name="fastgen", daemon=True)
@@ -175,7 +175,7 @@ def next_of(queue: SimpleQueue[Result]) -> Result:
 
 @contextmanager
 def holding(lock: "threading.Lock") -> Iterator[None]:
-    """For a lock that others may hold for seconds."""
+    """Hold a lock that others may keep for seconds, and hear Ctrl-C while waiting."""
     while not lock.acquire(timeout=POLL_SECONDS):
         _go_on_waiting()
     try:
@@ -195,7 +195,7 @@ def in_blocks(work: Callable[[slice], Result], rows: int, threads: int | None) -
 
 
 def in_shares(work: Callable[[slice], object], rows: int, threads: int | None, step: int = 1) -> None:
-    """For short calls: the caller and other threads take equal shares, which start at multiples of `step`."""
+    """Split a short call: the caller and other threads take equal shares, which start at multiples of `step`."""
     takers = max(1, min(checked_threads(threads), rows // _LEAST_SHARE))
     size = min(BLOCK_ROWS, -(-rows // (takers * step)) * step) or 1
     shares = deque(slice(start, min(start + size, rows)) for start in range(0, rows, size))
@@ -219,6 +219,6 @@ def in_shares(work: Callable[[slice], object], rows: int, threads: int | None, s
 
 
 def in_shares_to_the_end(work: Callable[[slice], object], rows: int, threads: int | None, step: int) -> None:
-    """For work that changes state: Ctrl-C cannot leave some shares done and others not."""
+    """Split work that changes state, so that Ctrl-C cannot leave some shares done and others not."""
     with signals_deferred() if rows > _LEAST_SHARE else nullcontext():
         in_shares(work, rows, threads, step)

@@ -110,7 +110,7 @@ def _pgx(seen: Seen, levels: NDArray[Any]) -> Levels:
 
 
 def _pettingzoo(seen: Seen, levels: NDArray[Any]) -> Levels:
-    """It never draws the root, so a game without a move has no pieces."""
+    """PettingZoo's planes. It never draws the root, so a game without a move has no pieces."""
     levels[:, :4], levels[:, 4], levels[:, 6] = seen.castling(_SHORT_FIRST), seen.is_black, 1
     levels[:, 19::13] = seen.is_repeated
     return np.minimum(seen.lengths, FRAMES), {}

@@ -40,7 +40,7 @@ def _label(game: GameSpec, file: int, rank: int, way: Way) -> str | None:
 
 
 def _pairs(game: GameSpec, is_move: Callable[[int, int], bool]) -> Iterator[str]:
-    """By origin and then by target. `is_move` gets the distance in files and in ranks."""
+    """The pairs of squares that are moves, by origin and target. `is_move` gets the distance in files and ranks."""
     for (origin, start), (target, end) in product(game.squares.items(), repeat=2):
         across, along = abs(start % game.files - end % game.files), abs(start // game.files - end // game.files)
         if start != end and is_move(across, along):
@@ -116,7 +116,7 @@ def case_of(turn: Any, chess960: Any) -> Any:
 
 
 def checked_labels(labels: object, game: GameSpec | None) -> tuple[GameSpec, Labels]:
-    """In lower case and without dashes. If the game is not given, a square that chess lacks makes it xiangqi."""
+    """The labels in lower case, without dashes. If no game is given, a square that chess lacks means xiangqi."""
     if not is_iterable(labels) or isinstance(labels, str | bytes | Set | Mapping):
         raise ArgumentError(f"labels must be a list of moves in the order of their indices, not {quote(labels)}")
     found: dict[str, int] = {}
@@ -150,7 +150,7 @@ def _as_black_sees(game: GameSpec, flip: str | None, moves: Iterable[str]) -> li
 
 
 def _index(indices: dict[str | None, int], move: str) -> int:
-    """Of a pawn's promotions, the one without a label takes the plain label. If several have none, the queen does."""
+    """Each move's label. A promotion without one takes the plain label; if several have none, the queen does."""
     if move in indices or not move[4:]:
         return indices.get(move, NO_INDEX)
     lacking = [letter for letter in _PROMOTIONS if move[:4] + letter not in indices]

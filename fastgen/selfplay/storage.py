@@ -31,7 +31,7 @@ def _width(moves: int) -> int:
 
 
 def blank_games(game: GameSpec, size: int, starts: Records, keys: int, moves: int, restarts: bool) -> GameArrays:
-    """To be started, or copied into. Each has room for so many `keys` in its history, and `moves` in its line."""
+    """Games to be started or copied into, each with room for so many `keys` of history and `moves`."""
     fixed = 3 * game.dtype.itemsize + trail_dtype(game).itemsize + 2 * game.max_moves
     megabytes = size * (fixed + 16 * keys + 2 * _width(moves)) // MEGABYTE
     if megabytes > most_megabytes():
@@ -73,7 +73,7 @@ def finished(games: GameArrays) -> Flags:
 
 
 def with_room(games: GameArrays, moves: int) -> GameArrays:
-    """For lines of so many moves."""
+    """The games, with room for lines of so many moves."""
     size, width = games.lines.shape
     if moves <= width:
         return games

@@ -35,7 +35,7 @@ INPUT_SUFFIXES = *GAME_SUFFIXES, *POSITION_SUFFIXES, *TABLE_SUFFIXES
 
 
 def inner_suffix(name: str) -> str:
-    """In lower case, and before that of any compression."""
+    """A file's suffix before that of any compression, in lower case."""
     path = PurePosixPath(name.lower())
     return (path.with_suffix("") if path.suffix in COMPRESSIONS else path).suffix
 
@@ -71,7 +71,7 @@ def _parts(decompressor: Callable[[], Any], stream: Stream) -> Iterator[bytes]:
 
 
 def _open_zstd(file: Any, mode: str = "rb") -> Any:
-    """It reads what `zstd --long=31` makes, and writes a checksum."""
+    """Open a .zst. It reads what `zstd --long=31` makes, and writes a checksum."""
     window = zstd.DecompressionParameter.window_log_max
     options: Any = {window: window.bounds()[1]} if mode == "rb" else {zstd.CompressionParameter.checksum_flag: 1}
     return zstd.open(file, mode, options=options)  # type: ignore[call-overload]
@@ -128,7 +128,7 @@ def _unpacked(name: str, chunks: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def _inflated(file: IO[bytes]) -> Iterator[bytes]:
-    """Of a deflated entry, after which it leaves the file."""
+    """The bytes of a zip's deflated entry. The file is left just after it."""
     entry = zlib.decompressobj(-zlib.MAX_WBITS)
     while not entry.eof:
         data = entry.unconsumed_tail or file.read(_PACKED_BYTES)

@@ -128,7 +128,7 @@ def _pieces(stream: Stream) -> Iterable[tuple[bytes, bytes]]:
 
 
 def _utf8_size(data: bytes) -> int | None:
-    """Its length less any half character at its end, or None if it is not UTF-8."""
+    """The data's length less any half character at its end, or None if it is not UTF-8."""
     try:
         return codecs.utf_8_decode(data, "strict", False)[1]
     except UnicodeDecodeError:
@@ -136,7 +136,7 @@ def _utf8_size(data: bytes) -> int | None:
 
 
 def as_utf8(stream: Stream, encoding: str | None, origin: Origin) -> Iterator[Chunk]:
-    """Without an `encoding`, it is chosen at the first line that is not UTF-8, however far in that is."""
+    """The stream as UTF-8. Without an `encoding`, one is chosen at the first line that is not UTF-8."""
     if encoding := encoding or wide_encoding(stream.peek(HEAD_BYTES)):
         yield from _recoded(stream, encoding)
         return

@@ -43,7 +43,7 @@ class Origin:
         self._notices.append(partial(warn, message, category))
 
     def miss(self, message: str) -> None:
-        """For input that no result will have."""
+        """Note input that no result will have, and warn of it."""
         self.lose("part of it could not be read")
         self.warn(message, MissingInputWarning)
 

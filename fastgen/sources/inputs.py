@@ -69,7 +69,7 @@ class _Rewindable:
 
 @dataclass(frozen=True)
 class Input:
-    """It has one of a path, a pipe, bytes in memory and an Arrow table."""
+    """One source: a path, a pipe, bytes in memory or an Arrow table."""
 
     name: str
     size: int = 0
@@ -91,7 +91,7 @@ class Input:
 
     @contextmanager
     def members(self, *, is_last_look: bool) -> Iterator[tuple[Iterator[Member], Callable[[], float]]]:
-        """Its files, and a function that tells the share of it that has been read."""
+        """The input's files, and a function that tells the share of it that has been read."""
         if self.table is not None:
             yield iter([Member(Stream(self.name, ()), table=self.table)]), float
         elif self.pipe:

@@ -39,7 +39,7 @@ def cut_off(file: str) -> CutOffError:
 
 
 class Stream(io.RawIOBase):
-    """It passes its chunks on without copying them where it can, since no other thread can help with that."""
+    """Chunks of bytes, passed on without copying where possible, since no other thread can help with that."""
 
     def __init__(self, name: str, chunks: Iterable[Chunk]) -> None:
         self.name, self._chunks, self._ahead, self._size = name, iter(chunks), deque[memoryview](), 0
@@ -82,7 +82,7 @@ class Stream(io.RawIOBase):
         return iter(self.read, b"")
 
     def lines(self) -> Iterator[str]:
-        """Of UTF-8, with their ends. A line past the limit comes in parts, and the scanner then refuses its game."""
+        """The lines of UTF-8, with their ends. One past the limit comes in parts, and the scanner refuses its game."""
         rest, decoder = b"", codecs.getincrementaldecoder("utf-8")()
         for chunk in self.chunks():
             *lines, rest = (rest + chunk).splitlines(keepends=True)

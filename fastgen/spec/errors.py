@@ -19,7 +19,7 @@ _CONTROLS = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 
 
 def printable(text: str) -> str:
-    """With its control characters spelt out, so that a file's name or a tag cannot command a terminal."""
+    """The text with control characters spelt out, so that a file's name or a tag cannot command a terminal."""
     return _CONTROLS.sub(lambda control: f"\\x{ord(control[0]):02x}", text)
 
 
@@ -126,7 +126,7 @@ def quote(value: object) -> str:
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
-    """For a message about the user's data, where the line of code that reads it does not matter."""
+    """Warn about the user's data, where the line of code that reads it does not matter."""
     warnings.warn(printable(message), category, stacklevel=2)
 
 

@@ -44,7 +44,7 @@ class GameSpec:
 
     @cached_property
     def pieces(self) -> dict[int, Piece]:
-        """By the kernels' number."""
+        """The game's pieces, by the kernels' number."""
         sides = {Side.WHITE: 0, Side.BLACK: BLACK_PIECE}
         return {kind | bit: Piece(name, side) for name, kind in self.kinds.items() for side, bit in sides.items()}
 

@@ -20,7 +20,7 @@ def check_chess960(game: GameSpec, chess960: bool) -> None:
 
 
 def game_of_fen(fen: str) -> GameSpec:
-    """By the number of ranks. A broken FEN goes by their width, so that its error fits its game."""
+    """A FEN's game, by its number of ranks. A broken FEN goes by their width, so that its error fits."""
     ranks = fen.split("/", XIANGQI.ranks)
     if len(ranks) in (CHESS.ranks, XIANGQI.ranks):
         return CHESS if len(ranks) == CHESS.ranks else XIANGQI

@@ -47,7 +47,7 @@ def is_iterable(value: object) -> TypeGuard[Iterable[Any]]:
 
 
 def checked_names(option: str, names: Any) -> list[str]:
-    """From a list, or a text with commas."""
+    """The names in a list, or in a text with commas."""
     found = names.split(",") if isinstance(names, str) else list(names) if is_iterable(names) else [names]
     if not all(isinstance(name, str) and name.encode(errors="replace").decode() == name for name in found):
         raise ArgumentError(f"{option} must be a list of names, not {quote(names)}")
@@ -59,7 +59,7 @@ def checked_depth(depth: int) -> int:
 
 
 def checked_threads(threads: int | None) -> int:
-    """None means every core that this process may use."""
+    """The number of threads. None means every core that this process may use."""
     if threads is not None:
         return whole_number("threads", threads, 1, MAX_THREADS)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
@@ -81,7 +81,7 @@ def _machine_bytes() -> int:
 
 
 def _group_limits() -> Iterator[int]:
-    """In bytes: those of Linux's control groups, as in a container."""
+    """The memory limits in bytes of Linux's control groups, as in a container."""
     groups = [Path("/")]
     with suppress(OSError, IndexError):
         own = Path(re.findall(r"^\d+:(?:memory)?:(/.*)", Path("/proc/self/cgroup").read_text(), re.MULTILINE)[0])
@@ -98,7 +98,7 @@ def most_megabytes() -> int:
 
 
 def checked_megabytes(name: str, megabytes: int) -> int:
-    """In bytes."""
+    """A size in MB that fits in memory, as bytes."""
     is_small = type(megabytes) is int and 1 <= megabytes <= _OWN_MEGABYTES  # asking the system takes half a millisecond
     return (megabytes if is_small else whole_number(f"{name} in MB", megabytes, 1, most_megabytes())) * MEGABYTE
 

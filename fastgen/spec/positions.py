@@ -24,7 +24,7 @@ _FIELDS = [
 
 @cache
 def row_dtype(game: GameSpec) -> np.dtype[Any]:
-    """Its field `planes` holds the four layers of the placement, for each 64 squares."""
+    """The packed row. Its field `planes` holds the four layers of the placement, for each 64 squares."""
     return np.dtype([("planes", "<u8", 4 * -(-len(game.squares) // 64)), *_FIELDS], align=True)
 
 
@@ -88,7 +88,7 @@ RIGHTS, RIGHTS_OF_A_SIDE = 4, 2
 
 
 class PlaneLayout(NamedTuple):
-    """In bytes, so that one kernel serves every dtype and both channel orders."""
+    """Where planes lie, in bytes, so that one kernel serves every dtype and both channel orders."""
 
     piece_starts: Annotated[Integers, Array(np.int64, 2)]  # by viewer and piece
     square_starts: Annotated[Integers, Array(np.int64, 2)]  # by viewer and square

@@ -43,7 +43,7 @@ class Target(NamedTuple):
 
     @property
     def backend(self) -> str:
-        """As commands report it."""
+        """The instruction set and the lanes, as commands report them."""
         return f"{self.instruction_set} x{self.lanes}"
 
 

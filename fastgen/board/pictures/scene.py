@@ -85,7 +85,7 @@ def coordinates(grid: Grid, first_rank: int, colour: str) -> str:
 
 
 def arrow(grid: Grid, shown: Arrow) -> str:
-    """One from a square to itself is a ring."""
+    """The SVG of an arrow. One from a square to itself is a ring."""
     (x, y), end, style = grid.centre(shown.tail), grid.centre(shown.head), {"class_": "arrow", "opacity": 0.65}
     if shown.tail == shown.head:
         return element("circle", cx=x, cy=y, r=CELL // 2 - 3, fill="none", stroke=shown.colour, stroke_width=4, **style)

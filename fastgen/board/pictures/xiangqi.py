@@ -76,7 +76,7 @@ def _piece(grid: Grid, square: int, letter: str) -> str:
 
 
 def _file_numbers(grid: Grid) -> str:
-    """As in 炮二平五: each side counts from its own right, Red in Chinese numerals."""
+    """The files' numbers as in 炮二平五: each side counts from its own right, Red in Chinese numerals."""
     edges = grid.margin / 2 + 2, grid.extent()[1] - grid.foot - grid.margin / 2 - 2
     black, red = edges[::-1] if grid.flipped else edges
     return "".join(

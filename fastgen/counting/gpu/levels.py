@@ -52,7 +52,7 @@ class _Level:
         return 8 * (game.view_words + limbs_for(depth) + 2) + merges * (8 * game.view_words + 4 * work.SLOTS_A_VIEW + 8)
 
     def run(self, step: Array, field: int, *arguments: Array) -> None:
-        """For as many indices as that field of the plan holds by then."""
+        """Launch a step for as many indices as that field of the plan holds by then."""
         self.card.run(step, self.plan, field, 1 if field == work.ONE else self.capacity, arguments)
 
     def expand(self, like: Array, below: "_Level") -> None:
@@ -78,13 +78,13 @@ class _Level:
         self.run(work.add_children, work.CLOSED, *sums, below.places, below.counts, self.counts)
 
     def is_counted(self) -> bool:
-        """This waits for the card."""
+        """Whether the level has all its counts. This waits for the card."""
         plan = self.plan.copy_to_host()
         return bool(plan[work.FIRST] == plan[work.SIZE])
 
 
 def _capacity(card: Card, game: GameSpec, depth: int, room: int, merges: bool) -> int:
-    """For a level with `depth` plies to go, which shares the room equally with those below it."""
+    """The views that a level with `depth` plies to go may hold. It shares the room equally with those below."""
     capacity = room // max(1, depth - 1) // _Level.bytes_a_view(game, depth, merges)
     if capacity < game.max_moves:
         raise FastgenError(f"{card.name} has too little free memory for this count")
@@ -92,7 +92,7 @@ def _capacity(card: Card, game: GameSpec, depth: int, room: int, merges: bool) -
 
 
 def _count(card: Card, game: GameSpec, records: Records, depth: int, room: int, merge: bool) -> Integers:
-    """By limb and record."""
+    """The records' counts, indexed by limb and then by record."""
     like, top = card.upload(records), _Level(card, game, depth, len(records), False, len(records))
     levels, room = [top], room - records.nbytes - len(records) * _Level.bytes_a_view(game, depth, False)
     for plies in range(depth - 1, _LEAF_DEPTH - 1, -1):

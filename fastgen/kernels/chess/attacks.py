@@ -78,7 +78,7 @@ def attackers(pieces: Pieces, side: int, square: int, occupied: Bitboard) -> Bit
 
 @inline
 def checkers_of_opponent(position: ChessRecord) -> Bitboard:
-    """For checking positions that have nothing in common, for which the large table would seldom be in the cache."""
+    """The pieces that check the side not to move. It avoids the large table, seldom cached for new FENs."""
     pieces = pieces_of(position)
     king, occupied = lowest(pieces.kings & pieces.them), pieces.us | pieces.them
     return pieces.us & (

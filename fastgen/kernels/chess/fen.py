@@ -90,7 +90,7 @@ def rooks_on_wing(position: ChessRecord, side: int, is_short: bool) -> Bitboard:
 
 @inline
 def _rooks_at_home(position: ChessRecord) -> Bitboard:
-    """Those in their own corners, if their king is on its usual square."""
+    """The rooks in their own corners, if their king is on its usual square."""
     pieces, black = pieces_of(position), Bitboard(position.layers[3])
     own_rank = black & back_rank(SECOND) | ~black & back_rank(FIRST)
     kings = pieces.kings & own_rank & FILE_E

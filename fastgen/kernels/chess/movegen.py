@@ -61,7 +61,7 @@ def _add_targets(moves: Moves, size: int, origin: int, targets: Bitboard) -> int
 
 @inline
 def _add_steps(moves: Moves, size: int, step: int, targets: Bitboard, flag: int) -> int:
-    """Each target needs a pawn on a square that is no target, so they fill at most half the board."""
+    """List pawns' steps. Each target needs a pawn on a square that is no target, so there are at most 32."""
     return append_codes(moves, size, targets, encode(-step, 0, flag), TARGET_STRIDE + 1)
 
 
@@ -199,7 +199,7 @@ def legal_moves(position: ChessRecord, moves: Moves) -> int:
 
 @kernel
 def some_moves(position: ChessRecord, moves: Moves, captures: bool) -> int:
-    """The same for the captures alone, or for the other moves."""
+    """List the legal captures alone, or the other legal moves."""
     return _generate(position, moves, CAPTURES if captures else QUIETS)
 
 

@@ -112,7 +112,7 @@ def _read_promotion(symbols: Symbols, size: int) -> tuple[int, int]:
 
 @inline
 def _read_pattern(symbols: Symbols, size: int) -> _Pattern:
-    """From the right, where every form has its target."""
+    """Read a move from the right, where every form has its target."""
     nothing = _Pattern(NO_PIECE, Bitboard(0), Bitboard(0), NO_PIECE, False, False)
     promotion, size = _read_promotion(symbols, size)
     target_letter = _last(symbols, size - 1)

@@ -24,7 +24,7 @@ def lacks_material(position: ChessRecord) -> bool:
 
 @inline
 def keep_possible_wins(position: ChessRecord, moves: Moves, size: int) -> int:
-    """Those that may give check."""
+    """Keep the moves that may give check, and return their number."""
     pieces, kept = pieces_of(position), 0
     king, occupied = lowest(pieces.kings & pieces.them), pieces.us | pieces.them
     straight, diagonal = slider_attacks(AS_ROOK, king, occupied), slider_attacks(AS_BISHOP, king, occupied)

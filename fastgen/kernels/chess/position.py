@@ -55,7 +55,7 @@ def split_layers(us: Bitboard, low: Bitboard, middle: Bitboard, high: Bitboard) 
 
 @inline
 def pieces_for(position: ChessRecord, side: int) -> Pieces:
-    """As if that side were to move."""
+    """The masks of the pieces, as if that side were to move."""
     layers = position.layers
     low, middle, high, black = Bitboard(layers[0]), Bitboard(layers[1]), Bitboard(layers[2]), Bitboard(layers[3])
     return split_layers(black if side == SECOND else (low | middle | high) ^ black, low, middle, high)

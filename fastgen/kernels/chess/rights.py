@@ -58,7 +58,7 @@ def _flags(rights: Bitboard) -> Bitboard:
 
 @inline
 def without(rights: Bitboard, lost: Bitboard) -> Bitboard:
-    """Any bit of `lost` takes the whole right away."""
+    """The rights less those lost. Any bit of `lost` takes a whole right away."""
     return rights & ~(_flags(lost) * _BYTE)
 
 

@@ -119,13 +119,13 @@ def letters_by_kind(kinds: dict[str, int]) -> Bitboard:
 
 @inline
 def length_of(text: Bitboard) -> int:
-    """Of one that is `spelled`. The sum sets the top bit of each byte that is in use."""
+    """The length of a `spelled` text. The sum sets the top bit of each byte that is in use."""
     return count(((text & _SEVEN_BITS) + _SEVEN_BITS | text) & ~_SEVEN_BITS)
 
 
 @inline
 def appended(text: Bitboard, more: int) -> Bitboard:
-    """Both are `spelled`."""
+    """One `spelled` text after another."""
     return text | Bitboard(more) << 8 * length_of(text)
 
 

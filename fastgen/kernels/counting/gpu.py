@@ -135,7 +135,7 @@ def write_children(
     merge: bool,
     children: Words,
 ) -> None:
-    """Of a view of the open chunk, into the columns that were counted for it."""
+    """Write the children of a view of the open chunk, into the columns that were counted for it."""
     parent, start = signed(plan[FIRST]) + index, _children_before(signed(plan[FIRST]), moves, before_runs)
     column = _children_before(parent, moves, before_runs) - start
     view, stop = _view_at(like, views, parent), _children_before(parent + 1, moves, before_runs) - start
@@ -151,7 +151,7 @@ def write_children(
 
 @kernel
 def close_chunk(index: int, plan: Numbers, below: Numbers) -> None:
-    """If the level below has all its counts."""
+    """End the chunk, if the level below has all its counts."""
     plan[CLOSED] = plan[STOP] - plan[FIRST] if below[FIRST] == below[SIZE] else 0
     plan[FIRST] += plan[CLOSED]
 
@@ -166,7 +166,7 @@ def add_children(
     parts: Integers,
     counts: Integers,
 ) -> None:
-    """For a view of the chunk that was just closed. After merging, `places` has each child's column in `parts`."""
+    """Add up the children's counts for a view of the closed chunk. After merging, `places` has their columns."""
     first, total = signed(plan[STOP]) - signed(plan[CLOSED]), 0
     start = _children_before(first, moves, before_runs)
     eldest = _children_before(first + index, moves, before_runs) - start

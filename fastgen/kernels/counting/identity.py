@@ -42,7 +42,7 @@ class Key(NamedTuple):
 
 @inline
 def absorb(key: Key, word: int) -> Key:
-    """For a given word this permutes the keys, and a change of any bit spreads through both halves."""
+    """Mix a word into a key. That permutes the keys, and a change of any bit spreads through both halves."""
     low = (key.low ^ word) * _ODD_NUMBER
     low ^= low >> 32
     high = (key.high ^ low) * _OTHER_ODD_NUMBER
@@ -69,7 +69,7 @@ def stir(state: Bitboard, word: int) -> Bitboard:
 
 @inline
 def hash_column(views: Words, column: int) -> Bitboard:
-    """It only picks a slot: the views themselves are compared."""
+    """A view's hash. It only picks a slot: the views themselves are compared."""
     state = Bitboard(0)
     for row in range(len(views)):
         state = stir(state, views[row, column])

@@ -56,7 +56,7 @@ def _read(table: Words, key: Key, limbs: Integers) -> bool:
 
 @inline
 def _write(table: Words, key: Key, limbs: Integers) -> None:
-    """In place of the shallowest entry; the key decides among equals."""
+    """Store an entry in place of the bucket's shallowest; the key decides among equals."""
     bucket, width = table[_bucket(table, key)], KEY_WORDS + len(limbs)
     first = signed(key.low >> 1) % WAYS
     start = first * width

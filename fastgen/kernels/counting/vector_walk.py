@@ -167,7 +167,7 @@ def enter_listed(leaves: VectorSpace, space: TableSpace, like: Record, depth: in
 
 @inline
 def walk_together(leaves: VectorSpace, space: TableSpace, like: Record, size: int, stop: Counter) -> None:
-    """In one walk, which keeps the lanes and batches full."""
+    """Count several positions in one walk, which keeps the lanes and batches full."""
     leaves.nodes[:size].fill(0)
     _walk_roots(leaves, like, size, LEAF_DEPTH, stop)
     for index in range(size):

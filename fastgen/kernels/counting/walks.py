@@ -58,7 +58,7 @@ def _play_leaves(parent: Record, moves: Moves, size: int, leaf: Record) -> Bitbo
 
 @inline
 def walk_each_move(space: ScalarSpace, root: Record, depth: int, stop: Integers, counts: Integers) -> None:
-    """As an engine would walk the tree: every move, the last ply's too, is listed and played."""
+    """Walk the tree as an engine would: every move, the last ply's too, is listed and played."""
     positions, moves, unplayed, _ = space
     positions[depth] = root
     unplayed[depth] = legal_moves(root, moves[depth])
@@ -92,7 +92,7 @@ _walk = by_type({VectorSpace: walk_in_lanes, ScalarSpace: _walk_in_turn, StatsSp
 
 @kernel
 def walk(space: Space, roots: Records, depth: int, stop: Counter, counts: UnitCounts) -> None:
-    """For a depth from 1 to MAX_DEPTH. The type of `space` picks the walk. The counts mean nothing once `stop` is set.
+    """Count to a depth from 1 to MAX_DEPTH. The type of `space` picks the walk. After `stop` the counts are void.
 
     They are single words: a tree would have to be walked for decades to overflow one.
     """

@@ -156,7 +156,7 @@ def _ending(context: Context, ply: int) -> tuple[bool, int]:
 
 @inline
 def _has_officers(position: Any) -> bool:
-    """Without them, having to move is often a burden, and a null move proves nothing."""
+    """Whether the mover has strong pieces. Without them a move is often a burden, and a null move proves nothing."""
     officers = jit.mask(position, 0)
     for piece in (jit.KNIGHT, jit.BISHOP, jit.ROOK, jit.QUEEN, jit.CANNON):
         officers |= jit.pieces(position, piece, jit.turn(position))
@@ -172,7 +172,7 @@ def _extend_line(state: Any, ply: int, move: int) -> None:
 
 @kernel
 def search(context: Context, ply: int, depth: int, alpha: int, beta: int) -> int:
-    """Once stopped it returns the best score among the moves that it has finished."""
+    """The score for the side to move. Once stopped, it is the best among the moves that were finished."""
     state, position, is_principal = context.state, context.stack[ply], beta - alpha > 1
     state.line_length[ply] = 0
 

@@ -126,7 +126,7 @@ def _side_terms(position: Any, side: int) -> tuple[int, int, int]:
 
 @kernel
 def evaluate(position: Any) -> int:
-    """For the side to move."""
+    """The score in centipawns, for the side to move."""
     ours, theirs = _side_terms(position, jit.turn(position)), _side_terms(position, 1 - jit.turn(position))
     full = _FULL_PHASE[int(jit.is_xiangqi(position))]
     phase = min(ours[2] + theirs[2], full)

@@ -78,7 +78,7 @@ def _put_large_number(out: Bytes, at: int, number: int) -> int:
 
 @inline
 def _put_chinese(out: Bytes, at: int, word: Bitboard) -> int:
-    """From 16 bits a character to the three bytes of UTF-8."""
+    """Write a move that has 16 bits a character, as UTF-8."""
     while word:
         at = put_spelled(out, at, word >> 12 & 0xF | (word >> 6 & 0x3F) << 8 | (word & 0x3F) << 16 | 0x8080E0)
         word >>= 16
@@ -106,7 +106,7 @@ def _put_move(out: Bytes, at: int, stack: Records, depth: int, move: int, notati
 
 @inline
 def _put_comment(out: Bytes, at: int, text: Text, start: int, stop: int) -> int:
-    """It escapes what `formats/escapes.py` does. An escape that is there already stays as it is."""
+    """Write a comment, escaped as by `formats/escapes.py`. An escape that is there already stays as it is."""
     start, stop = start + 1, stop - (byte_of(text, start) == _BRACE)
     while start < stop and is_space(byte_of(text, start)):
         start += 1
@@ -235,7 +235,7 @@ _PACKED_RESULTS = np.array([pack(result or "*") for result in pgn.RESULTS])
 
 @inline
 def _name_hash(headers: Text, start: int, stop: int) -> int:
-    """0 for a name that the standard does not allow."""
+    """A hash of a tag's name, or 0 for a name that the standard does not allow."""
     found = 1
     for at in range(start, stop):
         byte = byte_of(headers, at)
@@ -247,7 +247,7 @@ def _name_hash(headers: Text, start: int, stop: int) -> int:
 
 @kernel
 def _put_value(out: Bytes, at: int, headers: Text, start: int) -> int:
-    """With its quotes, and the end of the tag."""
+    """Write a tag's value with its quotes, and the end of the tag."""
     at, stop = put_spelled(out, at, _VALUE), line_end(headers, start)
     special = bytes_between(headers, start, 0, SPACE - 1) | bytes_between(headers, start, _QUOTE, _AND)
     if (

@@ -72,7 +72,7 @@ def _first_difference(text: Text, game: Any, tokens: Tokens, rows: NDArray[Any],
 
 @kernel
 def _settle_ranks(text: Text, game: Any, tokens: Tokens, rows: NDArray[Any], positions: Records) -> None:
-    """For xiangqi that is not in a board's notations. The numbering that gets further wins, and a tie is an error."""
+    """Find whether a xiangqi game counts ranks from 0 or 1. Whichever gets further wins; a tie is an error."""
     reached, usual, stated = local_array(0, 2), game.rows_stop, game.first_rank
     for first_rank in (1, 0):
         game.first_rank = first_rank

@@ -12,7 +12,7 @@ MOST_PACKED = 7
 
 
 def pack(word: str) -> int:
-    """As `packed` gives it."""
+    """A word as the number that `packed` gives for it."""
     return int.from_bytes(word.encode())
 
 
@@ -23,7 +23,7 @@ def byte_of(text: Text, at: int) -> int:
 
 @inline
 def character(text: Text, at: int) -> tuple[int, int]:
-    """Its code point, with full-width forms as ASCII, and its length."""
+    """The code point here, with full-width forms as ASCII, and its length in bytes."""
     if byte_of(text, at) < NON_ASCII:
         return byte_of(text, at), 1
     point, length = code_point(text, at)

@@ -52,7 +52,7 @@ def _add(items: NDArray[Any], size: int, kind: int, start: int, stop: int, value
 
 @kernel
 def _add_variation(text: Text, at: int, stop: int, first_rank: int, style: Style, tree: Tree, size: int) -> int:
-    """From its opening bracket. After a bad word, the rest of that line is passed over."""
+    """List a variation from its opening bracket on. After a bad word, the rest of that line is passed over."""
     items, stack, depth, skipped = tree.items, tree.stack, 0, 0
     while at < stop and size + depth + 2 < len(items):
         if is_space(byte_of(text, at)):

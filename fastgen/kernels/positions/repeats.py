@@ -30,7 +30,7 @@ def _state(row: Row, spare: Record) -> int:
 
 @inline
 def _hash(row: Row) -> Bitboard:
-    """It leaves en passant to the comparison."""
+    """A row's hash, which leaves en passant to the comparison."""
     state = Bitboard(signed(row.castling) << 16 | signed(row.status) << 8 | signed(row.turn))
     for word in row.planes:
         state = stir(state, word)
@@ -52,7 +52,7 @@ def _home(slots: Words, hashed: Bitboard) -> int:
 
 @inline
 def _next_match(slots: Words, slot: int, hashed: Bitboard) -> int:
-    """From this slot on, the first that is empty or has the hash's low bits."""
+    """The first slot from this one on that is empty or has the hash's low bits."""
     while slots[unsigned(slot)] and (hashed << _PLACE_BITS ^ slots[unsigned(slot)]) >> _PLACE_BITS:
         slot = slot + 1 if slot + 1 < len(slots) else 0
     return slot

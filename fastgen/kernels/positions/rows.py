@@ -38,7 +38,7 @@ _LARGEST_CLOCK = 1 << 31
 
 @inline
 def status_of(found: int) -> int:
-    """For the first of a FEN's faults."""
+    """A row's status for the first of a FEN's faults."""
     first = lowest(Bitboard(found))
     return (
         FIRST_MALFORMED + first
@@ -67,7 +67,7 @@ def flag(row: Row, status: int) -> None:
 
 @inline
 def unpack(row: Row, position: Record) -> None:
-    """All but the key, which few questions need."""
+    """Fill a record from a row, but for the key, which few questions need."""
     for index in range(len(position.layers)):
         position.layers[index] = row.planes[index]
     position.halfmove_clock, position.fullmove_number, position.turn = (

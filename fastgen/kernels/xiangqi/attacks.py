@@ -61,7 +61,7 @@ def horse_posts(square: int) -> WideBitboard:
 
 @inline
 def soldier_posts(side: int, square: int) -> WideBitboard:
-    """From where a soldier of that side attacks the square."""
+    """The points from which a soldier of that side attacks the square."""
     return mask_at(SOLDIER_ORIGINS, side * SQUARES + square)
 
 
@@ -89,7 +89,7 @@ def _on_board(square: int, along_file: int, along_rank: int) -> WideBitboard:
 
 @inline
 def _inner_points(square: int, occupied: WideBitboard) -> tuple[Bitboard, Bitboard]:
-    """Those of the square's file and of its rank, as indices."""
+    """The occupied inner points of the square's file and of its rank, as two indices."""
     file = square % FILES
     on_file = (Bitboard(occupied >> file + FILES) & _INNER_FILE) * _COLLECT >> 64 - INNER_BITS
     return on_file, Bitboard(occupied >> square - file + 1) & _INNER_RANK

@@ -156,7 +156,7 @@ def legal_moves(position: Record, moves: Moves) -> int:
 
 @kernel
 def some_moves(position: Record, moves: Moves, captures: bool) -> int:
-    """The same for the captures alone, or for the other moves."""
+    """List the legal captures alone, or the other legal moves."""
     return _generate(position, moves, CAPTURES if captures else QUIETS)
 
 

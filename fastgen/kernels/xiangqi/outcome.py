@@ -93,7 +93,7 @@ def _find_threats(position: Record, side: int, numbers: Numbers, victims: PieceS
 
 @inline
 def _tied_chariots(position: Record, numbers: Numbers) -> Bitboard:
-    """Those of the side to move that stand on the leg of a horse which would otherwise give check."""
+    """The mover's chariots that stand on the leg of a horse which would otherwise give check."""
     pieces, tied = pieces_for(position, signed(position.turn)), Bitboard(0)
     general = lowest(pieces.generals & pieces.us)
     for horse in pieces.horses & pieces.them & horse_posts(general):
@@ -163,7 +163,7 @@ def judge_repetition(position: Record, line: Past, plies: int) -> tuple[int, int
 
 @inline
 def keep_possible_wins(position: Record, moves: Moves, size: int) -> int:
-    """Those that give check, or all of them if the opponent might be stalemated."""
+    """Keep the moves that give check, or all of them if the opponent might be stalemated."""
     theirs, kept = pieces_for(position, signed(position.turn) ^ 1), 0
     general = lowest(theirs.generals & theirs.us)
     point, crossing = bit(general), lines(general)

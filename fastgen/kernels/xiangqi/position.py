@@ -69,7 +69,7 @@ def layer(layers: Words, number: int) -> WideBitboard:
 
 @inline
 def pieces_for(position: Record, side: int) -> Pieces[WideBitboard]:
-    """As if that side were to move."""
+    """The masks of the pieces, as if that side were to move."""
     layers = position.layers
     low, middle, high, black = layer(layers, 0), layer(layers, 1), layer(layers, 2), layer(layers, 3)
     return split_layers(black if side == SECOND else (low | middle | high) ^ black, low, middle, high)

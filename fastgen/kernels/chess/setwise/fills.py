@@ -66,7 +66,7 @@ def beside(mask: Bitboard) -> Bitboard:
 
 @inline
 def knight_sidesteps(knights: Bitboard) -> tuple[Bitboard, Bitboard, Bitboard, Bitboard]:
-    """One file west, one east, two west, two east."""
+    """The knights shifted one file west, one east, two west and two east."""
     return (
         knights >> 1 & ~FILE_H,
         knights << 1 & ~FILE_A,

@@ -25,7 +25,7 @@ def victims(view: View) -> Bitboard:
 
 @inline
 def settled(view: View) -> View:
-    """Without an en passant square whose capture is illegal."""
+    """The view without an en passant square whose capture is illegal."""
     illegal = RANK_6 & ~if_any(passant_capturers(pieces_in(view), view.rights))
     return View(view.us, view.low, view.middle, view.high, view.rights & ~illegal)
 

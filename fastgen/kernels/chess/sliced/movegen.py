@@ -181,7 +181,7 @@ def _pawn_moves(batch: ChessBatch, side: int, lists: bool, size: int) -> int:
 
 @inline
 def free_knights(batch: ChessBatch, side: int, square: int) -> Cell:
-    """Those that no pin holds. A pin bars at least one of any two axes."""
+    """The knights on a square that no pin holds. A pin bars at least one of any two axes."""
     return pieces_on(batch, side, KNIGHT, square) & ~(batch.barred[FILE][square] | batch.barred[RANK][square])
 
 

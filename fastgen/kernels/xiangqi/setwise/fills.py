@@ -124,5 +124,5 @@ def diagonal_neighbours(word: Bitboard) -> Bitboard:
 
 @inline
 def elephant_jumps(elephants: Bitboard, empty: Bitboard, axis: int) -> tuple[Bitboard, Bitboard]:
-    """Up and down one diagonal. It may set bits outside the bank."""
+    """The elephants' jumps up and down one diagonal. It may set bits outside the bank."""
     return (elephants << axis & empty) << axis, (elephants >> axis & empty) >> axis

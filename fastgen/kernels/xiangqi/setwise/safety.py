@@ -63,7 +63,7 @@ def _line_safety(pieces: Pieces[Banks], empty: Banks, direction: int) -> Safety:
 
 @inline
 def _leg_safety(pieces: Pieces[Banks], empty: Banks, leg: Bitboard, posts: Bitboard) -> Safety:
-    """For the horses on the two `posts` that share a leg."""
+    """The checks and ties from the horses on the two `posts` that share a leg."""
     horses = posts & pieces.horses.home & pieces.them.home
     checking = horses & if_any(leg & empty.home)
     in_check = if_any(checking)

@@ -29,7 +29,7 @@ assert XIANGQI.view_words == _WORDS
 
 @inline
 def _rank(first: Bitboard, second: Bitboard, rank: int) -> Bitboard:
-    """From the two words of a mask."""
+    """The bits of one rank, from the two words of a mask."""
     start = FILES * rank
     if start >= 64:
         return second >> start - 64 & BACK_RANK

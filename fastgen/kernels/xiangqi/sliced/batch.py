@@ -51,7 +51,7 @@ _IN_VIEW = np.array([(rank // BANK_RANKS, ROW * min(rank, RANKS - 1 - rank) + fi
 
 
 def _as_masks(holds: NDArray[Any]) -> Words:
-    """From a flag for each point, in the last dimension."""
+    """Masks from an array whose last dimension has a flag for each point."""
     flags = np.pad(holds.reshape(-1, SQUARES), ((0, 0), (0, 128 - SQUARES)))
     return np.packbits(flags, axis=1, bitorder="little").view(np.uint64)
 
@@ -91,7 +91,7 @@ def reach(side: int, kind: int, point: int) -> WideBitboard:
 
 @inline
 def sources(side: int, kind: int, point: int) -> WideBitboard:
-    """From where such a piece could attack the other side's general on this point."""
+    """The points from which such a piece could attack the other side's general on this point."""
     return mask_at(_SOURCES, (side * KIND_SLOTS + kind) * SQUARES + point)
 
 

@@ -112,7 +112,7 @@ def _weigh_jumps(batch: XiangqiBatch, kind: int, origin: int, victims: WideBitbo
 
 @inline
 def _mark_posts(batch: XiangqiBatch, point: int, where: Cell, ties: Cell) -> None:
-    """From where a piece would attack the point, or in the positions `ties` bear on it in any way."""
+    """Mark from where a piece would attack the point, or in the positions `ties` bear on it in any way."""
     theirs, posts = batch.sides[REPLIER], batch.posts
     mark(posts[SOLDIER], sources(MOVER, SOLDIER, point), where)
     for post in sources(MOVER, HORSE, point):
