@@ -1,6 +1,6 @@
 """Every figure of `docs/performance.md`: python -m benchmarks CHESS.pgn XIANGQI.pgn [--ellxor PATH] [--mperft PATH]
 
-It takes half an hour, and wants the machine to itself. A peer that is not installed or given is left out. Each
+It takes about twenty minutes, and wants the machine to itself. A peer that is not installed or given is left out. Each
 benchmark can also be run alone, as `python -m benchmarks.NAME`.
 """
 
@@ -37,8 +37,10 @@ def main() -> None:
         ["deep", *deep],
         ["boards"],
         ["search", *search],
-        ["games", *options.files, "--jobs", "reading", "writing"],
-        ["games", *options.files, "--jobs", "cores", "memory", "--megabytes", "1000"],
+        ["games", *options.files, "--jobs", "reading", "writing", "--megabytes", "25"],
+        ["games", options.files[0], "--jobs", "cores", "--megabytes", "1000"],
+        ["games", options.files[1], "--jobs", "cores", "--megabytes", "200"],
+        ["games", options.files[0], "--jobs", "memory", "--megabytes", "500"],
         ["bulk", *options.files],
         ["selfplay"],
         ["startup"],

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -5,6 +6,9 @@ import pytest
 
 # Before fastgen is imported: keep the tests' kernels out of the user's own cache.
 os.environ.setdefault("FASTGEN_CACHE_DIR", str(Path(__file__).parent.parent / ".pytest_cache" / "kernels"))
+# Each of the hundreds of processes that the tests start would spend a tenth of a second on idle threads of NumPy's.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+gc.set_threshold(100_000)  # numba makes many objects and little garbage
 
 
 def pytest_configure(config):

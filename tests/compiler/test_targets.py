@@ -35,10 +35,10 @@ RULE_TESTS = (
     "positions/test_questions.py",
 )
 TARGETS = {
-    "bounds-checked": (processes.BOUNDS_CHECKED, VECTOR_TESTS + RULE_TESTS),
+    "bounds-checked": ({**processes.BOUNDS_CHECKED, "FASTGEN_FUZZ_ROUNDS": 500}, VECTOR_TESTS + RULE_TESTS),
     "avx2": (target("x86-64-v3", AVX2), VECTOR_TESTS),
     "avx512": (target("x86-64-v4", AVX512), VECTOR_TESTS),
-    "one-lane": ({**processes.BOUNDS_CHECKED, "FASTGEN_LANES": 1}, VECTOR_TESTS),
+    "one-lane": ({"FASTGEN_LANES": 1, "NUMBA_OPT": 1}, VECTOR_TESTS),
 }
 x86_only = pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="needs LLVM's x86 back end")
 

@@ -3,6 +3,7 @@
 import ast
 import os
 import shutil
+from functools import cache
 
 import pytest
 
@@ -14,6 +15,7 @@ from tests.support import installs, processes
 
 JOBS = {str(job): job for job in jobs.all_jobs(list(GAMES.values()), chosen_target())}
 BOTH = "answer[CHESS](1), answer[XIANGQI](1)"
+parsed = cache(ast.parse)
 
 
 def users_of(module):
@@ -103,7 +105,7 @@ def test_the_compilers_version_is_in_the_key(monkeypatch):
 def test_the_sources_hold_all_that_pythons_parser_finds_imported(name):
     job = JOBS[name]
     for source in job.sources.values():
-        for node in ast.parse(source.text).body:
+        for node in parsed(source.text).body:
             if isinstance(node, ast.ImportFrom) and node.module.startswith("fastgen"):
                 modules = node.module, *(f"{node.module}.{alias.name}" for alias in node.names)
                 assert [module for module in modules if jobs._read(module) and module not in job.sources] == []

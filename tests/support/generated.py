@@ -1,5 +1,6 @@
 """Run as a program: compile the parts of perft for some games without running them, and describe them as JSON."""
 
+import gc
 import json
 import operator
 import re
@@ -12,6 +13,8 @@ from fastgen.compiler import TARGET, parts
 from fastgen.runtime.parts.counting import SCALAR_WALK, SLICES, VECTOR_WALK
 from fastgen.runtime.parts.position import FENS
 from fastgen.spec.games import GAMES
+
+gc.set_threshold(100_000)  # as in conftest.py
 
 SIGN_MATTERS = operator.add, operator.sub, operator.mul, operator.rshift, operator.eq, operator.ne, operator.lt
 

@@ -1,5 +1,6 @@
 """Run as a program: compile each GPU kernel to PTX, for the very arguments that a count gives it, and describe it."""
 
+import gc
 import json
 import re
 import sys
@@ -11,6 +12,8 @@ from fastgen.board.position import Position
 from fastgen.counting.gpu import card, levels
 from fastgen.counting.units import WorkUnits
 from fastgen.kernels import rules
+
+gc.set_threshold(100_000)  # as in conftest.py
 
 card.load_cuda()
 cuda = card.cuda

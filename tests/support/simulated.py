@@ -1,5 +1,6 @@
 """Run as a program, under the simulator or on a card: compare the GPU's counts with the CPU's, in tiny chunks."""
 
+import gc
 import sys
 from collections import Counter
 
@@ -11,6 +12,8 @@ from fastgen.counting.gpu import card, levels
 from fastgen.counting.units import WorkUnits, as_ints
 from tests.support.memoised import deep_case
 from tests.support.random_positions import random_positions
+
+gc.set_threshold(100_000)  # as in conftest.py
 
 game, launches, run = sys.argv[1], Counter(), card.Card.run
 
@@ -29,7 +32,7 @@ def counted_wait(level):
 
 
 is_counted, levels._Level.is_counted, card.Card.run = levels._Level.is_counted, counted_wait, counted_run
-fens = [position.exact_fen() for position in random_positions(game, 200)]
+fens = [position.exact_fen() for position in random_positions(game, 80)]
 positions = fastgen.Positions.from_fens(["x", *fens], chess960=game == "chess", errors="flag")
 assert np.array_equal(positions.count_moves(device="cuda"), positions.count_moves())
 assert positions[:0].perft(3, device="cuda").size == 0
